@@ -1,0 +1,13 @@
+// Package argobridge is the root of a library for people who run Helm charts
+// under Argo CD. It holds no code; start with one of these packages:
+//
+//   - [github.com/argobridge/argobridge/mapping/bridge] turns Flux HelmReleases
+//     into Argo CD Applications with the ignore rules that their charts need.
+//   - [github.com/argobridge/argobridge/ignoregen] finds those rules for any
+//     chart or rendered manifests.
+//   - [github.com/argobridge/argobridge/mapping/fluxrepo] reads Flux objects
+//     from files, or from a repository as Flux builds it.
+//
+// A finding is a result: something the user should know or fix. An error means
+// that the call could not run. Neither ever holds a Secret value.
+package argobridge

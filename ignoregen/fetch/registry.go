@@ -1,0 +1,186 @@
+package fetch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+)
+
+const (
+	maxManifestBytes = 4 << 20
+	maxTags          = 100_000
+	chartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+)
+
+// registry is one repository of an OCI registry, seen through the cache.
+type registry struct {
+	*Fetcher
+	source     Source
+	repository *remote.Repository
+}
+
+// artifact is what a tag or a digest refers to.
+type artifact struct {
+	digest string
+	layer  ocispec.Descriptor
+}
+
+func (f *Fetcher) fromRegistry(ctx context.Context, source Source) (*Result, error) {
+	repository, err := remote.NewRepository(path.Join(strings.TrimPrefix(source.URL, "oci://"), source.Chart))
+	if err != nil {
+		return nil, err
+	}
+	client, release, err := newClient(source.Credentials)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	login, err := loginFor(source.Credentials, repository.Reference.Host())
+	if err != nil {
+		return nil, err
+	}
+	repository.PlainHTTP = source.PlainHTTP
+	repository.Client = &auth.Client{Client: client, Cache: auth.NewCache(), Credential: login}
+	r := registry{Fetcher: f, source: source, repository: repository}
+	revision, found, err := r.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := r.layer(ctx, found.layer)
+	if err != nil {
+		return nil, fmt.Errorf("version %s: %w", revision, err)
+	}
+	result, err := fromArchive(archive, source.Files)
+	if err != nil {
+		return nil, err
+	}
+	result.Revision, result.Digest = revision, found.digest
+	return result, nil
+}
+
+func loginFor(given Credentials, host string) (auth.CredentialFunc, error) {
+	if given.Username+given.Password != "" || len(given.DockerConfig) == 0 {
+		return auth.StaticCredential(host, auth.Credential{Username: given.Username, Password: given.Password}), nil
+	}
+	store, err := credentials.NewMemoryStoreFromDockerConfig(given.DockerConfig)
+	if err != nil {
+		return nil, errors.New("the docker config is not valid") // the cause may quote it
+	}
+	return func(ctx context.Context, host string) (auth.Credential, error) {
+		for _, name := range dockerNames(host) {
+			if login, err := store.Get(ctx, name); err != nil || login != auth.EmptyCredential {
+				return login, err
+			}
+		}
+		return auth.EmptyCredential, nil
+	}, nil
+}
+
+// dockerNames lists the names under which a docker config may hold a host.
+func dockerNames(host string) []string {
+	if host == "registry-1.docker.io" {
+		return []string{host, "index.docker.io", "docker.io"}
+	}
+	return []string{host}
+}
+
+func (r registry) key(parts ...string) cacheKey {
+	return keyOf(r.source, append(parts, r.repository.Reference.Registry, r.repository.Reference.Repository)...)
+}
+
+// resolve tries the version as a digest or a tag, and then as a range.
+func (r registry) resolve(ctx context.Context) (revision string, found artifact, err error) {
+	version := r.source.Version
+	if version == "" {
+		version = r.repository.Reference.Reference // a tag or digest in the URL
+	}
+	if r.source.Digest != "" {
+		version = r.source.Digest
+	}
+	if _, notOne := semver.NewVersion(version); notOne == nil || version != "" && !isRange(version) {
+		// A tag cannot hold the + of a version, so Helm writes _ for it.
+		revision = strings.ReplaceAll(version, "+", "_")
+		if found, err = r.artifact(ctx, revision); notOne != nil || !errors.Is(err, errdef.ErrNotFound) {
+			return revision, found, err
+		}
+	}
+	versions, err := r.versions(ctx)
+	if err != nil {
+		return "", artifact{}, fmt.Errorf("listing tags: %w", err)
+	}
+	if version, err = pickVersion(version, versions); err != nil {
+		return "", artifact{}, err
+	}
+	revision = strings.ReplaceAll(version, "+", "_")
+	found, err = r.artifact(ctx, revision)
+	return revision, found, err
+}
+
+func (r registry) versions(ctx context.Context) ([]string, error) {
+	return cached(ctx, r.cache, r.key("tags"), r.opts.MaxAge, func() (versions []string, size int64, err error) {
+		err = r.repository.Tags(ctx, "", func(page []string) error {
+			for _, tag := range page {
+				versions, size = append(versions, strings.ReplaceAll(tag, "_", "+")), size+int64(len(tag))+16
+			}
+			if len(versions) > maxTags {
+				return fmt.Errorf("there are more than %d", maxTags)
+			}
+			return nil
+		})
+		return versions, size, err
+	})
+}
+
+func (r registry) artifact(ctx context.Context, reference string) (artifact, error) {
+	return cached(ctx, r.cache, r.key("manifest", reference), r.opts.MaxAge, func() (artifact, int64, error) {
+		descriptor, body, err := r.repository.FetchReference(ctx, reference)
+		if err != nil {
+			return artifact{}, 0, err
+		}
+		defer body.Close()
+		if descriptor.Size > maxManifestBytes {
+			return artifact{}, 0, fmt.Errorf("the manifest is larger than the limit of %d MiB", maxManifestBytes>>20)
+		}
+		data, err := content.ReadAll(body, descriptor) // verifies the digest
+		if err != nil {
+			return artifact{}, 0, fmt.Errorf("manifest of %s: %w", reference, err)
+		}
+		layer, err := findChartLayer(data)
+		return artifact{digest: descriptor.Digest.String(), layer: layer}, int64(len(data)), err
+	})
+}
+
+func findChartLayer(data []byte) (ocispec.Descriptor, error) {
+	var manifest ocispec.Manifest
+	if err := json.Unmarshal(data, &manifest); err != nil {
+		return ocispec.Descriptor{}, fmt.Errorf("the manifest is not valid: %w", err)
+	}
+	for _, mediaType := range []string{chartLayer, "application/tar+gzip", ocispec.MediaTypeImageLayerGzip} {
+		if i := slices.IndexFunc(manifest.Layers, func(l ocispec.Descriptor) bool { return l.MediaType == mediaType }); i >= 0 {
+			return manifest.Layers[i], nil
+		}
+	}
+	return ocispec.Descriptor{}, errors.New("the artifact has no layer with a Helm chart")
+}
+
+func (r registry) layer(ctx context.Context, layer ocispec.Descriptor) ([]byte, error) {
+	if layer.Size > maxArchiveBytes {
+		return nil, fmt.Errorf("the chart is larger than the limit of %d MiB", maxArchiveBytes>>20)
+	}
+	return cached(ctx, r.cache, r.key("layer", layer.Digest.String()), forever, func() ([]byte, int64, error) {
+		data, err := content.FetchAll(ctx, r.repository.Blobs(), layer) // verifies the digest
+		return data, int64(len(data)), err
+	})
+}

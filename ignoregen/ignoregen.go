@@ -1,0 +1,139 @@
+// Package ignoregen finds the fields that Argo CD must ignore for a chart to
+// stay Synced and keep its generated passwords, and says what no rule can mend.
+//
+// It compares renders field by field, for objects of any kind. The rules belong
+// in an Application's spec.ignoreDifferences, together with the sync option
+// RespectIgnoreDifferences=true: without that a sync still replaces the values.
+// They hold for one chart version and one set of values.
+package ignoregen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+)
+
+// Finding is something that a rule cannot fix, or that it costs. It has a
+// stable Code, a Severity, the Object, the Field as a JSON pointer, the
+// template as File, and a Message with the remedy.
+type Finding = finding.Finding
+
+// The severities of a Finding.
+const (
+	SeverityInfo    = finding.Info
+	SeverityWarning = finding.Warning
+	SeverityError   = finding.Error
+)
+
+// Rule is one entry of spec.ignoreDifferences. It converts to Argo CD's
+// ResourceIgnoreDifferences with a plain Go conversion.
+type Rule struct {
+	Group string `json:"group,omitempty"`
+	Kind  string `json:"kind"`
+	Name  string `json:"name,omitempty"`
+	// Namespace is empty for cluster-scoped kinds, and for custom resources whose name is enough.
+	Namespace         string   `json:"namespace,omitempty"`
+	JSONPointers      []string `json:"jsonPointers,omitempty"`
+	JQPathExpressions []string `json:"jqPathExpressions,omitempty"`
+	// ManagedFieldsManagers is never set; it is here for the conversion.
+	ManagedFieldsManagers []string `json:"managedFieldsManagers,omitempty"`
+}
+
+// Result holds the rules, one per object, and the findings, most serious first.
+type Result struct {
+	Rules    []Rule    `json:"ignoreDifferences"`
+	Findings []Finding `json:"findings"`
+}
+
+// ChartOptions say how Argo CD will render the chart.
+type ChartOptions struct {
+	// Values override the chart's defaults.
+	Values map[string]any
+	// ReleaseName defaults to "release-name", as in `helm template`.
+	ReleaseName string
+	// Namespace is the Application's destination. If it is empty, the chart is
+	// rendered for "default", and the rules fit any destination.
+	Namespace string
+	// KubeVersion is the cluster's Kubernetes version; it defaults to 1.34.0.
+	KubeVersion string
+	// APIVersions are what the cluster serves beyond Kubernetes' own group
+	// versions, as "group/version" or "group/version/Kind".
+	APIVersions []string
+	// SkipCRDs leaves out the chart's crds/ folder.
+	SkipCRDs bool
+	// SkipSchemaValidation accepts values that break the chart's schema.
+	SkipSchemaValidation bool
+	// SkipClusterDrift leaves out the rules for fields that the cluster changes, such as autoscaled replicas.
+	SkipClusterDrift bool
+}
+
+// FromChart renders a chart with its random values, clock and map order made
+// to differ, so that it gives the same rules on every run. It does not modify
+// its arguments, and uses neither a cluster nor the network.
+//
+// An error from a template can quote the values, as Helm's own does.
+func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
+	const fallbackNamespace = "default"
+	result, err := export(analysis.Chart(ctx, c, analysis.ChartOptions{
+		ClusterDrift: !opts.SkipClusterDrift,
+		Options: render.Options{
+			Values:               opts.Values,
+			ReleaseName:          cmp.Or(opts.ReleaseName, "release-name"),
+			Namespace:            cmp.Or(opts.Namespace, fallbackNamespace),
+			KubeVersion:          opts.KubeVersion,
+			APIVersions:          opts.APIVersions,
+			SkipCRDs:             opts.SkipCRDs,
+			SkipSchemaValidation: opts.SkipSchemaValidation,
+		},
+	}))
+	if err != nil {
+		return nil, err
+	}
+	for i, rule := range result.Rules {
+		if opts.Namespace == "" && rule.Namespace == fallbackNamespace {
+			result.Rules[i].Namespace = ""
+		}
+	}
+	return result, nil
+}
+
+// ManifestOptions say how Argo CD will apply the manifests.
+type ManifestOptions struct {
+	// Namespace is the Application's destination. If it is empty, a rule for an
+	// object without a namespace has none either.
+	Namespace string
+	// SkipClusterDrift leaves out the rules for fields that the cluster changes, such as autoscaled replicas.
+	SkipClusterDrift bool
+}
+
+// FromManifests compares renders of the same input by any tool, each a YAML
+// stream. It sees only what differs between them, so more renders find more;
+// a single one gives just the rules for cluster drift.
+func FromManifests(ctx context.Context, renders [][]byte, opts ManifestOptions) (*Result, error) {
+	texts := make([]string, len(renders))
+	for i, data := range renders {
+		var err error
+		if texts[i], err = yamlstream.Text(data); err != nil {
+			return nil, fmt.Errorf("render %d: %w", i+1, err)
+		}
+	}
+	return export(analysis.Manifests(ctx, texts, opts.Namespace, !opts.SkipClusterDrift))
+}
+
+func export(found *analysis.Result, err error) (*Result, error) {
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Rules: make([]Rule, len(found.Rules)), Findings: found.Findings}
+	for i, rule := range found.Rules {
+		result.Rules[i] = Rule(rule)
+	}
+	return result, nil
+}

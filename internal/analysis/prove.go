@@ -1,0 +1,120 @@
+package analysis
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/itchyny/gojq"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/manifest"
+)
+
+// prove applies the rules for the ignored fields as Argo CD does. In every
+// sample each pointer and expression has to remove exactly one value, and what
+// remains may differ only where a finding says so.
+func (a *analyzer) prove(ctx context.Context, ignored []field) error {
+	varying := map[*manifest.Object][]*difference{}
+	for _, d := range a.varyingValues() {
+		varying[d.object] = append(varying[d.object], d)
+	}
+	for object, paths := range pathsByObject(ignored) {
+		withheld := len(varying[object]) - len(paths)
+		if err := a.proveRule(ctx, ruleFor(object, paths), varying[object][0].forms, withheld); err != nil {
+			return fmt.Errorf("the rule for %s failed its check, which is a bug in argobridge: %w", object.Ref(), err)
+		}
+	}
+	return nil
+}
+
+func (a *analyzer) proveRule(ctx context.Context, rule Rule, forms []*manifest.Object, withheld int) error {
+	normalized := make([]*manifest.Object, len(forms))
+	for i, form := range forms {
+		content, err := applyRule(ctx, rule, withStoredForm(form, rule))
+		if err != nil {
+			return err
+		}
+		normalized[i] = manifest.New(content, form.Template, form.Namespace)
+	}
+	left := slices.DeleteFunc(diffForms(a.samples, normalized), func(d *difference) bool { return d.kind != valueVaries })
+	if len(left) > withheld {
+		return fmt.Errorf("%s still differs", left[0].path.pointer())
+	}
+	return nil
+}
+
+// withStoredForm adds to a Secret the data keys that its ignored stringData keys become.
+func withStoredForm(object *manifest.Object, rule Rule) map[string]any {
+	content := jsontree.Clone(object.Content)
+	for key, value := range jsontree.Get[map[string]any](content, "stringData") {
+		if object.Is("", "Secret") && slices.Contains(rule.JSONPointers, jsontree.Child("/stringData", key)) {
+			if jsontree.Get[map[string]any](content, "data") == nil {
+				content["data"] = map[string]any{}
+			}
+			jsontree.Get[map[string]any](content, "data")[key] = fmt.Sprint(value)
+		}
+	}
+	return content
+}
+
+func applyRule(ctx context.Context, rule Rule, content map[string]any) (map[string]any, error) {
+	want := countScalars(content) - len(rule.JSONPointers) - len(rule.JQPathExpressions)
+	document, err := json.Marshal(content)
+	if err != nil {
+		return nil, err
+	}
+	for _, pointer := range rule.JSONPointers {
+		if document, err = removePointer(document, pointer); err != nil {
+			return nil, fmt.Errorf("%s removes nothing", pointer)
+		}
+	}
+	for _, expression := range rule.JQPathExpressions {
+		if document, err = removeExpression(ctx, document, expression); err != nil {
+			return nil, fmt.Errorf("%s: %w", expression, err)
+		}
+	}
+	var normalized map[string]any
+	if err := utiljson.Unmarshal(document, &normalized); err != nil {
+		return nil, err
+	}
+	if got := countScalars(normalized); got != want {
+		return nil, fmt.Errorf("it leaves %d values, not %d", got, want)
+	}
+	return normalized, nil
+}
+
+func removePointer(document []byte, pointer string) ([]byte, error) {
+	patch, err := jsonpatch.DecodePatch([]byte(`[{"op":"remove","path":` + jqLiteral(pointer) + `}]`))
+	if err != nil {
+		return nil, err
+	}
+	return patch.Apply(document)
+}
+
+func removeExpression(ctx context.Context, document []byte, expression string) ([]byte, error) {
+	query, err := gojq.Parse("del(" + expression + ")")
+	if err != nil {
+		return nil, err
+	}
+	var input any
+	if err := json.Unmarshal(document, &input); err != nil {
+		return nil, err
+	}
+	output, _ := query.RunWithContext(ctx, input).Next()
+	if _, failed := output.(error); failed {
+		// The text of a jq error quotes the value.
+		return nil, errors.Join(errors.New("it does not run"), ctx.Err())
+	}
+	return json.Marshal(output)
+}
+
+func countScalars(content map[string]any) int {
+	count := 0
+	jsontree.Walk(content, "", func(string, any) { count++ })
+	return count
+}

@@ -1,0 +1,85 @@
+package analysis
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/argobridge/argobridge/internal/manifest"
+)
+
+// buildRules returns one rule for each object that has fields to ignore.
+func buildRules(fields []field, all []*manifest.Object) []Rule {
+	paths := pathsByObject(fields)
+	objects := slices.SortedFunc(maps.Keys(paths), func(a, b *manifest.Object) int { return manifest.Compare(a.Key, b.Key) })
+	type nameOnly struct{ group, kind, name string }
+	namesakes := map[nameOnly]int{}
+	for _, o := range all {
+		namesakes[nameOnly{o.Group, o.Kind, o.Name}]++
+	}
+	return collect(objects, func(o *manifest.Object) Rule {
+		rule := ruleFor(o, paths[o])
+		// A namespace would stop the rule from matching if the kind turned out to be cluster-scoped.
+		if o.KnownNamespaced() || namesakes[nameOnly{o.Group, o.Kind, o.Name}] > 1 {
+			rule.Namespace = o.Namespace
+		}
+		return rule
+	})
+}
+
+func pathsByObject(fields []field) map[*manifest.Object][]path {
+	paths := map[*manifest.Object][]path{}
+	type place struct {
+		object  *manifest.Object
+		pointer string
+	}
+	seen := map[place]bool{}
+	for _, f := range fields {
+		if at := (place{f.object, f.path.pointer()}); !seen[at] {
+			seen[at] = true
+			paths[f.object] = append(paths[f.object], f.path)
+		}
+	}
+	return paths
+}
+
+func ruleFor(object *manifest.Object, paths []path) Rule {
+	rule := Rule{Group: object.Group, Kind: object.Kind, Name: object.Name}
+	var elements []path
+	for _, p := range paths {
+		switch {
+		case p.endsAtElement():
+			elements = append(elements, p)
+		case p.entersList():
+			rule.JQPathExpressions = append(rule.JQPathExpressions, p.jq())
+		default:
+			rule.JSONPointers = append(rule.JSONPointers, p.pointer())
+			if stored, ok := (field{object, p}).storedForm(); ok {
+				rule.JSONPointers = append(rule.JSONPointers, stored.path.pointer())
+			}
+		}
+	}
+	// Argo CD applies expressions one after another, and removing an element
+	// shifts those behind it. So they go last, and from the back.
+	slices.SortStableFunc(elements, func(a, b path) int { return slices.CompareFunc(b, a, compareSteps) })
+	rule.JQPathExpressions = append(rule.JQPathExpressions, collect(elements, path.jq)...)
+	slices.Sort(rule.JSONPointers)
+	rule.JSONPointers = slices.Compact(rule.JSONPointers)
+	return rule
+}
+
+func compareSteps(a, b step) int {
+	if a.element != nil && b.element != nil {
+		return cmp.Compare(a.element.index, b.element.index)
+	}
+	return cmp.Compare(a.key, b.key)
+}
+
+// storedForm returns where the API server keeps a key of a Secret's stringData.
+// The diff sees that form and the sync sees the other, so a rule needs both.
+func (f field) storedForm() (field, bool) {
+	if !f.object.Is("", "Secret") || len(f.path) != 2 || f.path[0].key != "stringData" {
+		return field{}, false
+	}
+	return field{f.object, keyPath("data", f.path[1].key)}, true
+}

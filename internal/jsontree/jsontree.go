@@ -1,0 +1,135 @@
+// Package jsontree reads and copies decoded JSON, and spells JSON pointers.
+package jsontree
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	escaper   = strings.NewReplacer("~", "~0", "/", "~1")
+	unescaper = strings.NewReplacer("~1", "/", "~0", "~")
+)
+
+// Child returns the JSON pointer to key under parent.
+func Child(parent, key string) string {
+	return parent + "/" + escaper.Replace(key)
+}
+
+// Index returns the JSON pointer to element i of the list at parent.
+func Index(parent string, i int) string {
+	return parent + "/" + strconv.Itoa(i)
+}
+
+// Split returns the keys that a JSON pointer is made of.
+func Split(pointer string) []string {
+	keys := strings.Split(pointer, "/")[1:]
+	for i, key := range keys {
+		keys[i] = unescaper.Replace(key)
+	}
+	return keys
+}
+
+// Within reports whether pointer is root or lies under it.
+func Within(pointer, root string) bool {
+	rest, ok := strings.CutPrefix(pointer, root)
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+// Lookup follows map keys and list indexes from node.
+func Lookup(node any, keys ...string) (any, bool) {
+	for _, key := range keys {
+		switch parent := node.(type) {
+		case map[string]any:
+			var ok bool
+			if node, ok = parent[key]; !ok {
+				return nil, false
+			}
+		case []any:
+			i, err := strconv.Atoi(key)
+			if err != nil || i < 0 || i >= len(parent) {
+				return nil, false
+			}
+			node = parent[i]
+		default:
+			return nil, false
+		}
+	}
+	return node, true
+}
+
+// Get returns the value at keys, or T's zero value if there is none of that type.
+func Get[T any](node any, keys ...string) T {
+	value, _ := Lookup(node, keys...)
+	typed, _ := value.(T)
+	return typed
+}
+
+// Keys returns the keys of a map in order.
+func Keys[V any](m map[string]V) []string {
+	return slices.Sorted(maps.Keys(m))
+}
+
+// Walk calls visit for each scalar under node, in a fixed order.
+func Walk(node any, pointer string, visit func(pointer string, value any)) {
+	switch node := node.(type) {
+	case map[string]any:
+		for _, key := range Keys(node) {
+			Walk(node[key], Child(pointer, key), visit)
+		}
+	case []any:
+		for i, item := range node {
+			Walk(item, Index(pointer, i), visit)
+		}
+	default:
+		visit(pointer, node)
+	}
+}
+
+// Map returns a deep copy of node in which each scalar has passed through convert.
+// Unlike apimachinery's deep copy, it accepts scalars of any type.
+func Map(node any, convert func(any) any) any {
+	switch node := node.(type) {
+	case map[string]any:
+		if node == nil {
+			return node
+		}
+		out := make(map[string]any, len(node))
+		for key, value := range node {
+			out[key] = Map(value, convert)
+		}
+		return out
+	case []any:
+		if node == nil {
+			return node
+		}
+		out := make([]any, len(node))
+		for i, item := range node {
+			out[i] = Map(item, convert)
+		}
+		return out
+	}
+	return convert(node)
+}
+
+// Clone returns a deep copy of m.
+func Clone(m map[string]any) map[string]any {
+	return Get[map[string]any](Map(m, func(scalar any) any { return scalar }))
+}
+
+// Merge returns base with over laid on top, as Helm merges values files: maps
+// merge, anything else replaces. The result shares what it does not change.
+func Merge(base, over map[string]any) map[string]any {
+	merged := make(map[string]any, len(base)+len(over))
+	maps.Copy(merged, base)
+	for key, value := range over {
+		under, underIsMap := merged[key].(map[string]any)
+		if top, isMap := value.(map[string]any); isMap && underIsMap {
+			value = Merge(under, top)
+		}
+		merged[key] = value
+	}
+	return merged
+}

@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+)
+
+// Parser parses the renders of one chart. It parses each distinct document
+// once, so renders that agree on a document share its objects.
+type Parser struct {
+	namespace string
+	parsed    map[document][]*Object
+}
+
+type document struct{ template, text string }
+
+// NewParser returns a parser for an Application with the given destination namespace.
+func NewParser(namespace string) *Parser {
+	return &Parser{namespace: namespace, parsed: map[document][]*Object{}}
+}
+
+var sourceComment = regexp.MustCompile(`(?m)^# Source: (.*\S)`)
+
+// Parse returns the objects in a stream, with Lists flattened. If template is
+// empty, it is taken from the comments that `helm template` writes.
+func (p *Parser) Parse(template, stream string) ([]*Object, error) {
+	var objects []*Object
+	for _, chunk := range yamlstream.Split(stream) {
+		doc := document{template: template, text: chunk.Text}
+		if template == "" {
+			if match := sourceComment.FindStringSubmatch(chunk.Text); match != nil {
+				doc.template = match[1]
+			}
+		}
+		found, done := p.parsed[doc]
+		if !done {
+			content, err := decode(chunk)
+			if err != nil {
+				return nil, err
+			}
+			found = p.flatten(content, doc.template)
+			p.parsed[doc] = found
+		}
+		objects = append(objects, found...)
+	}
+	return objects, nil
+}
+
+func decode(chunk yamlstream.Chunk) (map[string]any, error) {
+	// Helm trims each document, which decides how its first line is indented.
+	text := strings.TrimSpace(chunk.Text)
+	chunk.Line += strings.Count(chunk.Text[:strings.Index(chunk.Text, text)], "\n")
+	data, err := yaml.YAMLToJSON([]byte(text + "\n"))
+	if err != nil {
+		return nil, chunk.Explain(err)
+	}
+	var content map[string]any
+	if utiljson.Unmarshal(data, &content) != nil {
+		return nil, fmt.Errorf("line %d: the document is not a Kubernetes object", chunk.Line)
+	}
+	return content, nil
+}
+
+func (p *Parser) flatten(content map[string]any, template string) []*Object {
+	if len(content) == 0 {
+		return nil
+	}
+	items, hasItems := content["items"]
+	list, isList := items.([]any)
+	emptyList := hasItems && items == nil && strings.HasSuffix(jsontree.Get[string](content, "kind"), "List")
+	if !isList && !emptyList {
+		return []*Object{New(content, template, p.namespace)}
+	}
+	var objects []*Object
+	for _, item := range list {
+		objects = append(objects, p.flatten(jsontree.Get[map[string]any](item), template)...)
+	}
+	return objects
+}
+
+// Distinct returns the objects that take part in a sync. Of two with one key
+// the last wins, as in Argo CD.
+func Distinct(objects []*Object) []*Object {
+	type slot struct {
+		Key
+		role Role
+	}
+	var distinct []*Object
+	index := map[slot]int{}
+	for _, object := range objects {
+		at := slot{object.Key, object.Role()}
+		if at.role == IdleHook {
+			continue
+		}
+		if i, twice := index[at]; twice && object.Name != "" {
+			distinct[i] = object
+			continue
+		}
+		index[at] = len(distinct)
+		distinct = append(distinct, object)
+	}
+	return distinct
+}
+
+// Compare orders keys by kind, group, namespace and name.
+func Compare(a, b Key) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group),
+		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}

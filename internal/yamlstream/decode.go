@@ -1,0 +1,245 @@
+package yamlstream
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+)
+
+const (
+	maxDepth        = 200
+	maxAliasedNodes = 1_000_000
+)
+
+// Document is one decoded document.
+type Document struct {
+	// Value holds maps, lists, strings, booleans, int64, float64 and nil.
+	Value any
+	// Ambiguous lists the unquoted scalars that may not mean what they say.
+	Ambiguous []Scalar
+}
+
+// Scalar is an unquoted scalar that loses its spelling (1.10, 0123) or that
+// YAML versions read differently (yes, 2024-01-01).
+type Scalar struct {
+	Pointer string
+	Text    string
+	Line    int
+}
+
+// Decode returns the documents of a chunk: one, unless it holds several JSON
+// values in a row. Scalars get the types that kustomize, and so Flux, gives them.
+func (c Chunk) Decode() ([]Document, error) {
+	if documents, ok := decodeJSON(c.Text); ok {
+		return documents, nil
+	}
+	if strings.HasPrefix(strings.TrimSpace(c.Text), "%YAML") {
+		return nil, nil // the directive before a marker
+	}
+	var documents []Document
+	for decoder := yaml.NewDecoder(strings.NewReader(c.Text)); ; {
+		var node yaml.Node
+		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, c.Explain(err)
+		}
+		document, err := FromNode(&node, c.Line)
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
+}
+
+// decodeJSON exists because YAML parsers refuse some JSON, such as surrogate pairs.
+func decodeJSON(text string) ([]Document, bool) {
+	if trimmed := strings.TrimSpace(text); trimmed == "" || trimmed[0] != '{' && trimmed[0] != '[' {
+		return nil, false
+	}
+	var documents []Document
+	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+		var raw json.RawMessage
+		var value any
+		if err := decoder.Decode(&raw); err != nil {
+			return documents, errors.Is(err, io.EOF)
+		}
+		if utiljson.Unmarshal(raw, &value) != nil {
+			return nil, false
+		}
+		documents = append(documents, Document{Value: value})
+	}
+}
+
+// FromNode converts a parsed document that starts on firstLine of its file.
+func FromNode(node *yaml.Node, firstLine int) (Document, error) {
+	c := converter{lineOffset: firstLine - 1}
+	value, err := c.value(node)
+	return Document{Value: value, Ambiguous: c.ambiguous}, err
+}
+
+type converter struct {
+	lineOffset   int
+	path         []string
+	openAliases  int
+	aliasedNodes int
+	ambiguous    []Scalar
+}
+
+func (c *converter) errorf(node *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", c.lineOffset+node.Line, fmt.Sprintf(format, args...))
+}
+
+func (c *converter) value(node *yaml.Node) (any, error) {
+	if len(c.path)+c.openAliases > maxDepth {
+		return nil, c.errorf(node, "nested more than %d levels deep", maxDepth)
+	}
+	if c.openAliases > 0 {
+		if c.aliasedNodes++; c.aliasedNodes > maxAliasedNodes {
+			return nil, c.errorf(node, "aliases expand to more than %d values", maxAliasedNodes)
+		}
+	}
+	switch node.Kind {
+	case yaml.DocumentNode:
+		return c.value(node.Content[0])
+	case yaml.AliasNode:
+		c.openAliases++
+		defer func() { c.openAliases-- }()
+		return c.value(node.Alias)
+	case yaml.MappingNode:
+		return c.mapping(node)
+	case yaml.SequenceNode:
+		items := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			var err error
+			if items[i], err = c.child(strconv.Itoa(i), item); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	default:
+		return c.scalar(node)
+	}
+}
+
+func (c *converter) child(key string, node *yaml.Node) (any, error) {
+	c.path = append(c.path, key)
+	defer func() { c.path = c.path[:len(c.path)-1] }()
+	return c.value(node)
+}
+
+func (c *converter) mapping(node *yaml.Node) (any, error) {
+	out := make(map[string]any, len(node.Content)/2)
+	var merges []*yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := pair[0]
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
+		}
+		if key.Kind != yaml.ScalarNode {
+			return nil, c.errorf(key, "a map key is not text; quote a value that starts with {{")
+		}
+		if key.ShortTag() == "!!merge" {
+			merges = append(merges, pair[1])
+			continue
+		}
+		if _, twice := out[key.Value]; twice {
+			return nil, c.errorf(key, "key %q stands twice in one map; remove one, or put --- between two objects", key.Value)
+		}
+		var err error
+		if out[key.Value], err = c.child(key.Value, pair[1]); err != nil {
+			return nil, err
+		}
+	}
+	for _, merge := range merges {
+		if err := c.mergeInto(out, merge); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+// mergeInto adds the keys that out lacks from the value of a << key.
+func (c *converter) mergeInto(out map[string]any, node *yaml.Node) error {
+	sources := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode {
+		sources = node.Content
+	}
+	for _, source := range sources {
+		known := len(c.ambiguous)
+		value, err := c.value(source)
+		if err != nil {
+			return err
+		}
+		merged, ok := value.(map[string]any)
+		if !ok {
+			return c.errorf(source, "<< needs a map or a list of maps")
+		}
+		kept := slices.DeleteFunc(c.ambiguous[known:], func(s Scalar) bool {
+			_, overridden := out[jsontree.Split(s.Pointer)[len(c.path)]]
+			return overridden
+		})
+		c.ambiguous = c.ambiguous[:known+len(kept)]
+		for key, value := range merged {
+			if _, set := out[key]; !set {
+				out[key] = value
+			}
+		}
+	}
+	return nil
+}
+
+func (c *converter) scalar(node *yaml.Node) (any, error) {
+	switch node.ShortTag() {
+	case "!!null":
+		return nil, nil
+	case "!!bool":
+		return strings.EqualFold(node.Value, "true"), nil
+	case "!!int", "!!float":
+		return c.number(node)
+	case "!!timestamp":
+		c.noteAmbiguous(node)
+	default:
+		if node.Style == 0 && len(node.Value) <= 3 &&
+			slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(node.Value)) {
+			c.noteAmbiguous(node)
+		}
+	}
+	return node.Value, nil
+}
+
+func (c *converter) number(node *yaml.Node) (any, error) {
+	var integer int64
+	if node.ShortTag() == "!!int" && node.Decode(&integer) == nil {
+		if strconv.FormatInt(integer, 10) != node.Value {
+			c.noteAmbiguous(node)
+		}
+		return integer, nil
+	}
+	var float float64
+	if node.Decode(&float) != nil || math.IsNaN(float) || math.IsInf(float, 0) {
+		return nil, c.errorf(node, "JSON has no such number; quote it")
+	}
+	if strconv.FormatFloat(float, 'f', -1, 64) != node.Value {
+		c.noteAmbiguous(node)
+	}
+	return float, nil
+}
+
+func (c *converter) noteAmbiguous(node *yaml.Node) {
+	pointer := ""
+	for _, key := range c.path {
+		pointer = jsontree.Child(pointer, key)
+	}
+	c.ambiguous = append(c.ambiguous, Scalar{Pointer: pointer, Text: node.Value, Line: c.lineOffset + node.Line})
+}

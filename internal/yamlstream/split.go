@@ -1,0 +1,63 @@
+// Package yamlstream reads streams of YAML or JSON documents, one document at
+// a time, so that a broken document does not take its neighbours with it.
+package yamlstream
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Text returns data as UTF-8, following and dropping a byte-order mark.
+func Text(data []byte) (string, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	return string(text), err
+}
+
+// Chunk is the text of one document.
+type Chunk struct {
+	Text string
+	// Line is the line of the stream on which Text starts, from 1.
+	Line int
+}
+
+// Split cuts a stream at its document markers and drops blank documents.
+// As in Helm, any line that starts with three dashes is a marker: charts often
+// trim the line break after one.
+func Split(stream string) []Chunk {
+	var chunks []Chunk
+	line := 1
+	for text := range strings.SplitSeq(strings.TrimPrefix(stream, "---"), "\n---") {
+		if strings.TrimSpace(text) != "" {
+			chunks = append(chunks, Chunk{Text: text + "\n", Line: line})
+		}
+		line += strings.Count(text, "\n") + 1
+	}
+	if last := len(chunks) - 1; last >= 0 && strings.HasSuffix(stream, strings.TrimSuffix(chunks[last].Text, "\n")) {
+		// No marker follows, so no line break was cut off.
+		chunks[last].Text = strings.TrimSuffix(chunks[last].Text, "\n")
+	}
+	return chunks
+}
+
+// parserMessage matches the errors of the YAML scanner and parser, which are
+// fixed phrases. Other errors can quote the document, which may be a Secret.
+var parserMessage = regexp.MustCompile(`yaml: (?:line (\d+): )?((?:did not find|found|could not find|mapping|block|control|invalid (?:leading|trailing)|incomplete|exceeded)[ -~]*)$`)
+
+// Explain returns the place and cause of a YAML error in the chunk, without any of its content.
+func (c Chunk) Explain(err error) error {
+	match := parserMessage.FindStringSubmatch(err.Error())
+	switch {
+	case match != nil:
+		line, _ := strconv.Atoi(match[1]) // zero if the parser gave none
+		return fmt.Errorf("line %d: %s", c.Line+max(line, 1)-1, match[2])
+	case strings.Contains(err.Error(), "unknown anchor"):
+		return fmt.Errorf("line %d: the document uses an alias that it does not define; quote a value that starts with *", c.Line)
+	}
+	return fmt.Errorf("line %d: the document is not YAML that converts to JSON", c.Line)
+}
