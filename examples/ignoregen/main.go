@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
 const usage = `Print the ignoreDifferences that a Helm chart needs under Argo CD.
@@ -99,7 +98,7 @@ func writeSpec(streams cli.Streams, rules []ignoregen.Rule) error {
 	if len(rules) > 0 {
 		spec["syncPolicy"] = map[string]any{"syncOptions": []string{"RespectIgnoreDifferences=true"}}
 	}
-	text, err := yaml.Marshal(spec)
+	text, err := yamlstream.Marshal(spec)
 	if err == nil {
 		_, err = streams.Out.Write(text)
 	}

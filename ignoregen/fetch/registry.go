@@ -15,7 +15,8 @@ import (
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
-	"oras.land/oras-go/v2/registry/remote/credentials"
+
+	"github.com/argobridge/argobridge/internal/dockerconfig"
 )
 
 const (
@@ -74,26 +75,8 @@ func loginFor(given Credentials, host string) (auth.CredentialFunc, error) {
 	if given.Username+given.Password != "" || len(given.DockerConfig) == 0 {
 		return auth.StaticCredential(host, auth.Credential{Username: given.Username, Password: given.Password}), nil
 	}
-	store, err := credentials.NewMemoryStoreFromDockerConfig(given.DockerConfig)
-	if err != nil {
-		return nil, errors.New("the docker config is not valid") // the cause may quote it
-	}
-	return func(ctx context.Context, host string) (auth.Credential, error) {
-		for _, name := range dockerNames(host) {
-			if login, err := store.Get(ctx, name); err != nil || login != auth.EmptyCredential {
-				return login, err
-			}
-		}
-		return auth.EmptyCredential, nil
-	}, nil
-}
-
-// dockerNames lists the names under which a docker config may hold a host.
-func dockerNames(host string) []string {
-	if host == "registry-1.docker.io" {
-		return []string{host, "index.docker.io", "docker.io"}
-	}
-	return []string{host}
+	login, err := dockerconfig.Login(given.DockerConfig, host)
+	return auth.StaticCredential(host, login), err
 }
 
 func (r registry) key(parts ...string) cacheKey {

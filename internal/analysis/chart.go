@@ -22,6 +22,8 @@ const (
 type ChartOptions struct {
 	render.Options
 	ClusterDrift bool
+	// VersionSuffixed asks what changes when the build metadata that Flux added to the chart's version goes.
+	VersionSuffixed bool
 	// PostRender, if set, changes each render before it is compared. It must not modify its argument.
 	PostRender func([]*manifest.Object) ([]*manifest.Object, error)
 }
@@ -66,7 +68,13 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 			a.reportReleaseState(upgrade)
 		}
 	}
-	return a.result(), nil
+	if opts.VersionSuffixed {
+		// A chart that does not render with the suffix was never deployed with one.
+		if suffixed, err := s.sample(ctx, render.Variant{Suffixed: true}); err == nil {
+			a.reportVersionSuffix(suffixed)
+		}
+	}
+	return a.result(), ctx.Err()
 }
 
 func (a *analyzer) reportChart(c *chart.Chart, code string, severity finding.Severity, message string) {

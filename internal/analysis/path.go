@@ -17,6 +17,14 @@ type field struct {
 	path   path
 }
 
+// place is a field in a form that can key a map.
+type place struct {
+	object  *manifest.Object
+	pointer string
+}
+
+func (f field) place() place { return place{f.object, f.path.pointer()} }
+
 // path leads from the root of an object to a field.
 type path []step
 

@@ -29,13 +29,9 @@ func buildRules(fields []field, all []*manifest.Object) []Rule {
 
 func pathsByObject(fields []field) map[*manifest.Object][]path {
 	paths := map[*manifest.Object][]path{}
-	type place struct {
-		object  *manifest.Object
-		pointer string
-	}
 	seen := map[place]bool{}
 	for _, f := range fields {
-		if at := (place{f.object, f.path.pointer()}); !seen[at] {
+		if at := f.place(); !seen[at] {
 			seen[at] = true
 			paths[f.object] = append(paths[f.object], f.path)
 		}

@@ -1,7 +1,10 @@
 package analysis
 
 import (
+	"slices"
+
 	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 )
 
@@ -18,25 +21,46 @@ func (a *analyzer) reportLookups() {
 	}
 }
 
-// reportReleaseState reports where an upgrade renders differently from the install that Argo CD always renders.
-func (a *analyzer) reportReleaseState(upgrade sample) {
-	type place struct {
-		object  *manifest.Object
-		pointer string
-	}
-	// An upgrade may draw its random values in another order.
+// changesIn returns where another render differs from the base, apart from what varies anyway.
+func (a *analyzer) changesIn(other sample) []*difference {
 	variesAnyway := map[place]bool{}
 	for _, d := range a.differences {
-		variesAnyway[place{d.object, d.path.pointer()}] = true
+		variesAnyway[d.place()] = true
 	}
-	for _, d := range compare([]sample{a.samples[0], upgrade}) {
+	return slices.DeleteFunc(compare([]sample{a.samples[0], other}), func(d *difference) bool { return variesAnyway[d.place()] })
+}
+
+// reportVersionSuffix reports the workloads that carry the chart's version where a change matters.
+func (a *analyzer) reportVersionSuffix(suffixed sample) {
+	for _, d := range a.changesIn(suffixed) {
+		template, pointer := d.object.PodTemplate(), d.path.pointer()
 		switch {
-		case variesAnyway[place{d.object, d.path.pointer()}]:
+		case d.object.Role() != manifest.Resource:
 		case d.kind == nameVaries:
+			a.report(finding.PodsRestart, finding.Error, d.field,
+				"The name holds the suffix that Flux adds to the chart's version, so Argo CD will create another object. Fix the name in the values.")
+		case template == "":
+		case jsontree.Within(pointer, "/spec/selector") || jsontree.Within(pointer, "/spec/volumeClaimTemplates") ||
+			d.object.Is("batch", "Job") && jsontree.Within(pointer, template):
+			a.report(finding.PodsRestart, finding.Error, d.field,
+				"Flux adds a suffix to the chart's version and Argo CD does not, and this field cannot be changed: the first sync will fail. "+
+					"Delete the object with --cascade=orphan just before it.")
+		case jsontree.Within(pointer, template) && d.object.Kind != "CronJob":
+			a.report(finding.PodsRestart, finding.Warning, field{d.object, keyPath(jsontree.Split(template)...)},
+				"Flux adds a suffix to the chart's version and Argo CD does not, so the first sync restarts these Pods. Choose its time.")
+		}
+	}
+}
+
+// reportReleaseState reports where an upgrade renders differently from the install that Argo CD always renders.
+func (a *analyzer) reportReleaseState(upgrade sample) {
+	for _, d := range a.changesIn(upgrade) {
+		switch d.kind {
+		case nameVaries:
 			a.report(finding.ReleaseState, finding.Warning, d.field,
 				"The name follows the revision, which under Argo CD is always 1: a Job will not run again, and a change to it "+
 					"fails to sync. Make it a hook, or name it after what it runs.")
-		case d.kind == presenceVaries:
+		case presenceVaries:
 			a.report(finding.ReleaseState, finding.Warning, d.field,
 				"The object is rendered only on install or only on upgrade, and Argo CD always renders an install. "+
 					"Check that the release is sound that way, or switch the object in the values.")

@@ -37,3 +37,31 @@ const (
 	RenderFailed      = "render-failed"
 	NotRendered       = "not-rendered"
 )
+
+// Codes about how the Application differs from the HelmRelease, and about the cut-over.
+const (
+	Approximate           = "approximate"
+	NoEquivalent          = "no-equivalent"
+	DefaultNamespace      = "default-namespace"
+	DependencyCycle       = "dependency-cycle"
+	MissingDependency     = "missing-dependency"
+	RepositoryCredentials = "repository-credentials" //nolint:gosec // a code, not a credential
+	EnableHelm            = "enable-helm"
+	FloatingVersion       = "floating-version"
+	LargeObject           = "large-object"
+	PodsRestart           = "pods-restart"
+	HookReruns            = "hook-reruns"
+	KeepPolicy            = "keep-policy"
+	FileKept              = "file-kept"
+	InstallsFlux          = "installs-flux"
+)
+
+// Codes about walking a repository.
+const (
+	BuildFailed        = "build-failed"
+	RemoteBase         = "remote-base"
+	ForeignSource      = "foreign-source"
+	UnresolvedVariable = "unresolved-variable"
+	EmptyVariable      = "empty-variable"
+	SuspendedParent    = "suspended-parent"
+)

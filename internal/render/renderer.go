@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -22,6 +23,8 @@ type Variant struct {
 	Rotated bool
 	// Upgrade renders revision 2 of an upgrade, past the chart's `fail` and `required` checks.
 	Upgrade bool
+	// Suffixed gives the chart's version build metadata, as Flux does for some sources.
+	Suffixed bool
 }
 
 // File is the output of one template, or a file from crds/.
@@ -39,14 +42,14 @@ type Output struct {
 // Renderer renders one chart with one set of values. It is not safe for concurrent use.
 type Renderer struct {
 	*prepared
-	opts    Options
-	now     time.Time
+	opts Options
+	now  time.Time
 	// stateHidden is set if a template reaches the release's state in a way that a trace misses.
 	stateHidden bool
 	generated   map[generation]any
 }
 
-// Plain returns a renderer that leaves Helm's functions alone. Of a Variant it honours only Upgrade.
+// Plain returns a renderer that leaves Helm's functions alone. Of a Variant it honours only Upgrade and Suffixed.
 func Plain(source *chart.Chart, opts Options) (*Renderer, error) {
 	p, err := prepare(source, opts)
 	if err != nil {
@@ -117,6 +120,11 @@ func (r *Renderer) execute(ctx context.Context, variant Variant) (*Output, error
 	revision := 1
 	if variant.Upgrade {
 		revision = 2
+	}
+	if metadata := r.chart.Metadata; variant.Suffixed {
+		defer func(version string) { metadata.Version = version }(metadata.Version)
+		release, _, _ := strings.Cut(metadata.Version, "+")
+		metadata.Version = release + "+0123456789ab"
 	}
 	top := chartutil.Values{
 		"Chart":        r.chart.Metadata,

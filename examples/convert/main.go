@@ -1,0 +1,75 @@
+// Command convert turns Flux HelmReleases into Argo CD Applications with the ignore rules that their charts need.
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/bridge"
+	"github.com/argobridge/argobridge/mapping/cutover"
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+)
+
+func main() { cli.Main("convert", run) }
+
+func run(ctx context.Context, args []string, streams cli.Streams) ([]mapping.Finding, error) {
+	c, err := parseFlags(args, streams)
+	if err != nil {
+		return nil, err
+	}
+	migration, err := c.convert(ctx, streams)
+	if err != nil {
+		return nil, err
+	}
+	general := slices.Clone(migration.Source.Findings)
+	if c.outDir != "" {
+		kept, err := migration.Write(c.outDir)
+		if err != nil {
+			return nil, err
+		}
+		general = append(general, kept...)
+	}
+	switch {
+	case c.Output == "json":
+		err = writeJSON(streams.Out, migration, general)
+	case c.outDir == "":
+		err = writeYAML(streams.Out, migration)
+	}
+	return c.report(streams.Err, migration, general), err
+}
+
+func (c *config) convert(ctx context.Context, streams cli.Streams) (m cutover.Migration, err error) {
+	if c.root != "" {
+		if m.Root, err = mapping.Root(c.root, c.bridge.Options); err != nil {
+			return m, err
+		}
+	}
+	if c.entry == "" {
+		m.Source, err = fluxrepo.Read(ctx, c.Args(), c.read)
+	} else {
+		c.read.Extra = c.Args()[1:]
+		m.Source, err = fluxrepo.Walk(ctx, c.Arg(0), c.entry, c.read)
+	}
+	if err != nil {
+		return m, err
+	}
+	input := m.Source.Input()
+	if len(input.HelmReleases) == 0 && len(m.Source.Findings) == 0 {
+		return m, errors.New("the input holds no HelmRelease")
+	}
+	if c.outDir != "" {
+		written, err := cutover.Applications(ctx, c.outDir)
+		if err != nil {
+			return m, err
+		}
+		input.Applications = append(input.Applications, written...)
+	}
+	c.bridge.Fetcher = fetch.New(fetch.Options{Offline: c.offline, MaxAge: wholeRun})
+	c.bridge.Progress = progressOn(streams.Err)
+	m.Releases, err = bridge.ConvertAll(ctx, input, c.bridge)
+	return m, err
+}

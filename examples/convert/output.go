@@ -1,0 +1,100 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/cutover"
+)
+
+func writeJSON(w io.Writer, m cutover.Migration, general []mapping.Finding) error {
+	objects, err := m.Supporting()
+	if err != nil {
+		return err
+	}
+	files := map[string]string{}
+	for _, release := range m.Releases {
+		for name, content := range release.Files {
+			files[name] = string(content)
+		}
+	}
+	return cli.WriteJSON(w, map[string]any{
+		"releases": m.Releases, "objects": objects, "findings": general, "files": files, "argocdConfig": mapping.ArgoCDConfig(m.Releases),
+	})
+}
+
+// writeYAML prints a stream for `kubectl apply -f -`.
+func writeYAML(w io.Writer, m cutover.Migration) error {
+	objects, err := m.Supporting()
+	if err != nil {
+		return err
+	}
+	for _, release := range m.Releases {
+		if release.Application != nil {
+			application, err := mapping.Manifest(release.Application)
+			if err != nil {
+				return err
+			}
+			objects = append(objects, application)
+		}
+	}
+	buffered := bufio.NewWriter(w)
+	for _, object := range objects {
+		text, err := yamlstream.Marshal(object.Object)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(buffered, "---\n%s", text)
+	}
+	return buffered.Flush()
+}
+
+// report prints the findings as one table, with a summary, and returns them.
+func (c *config) report(w io.Writer, m cutover.Migration, findings []mapping.Finding) []mapping.Finding {
+	var converted, automated, wrapped int
+	for _, release := range m.Releases {
+		for _, f := range release.Findings {
+			if f.Object.Kind != "HelmRelease" {
+				f.File = strings.TrimPrefix(fmt.Sprintf("%s, for %s/%s", f.File, release.Namespace, release.Name), ", ")
+			}
+			findings = append(findings, f)
+		}
+		if application := release.Application; application != nil {
+			converted++
+			if application.Spec.SyncPolicy.IsAutomatedSyncEnabled() {
+				automated++
+			}
+			wrapped += min(len(release.Files), 1)
+		}
+	}
+	cli.WriteFindings(w, findings, c.Verbose)
+	fmt.Fprintf(w, "Releases: %d converted (%d with automated sync), %d blocked.\n", converted, automated, len(m.Releases)-converted)
+	if c.outDir != "" {
+		fmt.Fprintf(w, "Next: read %s.\n", filepath.Join(c.outDir, "PLAN.md"))
+	} else if wrapped > 0 && c.Output != "json" {
+		fmt.Fprintf(w, "Wrappers that were not written: %d. Convert with --out-dir to get them.\n", wrapped)
+	}
+	return findings
+}
+
+// progressOn returns a progress counter if w is a terminal.
+func progressOn(w io.Writer) func(done, total int) {
+	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) { //nolint:gosec // a descriptor fits an int
+		return nil
+	}
+	const clearLine = "\r\x1b[K"
+	return func(done, total int) {
+		if fmt.Fprint(w, clearLine); done < total {
+			fmt.Fprintf(w, "Rendering charts: %d of %d", done, total)
+		}
+	}
+}

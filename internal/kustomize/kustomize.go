@@ -1,0 +1,43 @@
+// Package kustomize runs kustomize as Flux does, in this process and without plugins.
+package kustomize
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+)
+
+// building guards kustomize's own global OpenAPI state.
+var building sync.Mutex
+
+// Build builds the kustomization in dir. It may read anything in files, but kustomize
+// would fetch a URL by itself: the caller has to keep those out.
+func Build(files filesys.FileSystem, dir string) (resources resmap.ResMap, err error) {
+	building.Lock()
+	defer building.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the input broke kustomize: %v", cause)
+		}
+	}()
+	return krusty.MakeKustomizer(&krusty.Options{
+		LoadRestrictions: types.LoadRestrictionsNone,
+		PluginConfig:     types.DisabledPluginConfig(),
+	}).Run(files, dir)
+}
+
+var (
+	emptyIDPart = regexp.MustCompile(`\.?\[no(?:Ns|Grp|Ver)\]`)
+	quotedInput = regexp.MustCompile(`(?s)(?:\n|\\n|[{\[]).*`)
+)
+
+// WithoutContent cuts a kustomize error where it starts to quote a patch or an object, which may be a Secret.
+func WithoutContent(err error) error {
+	return errors.New(quotedInput.ReplaceAllString(emptyIDPart.ReplaceAllString(err.Error(), ""), "..."))
+}

@@ -1,0 +1,101 @@
+// Package bridge turns Flux HelmReleases into Argo CD Applications with the
+// ignore rules that their charts need: it projects, fetches, renders and attaches in one call.
+package bridge
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/mapping"
+)
+
+// Options add to those of the projection what fetching and rendering need.
+type Options struct {
+	mapping.Options
+
+	// NoRender only projects. The Applications get no rules and do not sync by themselves.
+	NoRender bool
+	// KubeVersion is the destination's Kubernetes version; the default is 1.34.0.
+	KubeVersion string
+	// APIVersions are what the destination serves beyond Kubernetes' own group
+	// versions, as "group/version" or "group/version/Kind".
+	APIVersions []string
+	// SkipClusterDrift leaves out the rules for fields that the cluster changes, such as autoscaled replicas.
+	SkipClusterDrift bool
+
+	// Fetcher gets the charts. Pass your own to keep its cache between calls.
+	Fetcher *fetch.Fetcher
+	// ChartsDir is a folder of charts, as NAME/ or NAME-VERSION.tgz. One whose
+	// version fits a release is used in place of the release's source.
+	ChartsDir string
+	// DockerConfig has registry logins for sources whose own Secret is not among the objects.
+	DockerConfig []byte
+
+	// Concurrency is how many releases are worked on at once; the default is twice the number of CPUs.
+	Concurrency int
+	// Progress, if set, is called after each release, one call at a time.
+	Progress func(done, total int)
+}
+
+// Convert converts one HelmRelease. What is wrong with the release or its chart is
+// in the result's findings; an error means bad options, a failed lookup or a cancelled context.
+func Convert(ctx context.Context, helmRelease *unstructured.Unstructured, objects mapping.Getter, opts Options) (*mapping.Release, error) {
+	release, err := mapping.Project(ctx, helmRelease, objects, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	if err := renderAll(ctx, []*mapping.Release{release}, opts); err != nil {
+		return nil, err
+	}
+	return release, nil
+}
+
+// ConvertAll converts many HelmReleases, as [mapping.ProjectAll] projects them. One bad release does not stop the others.
+func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapping.Release, error) {
+	releases, err := mapping.ProjectAll(ctx, input, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	if err := renderAll(ctx, releases, opts); err != nil {
+		return nil, err
+	}
+	return releases, nil
+}
+
+func renderAll(ctx context.Context, releases []*mapping.Release, opts Options) error {
+	if opts.NoRender {
+		return nil
+	}
+	r, err := newRenderer(opts)
+	if err != nil {
+		return err
+	}
+	if opts.Concurrency <= 0 {
+		opts.Concurrency = 2 * runtime.GOMAXPROCS(0)
+	}
+	var (
+		workers  errgroup.Group
+		progress sync.Mutex
+		done     int
+	)
+	workers.SetLimit(opts.Concurrency)
+	for _, release := range releases {
+		workers.Go(func() error {
+			if release.Application != nil {
+				release.Attach(r.render(ctx, release))
+			}
+			progress.Lock()
+			defer progress.Unlock()
+			if done++; opts.Progress != nil {
+				opts.Progress(done, len(releases))
+			}
+			return ctx.Err()
+		})
+	}
+	return workers.Wait()
+}

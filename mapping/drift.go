@@ -1,0 +1,136 @@
+package mapping
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	fluxkustomize "github.com/fluxcd/pkg/apis/kustomize"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/manifest"
+)
+
+func (r *Release) addRules(rules []argov1.ResourceIgnoreDifferences) {
+	if spec := &r.Application.Spec; len(rules) > 0 {
+		spec.IgnoreDifferences = append(spec.IgnoreDifferences, rules...)
+		spec.SyncPolicy.SyncOptions = spec.SyncPolicy.SyncOptions.AddOption(optionRespectIgnore)
+	}
+}
+
+// driftIgnore is one entry of driftDetection.ignore.
+type driftIgnore struct {
+	field  string
+	paths  []string
+	target fluxkustomize.Selector
+}
+
+func (r *Release) driftIgnores() []driftIgnore {
+	if r.spec.DriftDetection == nil {
+		return nil
+	}
+	var ignores []driftIgnore
+	for i, rule := range r.spec.DriftDetection.Ignore {
+		ignores = append(ignores, driftIgnore{
+			field:  jsontree.Index("/spec/driftDetection/ignore", i),
+			paths:  slices.Clone(rule.Paths),
+			target: *cmp.Or(rule.Target, &fluxkustomize.Selector{}),
+		})
+	}
+	return ignores
+}
+
+// namedDriftRules maps the entries whose target Argo CD can express, and reports on all.
+func (r *Release) namedDriftRules() []argov1.ResourceIgnoreDifferences {
+	var rules []argov1.ResourceIgnoreDifferences
+	for _, ignore := range r.driftIgnores() {
+		if _, err := ignore.matcher(); err != nil {
+			r.block(finding.InvalidInput, r.self, ignore.field+"/target", "A pattern or a selector of the target is not valid.")
+			continue
+		}
+		if slices.Contains(ignore.paths, "") {
+			r.report(finding.NoEquivalent, finding.Warning, r.self, ignore.field+"/paths",
+				"Argo CD cannot ignore the drift of a whole object and still upgrade it, so its drift will show. Name the fields that drift.")
+		}
+		pointers, t := ignore.pointers(), ignore.target
+		if len(pointers) == 0 {
+			continue
+		}
+		message := "Argo CD ignores these fields on upgrades too, so a real change to them is neither shown nor applied."
+		if ignore.isLiteral() {
+			rules = append(rules, argov1.ResourceIgnoreDifferences{
+				Group: cmp.Or(t.Group, "*"), Kind: cmp.Or(t.Kind, "*"), Name: t.Name, Namespace: t.Namespace, JSONPointers: pointers,
+			})
+		} else {
+			message += " It has no patterns or selectors, so there is a rule for each matching object of the render, and none without one."
+		}
+		r.report(finding.Approximate, finding.Warning, r.self, ignore.field, "%s", message)
+	}
+	return rules
+}
+
+// selectedDriftRules maps the other entries, with a rule for each object that they match.
+func (r *Release) selectedDriftRules(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
+	var rules []argov1.ResourceIgnoreDifferences
+	for _, ignore := range r.driftIgnores() {
+		matches, err := ignore.matcher()
+		if err != nil || ignore.isLiteral() || len(ignore.pointers()) == 0 {
+			continue
+		}
+		for _, o := range objects {
+			if o.Role() == manifest.Resource && o.Name != "" && matches(o) {
+				rule := argov1.ResourceIgnoreDifferences{Group: o.Group, Kind: o.Kind, Name: o.Name, JSONPointers: ignore.pointers()}
+				if o.KnownNamespaced() {
+					rule.Namespace = o.Namespace
+				}
+				rules = append(rules, rule)
+			}
+		}
+	}
+	return rules
+}
+
+func (d driftIgnore) pointers() []string {
+	return slices.DeleteFunc(slices.Clone(d.paths), func(pointer string) bool { return pointer == "" })
+}
+
+// isLiteral takes a dot for a dot, as the author of "cert-manager.io" did.
+func (d driftIgnore) isLiteral() bool {
+	t := d.target
+	names := strings.ReplaceAll(t.Group+t.Kind+t.Name+t.Namespace, ".", "")
+	return t.LabelSelector+t.AnnotationSelector == "" && regexp.QuoteMeta(names) == names
+}
+
+func (d driftIgnore) matcher() (func(*manifest.Object) bool, error) {
+	t := d.target
+	var patterns []*regexp.Regexp
+	for _, pattern := range []string{t.Group, t.Version, t.Kind, t.Name, t.Namespace} {
+		compiled, err := regexp.Compile("^(?:" + cmp.Or(pattern, ".*") + ")$")
+		if err != nil {
+			return nil, err
+		}
+		patterns = append(patterns, compiled)
+	}
+	byLabel, err := labels.Parse(t.LabelSelector)
+	if err != nil {
+		return nil, err
+	}
+	byAnnotation, err := labels.Parse(t.AnnotationSelector)
+	if err != nil {
+		return nil, err
+	}
+	return func(o *manifest.Object) bool {
+		for i, text := range []string{o.Group, o.Version, o.Kind, o.Name, o.Namespace} {
+			if !patterns[i].MatchString(text) {
+				return false
+			}
+		}
+		object := unstructured.Unstructured{Object: o.Content}
+		return byLabel.Matches(labels.Set(object.GetLabels())) && byAnnotation.Matches(labels.Set(object.GetAnnotations()))
+	}, nil
+}

@@ -1,0 +1,78 @@
+package fluxrepo
+
+import (
+	"cmp"
+	"slices"
+
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/jsontree"
+)
+
+// orderReleases gives each release those that its Kustomizations wait for.
+func (w *walker) orderReleases() {
+	byKey := map[key]*kustomization{}
+	for _, k := range w.kustomizations {
+		byKey[k.key] = k
+	}
+	needs := map[*kustomization][]*kustomization{}
+	for _, k := range w.kustomizations {
+		for i, ref := range k.spec.DependsOn {
+			wanted := key{k.key.GroupKind, cmp.Or(ref.Namespace, k.key.namespace), ref.Name}
+			if need := byKey[wanted]; need != nil {
+				needs[k] = append(needs[k], need)
+			} else {
+				w.report(k, finding.MissingDependency, finding.Warning, jsontree.Index("/spec/dependsOn", i),
+					"%s was not found, so no sync wave waits for it. See that what it deploys is running first.", wanted.ref())
+			}
+		}
+	}
+	for _, k := range w.kustomizations {
+		before := k.waitsFor(needs)
+		if slices.Contains(before, k) {
+			w.report(k, finding.DependencyCycle, finding.Error, "/spec/dependsOn", "The Kustomization waits for itself. Remove one dependency.")
+		}
+		var after []types.NamespacedName
+		for _, need := range before {
+			after = need.appendAwaited(after)
+		}
+		for _, release := range k.releases {
+			release.origin.After = after
+		}
+	}
+}
+
+// waitsFor returns what has to be ready before k is applied: its own and its
+// parents' dependencies, and theirs, since some of them hold no release.
+func (k *kustomization) waitsFor(needs map[*kustomization][]*kustomization) []*kustomization {
+	var found []*kustomization
+	seen := map[*kustomization]bool{}
+	for queue := []*kustomization{k}; len(queue) > 0; queue = queue[1:] {
+		for level := queue[0]; level != nil; level = level.parent {
+			for _, need := range needs[level] {
+				if !seen[need] {
+					seen[need], found, queue = true, append(found, need), append(queue, need)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// appendAwaited adds k's releases, and those of the children that k waits for in turn.
+func (k *kustomization) appendAwaited(names []types.NamespacedName) []types.NamespacedName {
+	for _, release := range k.releases {
+		names = append(names, types.NamespacedName{Namespace: release.object.GetNamespace(), Name: release.object.GetName()})
+	}
+	for _, child := range k.children {
+		checked := slices.ContainsFunc(k.spec.HealthChecks, func(check fluxmeta.NamespacedObjectKindReference) bool {
+			return check.Kind == child.key.Kind && check.Name == child.key.name
+		})
+		if k.spec.Wait || checked {
+			names = child.appendAwaited(names)
+		}
+	}
+	return names
+}

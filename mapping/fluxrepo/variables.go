@@ -1,0 +1,195 @@
+package fluxrepo
+
+import (
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+
+	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/jsontree"
+)
+
+// withheld is a variable whose value is unknown or must not be used. A marker
+// takes its place, and so travels through child Kustomizations as the value would.
+type withheld struct {
+	name string
+	// problem is the finding for an object that ends up with the marker.
+	problem Finding
+}
+
+var markerPattern = regexp.MustCompile(`(?i)argobridgewithheld(\d+)x`)
+
+func (w *walker) withhold(name, code, format string, args ...any) string {
+	variable := withheld{name, Finding{Code: code, Severity: finding.Error, Message: fmt.Sprintf(format, args...)}}
+	i := slices.Index(w.withheld, variable)
+	if i < 0 {
+		i, w.withheld = len(w.withheld), append(w.withheld, variable)
+	}
+	return "argobridgewithheld" + strconv.Itoa(i) + "x"
+}
+
+func (w *walker) behind(marker string) (withheld, bool) {
+	i, err := strconv.Atoi(markerPattern.FindStringSubmatch(marker)[1])
+	if err != nil || i >= len(w.withheld) {
+		return withheld{}, false
+	}
+	return w.withheld[i], true
+}
+
+// unmark turns markers back into the variables that they stand for.
+func (w *walker) unmark(text string) string {
+	return markerPattern.ReplaceAllStringFunc(text, func(marker string) string {
+		if variable, ok := w.behind(marker); ok {
+			return "${" + variable.name + "}"
+		}
+		return marker
+	})
+}
+
+// scope is the variables of one Kustomization.
+type scope struct {
+	values map[string]string
+	// confidential has the names whose values come from a Secret.
+	confidential map[string]bool
+	// unreadable names the objects that may define more: absent, or encrypted whole.
+	unreadable []string
+}
+
+// scopeOf returns nil if Flux substitutes nothing in the Kustomization.
+func (w *walker) scopeOf(k *kustomization) *scope {
+	s := &scope{values: map[string]string{}, confidential: map[string]bool{}}
+	if postBuild := k.spec.PostBuild; postBuild != nil {
+		for _, ref := range postBuild.SubstituteFrom {
+			w.loadVariables(s, newKey("", ref.Kind, k.key.namespace, ref.Name))
+		}
+		for name, value := range postBuild.Substitute {
+			s.values[name] = oneLine(value)
+		}
+	} else if k.entry != nil {
+		return nil
+	}
+	for name, value := range w.opts.Variables {
+		s.values[name], s.confidential[name] = oneLine(value), false
+	}
+	if len(s.values)+len(s.unreadable) == 0 {
+		return nil
+	}
+	return s
+}
+
+func (w *walker) loadVariables(s *scope, from key) {
+	e := w.lookup(from)
+	if e == nil || slices.ContainsFunc(e.origin.Findings, func(f Finding) bool { return f.Severity == finding.Error && f.Field == "" }) {
+		s.unreadable = append(s.unreadable, from.ref().String())
+		return
+	}
+	for _, field := range []string{"data", "stringData"} {
+		data := jsontree.Get[map[string]any](e.withMarkers(), field)
+		for _, name := range jsontree.Keys(data) {
+			value := fmt.Sprint(data[name])
+			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && from.Kind == "Secret" && field == "data" {
+				value = string(decoded)
+			}
+			switch {
+			case strings.Contains(value, sopsMark):
+				value = w.withhold(name, finding.UnresolvedVariable,
+					"${%s} comes from %s, which is encrypted. Give it with --var %[1]s=VALUE, or add a decrypted copy to the input.", name, from.ref())
+			case from.Kind == "Secret" && !w.opts.AllowSecretValues:
+				value = w.withhold(name, finding.SecretValues,
+					"${%s} comes from %s, and would become plain text in the Application. Give it with --var %[1]s=VALUE, "+
+						"or accept that with --allow-secret-values.", name, from.ref())
+			}
+			s.values[name], s.confidential[name] = oneLine(value), from.Kind == "Secret" && w.opts.AllowSecretValues || e.origin.Confidential
+		}
+	}
+}
+
+// substitute does Flux's post-build substitution on one object.
+func (w *walker) substitute(e *entry, s *scope) {
+	if s == nil || e.optsOut() {
+		return
+	}
+	e.rewrite(func(text string) (string, error) {
+		needed := map[string]bool{} // used at least once without a default
+		for _, use := range variableUse.FindAllStringSubmatch(text, -1) {
+			needed[use[2]] = needed[use[2]] || use[3] == ""
+		}
+		var inserted []string
+		result, err := envsubst.Eval(text, func(name string) (string, bool) {
+			value := w.valueOf(name, needed[name], s, e)
+			inserted = append(inserted, markerPattern.FindAllString(value, -1)...)
+			return value, true
+		})
+		// An expression such as ${VAR:0:3} cuts a marker up, and then where it went is unknown.
+		for _, marker := range inserted {
+			uses := strings.Count(strings.Join(inserted, " "), marker)
+			if variable, ok := w.behind(marker); ok && err == nil && strings.Count(strings.ToLower(result), strings.ToLower(marker)) < uses {
+				e.origin.Findings = append(e.origin.Findings, variable.problem)
+			}
+		}
+		return result, err
+	})
+}
+
+func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
+	if value, defined := s.values[name]; defined {
+		e.origin.Confidential = e.origin.Confidential || s.confidential[name]
+		return value
+	}
+	shown := "${" + name + "}"
+	if keyOf(e.object).Kind == "Secret" {
+		shown = "A variable" // its name is part of the Secret's text
+	}
+	switch from := strings.Join(s.unreadable, " or "); {
+	case from != "" && needed:
+		return w.withhold(name, finding.UnresolvedVariable,
+			"%s can only come from %s, which the repository does not hold. Give it with --var, or add that object to the input.", shown, from)
+	case from != "":
+		e.report(finding.UnresolvedVariable, finding.Warning, "",
+			"%s gets its default, but %s, which the repository does not hold, may set it. Give it with --var. Automated sync is off.", shown, from)
+	case needed:
+		e.report(finding.EmptyVariable, finding.Warning, "",
+			"%s is not defined, so it becomes empty, as it does under Flux. Define it, or write $${...} to keep it.", shown)
+	}
+	return ""
+}
+
+// resolveMarkers reports each withheld variable that reached the object, and puts its name back.
+func (w *walker) resolveMarkers(e *entry) {
+	if len(w.withheld) == 0 {
+		return
+	}
+	found := false
+	jsontree.Walk(e.object.Object, "", func(pointer string, value any) {
+		text, _ := value.(string)
+		for _, marker := range markerPattern.FindAllString(pointer+" "+text, -1) {
+			found = true
+			variable, ok := w.behind(marker)
+			if ok && !jsontree.Within(pointer, "/metadata/annotations") && !jsontree.Within(pointer, "/metadata/labels") {
+				variable.problem.Field = w.unmark(pointer)
+				e.origin.Findings = append(e.origin.Findings, variable.problem)
+			}
+		}
+	})
+	if found {
+		e.marked = e.object.Object
+		e.object.Object = jsontree.Get[map[string]any](jsontree.Map(e.marked, func(scalar any) any {
+			if text, ok := scalar.(string); ok {
+				return w.unmark(text)
+			}
+			return scalar
+		}))
+	}
+}
+
+func (e *entry) withMarkers() map[string]any {
+	if e.marked != nil {
+		return e.marked
+	}
+	return e.object.Object
+}

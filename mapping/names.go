@@ -1,0 +1,77 @@
+package mapping
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/naming"
+	"github.com/argobridge/argobridge/tracking"
+)
+
+// assignNames gives each release the shortest name that nothing else has or
+// wants. The order of the releases does not matter, and blocked ones count,
+// so that neither a moved file nor a mended release renames an Application.
+func assignNames(releases []*Release, existing []*unstructured.Unstructured, s *settings) {
+	taken, linked := map[string]bool{}, map[types.NamespacedName][]string{}
+	for _, application := range existing {
+		if application == nil || application.GetNamespace() != "" && application.GetNamespace() != s.ArgoNamespace || taken[application.GetName()] {
+			continue
+		}
+		taken[application.GetName()] = true
+		if release, ok := tracking.Link(application); ok {
+			linked[release] = append(linked[release], application.GetName())
+		}
+	}
+	var unnamed []*Release
+	seen := map[types.NamespacedName]bool{}
+	for _, r := range releases {
+		switch names := linked[r.key()]; {
+		case seen[r.key()]:
+			r.block(finding.DuplicateObject, r.self, "", "The HelmRelease is given twice. Give it once.")
+		case len(names) > 1:
+			r.block(finding.DuplicateObject, r.self, "",
+				"Applications %s and %s both link to this release. Remove the link annotation from one.", names[0], names[1])
+		case len(names) == 1:
+			r.applicationName = names[0]
+		default:
+			unnamed = append(unnamed, r)
+		}
+		seen[r.key()] = true
+	}
+	forms := []func(namespace, name string) string{
+		func(_, name string) string { return naming.Application(name) }, naming.QualifiedApplication, naming.UniqueApplication,
+	}
+	if s.QualifyNames {
+		forms = forms[1:]
+	}
+	for round, form := range forms {
+		unnamed = nameUncontested(unnamed, form, taken, round > 0)
+	}
+	for _, r := range unnamed {
+		r.block(finding.NameCollision, r.self, "/metadata/name", "Every name for this release's Application is taken. Rename the other Application.")
+	}
+}
+
+// nameUncontested names the releases for which form gives a free name, and returns the others.
+func nameUncontested(releases []*Release, form func(namespace, name string) string, taken map[string]bool, isFallback bool) []*Release {
+	wanted := map[string]int{}
+	for _, r := range releases {
+		wanted[form(r.Namespace, r.Name)]++
+	}
+	var contested []*Release
+	for _, r := range releases {
+		name := form(r.Namespace, r.Name)
+		if wanted[name] > 1 || taken[name] {
+			contested = append(contested, r)
+			continue
+		}
+		r.applicationName, taken[name] = name, true
+		if isFallback {
+			r.report(finding.NameCollision, finding.Warning, r.self, "/metadata/name",
+				"Another Application has or wants the same name, so this one is %s. A rename deletes workloads: "+
+					"when you convert again, give the existing Applications as input, or use the same --out-dir.", name)
+		}
+	}
+	return contested
+}
