@@ -161,7 +161,7 @@ func download(ctx context.Context, location *url.URL, credentials Credentials, a
 		return nil, err
 	}
 	defer release()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), http.NoBody)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil) // with http.NoBody, the transport would not retry
 	if err != nil {
 		return nil, errors.New("the URL is not valid")
 	}

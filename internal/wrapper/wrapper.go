@@ -106,7 +106,8 @@ func (w *Wrapper) files(innermost types.Kustomization, inputName string, input [
 			k.Patches, k.Images = w.Layers[i].Patches, w.Layers[i].Images
 		}
 		if i == w.depth() {
-			k.Transformers = append(metadataTransformer("Label", w.Labels), metadataTransformer("Annotation", w.Annotations)...)
+			k.Transformers = append(metadataTransformer("LabelTransformer", "labels", w.Labels),
+				metadataTransformer("AnnotationsTransformer", "annotations", w.Annotations)...)
 		}
 		text, err := yamlstream.Marshal(k)
 		if err != nil {
@@ -120,13 +121,12 @@ func (w *Wrapper) files(innermost types.Kustomization, inputName string, input [
 
 // metadataTransformer sets top-level labels or annotations after all else.
 // Kustomize's commonAnnotations would reach into Pod templates, which Flux does not.
-func metadataTransformer(kind string, pairs map[string]string) []string {
+func metadataTransformer(kind, field string, pairs map[string]string) []string {
 	if len(pairs) == 0 {
 		return nil
 	}
-	field := strings.ToLower(kind) + "s"
 	quoted, _ := json.Marshal(pairs) // strings only
 	return []string{fmt.Sprintf(
-		"apiVersion: builtin\nkind: %sTransformer\nmetadata:\n  name: common-%s\n%[2]s: %s\nfieldSpecs:\n- path: metadata/%[2]s\n  create: true\n",
+		"apiVersion: builtin\nkind: %s\nmetadata:\n  name: common-%s\n%[2]s: %s\nfieldSpecs:\n- path: metadata/%[2]s\n  create: true\n",
 		kind, field, quoted)}
 }

@@ -34,7 +34,8 @@ type Document struct {
 type Scalar struct {
 	Pointer string
 	Text    string
-	Line    int
+	// Line and Column count from 1; Column counts characters.
+	Line, Column int
 }
 
 // Decode returns the documents of a chunk: one, unless it holds several JSON
@@ -241,5 +242,5 @@ func (c *converter) noteAmbiguous(node *yaml.Node) {
 	for _, key := range c.path {
 		pointer = jsontree.Child(pointer, key)
 	}
-	c.ambiguous = append(c.ambiguous, Scalar{Pointer: pointer, Text: node.Value, Line: c.lineOffset + node.Line})
+	c.ambiguous = append(c.ambiguous, Scalar{Pointer: pointer, Text: node.Value, Line: c.lineOffset + node.Line, Column: node.Column})
 }

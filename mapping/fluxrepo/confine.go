@@ -53,6 +53,7 @@ func (b *build) confine(k *types.Kustomization, name string) error {
 	k.SecretGenerator = slices.DeleteFunc(k.SecretGenerator, func(g types.SecretArgs) bool {
 		return loadsRemote(g.GeneratorArgs)
 	})
+	moveJSONPatches(k)
 	if b.tolerant {
 		k.Patches = b.withTargets(k.Patches, path.Dir(name))
 	}
@@ -77,6 +78,24 @@ func modernize(k *types.Kustomization) {
 	}
 }
 
+// moveJSONPatches runs patchesJson6902 as transformers, again to avoid the
+// warning, unless that would put them behind a step that they come before.
+//
+//nolint:staticcheck // it exists to read a deprecated field
+func moveJSONPatches(k *types.Kustomization) {
+	if len(k.Images)+len(k.Replicas)+len(k.Replacements) > 0 {
+		return
+	}
+	var transformers []string
+	for i, patch := range k.PatchesJson6902 {
+		transformers = append(transformers, canonical(map[string]any{
+			"apiVersion": "builtin", "kind": "PatchJson6902Transformer", "metadata": map[string]string{"name": fmt.Sprint("patch-", i)},
+			"target": patch.Target, "path": patch.Path, "jsonOp": patch.Patch,
+		})+"\n")
+	}
+	k.Transformers, k.PatchesJson6902 = append(transformers, k.Transformers...), nil
+}
+
 func (b *build) dropRemote(name, entry string, changesOthers bool) bool {
 	if _, isFile := b.tree.files[path.Join(path.Dir(name), entry)]; strings.Contains(entry, "\n") ||
 		!remote.MatchString(entry) || isFile && !strings.Contains(entry, "://") {
@@ -85,7 +104,7 @@ func (b *build) dropRemote(name, entry string, changesOthers bool) bool {
 	shown := userinfo.ReplaceAllString(entry, "$1") // both may hold a token
 	f := Finding{
 		Code: finding.RemoteBase, Severity: finding.Warning, Object: finding.Object{Kind: "File", Name: b.shown(name)},
-		Message: fmt.Sprintf("%s is remote and is not read, so any HelmRelease in it is missing here. Copy it into the repository to include it.", shown),
+		Message: fmt.Sprintf("%s is remote and is not read, so what it holds is missing here. Copy it into the repository to include it.", shown),
 	}
 	if changesOthers {
 		f.Message = fmt.Sprintf("%s is remote and is not read, and it may change the objects beside it. Copy it into the repository. Automated sync is off.", shown)

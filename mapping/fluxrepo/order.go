@@ -30,13 +30,15 @@ func (w *walker) orderReleases() {
 		}
 	}
 	for _, k := range w.kustomizations {
-		before := k.waitsFor(needs)
-		if slices.Contains(before, k) {
+		// A parent may depend on its own child, which bootstrapping then applies by hand. That is no cycle.
+		if slices.Contains(k.waitsFor(needs, false), k) {
 			w.report(k, finding.DependencyCycle, finding.Error, "/spec/dependsOn", "The Kustomization waits for itself. Remove one dependency.")
 		}
 		var after []types.NamespacedName
-		for _, need := range before {
-			after = need.appendAwaited(after)
+		for _, need := range k.waitsFor(needs, true) {
+			if need != k {
+				after = need.appendAwaited(after)
+			}
 		}
 		for _, release := range k.releases {
 			release.origin.After = after
@@ -44,15 +46,15 @@ func (w *walker) orderReleases() {
 	}
 }
 
-// waitsFor returns what has to be ready before k is applied: its own and its
-// parents' dependencies, and theirs, since some of them hold no release.
-func (k *kustomization) waitsFor(needs map[*kustomization][]*kustomization) []*kustomization {
+// waitsFor returns what has to be ready before k is applied: its dependencies,
+// and theirs, since some of them hold no release.
+func (k *kustomization) waitsFor(needs map[*kustomization][]*kustomization, withParents bool) []*kustomization {
 	var found []*kustomization
 	seen := map[*kustomization]bool{}
 	for queue := []*kustomization{k}; len(queue) > 0; queue = queue[1:] {
-		for level := queue[0]; level != nil; level = level.parent {
+		for level := queue[0]; level != nil && (withParents || level == queue[0]); level = level.parent {
 			for _, need := range needs[level] {
-				if !seen[need] {
+				if !seen[need] && (level == queue[0] || need != queue[0]) {
 					seen[need], found, queue = true, append(found, need), append(queue, need)
 				}
 			}

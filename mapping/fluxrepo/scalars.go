@@ -3,7 +3,10 @@ package fluxrepo
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -28,7 +31,7 @@ func newEntry(content map[string]any, file string, ambiguous []yamlstream.Scalar
 	spelling := map[string]string{}
 	for _, scalar := range ambiguous {
 		spelling[scalar.Pointer] = scalar.Text
-		if !keyOf(e.object).isRelease() || !jsontree.Within(scalar.Pointer, "/spec/values") {
+		if !keyOf(e.object).isRelease() || !jsontree.Within(scalar.Pointer, "/spec/values") || isFileMode(scalar) {
 			continue
 		}
 		// The message leaves the value out: people put passwords into values too.
@@ -43,11 +46,42 @@ func newEntry(content map[string]any, file string, ambiguous []yamlstream.Scalar
 	return e
 }
 
+// isFileMode recognises defaultMode: 0755, where octal is what is meant.
+func isFileMode(scalar yamlstream.Scalar) bool {
+	return strings.HasSuffix(strings.ToLower(scalar.Pointer), "mode") && scalar.Text[0] == '0'
+}
+
 func onLine(line int) string {
 	if line <= 0 {
 		return ""
 	}
 	return " on line " + strconv.Itoa(line)
+}
+
+var unquotedVersion = regexp.MustCompile(`(?:version|tag|semver|branch|commit):[ \t]+\d+\.?\d*(?:e\d+)?[\s,}]`)
+
+// quoteVersions quotes a version such as 1.10 in a file's Flux objects, before a JSON patch can make it 1.1.
+func quoteVersions(text string) string {
+	if !strings.Contains(text, "toolkit.fluxcd.io/") || !unquotedVersion.MatchString(text+"\n") {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for _, chunk := range yamlstream.Split(text) {
+		documents, _ := chunk.Decode() // a broken one is reported when it is built
+		for _, document := range documents {
+			for _, scalar := range slices.Backward(document.Ambiguous) {
+				if !slices.Contains(textFields, scalar.Pointer) || scalar.Line > len(lines) {
+					continue
+				}
+				line := []rune(lines[scalar.Line-1])
+				at := min(scalar.Column-1, len(line))
+				if rest, found := strings.CutPrefix(string(line[at:]), scalar.Text); found {
+					lines[scalar.Line-1] = string(line[:at]) + strconv.Quote(scalar.Text) + rest
+				}
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func numbersToText(content map[string]any, spelling map[string]string) {

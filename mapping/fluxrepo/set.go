@@ -151,7 +151,7 @@ func (s *Set) add(e *entry) bool {
 		e.origin.Folder = s.opts.folderFor(k, jsontree.Get[string](e.object.Object, "spec", "url"))
 	case k.Group == generatorGroup:
 		s.generators = append(s.generators, e)
-	case !e.standsIn:
+	case !e.standsIn && e.object.GetLabels()["argocd.argoproj.io/secret-type"] == "":
 		s.Others = append(s.Others, listed)
 	}
 	if k.matters() {

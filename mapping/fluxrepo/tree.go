@@ -82,7 +82,8 @@ func (t *tree) addFolder(root fs.FS, dir, shownAs string, parents []fs.FileInfo)
 					return "", err
 				}
 				defer opened.Close()
-				return readText(opened)
+				text, err := readText(opened)
+				return quoteVersions(text), err
 			}})
 		case info.IsDir() && !slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
 			t.folders[name] = true

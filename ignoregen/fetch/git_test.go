@@ -1,0 +1,80 @@
+package fetch_test
+
+import (
+	"crypto/ed25519"
+	"encoding/pem"
+	"io"
+	"net"
+	"testing"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/chartserver"
+	"github.com/argobridge/argobridge/internal/testkit"
+)
+
+func TestGit(t *testing.T) {
+	git := chartserver.NewGit(t.TempDir())
+	first := git.Commit(web("1.0.0")[0].Under("charts/web/"))
+	tagged := git.Commit(web("1.1.0")[0].Under("charts/web/"), "v1.1.0")
+	git.Commit(web("2.0.0")[0].Under("charts/web/"))
+	source := fetch.Source{
+		Kind: fetch.Git, URL: serve(t, requireLogin(git)) + "/mono.git", Chart: "./charts/web",
+		Credentials: fetch.Credentials{Username: "me", Password: "hunter2"},
+	}
+	for version, want := range map[string]string{
+		"": "2.0.0", "master": "2.0.0", "v1.1.0": "1.1.0", "refs/tags/v1.1.0": "1.1.0", "1.x": "1.1.0", "=1.1.0": "1.1.0",
+		first: "1.0.0", first[:8]: "1.0.0", "main": `no branch or tag matches "main"`,
+	} {
+		source.Version = version
+		expect(t, nil, source, want)
+	}
+	source.Version, source.Files = "v1.1.0", []string{"charts/web/prod.yaml"}
+	result := testkit.Must(fetch.New(fetch.Options{}).Fetch(t.Context(), source))
+	testkit.Equal(t, "revision", tagged, result.Revision)
+	testkit.Equal(t, "file", "a: 1", string(result.Files["charts/web/prod.yaml"]))
+	expect(t, nil, fetch.Source{Kind: fetch.Git, URL: git.Dir}, "give a folder as a local source")
+}
+
+func TestGitOverSSH(t *testing.T) {
+	git := chartserver.NewGit(t.TempDir())
+	git.Commit(web("1.0.0")[0].Under(""))
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	signer := testkit.Must(ssh.NewSignerFromKey(key))
+	config := &ssh.ServerConfig{PublicKeyCallback: func(ssh.ConnMetadata, ssh.PublicKey) (*ssh.Permissions, error) { return &ssh.Permissions{}, nil }}
+	config.AddHostKey(signer)
+	listener := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go serveSSH(conn, config, git)
+		}
+	}()
+	source := fetch.Source{Kind: fetch.Git, URL: "ssh://git@" + listener.Addr().String() + "/mono.git", Credentials: fetch.Credentials{
+		SSHKey:     pem.EncodeToMemory(testkit.Must(ssh.MarshalPrivateKey(key, ""))),
+		KnownHosts: []byte(knownhosts.Line([]string{listener.Addr().String()}, signer.PublicKey())),
+	}}
+	expect(t, nil, source, "1.0.0")
+	source.Credentials.KnownHosts = []byte(knownhosts.Line([]string{"git.example.com"}, signer.PublicKey()))
+	expect(t, nil, source, "key is unknown")
+}
+
+func serveSSH(conn net.Conn, config *ssh.ServerConfig, git *chartserver.Git) {
+	defer conn.Close()
+	_, channels, requests, err := ssh.NewServerConn(conn, config)
+	if err != nil {
+		return
+	}
+	go ssh.DiscardRequests(requests)
+	for offered := range channels {
+		if channel, requests, err := offered.Accept(); err == nil {
+			_ = (<-requests).Reply(true, nil) // the command
+			_ = git.UploadPack(channel)       // a client that only lists refs hangs up
+			_ = channel.CloseWrite()
+			_, _ = io.Copy(io.Discard, channel)
+			_ = channel.Close()
+		}
+	}
+}

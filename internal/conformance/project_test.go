@@ -1,0 +1,45 @@
+package conformance
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+)
+
+const module = "github.com/argobridge/argobridge/"
+
+// TestImports checks what each package, and for the light ones their tests, may depend on.
+func TestImports(t *testing.T) {
+	const heavy = `argoproj|fluxcd`
+	for _, rule := range []struct{ pattern, flags, forbidden, allowed string }{
+		{pattern: "naming", forbidden: `.`, allowed: module + `(naming|identifier)$`},
+		{pattern: "naming", flags: "-test", forbidden: heavy},
+		{pattern: "tracking", flags: "-test", forbidden: heavy + `|helm\.sh`},
+		{pattern: "ignoregen/...", flags: "-test", forbidden: heavy},
+		{pattern: "mapping", forbidden: module + `(ignoregen|internal/(analysis|render)|mapping/)`},
+		{pattern: "mapping/fluxrepo", forbidden: module + `ignoregen`},
+	} {
+		args := append(strings.Fields("list -deps "+rule.flags), "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", module+rule.pattern)
+		for dependency := range strings.FieldsSeq(string(testkit.Must(exec.CommandContext(t.Context(), "go", args...).Output()))) {
+			if regexp.MustCompile(rule.forbidden).MatchString(dependency) && (rule.allowed == "" || !regexp.MustCompile(rule.allowed).MatchString(dependency)) {
+				t.Errorf("%s depends on %s", rule.pattern, dependency)
+			}
+		}
+	}
+}
+
+func TestEveryFindingCodeIsDocumented(t *testing.T) {
+	codes := func(file, pattern string) []string {
+		var found []string
+		for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(testkit.Must(os.ReadFile(file)), -1) {
+			found = append(found, string(match[1]))
+		}
+		return slices.Sorted(slices.Values(found))
+	}
+	testkit.Equal(t, "codes in docs/findings.md", codes("../finding/codes.go", `= "(.+?)"`), codes("../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$"))
+}

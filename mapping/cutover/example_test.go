@@ -1,0 +1,39 @@
+package cutover_test
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/cutover"
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+)
+
+func ExampleMigration_Write() {
+	ctx := context.Background()
+	dir, err := os.MkdirTemp("", "argocd")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	set, err := fluxrepo.Read(ctx, []string{"../../examples/convert/sample"}, fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	input := set.Input()
+	if input.Applications, err = cutover.Applications(ctx, dir); err != nil {
+		log.Fatal(err)
+	}
+	releases, err := mapping.ProjectAll(ctx, input, mapping.Options{Sync: mapping.SyncAdopt})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if _, err := (cutover.Migration{Releases: releases, Source: set}).Write(dir); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fs.Glob(os.DirFS(dir), "*"))
+	// Output: [PLAN.md applications kustomization.yaml] <nil>
+}

@@ -1,0 +1,35 @@
+package fluxrepo_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+)
+
+const fleet = "../../examples/convert/testdata/fleet"
+
+func ExampleRead() {
+	set, err := fluxrepo.Read(context.Background(), []string{fleet + "/apps/base/shop.yaml"}, fluxrepo.Options{Namespace: "retail"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	release := set.Input().HelmReleases[0]
+	fmt.Println(release.GetNamespace(), release.GetName())
+	// Output: retail shop
+}
+
+func ExampleWalk() {
+	set, err := fluxrepo.Walk(context.Background(), fleet, "clusters/prod", fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, release := range set.Input().HelmReleases {
+		origin := set.Origin(release)
+		fmt.Println(release.GetNamespace(), release.GetName(), origin.File, origin.After)
+	}
+	// Output:
+	// retail shop apps/base/shop.yaml [infra/db]
+	// infra db infra/db.yaml []
+}
