@@ -58,7 +58,7 @@ const (
 func TestEverySourceOfVariationIsSteered(t *testing.T) {
 	for expression, codes := range map[string]string{
 		`randAlphaNum 1`: "", `randAlpha 8 | lower | trunc 1`: "", `randNumeric 4`: "", `randAscii 12`: "", `randBytes 8`: "",
-		`uuidv4`: "", `shuffle "abc"`: "", `mod (randInt 0 100) 3`: "", `sub (randInt 0 9) (randInt 0 9)`: "",
+		`mod (randNumeric 6 | atoi) 7`: "", `mod (uuidv4 | adler32sum | atoi) 2`: "", `uuidv4`: "", `shuffle "abc"`: "", `mod (randInt 0 100) 3`: "", `sub (randInt 0 9) (randInt 0 9)`: "",
 		`regexReplaceAll "[^0-9]" (randAlphaNum 8) ""`: "", `genPrivateKey "rsa"`: "", `genPrivateKey "dsa"`: "",
 		`(genCA "x" 1).Key`: "", `(genSelfSignedCert "x" nil nil 1).Cert`: "", `(genCAWithKey "x" 1 (genPrivateKey "rsa")).Cert`: "",
 		`(genSignedCert "x" nil nil 1 (buildCustomCert (b64enc $ca.Cert) (b64enc $ca.Key))).Cert`: "",
@@ -123,7 +123,8 @@ func TestTemplates(t *testing.T) {
 			template: `{{ $p := uuidv4 }}` + "\n" + strings.Replace(hook, "pre-install", "pre-delete", 1) + "{{ $p }}\n" + secret + "{{ $p }}",
 			ignored:  []string{"s /data/v"},
 		},
-		"a hook with a random name": {template: strings.Replace(hook, "name: hook", "name: hook-{{ uuidv4 }} ", 1) + "x"},
+		"a hook's password from the clock": {template: hook + "{{ now | toString | sha256sum }}", codes: "!unstable-hook"},
+		"a hook with a random name":        {template: strings.Replace(hook, "name: hook", "name: hook-{{ uuidv4 }} ", 1) + "x"},
 		"a reference to a random name": {
 			template: `{{ $n := uuidv4 }}` + "\n" + strings.Replace(secret, "name: s", "name: {{ $n }} ", 1) + "x\n---\n" + configMap + "{{ $n }}",
 			codes:    "!unstable-name",

@@ -108,7 +108,7 @@ func releaseAnswers() []answer {
 		{fields: "driftDetection.mode", verdict: approximate, allowed: []string{"enabled", "warn", "disabled"},
 			text: "selfHeal if enabled. Drift shows as OutOfSync in every mode."},
 		{fields: "driftDetection.ignore[].paths driftDetection.ignore[].target.{group,version,kind,name,namespace,labelSelector,annotationSelector}",
-			verdict: approximate, text: "ignoreDifferences, which hold on upgrades too. Patterns and selectors are resolved against the render."},
+			verdict: approximate, text: "ignoreDifferences, unless drift detection is off. They hold on upgrades too. Patterns and selectors are resolved against the render."},
 		{fields: "install.createNamespace", verdict: exact, text: "CreateNamespace=true, if targetNamespace is set."},
 		{fields: "{install,upgrade}.crds", verdict: approximate, allowed: []string{"Skip", "Create", "CreateReplace"},
 			text: "helm.skipCrds if both are Skip. Otherwise every sync creates and updates the CRDs."},

@@ -8,10 +8,12 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/tracking"
 )
 
 // Rendered is what rendering a release's [Chart] has shown.
@@ -44,6 +46,8 @@ func (r *Release) Attach(rendered Rendered) {
 		objects[i] = manifest.New(object.Object, "", r.Chart.Namespace)
 		r.inspect(objects[i])
 	}
+	marks := tracking.Config{Method: r.settings.Tracking, Namespace: r.Application.Namespace}
+	r.Findings = append(r.Findings, marks.CheckSelectors(client.ObjectKeyFromObject(r.Application), rendered.Objects)...)
 	r.addRules(r.selectedDriftRules(objects))
 	r.addRules(rendered.Rules)
 	if r.revisionMoves && len(objects) > 0 {

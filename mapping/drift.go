@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxkustomize "github.com/fluxcd/pkg/apis/kustomize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,7 +32,7 @@ type driftIgnore struct {
 }
 
 func (r *Release) driftIgnores() []driftIgnore {
-	if r.spec.DriftDetection == nil {
+	if cmp.Or(r.spec.DriftDetection, &helmv2.DriftDetection{}).GetMode() == helmv2.DriftDetectionDisabled {
 		return nil
 	}
 	var ignores []driftIgnore
@@ -47,6 +48,11 @@ func (r *Release) driftIgnores() []driftIgnore {
 
 // namedDriftRules maps the entries whose target Argo CD can express, and reports on all.
 func (r *Release) namedDriftRules() []argov1.ResourceIgnoreDifferences {
+	if d := r.spec.DriftDetection; d != nil && len(d.Ignore) > len(r.driftIgnores()) {
+		r.report(finding.Approximate, finding.Warning, r.self, "/spec/driftDetection/ignore",
+			"With drift detection off these entries do nothing, and as rules they would hold back upgrades. "+
+				"Set the mode to warn to have them mapped; otherwise their drift shows as OutOfSync.")
+	}
 	var rules []argov1.ResourceIgnoreDifferences
 	for _, ignore := range r.driftIgnores() {
 		if _, err := ignore.matcher(); err != nil {

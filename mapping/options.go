@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/argobridge/argobridge/tracking"
 )
 
 // SyncMode says how an Application syncs.
@@ -40,6 +42,8 @@ type Options struct {
 	ArgoNamespace string
 	// ArgoVersion picks the forms that this Argo CD understands, from "2.14"; the default is "3.4".
 	ArgoVersion string
+	// Tracking is Argo CD's tracking method; the default is that of ArgoVersion.
+	Tracking tracking.Method
 	// Project is the AppProject; the default is "default".
 	Project string
 	// DestinationServer or DestinationName, never both, is the cluster; the default is Argo CD's own.
@@ -97,6 +101,12 @@ func (o Options) settle() (*settings, error) {
 		return nil, fmt.Errorf("%q is not a valid name for a project", o.Project)
 	case !fs.ValidPath(o.Git.Path):
 		return nil, fmt.Errorf("the Git path %q leads out of the repository", o.Git.Path)
+	}
+	if o.Tracking == "" && argo.Major() < 3 {
+		o.Tracking = tracking.Label
+	}
+	if err := (tracking.Config{Method: o.Tracking}).Validate(); err != nil {
+		return nil, err
 	}
 	if o.DestinationName == "" {
 		o.DestinationServer = cmp.Or(o.DestinationServer, inClusterServer)

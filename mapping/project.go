@@ -102,9 +102,23 @@ func (r *Release) buildApplication(source argov1.ApplicationSource) {
 	if r.wrapper != nil {
 		r.wrap(source)
 	}
+	r.reportInstanceLabel()
 	if installsFlux(path.Base(cmp.Or(r.Chart.Name, r.Chart.URL))) {
 		r.reportInstallsFlux()
 	}
+}
+
+func (r *Release) reportInstanceLabel() {
+	if r.applicationName == r.Chart.ReleaseName {
+		return
+	}
+	severity := finding.Info
+	if r.settings.Tracking == tracking.Label || r.settings.Tracking == tracking.AnnotationAndLabel {
+		severity = finding.Warning
+	}
+	r.report(finding.InstanceLabel, severity, r.self, "/spec/releaseName",
+		"The Application's name is not the Helm release's. A tracking method with a label overwrites app.kubernetes.io/instance with it, "+
+			"and selectors such as a ServiceMonitor's stop matching. Track by annotation, or set application.instanceLabelKey.")
 }
 
 func newApplication(name string, s *settings) *argov1.Application {
@@ -127,6 +141,7 @@ func (r *Release) destination() argov1.ApplicationDestination {
 		destination.Server, destination.Name = r.settings.DestinationServer, r.settings.DestinationName
 		return destination
 	}
+	r.Chart.Remote = true
 	if destination.Name = cmp.Or(r.settings.Clusters[config.String()], r.settings.Clusters[config.Name]); destination.Name == "" {
 		// Any guess is better than the local cluster, where a sync would succeed.
 		destination.Name = config.Name

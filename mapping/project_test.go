@@ -60,7 +60,7 @@ func TestProjection(t *testing.T) {
 	}
 	chart := func(fields string) string { return strings.Replace(fromRepository, "version: 1.0.0", fields, 1) }
 	with := func(fields string) string { return fromRepository + ", " + fields }
-	old, wrapping := mapping.Options{ArgoVersion: "2.14"}, mapping.Options{Git: mapping.GitLocation{URL: "ssh://git@git.example.com/r", Path: "argo"}}
+	old, wrapping := mapping.Options{ArgoVersion: "2.14"}, mapping.Options{Git: mapping.GitLocation{URL: "ssh://git@git.example.com/r", Path: "argo", Revision: "master"}}
 	for name, test := range map[string]struct {
 		spec, objects string
 		opts          mapping.Options
@@ -116,20 +116,21 @@ func TestProjection(t *testing.T) {
 		},
 		"hooks switched off": {spec: with("upgrade: {disableHooks: true}"), want: off, codes: "no-equivalent"},
 		"ignored drift": {
-			spec: with("driftDetection: {ignore: [{paths: [/spec/replicas], target: {kind: Deployment}}]}"), codes: "approximate",
+			spec: with("driftDetection: {mode: warn, ignore: [{paths: [/spec/replicas], target: {kind: Deployment}}]}"), codes: "approximate",
 			want: "ignoreDifferences: [{group: '*', kind: Deployment, jsonPointers: [/spec/replicas]}], syncPolicy.syncOptions: [RespectIgnoreDifferences=true]",
 		},
-		"a whole object's drift": {spec: with("driftDetection: {ignore: [{paths: ['']}]}"), want: "ignoreDifferences: null", codes: "no-equivalent"},
-		"values files":           {spec: chart("valuesFiles: [values.yaml, ./a$b.yaml]"), want: on + ", source.helm.valueFiles: [values.yaml, a$$b.yaml]"},
-		"no default values":      {spec: chart("valuesFiles: [prod.yaml]"), want: off, codes: "approximate"},
+		"drift that Flux never looks for": {spec: with("driftDetection: {ignore: [{paths: [/spec]}]}"), want: "ignoreDifferences: null", codes: "approximate"},
+		"a whole object's drift":          {spec: with("driftDetection: {mode: warn, ignore: [{paths: ['']}]}"), want: "ignoreDifferences: null", codes: "no-equivalent"},
+		"values files":                    {spec: chart("valuesFiles: [values.yaml, ./a$b.yaml]"), want: on + ", source.helm.valueFiles: [values.yaml, a$$b.yaml]"},
+		"no default values":               {spec: chart("valuesFiles: [prod.yaml]"), want: off, codes: "approximate"},
 		"values files in Git": {
 			spec: strings.Replace(fromGit, "chart: charts", "valuesFiles: [charts/web/values.yaml], chart: charts", 1), objects: git(""),
 			want: on + ", source.helm.valueFiles: [/charts/web/values.yaml]",
 		},
 		"lost metadata":          {spec: with("commonMetadata: {labels: {a: b}}"), want: off, codes: "no-equivalent"},
-		"a wrapper":              {spec: fromRepository + patched, opts: wrapping, want: "source: {repoURL: 'ssh://git@git.example.com/r', path: argo/wrappers/web, targetRevision: HEAD}", codes: "enable-helm"},
+		"a wrapper":              {spec: fromRepository + patched, opts: wrapping, want: "source: {repoURL: 'ssh://git@git.example.com/r', path: argo/wrappers/web, targetRevision: master}", codes: "enable-helm"},
 		"a wrapper, own Git":     {spec: fromGit + patched, objects: git(""), opts: wrapping, want: on, codes: "enable-helm"},
-		"a wrapper, another ref": {spec: fromGit + patched, objects: git("tag: v1"), opts: wrapping, codes: "!post-renderers"},
+		"a wrapper, another ref": {spec: fromGit + patched, objects: git("branch: staging"), opts: wrapping, codes: "!post-renderers"},
 		"a wrapper, moving tag":  {spec: fromOCI + patched, objects: oci("tag: latest"), opts: wrapping, codes: "!post-renderers"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -253,7 +254,7 @@ func TestAttach(t *testing.T) {
 			codes: "hook-reruns keep-policy",
 		},
 		"a selector": {
-			spec: fromRepository + ", driftDetection: {ignore: [{paths: [/data], target: {kind: 'Config.*', labelSelector: x=z}}]}", codes: "approximate",
+			spec: fromRepository + ", driftDetection: {mode: warn, ignore: [{paths: [/data], target: {kind: 'Config.*', labelSelector: x=z}}]}", codes: "approximate",
 			rendered: mapping.Rendered{Objects: plain}, want: "ignoreDifferences: [{kind: ConfigMap, name: a, namespace: ns, jsonPointers: [/data]}]",
 		},
 		"stringData on a sound version": {opts: mapping.Options{ArgoVersion: "3.4.4"}, rendered: mapping.Rendered{Findings: stringData}, codes: "string-data"},

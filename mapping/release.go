@@ -79,6 +79,8 @@ type Chart struct {
 	ReleaseName, Namespace string
 	// StorageNamespace is where Flux keeps Helm's records of the release.
 	StorageNamespace string
+	// Remote is set if Flux deploys the release, and keeps those records, in another cluster than its own.
+	Remote bool
 	// ValuesFiles come before Values. Their paths are from the root of the Git repository, or of the chart.
 	ValuesFiles              []string
 	IgnoreMissingValuesFiles bool

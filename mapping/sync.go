@@ -154,10 +154,8 @@ func (r *Release) finalizers() []string {
 		return nil
 	case r.settings.Sync == SyncAdopt:
 		return nil
-	case propagation == "foreground":
-		return []string{argov1.ForegroundPropagationPolicyFinalizer}
 	}
-	return []string{argov1.BackgroundPropagationPolicyFinalizer}
+	return Deletion(propagation).Finalizers()
 }
 
 // automation lets an Application sync by itself only when that is known to be safe.

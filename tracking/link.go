@@ -1,4 +1,3 @@
-// Package tracking reads and writes the marks that say whose an object is.
 package tracking
 
 import (

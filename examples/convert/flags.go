@@ -54,6 +54,7 @@ func parseFlags(args []string, streams cli.Streams) (*config, error) {
 	c.StringVar(&b.DestinationServer, "dest-server", "", "URL of the destination cluster (default: Argo CD's own)")
 	c.StringVar(&b.DestinationName, "dest-name", "", "name of the destination cluster")
 	c.Var(pairs{&b.Clusters}, "cluster", "Argo CD's name for the cluster behind a kubeConfig, as `SECRET=NAME`")
+	c.StringVar((*string)(&b.Tracking), "tracking-method", "", "label, annotation or annotation+label (default: that of the version)")
 	sync := c.String("sync-policy", string(mapping.SyncAutomated), "automated or manual")
 	adopt := c.Bool("adopt", false, "take over live objects safely: manual sync, no prune, no finalizer")
 	c.BoolVar(&b.NoPrune, "no-prune", false, "keep automated sync from deleting objects")

@@ -42,6 +42,8 @@ func run(ctx context.Context, args []string, streams cli.Streams) ([]mapping.Fin
 	return c.report(streams.Err, migration, general), err
 }
 
+func explainsAbsence(f mapping.Finding) bool { return f.Severity != mapping.SeverityInfo }
+
 func (c *config) convert(ctx context.Context, streams cli.Streams) (m cutover.Migration, err error) {
 	if c.root != "" {
 		if m.Root, err = mapping.Root(c.root, c.bridge.Options); err != nil {
@@ -58,7 +60,7 @@ func (c *config) convert(ctx context.Context, streams cli.Streams) (m cutover.Mi
 		return m, err
 	}
 	input := m.Source.Input()
-	if len(input.HelmReleases) == 0 && len(m.Source.Findings) == 0 {
+	if len(input.HelmReleases) == 0 && !slices.ContainsFunc(m.Source.Findings, explainsAbsence) {
 		return m, errors.New("the input holds no HelmRelease")
 	}
 	if c.outDir != "" {

@@ -65,6 +65,16 @@ func TestOutDir(t *testing.T) {
 	}
 }
 
+func TestCredentialsStayOutOfGit(t *testing.T) {
+	dir := t.TempDir()
+	testkit.Run(t, run, "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: flux-system}, stringData: {password: hunter2}}",
+		"testdata/fleet", "-", "--entry", "clusters/prod", "--no-render", "--write-credentials", "--git-url", "https://git.example.com/r", "--out-dir", dir)
+	ignored := strings.Split(string(testkit.Must(os.ReadFile(filepath.Join(dir, "repositories/.gitignore")))), "\n")[1]
+	testkit.Equal(t, "files with the password", 1, strings.Count(contents(dir), "hunter2"))
+	testkit.Check(os.Remove(filepath.Join(dir, "repositories", ignored)))
+	testkit.Equal(t, "files with the password that Git sees", 0, strings.Count(contents(dir), "hunter2"))
+}
+
 func TestOutDirKeepsNamesAndFiles(t *testing.T) {
 	dir := t.TempDir()
 	sample := string(testkit.Must(os.ReadFile("sample/releases.yaml")))

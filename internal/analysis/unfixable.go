@@ -145,7 +145,7 @@ func (a *analyzer) reportHooks() []generated {
 		if d.object.Role() != manifest.SyncHook || d.kind == orderVaries {
 			continue
 		}
-		if d.path.hasKey("metadata") || d.kind == valueVaries && !a.isRandom(d) {
+		if d.path.hasKey("metadata") || d.kind == valueVaries && !a.isRandom(d) && !d.object.Is("", "Secret") {
 			a.report(finding.UnstableHook, finding.Info, d.withStableName(),
 				"The hook differs here on each sync. Hooks are not diffed and this is no generated secret, so nothing needs doing.")
 			continue

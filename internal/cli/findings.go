@@ -38,9 +38,9 @@ func WriteFindings(w io.Writer, findings []finding.Finding, verbose bool) {
 	}
 	for _, g := range groups {
 		for _, at := range slices.Compact(places[g]) {
-			fmt.Fprintf(w, "%-*s%-*s  %s\n", len(indent), strings.ToUpper(string(g.severity)), codeWidth, g.code, printable(at))
+			fmt.Fprintf(w, "%-*s%-*s  %s\n", len(indent), strings.ToUpper(string(g.severity)), codeWidth, g.code, Printable(at))
 		}
-		writeWrapped(w, printable(g.message))
+		writeWrapped(w, Printable(g.message))
 	}
 	if hidden > 0 {
 		fmt.Fprintf(w, "Info findings: %d; --verbose shows them.\n", hidden)
@@ -67,8 +67,8 @@ func writeWrapped(w io.Writer, message string) {
 	fmt.Fprintln(w, indent+strings.TrimSpace(line))
 }
 
-// printable keeps names from the input from steering the terminal.
-func printable(text string) string {
+// Printable keeps names from the input from steering the terminal.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

@@ -21,6 +21,7 @@ func TestImports(t *testing.T) {
 		{pattern: "naming", flags: "-test", forbidden: heavy},
 		{pattern: "tracking", flags: "-test", forbidden: heavy + `|helm\.sh`},
 		{pattern: "ignoregen/...", flags: "-test", forbidden: heavy},
+		{pattern: "health", forbidden: module + `(mapping|ignoregen)`},
 		{pattern: "mapping", forbidden: module + `(ignoregen|internal/(analysis|render)|mapping/)`},
 		{pattern: "mapping/fluxrepo", forbidden: module + `ignoregen`},
 	} {

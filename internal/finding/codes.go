@@ -65,3 +65,16 @@ const (
 	EmptyVariable      = "empty-variable"
 	SuspendedParent    = "suspended-parent"
 )
+
+// Codes about resource tracking and about Applications.
+const (
+	Orphaned           = "orphaned"
+	Claimed            = "claimed"
+	InstanceLabel      = "instance-label"
+	SharedOwnership    = "shared-ownership"
+	RulesNotRespected  = "rules-not-respected"
+	InvalidRule        = "invalid-rule"
+	ConflictingOptions = "conflicting-options"
+	CascadingRoot      = "cascading-root"
+	InvalidDestination = "invalid-destination"
+)

@@ -34,7 +34,7 @@ func Build(files filesys.FileSystem, dir string) (resources resmap.ResMap, err e
 
 var (
 	emptyIDPart = regexp.MustCompile(`\.?\[no(?:Ns|Grp|Ver)\]`)
-	quotedInput = regexp.MustCompile(`(?s)(?:\n|\\n|[{\[]).*`)
+	quotedInput = regexp.MustCompile(`(?s)(?:\n|\\n|[{\[\x60]|key name|invalid utf8).*`)
 )
 
 // WithoutContent cuts a kustomize error where it starts to quote a patch or an object, which may be a Secret.

@@ -100,10 +100,15 @@ func (s *steering) digest(function, input string, args ...any) (any, error) {
 	return output, err
 }
 
-func (s *steering) Sha1sum(input string) (any, error)    { return s.digest("sha1sum", input, input) }
-func (s *steering) Sha256sum(input string) (any, error)  { return s.digest("sha256sum", input, input) }
-func (s *steering) Sha512sum(input string) (any, error)  { return s.digest("sha512sum", input, input) }
-func (s *steering) Adler32sum(input string) (any, error) { return s.digest("adler32sum", input, input) }
+func (s *steering) Sha1sum(input string) (any, error)   { return s.digest("sha1sum", input, input) }
+func (s *steering) Sha256sum(input string) (any, error) { return s.digest("sha256sum", input, input) }
+func (s *steering) Sha512sum(input string) (any, error) { return s.digest("sha512sum", input, input) }
+
+// Adler32sum is how charts turn a random text into a number, to take it modulo a small one.
+func (s *steering) Adler32sum(input string) (any, error) {
+	s.trace.FewOutcomes = s.trace.FewOutcomes || s.trace.Random
+	return s.digest("adler32sum", input, input)
+}
 
 func (s *steering) DerivePassword(counter uint32, kind, password, user, site string) (any, error) {
 	return s.digest("derivePassword", password+" "+user+" "+site, counter, kind, password, user, site)

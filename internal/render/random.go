@@ -41,7 +41,12 @@ func (s *steering) randomText(length int, alphabets ...string) string {
 
 func (s *steering) RandAlphaNum(length int) string { return s.randomText(length, lower, upper, digits) }
 func (s *steering) RandAlpha(length int) string    { return s.randomText(length, lower, upper) }
-func (s *steering) RandNumeric(length int) string  { return s.randomText(length, digits) }
+
+// RandNumeric has few outcomes at any length: charts take it modulo a small number.
+func (s *steering) RandNumeric(length int) string {
+	s.note(&s.trace.FewOutcomes)
+	return s.randomText(length, digits)
+}
 
 func (s *steering) RandAscii(length int) string { //nolint:revive // named after the template function
 	return s.randomText(length, lower, upper, digits, lower, upper, punctuation)

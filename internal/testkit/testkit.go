@@ -12,9 +12,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/cli"
 	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
 var update = flag.Bool("update", false, "rewrite golden files")
@@ -87,4 +90,10 @@ func Run(t testing.TB, program cli.Program, stdin string, args ...string) (stdou
 	var out, errs strings.Builder
 	status = cli.Run(t.Context(), "program", program, args, cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &errs})
 	return out.String(), errs.String(), status
+}
+
+// Object parses the inside of a YAML flow map.
+func Object(fields string) *unstructured.Unstructured {
+	documents := Must(yamlstream.Chunk{Text: "{" + fields + "}"}.Decode())
+	return &unstructured.Unstructured{Object: jsontree.Get[map[string]any](documents[0].Value)}
 }

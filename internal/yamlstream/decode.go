@@ -55,7 +55,7 @@ func (c Chunk) Decode() ([]Document, error) {
 		} else if err != nil {
 			return nil, c.Explain(err)
 		}
-		document, err := FromNode(&node, c.Line)
+		document, err := (&converter{lineOffset: c.Line - 1, lastKeyWins: c.LastKeyWins}).document(&node)
 		if err != nil {
 			return nil, err
 		}
@@ -82,15 +82,19 @@ func decodeJSON(text string) ([]Document, bool) {
 	}
 }
 
-// FromNode converts a parsed document that starts on firstLine of its file.
-func FromNode(node *yaml.Node, firstLine int) (Document, error) {
-	c := converter{lineOffset: firstLine - 1}
+// FromNode converts a parsed document.
+func FromNode(node *yaml.Node) (Document, error) {
+	return new(converter).document(node)
+}
+
+func (c *converter) document(node *yaml.Node) (Document, error) {
 	value, err := c.value(node)
 	return Document{Value: value, Ambiguous: c.ambiguous}, err
 }
 
 type converter struct {
 	lineOffset   int
+	lastKeyWins  bool
 	path         []string
 	openAliases  int
 	aliasedNodes int
@@ -154,7 +158,7 @@ func (c *converter) mapping(node *yaml.Node) (any, error) {
 			merges = append(merges, pair[1])
 			continue
 		}
-		if _, twice := out[key.Value]; twice {
+		if _, twice := out[key.Value]; twice && !c.lastKeyWins {
 			return nil, c.errorf(key, "key %q stands twice in one map; remove one, or put --- between two objects", key.Value)
 		}
 		var err error

@@ -24,6 +24,8 @@ type Chunk struct {
 	Text string
 	// Line is the line of the stream on which Text starts, from 1.
 	Line int
+	// LastKeyWins makes Decode accept a key that stands twice in a map, as kubectl does.
+	LastKeyWins bool
 }
 
 // Split cuts a stream at its document markers and drops blank documents.

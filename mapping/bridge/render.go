@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -72,9 +75,21 @@ func (r *renderer) analyse(ctx context.Context, release *mapping.Release, fetche
 		},
 	}
 	if len(release.Files) > 0 {
+		if name := uncommittedSubchart(fetched.Chart); name != "" && c.Kind == mapping.SourceGit {
+			return nil, fmt.Errorf("subchart %s is not committed under charts/, and a Kustomize wrapper does not fetch it", name)
+		}
 		opts.PostRender = func(objects []*manifest.Object) ([]*manifest.Object, error) { return postRender(release, objects) }
 	}
 	return analysis.Chart(ctx, fetched.Chart, opts)
+}
+
+func uncommittedSubchart(c *chart.Chart) string {
+	for _, need := range c.Metadata.Dependencies {
+		if !slices.ContainsFunc(c.Raw, func(file *chart.File) bool { return strings.HasPrefix(file.Name, "charts/"+need.Name) }) {
+			return need.Name
+		}
+	}
+	return ""
 }
 
 // valuesOf merges as Argo CD will: the files in order, then the values.

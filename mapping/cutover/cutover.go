@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -67,6 +68,19 @@ func (m Migration) converted() []*mapping.Release {
 	return slices.DeleteFunc(slices.Clone(m.Releases), func(r *mapping.Release) bool { return r.Application == nil })
 }
 
+// filesWithCredentials names the repository Secrets that have more than the keys which describe a repository.
+func (m Migration) filesWithCredentials() []string {
+	public := []string{"type", "url", "name", "project", "enableOCI", "insecureOCIForceHttp"}
+	var names []string
+	for _, release := range m.Releases {
+		if secret := release.Repository; secret != nil &&
+			slices.ContainsFunc(jsontree.Keys(secret.StringData), func(key string) bool { return !slices.Contains(public, key) }) {
+			names = append(names, secret.Name+".yaml")
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
 // files returns all that is written but the kustomization, by slash-separated path.
 func (m Migration) files() (map[string][]byte, error) {
 	supporting, err := m.Supporting()
@@ -92,6 +106,9 @@ func (m Migration) files() (map[string][]byte, error) {
 		}
 		documents[path.Join(mapping.ApplicationsFolder, application.GetName()+".yaml")] = application.Object
 		maps.Copy(files, release.Files)
+	}
+	if private := m.filesWithCredentials(); len(private) > 0 {
+		files[path.Join(repositoriesFolder, ".gitignore")] = []byte(strings.Join(private, "\n") + "\n")
 	}
 	if config := mapping.ArgoCDConfig(m.Releases); len(config) > 0 {
 		documents[configPatchFile] = map[string]any{"data": config}

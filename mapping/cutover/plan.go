@@ -36,6 +36,8 @@ type planData struct {
 	Adopts bool
 	// NeedsCredentials is set if a repository Secret has keys to fill.
 	NeedsCredentials bool
+	// HasCredentials is set if one was filled.
+	HasCredentials bool
 }
 
 type plannedRelease struct {
@@ -59,7 +61,7 @@ type kindGroup struct {
 }
 
 func (m Migration) plan() ([]byte, error) {
-	data := planData{Adopts: true, ArgoNamespace: "argocd", Config: mapping.ArgoCDConfig(m.Releases)}
+	data := planData{Adopts: true, HasCredentials: len(m.filesWithCredentials()) > 0, ArgoNamespace: "argocd", Config: mapping.ArgoCDConfig(m.Releases)}
 	read := map[string]fluxrepo.Object{}
 	if m.Source != nil {
 		data.Kustomizations, data.Others = m.Source.Kustomizations, groupByKind(m.Source.Others)

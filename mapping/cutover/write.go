@@ -100,7 +100,7 @@ func (w *writer) kustomization(files map[string][]byte) ([]byte, error) {
 	k := types.Kustomization{TypeMeta: types.TypeMeta{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind}, Resources: []string{}}
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		// Under a root it is the root that creates the Applications, wave by wave.
-		if folder := path.Dir(name); name == rootFile || folder == repositoriesFolder || folder == mapping.ApplicationsFolder && files[rootFile] == nil {
+		if folder := path.Dir(name); name == rootFile || folder == repositoriesFolder && path.Ext(name) == ".yaml" || folder == mapping.ApplicationsFolder && files[rootFile] == nil {
 			k.Resources = append(k.Resources, name)
 		}
 	}

@@ -86,7 +86,7 @@ func (b *build) addObject(dir string, r *resource.Resource) error {
 	if err := r.SetOrigin(nil); err != nil {
 		return err
 	}
-	document, err := yamlstream.FromNode(r.YNode(), 1)
+	document, err := yamlstream.FromNode(r.YNode())
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ type sources struct {
 	remotes []string
 	// bootstrap is the source that is known, or taken, to be this repository.
 	bootstrap key
+	guessed   bool
 	opened    []*os.Root
 	folders   map[string]*tree
 	filtered  map[[2]string]*tree
@@ -91,8 +92,12 @@ func (w *walker) sourceOf(k *kustomization) *tree {
 		return w.sources.own("")
 	}
 	source := k.sourceKey()
-	if w.sources.bootstrap == (key{}) && k.parent.parent == nil && w.looksOwn(k) {
-		w.sources.bootstrap = source
+	if w.sources.bootstrap == (key{}) && k.parent.parent == nil {
+		w.guessBootstrap(k)
+	}
+	if w.sources.guessed && source == w.sources.bootstrap {
+		w.report(k, finding.ForeignSource, finding.Warning, "/spec/sourceRef",
+			"%s is taken to be this repository, because the path is here. Say which folder it is with --source %s=FOLDER.", source.ref(), source.name)
 	}
 	files, err := w.treeOf(source, 0)
 	if err != nil {
@@ -101,11 +106,20 @@ func (w *walker) sourceOf(k *kustomization) *tree {
 	return files
 }
 
-// looksOwn recognises this repository where nothing in it says which source it
-// is: the entry folder applies, from that source, a path that is here.
-func (w *walker) looksOwn(k *kustomization) bool {
+// guessBootstrap finds this repository's source where the entry folder does not
+// apply itself. The last resort is a source from which k applies a path that is here.
+func (w *walker) guessBootstrap(k *kustomization) {
+	usual := newKey(sourceGroup, "GitRepository", "flux-system", "flux-system")
+	if w.lookup(usual) != nil || slices.ContainsFunc(k.parent.children, func(c *kustomization) bool { return c.sourceKey() == usual }) {
+		w.sources.bootstrap = usual
+		return
+	}
 	source, dir := k.sourceKey(), clean(k.spec.Path)
-	return source.Kind != externalArtifactKind && dir != "." && w.sources.own("").folders[dir] && w.opts.folderFor(source, "") == ""
+	e := w.lookup(source)
+	decided := w.isOwn(source, e) || e != nil && len(w.sources.remotes) > 0 || w.opts.folderFor(source, "") != ""
+	if !decided && source.Kind != externalArtifactKind && dir != "." && w.sources.own("").folders[dir] {
+		w.sources.bootstrap, w.sources.guessed = source, true
+	}
 }
 
 func (w *walker) treeOf(source key, depth int) (*tree, error) {

@@ -58,23 +58,29 @@ type scope struct {
 	confidential map[string]bool
 	// unreadable names the objects that may define more: absent, or encrypted whole.
 	unreadable []string
+	// overridable has, for each name, how many of those were passed when it was set; later ones would win.
+	overridable map[string]int
+}
+
+func (s *scope) set(name, value string, confidential bool) {
+	s.values[name], s.confidential[name], s.overridable[name] = oneLine(value), confidential, len(s.unreadable)
 }
 
 // scopeOf returns nil if Flux substitutes nothing in the Kustomization.
 func (w *walker) scopeOf(k *kustomization) *scope {
-	s := &scope{values: map[string]string{}, confidential: map[string]bool{}}
+	s := &scope{values: map[string]string{}, confidential: map[string]bool{}, overridable: map[string]int{}}
 	if postBuild := k.spec.PostBuild; postBuild != nil {
 		for _, ref := range postBuild.SubstituteFrom {
 			w.loadVariables(s, newKey("", ref.Kind, k.key.namespace, ref.Name))
 		}
 		for name, value := range postBuild.Substitute {
-			s.values[name] = oneLine(value)
+			s.set(name, value, false)
 		}
 	} else if k.entry != nil {
 		return nil
 	}
 	for name, value := range w.opts.Variables {
-		s.values[name], s.confidential[name] = oneLine(value), false
+		s.set(name, value, false)
 	}
 	if len(s.values)+len(s.unreadable) == 0 {
 		return nil
@@ -104,7 +110,7 @@ func (w *walker) loadVariables(s *scope, from key) {
 					"${%s} comes from %s, and would become plain text in the Application. Give it with --var %[1]s=VALUE, "+
 						"or accept that with --allow-secret-values.", name, from.ref())
 			}
-			s.values[name], s.confidential[name] = oneLine(value), from.Kind == "Secret" && w.opts.AllowSecretValues || e.origin.Confidential
+			s.set(name, value, from.Kind == "Secret" && w.opts.AllowSecretValues || e.origin.Confidential)
 		}
 	}
 }
@@ -139,6 +145,11 @@ func (w *walker) substitute(e *entry, s *scope) {
 func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 	if value, defined := s.values[name]; defined {
 		e.origin.Confidential = e.origin.Confidential || s.confidential[name]
+		if later := s.unreadable[s.overridable[name]:]; len(later) > 0 && !markerPattern.MatchString(value) {
+			e.report(finding.UnresolvedVariable, finding.Warning, "",
+				"${%s} may be set anew by %s, which the repository does not hold. Add that object to the input, or give --var. Automated sync is off.",
+				name, strings.Join(later, " or "))
+		}
 		return value
 	}
 	shown := "${" + name + "}"

@@ -102,6 +102,10 @@ func TestWalk(t *testing.T) {
 			entry: kustomization("a", fromSecret), files: files{"a/web.yaml": usesV + release("other", "values: {v: '${V:=d}'}")},
 			want: "flux-system/web blocked [!unresolved-variable]; flux-system/other v: d [unresolved-variable] | []",
 		},
+		"an absent override": {
+			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: vars}]}") + object("v1", "ConfigMap", "vars", "data: {V: x}"),
+			files: files{"a/web.yaml": usesV}, want: "flux-system/web v: x [unresolved-variable] | []",
+		},
 		"a given variable": {
 			entry: kustomization("a", fromSecret), files: files{"a/web.yaml": usesV}, opts: fluxrepo.Options{Variables: map[string]string{"V": "given"}},
 			want: "flux-system/web v: given [] | []",
@@ -132,8 +136,11 @@ func TestWalk(t *testing.T) {
 			want: "flux-system/web [] | [!build-failed !invalid-input]",
 		},
 		"a foreign source": {
-			entry: kustomization("a", "") + kustomization("far", "sourceRef: {kind: GitRepository, name: other}"), files: files{"a/.keep": ""},
+			entry: kustomization("a", "") + kustomization("far", "sourceRef: {kind: GitRepository, name: other}"), files: files{"a/.keep": "", "far/web.yaml": web},
 			want: " | [foreign-source]",
+		},
+		"a guessed source": {
+			entry: kustomization("a", "sourceRef: {kind: GitRepository, name: other}"), files: files{"a/web.yaml": web}, want: "flux-system/web [] | [foreign-source]",
 		},
 		"a mapped source": {
 			entry: kustomization("far", "sourceRef: {kind: GitRepository, name: other}"), files: files{"../other/far/web.yaml": web},
