@@ -47,6 +47,15 @@ func TestRules(t *testing.T) {
 			manifest: service + "metadata: {name: o, annotations: {cert-manager.io/inject-ca-from: a/b}}\nspec: {caBundle: YSByZWFsIG9uZQ==}",
 			ignored:  []string{"o /spec/caBundle"},
 		},
+		"a false that is dropped": {
+			manifest: "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: o}\nspec: {preserveUnknownFields: false}",
+			ignored:  []string{"o .spec.preserveUnknownFields | select(. == false)"},
+		},
+		"a divisor that is added": {
+			manifest: strings.Replace(scaled, "replicas: 1", "template: {spec: {containers: [{name: c, env: [{name: A, valueFrom: {resourceFieldRef: {}}},"+
+				" {name: B, valueFrom: {resourceFieldRef: {divisor: 1}}}]}]}}", 1),
+			ignored: []string{`o .spec.template.spec.containers[]? | select(.name == "c") | .env[]? | select(.name == "A") | .valueFrom.resourceFieldRef.divisor | select(. == "0")`},
+		},
 		"an aggregated role": {
 			manifest: "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: o}\naggregationRule: {}\nrules: []",
 			ignored:  []string{"o /rules"},

@@ -50,7 +50,7 @@ func (r *Release) Attach(rendered Rendered) {
 	r.Findings = append(r.Findings, marks.CheckSelectors(client.ObjectKeyFromObject(r.Application), rendered.Objects)...)
 	r.addRules(r.selectedDriftRules(objects))
 	r.addRules(rendered.Rules)
-	if r.revisionMoves && len(objects) > 0 {
+	if r.Chart.Floating && len(objects) > 0 {
 		r.pinOrWarn(rendered)
 	}
 	r.settle()

@@ -98,7 +98,7 @@ func projectEach(ctx context.Context, input Input, opts Options) ([]*Release, er
 	if err != nil {
 		return nil, err
 	}
-	if input.Objects == nil {
+	if input.Objects == nil && len(input.HelmReleases) > 0 {
 		return nil, errors.New("there is no Getter to look up sources with")
 	}
 	releases := make([]*Release, len(input.HelmReleases))
@@ -116,6 +116,9 @@ func projectEach(ctx context.Context, input Input, opts Options) ([]*Release, er
 		if err := release.project(ctx); err != nil {
 			return nil, fmt.Errorf("%s: %w", release.self.ref, err)
 		}
+	}
+	if settings.HarnessEnvironment != "" {
+		labelForHarness(releases, settings.HarnessEnvironment)
 	}
 	return releases, nil
 }

@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argobridge/argobridge/identifier"
 	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/naming"
 	"github.com/argobridge/argobridge/tracking"
@@ -50,6 +51,18 @@ func assignNames(releases []*Release, existing []*unstructured.Unstructured, s *
 	}
 	for _, r := range unnamed {
 		r.block(finding.NameCollision, r.self, "/metadata/name", "Every name for this release's Application is taken. Rename the other Application.")
+	}
+}
+
+func labelForHarness(releases []*Release, environment string) {
+	names := make([]string, len(releases))
+	for i, r := range releases {
+		names[i] = r.applicationName
+	}
+	for i, service := range identifier.SuggestAll(names) {
+		if application := releases[i].Application; application != nil {
+			application.Labels = map[string]string{identifier.ServiceLabel: service, identifier.EnvironmentLabel: identifier.Suggest(environment)}
+		}
 	}
 }
 

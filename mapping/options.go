@@ -71,6 +71,10 @@ type Options struct {
 	// NoCrossNamespaceRefs blocks a release whose source is in another namespace.
 	NoCrossNamespaceRefs bool
 
+	// HarnessEnvironment, if set, labels each Application for Harness: with this
+	// environment, and with a service that is named after the Application. Both are made valid.
+	HarnessEnvironment string
+
 	// Git allows Kustomize wrappers, which post-renderers and common metadata need.
 	Git GitLocation
 }

@@ -3,6 +3,7 @@ package mapping_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -160,6 +161,13 @@ func TestStoredNames(t *testing.T) {
 			"metadata.annotations: {argobridge.github.io/helmrelease: ns/web}, metadata.finalizers: "+finalizers)
 		check(t, project(input, mapping.Options{Sync: mapping.SyncAdopt})[0].Application, "metadata.finalizers: null")
 	}
+}
+
+func TestHarnessLabels(t *testing.T) {
+	releases := project(release("my-app", fromRepository)+release("my.app", fromRepository)+release("org", fromRepository)+repository,
+		mapping.Options{HarnessEnvironment: "eu-prod"})
+	check(t, releases[2].Application, "metadata.labels: {harness.io/envRef: eu_prod, harness.io/serviceRef: org_id}")
+	testkit.Equal(t, "one service for two", false, maps.Equal(releases[0].Application.Labels, releases[1].Application.Labels))
 }
 
 func TestBadOptions(t *testing.T) {

@@ -43,8 +43,6 @@ type Release struct {
 	repositoryURL string
 	nativeOCI     bool
 	needsLogin    bool
-	// revisionMoves is set if the source's revision can come to mean another chart.
-	revisionMoves bool
 	// held is set if something that is no error makes automated sync unsafe.
 	held     bool
 	attached bool
@@ -67,7 +65,9 @@ type Chart struct {
 	// Name is the chart's name or, in Git, its folder. It is empty if URL names the chart.
 	Name string
 	// Version is a version, range, tag, digest, branch or commit.
-	Version   string
+	Version string
+	// Floating is set if Version can come to mean another chart.
+	Floating  bool
 	PlainHTTP bool
 	// Folder is a local copy of a Git source, if there is one.
 	Folder string

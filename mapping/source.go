@@ -129,7 +129,7 @@ func (r *Release) fromHelmRepository(request chartRequest, in input, spec source
 	c := r.Chart
 	c.Kind, c.Name, c.PassCredentials = SourceHelmRepository, request.spec.Chart, spec.PassCredentials
 	c.Version = widenPartial(cmp.Or(request.spec.Version, "*"))
-	r.revisionMoves = !isVersion(c.Version)
+	r.Chart.Floating = !isVersion(c.Version)
 	source := argov1.ApplicationSource{RepoURL: spec.URL, Chart: c.Name, TargetRevision: c.Version}
 	address, isOCI := strings.CutPrefix(spec.URL, "oci://")
 	if isOCI != (spec.Type == sourcev1.HelmRepositoryTypeOCI) {
@@ -154,7 +154,7 @@ func (r *Release) fromOCIRepository(in input, spec sourcev1.OCIRepositorySpec) a
 	ref := cmp.Or(spec.Reference, &sourcev1.OCIRepositoryRef{})
 	c.Version = cmp.Or(ref.Digest, asRange(ref.SemVer), ref.Tag, "latest")
 	versionTag := strings.ReplaceAll(c.Version, "_", "+")
-	r.revisionMoves = ref.Digest == "" && !isVersion(strings.TrimPrefix(versionTag, "="))
+	r.Chart.Floating = ref.Digest == "" && !isVersion(strings.TrimPrefix(versionTag, "="))
 	address, isOCI := strings.CutPrefix(strings.TrimRight(spec.URL, "/"), "oci://")
 	if !isOCI || !strings.Contains(address, "/") {
 		r.block(finding.InvalidInput, in, "/spec/url", "The URL is not of the form oci://host/path.")
@@ -177,14 +177,14 @@ func (r *Release) fromGitRepository(request chartRequest, spec sourcev1.GitRepos
 	c.Kind, c.Name = SourceGit, path.Clean(strings.TrimLeft(request.spec.Chart, "/"))
 	c.Version = cmp.Or(ref.Commit, ref.Name, ref.Tag, asRange(ref.SemVer), ref.Branch, "master")
 	c.VersionSuffixed = request.spec.ReconcileStrategy == sourcev1.ReconcileStrategyRevision
-	r.revisionMoves = ref.Commit == "" && !strings.HasPrefix(ref.Name, "refs/tags/") && (ref.Name != "" || ref.Tag == "")
+	r.Chart.Floating = ref.Commit == "" && !strings.HasPrefix(ref.Name, "refs/tags/") && (ref.Name != "" || ref.Tag == "")
 	r.repositoryURL = spec.URL
 	switch {
 	case !fs.ValidPath(c.Name):
 		r.block(finding.InvalidInput, request.in, request.pointer+"/chart", "The chart's path leads out of the repository.")
 	case strings.HasSuffix(c.Name, ".tgz") || strings.HasSuffix(c.Name, ".tar.gz"):
 		r.block(finding.UnsupportedSource, request.in, request.pointer+"/chart", "Argo CD cannot use a packaged chart in Git. Commit it unpacked.")
-	case r.revisionMoves && !c.VersionSuffixed:
+	case r.Chart.Floating && !c.VersionSuffixed:
 		r.report(finding.Approximate, finding.Warning, request.in, request.pointer+"/reconcileStrategy",
 			"Flux waits for a new version in Chart.yaml, but Argo CD deploys every commit to the chart. Follow tags if that matters.")
 	}

@@ -50,6 +50,12 @@ func UniqueApplication(namespace, name string) string {
 	return withHash(namespace+"-"+name, namespace+"/"+name)
 }
 
+// ManagedApplication returns "name-cluster", fitted as by [Application], for a
+// principal that holds the Applications of many clusters.
+func ManagedApplication(name, cluster string) string {
+	return Application(name + "-" + cluster)
+}
+
 var (
 	objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
 	notInName  = regexp.MustCompile(`[^a-z0-9]+`)

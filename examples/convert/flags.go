@@ -63,6 +63,7 @@ func parseFlags(args []string, streams cli.Streams) (*config, error) {
 	c.BoolVar(&b.PinVersions, "pin-versions", false, "replace a range, moving tag or branch by what was rendered")
 	c.BoolVar(&b.AllowSecretValues, "allow-secret-values", false, "write values from Secrets into Applications, as plain text")
 	c.BoolVar(&b.WriteCredentials, "write-credentials", false, "copy credentials into the repository Secrets")
+	c.StringVar(&b.HarnessEnvironment, "harness-env", "", "label each Application with this Harness environment, and with a service")
 
 	c.StringVar(&c.outDir, "out-dir", "", "write one file per object, a kustomization and a plan to this folder")
 	c.StringVar(&b.Git.URL, "git-url", "", "Git repository in which the output will live; allows Kustomize wrappers")

@@ -30,6 +30,8 @@ func (a *analyzer) clusterDrift() []field {
 		add(injectedBundles(o), "A controller fills in the CA bundle")
 		add(aggregatedRules(o), "Kubernetes fills in the rules of an aggregated ClusterRole")
 		add(claimTemplateTypes(o), "The API server adds it to a claim template")
+		add(defaultDivisors(o), "The API server adds a divisor of 0")
+		add(droppedFalse(o), "The API server drops this false")
 	}
 	for _, f := range fields {
 		if f.path.hasKey("volumeClaimTemplates") && f.path.hasKey("kind") {
@@ -123,13 +125,42 @@ func claimTemplateTypes(o *manifest.Object) []field {
 	return fields
 }
 
+// defaultDivisors finds the resourceFieldRefs in env that omit their divisor. Server-side
+// apply compares such a reference as a whole, and so misses what the API server has added.
+func defaultDivisors(o *manifest.Object) []field {
+	template := o.PodTemplate()
+	if template == "" || !o.KnownNamespaced() {
+		return nil
+	}
+	var fields []field
+	for _, list := range []string{"/spec/initContainers", "/spec/containers"} {
+		for _, container := range elementsOf(o, keyPath(jsontree.Split(template+list)...), "name") {
+			for _, variable := range elementsOf(o, container.withKey("env"), "name") {
+				ref := variable.withKey("valueFrom").withKey("resourceFieldRef")
+				if ifSet(o, ref) != nil && ifSet(o, ref.withKey("divisor")) == nil {
+					fields = append(fields, field{o, ref.withValue("divisor", "0")})
+				}
+			}
+		}
+	}
+	return fields
+}
+
+func droppedFalse(o *manifest.Object) []field {
+	if !o.Is("apiextensions.k8s.io", "CustomResourceDefinition") || jsontree.Get[any](o.Content, "spec", "preserveUnknownFields") != false {
+		return nil
+	}
+	return []field{{o, keyPath("spec").withValue("preserveUnknownFields", false)}}
+}
+
 // elementsOf returns the path of each element of a list, selected by the named field where that is unique.
 func elementsOf(o *manifest.Object, list path, name string) []path {
 	items := jsontree.Get[[]any](o.Content, jsontree.Split(list.pointer())...)
 	paths := make([]path, len(items))
+	merged := len(items) > 0 && mergeKey(o, list) != ""
 	for i := range items {
 		paths[i] = list.withElement(element{
-			index: i, condition: uniqueCondition([][]any{items}, i, byField(name)), merged: mergeKey(o, list) != "",
+			index: i, condition: uniqueCondition([][]any{items}, i, byField(name)), merged: merged,
 		})
 	}
 	return paths

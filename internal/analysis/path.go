@@ -32,6 +32,8 @@ type path []step
 type step struct {
 	key     string
 	element *element
+	// only, on the last step, limits a rule to the field while it has this value.
+	only any
 }
 
 type element struct {
@@ -67,8 +69,13 @@ func (p path) pointer() string {
 	return pointer
 }
 
-func (p path) entersList() bool {
-	return slices.ContainsFunc(p, func(s step) bool { return s.element != nil })
+func (p path) withValue(key string, value any) path {
+	return append(slices.Clip(p), step{key: key, only: value})
+}
+
+// needsJQ reports whether a JSON pointer would say too little.
+func (p path) needsJQ() bool {
+	return slices.ContainsFunc(p, func(s step) bool { return s.element != nil || s.only != nil })
 }
 
 func (p path) endsAtElement() bool { return len(p) > 0 && p[len(p)-1].element != nil }
@@ -107,6 +114,9 @@ func (p path) jq() string {
 			part = "." + strings.TrimPrefix(part, ".")
 		}
 		expression.WriteString(part)
+		if s.only != nil {
+			expression.WriteString(" | select(. == " + jqLiteral(s.only) + ")")
+		}
 		fresh = s.element != nil && s.element.condition != ""
 	}
 	return expression.String()

@@ -46,7 +46,7 @@ func ruleFor(object *manifest.Object, paths []path) Rule {
 		switch {
 		case p.endsAtElement():
 			elements = append(elements, p)
-		case p.entersList():
+		case p.needsJQ():
 			rule.JQPathExpressions = append(rule.JQPathExpressions, p.jq())
 		default:
 			rule.JSONPointers = append(rule.JSONPointers, p.pointer())

@@ -17,6 +17,9 @@ const module = "github.com/argobridge/argobridge/"
 func TestImports(t *testing.T) {
 	const heavy = `argoproj|fluxcd`
 	for _, rule := range []struct{ pattern, flags, forbidden, allowed string }{
+		{pattern: "identifier", forbidden: `.`, allowed: module + `identifier$`},
+		{pattern: "identifier", flags: "-test", forbidden: heavy},
+		{pattern: "mapping/harness", forbidden: module + `ignoregen`},
 		{pattern: "naming", forbidden: `.`, allowed: module + `(naming|identifier)$`},
 		{pattern: "naming", flags: "-test", forbidden: heavy},
 		{pattern: "tracking", flags: "-test", forbidden: heavy + `|helm\.sh`},
@@ -31,6 +34,13 @@ func TestImports(t *testing.T) {
 				t.Errorf("%s depends on %s", rule.pattern, dependency)
 			}
 		}
+	}
+}
+
+func TestControllerUsesOnlyThePublicAPI(t *testing.T) {
+	imports := testkit.Must(exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Imports}} {{.TestImports}}", module+"examples/controller").Output())
+	if text := string(imports); !strings.Contains(text, module+"mapping") || strings.Contains(text, module+"internal") {
+		t.Errorf("the controller imports %s", text)
 	}
 }
 

@@ -78,3 +78,21 @@ const (
 	CascadingRoot      = "cascading-root"
 	InvalidDestination = "invalid-destination"
 )
+
+// Codes about an import into Harness GitOps.
+const (
+	InvalidLabel       = "invalid-label"
+	ScopedLabel        = "scoped-label"
+	MissingLabel       = "missing-label"
+	Invisible          = "invisible"
+	InvalidMapping     = "invalid-mapping"
+	MappedTwice        = "mapped-twice"
+	OutsideScope       = "outside-scope"
+	ManyToOne          = "many-to-one"
+	ForbiddenByProject = "forbidden-by-project"
+	SecretExpression   = "secret-expression"
+	SeveralAgents      = "several-agents"
+	AgentDegraded      = "agent-degraded"
+	AgentVersion       = "agent-version"
+	LongName           = "long-name"
+)

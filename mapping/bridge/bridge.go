@@ -4,7 +4,9 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"runtime"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -49,7 +51,7 @@ func Convert(ctx context.Context, helmRelease *unstructured.Unstructured, object
 	if err != nil {
 		return nil, err
 	}
-	if err := renderAll(ctx, []*mapping.Release{release}, opts); err != nil {
+	if err := Render(ctx, release, opts); err != nil {
 		return nil, err
 	}
 	return release, nil
@@ -65,6 +67,29 @@ func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapp
 		return nil, err
 	}
 	return releases, nil
+}
+
+// Render does for a projected release what [Convert] does after the projection:
+// it fetches and renders the chart, and attaches the rules. Of opts it ignores those of the projection.
+func Render(ctx context.Context, release *mapping.Release, opts Options) error {
+	return renderAll(ctx, []*mapping.Release{release}, opts)
+}
+
+// Resolve returns a text that changes whenever a projected release's version
+// comes to mean another chart. It renders nothing, so a controller can poll with it.
+func Resolve(ctx context.Context, release *mapping.Release, opts Options) (string, error) {
+	if release.Chart == nil {
+		return "", errors.New("the release is blocked")
+	}
+	r, err := newRenderer(opts)
+	if err != nil {
+		return "", err
+	}
+	fetched, err := r.fetchChart(ctx, release.Chart)
+	if err != nil {
+		return "", discreet(release.Chart, err)
+	}
+	return strings.TrimSuffix(fetched.Revision+"@"+fetched.Digest, "@"), nil
 }
 
 func renderAll(ctx context.Context, releases []*mapping.Release, opts Options) error {

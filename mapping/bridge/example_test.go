@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/bridge"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )
@@ -27,6 +28,25 @@ func ExampleConvertAll() {
 	// Output:
 	// Deployment shop [/spec/template/metadata/annotations/checksum~1secret]
 	// Secret shop-db [/data/password]
+}
+
+func ExampleRender() {
+	ctx, opts := context.Background(), bridge.Options{ChartsDir: sample + "/charts"}
+	set, err := fluxrepo.Read(ctx, []string{sample}, fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	release, err := mapping.Project(ctx, set.Input().HelmReleases[0], set, opts.Options)
+	if err != nil {
+		log.Fatal(err)
+	}
+	// A controller renders only if the projection or this revision has changed.
+	revision, err := bridge.Resolve(ctx, release, opts)
+	fmt.Println(revision, err)
+	fmt.Println(bridge.Render(ctx, release, opts), len(release.Application.Spec.IgnoreDifferences))
+	// Output:
+	// 1.2.0 <nil>
+	// <nil> 2
 }
 
 func ExampleConvert() {

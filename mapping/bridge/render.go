@@ -137,15 +137,21 @@ func asUnstructured(objects []*manifest.Object) []*unstructured.Unstructured {
 // templatePlace matches the file and line that Helm puts at the start of its errors.
 var templatePlace = regexp.MustCompile(`^(?:template: |(?:execution|parse) error at \(|output of )([\w./-]+(?::\d+)?)`)
 
-func failed(release *mapping.Release, verb string, err error, remedy string) mapping.Rendered {
-	if release.Chart.Confidential {
-		// Templates and schemas quote the values that they refuse, in any encoding.
-		withheld := "the cause is withheld, since it may quote a Secret's value"
-		if place := templatePlace.FindStringSubmatch(err.Error()); place != nil {
-			withheld = place[1] + " fails; " + withheld
-		}
-		err = errors.New(withheld)
+// discreet keeps only the place of an error that may quote a Secret's value:
+// templates and schemas quote the values that they refuse, in any encoding.
+func discreet(c *mapping.Chart, err error) error {
+	const withheld = "the cause is withheld, since it may quote a Secret's value"
+	if !c.Confidential {
+		return err
 	}
+	if place := templatePlace.FindStringSubmatch(err.Error()); place != nil {
+		return errors.New(place[1] + " fails; " + withheld)
+	}
+	return errors.New(withheld)
+}
+
+func failed(release *mapping.Release, verb string, err error, remedy string) mapping.Rendered {
+	err = discreet(release.Chart, err)
 	return mapping.Rendered{Findings: []mapping.Finding{{
 		Code: finding.RenderFailed, Severity: finding.Error,
 		Object:  finding.Object{Kind: "HelmRelease", Namespace: release.Namespace, Name: release.Name},

@@ -11,8 +11,8 @@ import (
 	"github.com/go-git/go-git/v5/config"
 
 	"github.com/argobridge/argobridge/internal/finding"
-	"github.com/argobridge/argobridge/internal/giturl"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/naming"
 )
 
 // sources holds the trees of a walk, each made once.
@@ -140,6 +140,8 @@ func (w *walker) treeOf(source key, depth int) (*tree, error) {
 	return nil, fmt.Errorf("%s is not this repository; give a local copy with --source %s=FOLDER", source.ref(), source.name)
 }
 
+func sameRepository(a, b string) bool { return naming.CanonicalURL(a) == naming.CanonicalURL(b) }
+
 // isOwn reports whether a source, which may be absent from the tree, holds this repository as it is checked out.
 func (w *walker) isOwn(source key, e *entry) bool {
 	if source == w.sources.bootstrap || source.name == "flux-system" && source.namespace == "flux-system" {
@@ -152,9 +154,9 @@ func (w *walker) isOwn(source key, e *entry) bool {
 	ref := jsontree.Get[map[string]any](e.object.Object, "spec", "ref")
 	if bootstrap := w.lookup(w.sources.bootstrap); bootstrap != nil {
 		spec := jsontree.Get[map[string]any](bootstrap.object.Object, "spec")
-		return giturl.Same(url, jsontree.Get[string](spec, "url")) && canonical(ref) == canonical(spec["ref"])
+		return sameRepository(url, jsontree.Get[string](spec, "url")) && canonical(ref) == canonical(spec["ref"])
 	}
 	// A tag or a commit of this repository is not what is checked out.
 	onBranch := len(ref) == 0 || len(ref) == 1 && ref["branch"] != nil
-	return onBranch && slices.ContainsFunc(w.sources.remotes, func(remote string) bool { return giturl.Same(url, remote) })
+	return onBranch && slices.ContainsFunc(w.sources.remotes, func(remote string) bool { return sameRepository(url, remote) })
 }

@@ -1,0 +1,203 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/argobridge/argobridge/health"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/bridge"
+)
+
+// These annotations let a restarted controller see that an Application is up to date, without a render.
+const (
+	// inputsAnnotation is a hash of the projection and of the cluster's capabilities.
+	inputsAnnotation = ownPrefix + "inputs"
+	// specAnnotation is a hash of the spec as it was written, which shows edits by others.
+	specAnnotation = ownPrefix + "spec"
+	// revisionAnnotation is what a floating version resolved to.
+	revisionAnnotation = ownPrefix + "revision"
+	// heldAnnotation says why automated sync is off.
+	heldAnnotation = ownPrefix + "held"
+)
+
+var renders = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+	Name: "argobridge_renders_total", Help: "Charts that were rendered to find their ignore rules.",
+})
+
+// schedule says when a release's source is next asked.
+type schedule struct {
+	// attempt is what the rest is about: the inputs, the credentials and the last reconcile request.
+	attempt  string
+	next     time.Time
+	revision string
+	// failure is why the last attempt failed; retries counts those in a row.
+	failure *health.State
+	retries int
+}
+
+func (s *schedule) fail(reason, message string, interval time.Duration) health.State {
+	const firstRetry, maxDoublings = 2 * time.Second, 8
+	s.failure = &health.State{Phase: health.Waiting, Reason: reason, Message: message}
+	s.next = time.Now().Add(min(firstRetry<<min(s.retries, maxDoublings), interval))
+	s.retries++
+	return *s.failure
+}
+
+// rollout is one pass over a release that is neither suspended nor deleted.
+type rollout struct {
+	*reconciler
+	helmRelease
+	release *mapping.Release
+	options bridge.Options
+	inputs  string
+	// current is the Application, or nil.
+	current  *argov1.Application
+	schedule *schedule
+}
+
+func (r *reconciler) deploy(ctx context.Context, h helmRelease) (time.Duration, error) {
+	served, err := r.capabilities.get()
+	if err != nil {
+		return 0, err
+	}
+	o := rollout{reconciler: r, helmRelease: h, options: r.bridge}
+	o.options.KubeVersion, o.options.APIVersions = served.KubeVersion, served.APIVersions
+	if o.release, err = mapping.Project(ctx, h.Unstructured, r.flux, o.options.Options); err != nil {
+		return 0, err
+	}
+	if o.current, err = r.applications.find(ctx, o.key()); err != nil {
+		return 0, err
+	}
+	if o.release.Application == nil {
+		return h.interval(), r.setStatus(ctx, h, blockedState(o.release.Findings), o.current)
+	}
+	o.inputs = hash(o.release.Application, served)
+	o.loadSchedule()
+	state, err := o.converge(ctx)
+	if err != nil {
+		return 0, err
+	}
+	again := h.interval()
+	if wait := time.Until(o.schedule.next); wait > 0 {
+		again = min(again, wait)
+	}
+	if state.Reason == reasonDependency {
+		again = min(again, pollInterval)
+	}
+	return again, r.setStatus(ctx, h, state, o.current)
+}
+
+func (o *rollout) key() types.NamespacedName { return client.ObjectKeyFromObject(o.Unstructured) }
+
+func (o *rollout) loadSchedule() {
+	request, _ := o.request()
+	attempt := hash(o.inputs, o.release.Chart.Credentials, request)
+	stored, _ := o.schedules.Load(o.key())
+	if o.schedule, _ = stored.(*schedule); o.schedule == nil || o.schedule.attempt != attempt {
+		o.schedule = &schedule{attempt: attempt}
+		o.schedules.Store(o.key(), o.schedule)
+	}
+}
+
+// converge leaves the Application as it is unless it can be replaced by a good one.
+func (o *rollout) converge(ctx context.Context) (health.State, error) {
+	due := !time.Now().Before(o.schedule.next)
+	if o.schedule.failure != nil && !due {
+		return *o.schedule.failure, nil
+	}
+	if due && o.release.Chart.Floating {
+		revision, err := bridge.Resolve(ctx, o.release, o.options)
+		if err != nil {
+			return o.schedule.fail("ArtifactFailed", "The version cannot be resolved: "+err.Error(), o.interval()), ctx.Err()
+		}
+		o.schedule.revision = revision
+	}
+	if due {
+		if err := o.applyRepository(ctx); err != nil {
+			return health.State{}, err
+		}
+		o.schedule.next, o.schedule.failure = time.Now().Add(o.interval()), nil
+	}
+	var name string
+	var err error
+	if !o.isSettled() {
+		if o.current, name, err = o.applications.findLive(ctx, o.key(), o.release.Chart); err != nil {
+			return health.State{}, err
+		}
+	}
+	switch {
+	case o.isSettled() || o.current != nil && o.current.DeletionTimestamp != nil:
+		o.schedule.retries = 0
+		return stateOf(o.current), nil
+	case o.current == nil && name == "":
+		return health.State{Phase: health.Stalled, Reason: "NameCollision", Message: "Other Applications have every name that this one could get"}, nil
+	}
+	if waiting, err := o.unmetDependencies(ctx, o.helmRelease); err != nil || waiting != "" {
+		return health.State{Phase: health.Waiting, Reason: reasonDependency, Message: waiting}, err
+	}
+	return o.renderAndApply(ctx, name)
+}
+
+func (o *rollout) isSettled() bool {
+	if _, requested := o.request(); o.current == nil || requested {
+		return false
+	}
+	notes := o.current.Annotations
+	return notes[inputsAnnotation] == o.inputs && notes[revisionAnnotation] == o.schedule.revision && notes[specAnnotation] == hash(o.current.Spec)
+}
+
+func (o *rollout) renderAndApply(ctx context.Context, name string) (health.State, error) {
+	renders.Inc()
+	if err := bridge.Render(ctx, o.release, o.options); err != nil {
+		return health.State{}, err
+	}
+	if i := slices.IndexFunc(o.release.Findings, func(f mapping.Finding) bool { return f.Code == "render-failed" }); i >= 0 {
+		cause, _, _ := strings.Cut(o.release.Findings[i].Message, " There are no ignore rules")
+		return o.schedule.fail("RenderFailed", cause, o.interval()), nil
+	}
+	desired := o.release.Application
+	desired.Name = name
+	desired.Annotations[inputsAnnotation], desired.Annotations[specAnnotation] = o.inputs, hash(desired.Spec)
+	if o.schedule.revision != "" {
+		desired.Annotations[revisionAnnotation] = o.schedule.revision
+	}
+	if !desired.Spec.SyncPolicy.IsAutomatedSyncEnabled() {
+		desired.Annotations[heldAnnotation] = "Automated sync is off; see the events. Findings: " + strings.Join(codesOf(o.release.Findings), ", ")
+	}
+	if _, requested := o.request(); requested {
+		desired.Annotations[argov1.AnnotationKeyRefresh] = string(argov1.RefreshTypeNormal)
+	}
+	applied, err := o.applications.apply(ctx, o.current, desired)
+	if err != nil {
+		return health.State{}, fmt.Errorf("applying the Application: %w", err)
+	}
+	o.current = applied
+	o.announce(o.helmRelease, o.release.Findings)
+	return stateOf(applied), o.applyRepository(ctx)
+}
+
+func (o *rollout) applyRepository(ctx context.Context) error {
+	if !o.repositorySecrets || o.release.Repository == nil {
+		return nil
+	}
+	return o.applications.applyRepository(ctx, o.release.Repository, o.current)
+}
+
+func hash(parts ...any) string {
+	digest := sha256.New()
+	_ = json.NewEncoder(digest).Encode(parts) // API types always encode
+	return fmt.Sprintf("%x", digest.Sum(nil)[:12])
+}

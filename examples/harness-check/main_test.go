@@ -1,0 +1,39 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+)
+
+const export = "testdata/argocd.yaml --map retail=commerce/web "
+
+func TestDocsShowRealOutput(t *testing.T) {
+	stdout, stderr, _ := testkit.Run(t, run, "", strings.Fields(export)...)
+	if !strings.Contains(string(testkit.Must(os.ReadFile("../../docs/harness.md"))), stderr+stdout) {
+		t.Errorf("docs/harness.md lacks:\n%s%s", stderr, stdout)
+	}
+}
+
+func TestProgram(t *testing.T) {
+	const converted = `{"releases": [{"application": null}, {"application": {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "from-json"}}}]}`
+	for args, want := range map[string]struct {
+		text   string
+		status int
+	}{
+		export + "--fix":                       {"serviceRef: web_shop # a dash", 0},
+		export + "-o terraform":                {`argo_project_name       = "retail"`, 1},
+		export + "-o json --existing-env prod": {`"exists": true`, 1},
+		export + "--fix --high-availability":   {"Service", 0},
+		export + "--fix --redis-svc x":         {"ERROR    agent-degraded", 1},
+		export + "--fix --agent-scope other/x": {"outside-scope", 1},
+		"-":                                    {"from-json", 0}, "- --map x": {"ARGO_PROJECT=ORG/PROJECT", 2}, "": {"give a file", 2},
+	} {
+		stdout, stderr, status := testkit.Run(t, run, converted, strings.Fields(args)...)
+		if status != want.status || !strings.Contains(stdout+stderr, want.text) {
+			t.Errorf("%s: status %d, output:\n%s%s", args, status, stdout, stderr)
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/mapping/harness"
+)
+
+func writeTable(w io.Writer, plan harness.Plan) error {
+	rows := [][]string{{"KIND", "NAME", "ARGO CD PROJECT", "HARNESS PROJECT", "IN HARNESS"}}
+	for _, e := range plan.Entities {
+		if e.Org == "" {
+			e.HarnessName = "(not imported)"
+		}
+		rows = append(rows, []string{e.Kind, e.Name, e.ArgoProject, strings.Trim(e.Org+"/"+e.Project, "/"), e.HarnessName})
+	}
+	addLinks := func(kind string, links []harness.Link) {
+		for _, link := range links {
+			rows = append(rows, []string{kind, link.ID, "", link.Org + "/" + link.Project, map[bool]string{true: "linked", false: "created"}[link.Exists]})
+		}
+	}
+	addLinks("Service", plan.Services)
+	addLinks("Environment", plan.Environments)
+	if err := cli.WriteTable(w, rows); err != nil {
+		return err
+	}
+	if len(plan.Mappings) == 0 {
+		fmt.Fprintln(w, "\nNothing is imported until you map a project: --map ARGO_PROJECT=ORG/PROJECT.")
+	}
+	if a := plan.Agent; a != nil {
+		redis := "redisSvc=" + cmp.Or(a.RedisSvc, "?")
+		if a.HighAvailability {
+			redis = "redisHaProxySvc=" + a.RedisHaProxySvc
+		}
+		fmt.Fprintln(w, "\n"+cli.Printable(fmt.Sprintf("Agent settings: highAvailability=%t %s repoServerSvc=%s", a.HighAvailability, redis, cmp.Or(a.RepoServerSvc, "?"))))
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package harness_test
+
+import (
+	"fmt"
+	"log"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/mapping/harness"
+)
+
+func ExampleCheck() {
+	application := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "spec": map[string]any{"project": "retail"},
+	}}
+	application.SetLabels(map[string]string{"harness.io/serviceRef": "shop", "harness.io/envRef": "eu-prod"})
+	mapping, err := harness.ParseMapping("retail=commerce/web")
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := harness.Check([]*unstructured.Unstructured{application}, harness.Options{Mappings: []harness.Mapping{mapping}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Plan.Services, result.Findings[0].Code, result.Findings[0].Field)
+	// Output: [{commerce web shop false}] invalid-label /metadata/labels/harness.io~1envRef
+}
+
+func ExampleFix() {
+	fixed, err := harness.Fix([]byte("{kind: Application, metadata: {labels: {harness.io/envRef: eu-prod}}} # stays"))
+	fmt.Println(string(fixed), err)
+	// Output: {kind: Application, metadata: {labels: {harness.io/envRef: eu_prod}}} # stays <nil>
+}
+
+func ExampleSupportOf() {
+	fmt.Println(harness.SupportOf("0.122.0", "3.4.3"))
+	// Output: same-minor
+}

@@ -1,0 +1,103 @@
+package harness
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/identifier"
+	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/jsontree"
+)
+
+var (
+	templateAction = regexp.MustCompile(`\{\{.*?\}\}`)
+	parameterUse   = regexp.MustCompile(`\{\{-?\s*\.?([\w.]+)\s*-?\}\}`)
+)
+
+func labelsPointer(object *unstructured.Unstructured) string {
+	return templateOf(object) + "/metadata/labels"
+}
+
+// labelsOf returns the labels that the object's Applications have, with any scalar as text.
+func labelsOf(object *unstructured.Unstructured) map[string]string {
+	labels := map[string]string{}
+	for key, value := range jsontree.Get[map[string]any](object.Object, jsontree.Split(labelsPointer(object))...) {
+		if labels[key] = ""; value != nil {
+			labels[key] = fmt.Sprint(value)
+		}
+	}
+	return labels
+}
+
+func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) {
+	labels := labelsOf(object)
+	for _, problem := range identifier.CheckLabels(labels) {
+		field := jsontree.Child(labelsPointer(object), problem.Key)
+		switch {
+		case problem.Kind == identifier.ProblemMisspelled:
+			c.report(finding.InvalidLabel, finding.Warning, refOf(object), field, "Harness does not read this key. Write %s.", problem.Suggestion)
+		case problem.Kind == identifier.ProblemScoped:
+			c.report(finding.ScopedLabel, finding.Warning, refOf(object), field,
+				"Harness documents that auto-creation refuses a dot, so a scoped value may link nothing. Link it by hand, or use %s.", problem.Suggestion)
+			continue
+		case entity.Kind == kindApplicationSet && isTemplated(labels[problem.Key]):
+			c.checkTemplatedLabel(object, field, labels[problem.Key])
+		default:
+			c.report(finding.InvalidLabel, finding.Error, refOf(object), field,
+				"Harness will link nothing, and say nothing: %v. Write %s; --fix does that.", problem.Err, problem.Suggestion)
+		}
+		delete(labels, problem.Key)
+	}
+	entity.Service, entity.Environment = labels[identifier.ServiceLabel], labels[identifier.EnvironmentLabel]
+	for _, key := range []string{identifier.ServiceLabel, identifier.EnvironmentLabel} {
+		if _, has := labelsOf(object)[key]; !has {
+			c.report(finding.MissingLabel, finding.Info, refOf(object), jsontree.Child(labelsPointer(object), key),
+				"Without this label Harness links nothing to the Application. Add it if pipelines are to find it.")
+		}
+	}
+}
+
+// checkTemplatedLabel judges the fixed text of a template, and what it yields for the elements of list generators.
+func (c *check) checkTemplatedLabel(set *unstructured.Unstructured, field, template string) {
+	isInvalid := func(value string) bool {
+		return slices.ContainsFunc(identifier.CheckLabels(map[string]string{identifier.ServiceLabel: value}),
+			func(p identifier.LabelProblem) bool { return p.Kind == identifier.ProblemInvalid })
+	}
+	// With if or range, the text between the actions does not all appear.
+	if hasControl := strings.Contains(template, "end"); !hasControl && isInvalid(templateAction.ReplaceAllString(template, "x")) {
+		c.report(finding.InvalidLabel, finding.Error, refOf(set), field,
+			"Whatever the template yields, its fixed text is no Harness identifier. Use letters, digits and _ only.")
+		return
+	}
+	judged := false
+	for _, parameters := range listElements(jsontree.Get[any](set.Object, "spec", "generators")) {
+		value := parameterUse.ReplaceAllStringFunc(template, func(use string) string {
+			if parameter, ok := jsontree.Lookup(parameters, strings.Split(parameterUse.FindStringSubmatch(use)[1], ".")...); ok {
+				return fmt.Sprint(parameter)
+			}
+			return use
+		})
+		if judged = judged || !isTemplated(value); !isTemplated(value) && isInvalid(value) {
+			c.report(finding.InvalidLabel, finding.Error, refOf(set), field,
+				"For one list element the template yields %q, which Harness refuses without a message. Make it %s.", value, identifier.Suggest(value))
+		}
+	}
+	if !judged {
+		c.report(finding.InvalidLabel, finding.Info, refOf(set), field, "What the template yields cannot be judged here. Check the Applications that it generates.")
+	}
+}
+
+// listElements returns the elements of every list generator, however it is nested.
+func listElements(generators any) []any {
+	var elements []any
+	list, _ := generators.([]any)
+	for _, generator := range list {
+		elements = slices.Concat(elements, jsontree.Get[[]any](generator, "list", "elements"),
+			listElements(jsontree.Get[any](generator, "matrix", "generators")), listElements(jsontree.Get[any](generator, "merge", "generators")))
+	}
+	return elements
+}
