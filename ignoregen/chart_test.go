@@ -1,13 +1,16 @@
 package ignoregen_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -136,6 +139,54 @@ func TestTemplates(t *testing.T) {
 			testkit.Equal(t, "ignored", test.ignored, ignored(result))
 			testkit.Equal(t, "codes", strings.Fields(test.codes), testkit.Codes(result.Findings))
 		})
+	}
+}
+
+// TestTemplatesThatDependOnEachOther covers what must keep a render from leaving files or definitions out.
+func TestTemplatesThatDependOnEachOther(t *testing.T) {
+	const crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: cm}\ndata:\n  openAPIV3Schema:\n    a: b\n    v: "
+	for _, test := range []struct{ first, second, want string }{
+		{first: `{{ $_ := set .Values "p" (uuidv4) }}`, second: configMap + "{{ .Values.p }}"},
+		{first: `{{ $_ := set $ "p" (uuidv4) }}`, second: configMap + "{{ .p }}"},
+		{first: `{{ if eq (randInt 0 2) 1 }}{{ $_ := set .Values "p" "x" }}{{ end }}`, second: configMap + "a{{ .Values.p }}"},
+		{first: `{{ define "ab" }}{{ uuidv4 }}{{ end }}`, second: configMap + `{{ include (print "a" "b") . }}`},
+		{first: `# text`, second: configMap + `a{{ if eq (randInt 0 2) 1 }}{{ include "c/templates/z.yaml" . | len }}{{ else }}0{{ end }}`},
+		{second: crd + "{{ uuidv4 }}", want: "cm /data/openAPIV3Schema/v"},
+	} {
+		// Helm executes z.yaml first.
+		result := testkit.Must(ignoregen.FromChart(t.Context(), chartOf("templates/z.yaml", test.first, "templates/a.yaml", test.second), ignoregen.ChartOptions{}))
+		testkit.Equal(t, test.first+test.second, []string{cmp.Or(test.want, "cm /data/v")}, ignored(result))
+		testkit.Equal(t, "codes", nil, testkit.Codes(result.Findings))
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for template, want := range map[string]string{
+		`{{ until 9999999999 }}`: "more than 5000000 elements", `{{ repeat 99999 (repeat 99999 "x") }}`: "more than 5000000 elements",
+		`{{ randAlpha 9999999999 }}`: "more than 5000000 elements", `{{ untilStep 0 9223372036854775807 9223372036854775806 }}`: "more than 5000000 elements",
+		`{{ $s := repeat 4000000 "x" }}{{ range until 27 }}{{ $s }}{{ end }}`: "renders more than 100 MiB",
+		`{{ $s := "x" }}{{ range until 60 }}{{ $s = print $s $s }}{{ end }}`:  "more than 512 MiB",
+	} {
+		if _, err := ignoregen.FromChart(t.Context(), chartOf("templates/a.yaml", template), ignoregen.ChartOptions{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want an error with %q", template, err, want)
+		}
+		runtime.GC()
+	}
+}
+
+func TestEndlessTemplatesStopWhenCancelled(t *testing.T) {
+	for _, template := range []string{
+		`{{ $l := until 99999 }}{{ range $l }}{{ range $l }}{{ range $l }}{{ end }}{{ end }}{{ end }}`,
+		`{{ define "x" }}{{ if lt . 99 }}{{ include "x" (add1 .) }}{{ include "x" (add1 .) }}{{ end }}{{ end }}{{ include "x" 0 }}`,
+	} {
+		before := runtime.NumGoroutine()
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		if _, err := ignoregen.FromChart(ctx, chartOf("templates/a.yaml", template), ignoregen.ChartOptions{}); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%s: got %v", template, err)
+		}
+		for cancel(); runtime.NumGoroutine() > before; { // a render that ran on would time the test out
+			time.Sleep(10 * time.Millisecond)
+		}
 	}
 }
 

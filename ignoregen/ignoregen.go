@@ -82,7 +82,7 @@ type ChartOptions struct {
 func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
 	const fallbackNamespace = "default"
 	result, err := export(analysis.Chart(ctx, c, analysis.ChartOptions{
-		ClusterDrift: !opts.SkipClusterDrift,
+		ClusterDrift: !opts.SkipClusterDrift, SkipSchemas: true,
 		Options: render.Options{
 			Values:               opts.Values,
 			ReleaseName:          cmp.Or(opts.ReleaseName, "release-name"),

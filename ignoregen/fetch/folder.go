@@ -79,7 +79,11 @@ func readFile(tree fs.FS, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := readAtMost(file, maxArchiveBytes)
+	var expected int64
+	if info, err := file.Stat(); err == nil {
+		expected = info.Size()
+	}
+	data, err := readAtMost(file, expected, maxArchiveBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -64,12 +65,18 @@ func sameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host)
 }
 
-func readAtMost(r io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err == nil && int64(len(data)) > limit {
+// readAtMost refuses more than limit bytes. The expected size, if it is known, saves copying.
+func readAtMost(r io.Reader, expected, limit int64) ([]byte, error) {
+	var data bytes.Buffer
+	var err error
+	if expected <= limit {
+		data.Grow(int(max(expected, 0)) + bytes.MinRead)
+		_, err = data.ReadFrom(io.LimitReader(r, limit+1))
+	}
+	if max(expected, int64(data.Len())) > limit {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 func digestOf(data []byte) string {

@@ -182,7 +182,7 @@ func download(ctx context.Context, location *url.URL, credentials Credentials, a
 		return nil, fmt.Errorf("%s answered %s", response.Request.URL.Host, response.Status)
 	}
 	if kind == archiveFile {
-		return readAtMost(response.Body, maxArchiveBytes)
+		return readAtMost(response.Body, response.ContentLength, maxArchiveBytes)
 	}
 	var body io.Reader = response.Body
 	if response.Header.Get("Content-Encoding") == "gzip" {
@@ -190,5 +190,5 @@ func download(ctx context.Context, location *url.URL, credentials Credentials, a
 			return nil, err
 		}
 	}
-	return readAtMost(body, maxIndexBytes)
+	return readAtMost(body, response.ContentLength, maxIndexBytes)
 }

@@ -1,8 +1,11 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 
@@ -24,6 +27,8 @@ type ChartOptions struct {
 	ClusterDrift bool
 	// VersionSuffixed asks what changes when the build metadata that Flux added to the chart's version goes.
 	VersionSuffixed bool
+	// SkipSchemas saves parsing the schemas of CRDs unless they vary. The result's Objects then lack them.
+	SkipSchemas bool
 	// PostRender, if set, changes each render before it is compared. It must not modify its argument.
 	PostRender func([]*manifest.Object) ([]*manifest.Object, error)
 }
@@ -31,12 +36,15 @@ type ChartOptions struct {
 // Chart renders a chart as often as its templates call for, and analyses the renders.
 func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
 	s := sampler{opts: opts, parser: manifest.NewParser(opts.Namespace)}
+	s.parser.HashSchemas = opts.SkipSchemas
 	var err error
 	if s.renderer, err = render.Steered(c, opts.Options); err != nil {
 		return nil, err
 	}
 	samples, steeredErr := s.steered(ctx)
-	if steeredErr != nil {
+	if errors.Is(steeredErr, render.ErrLimit) || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), steeredErr)
+	} else if steeredErr != nil {
 		// Helm's own functions either do better, or give the error in the chart's own words.
 		if s.renderer, err = render.Plain(c, opts.Options); err != nil {
 			return nil, err
@@ -46,6 +54,10 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 		}
 	}
 	a := newAnalyzer(samples, s.renderer.Values())
+	if opts.SkipSchemas && slices.ContainsFunc(a.differences, func(d *difference) bool { return d.path.hasKey(manifest.SchemaKey) }) {
+		opts.SkipSchemas = false
+		return Chart(ctx, c, opts)
+	}
 	if err := a.run(ctx, opts.ClusterDrift); err != nil {
 		return nil, err
 	}
@@ -55,7 +67,7 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 			"The chart does not render with stand-ins for its random values, so the rules come from %d plain renders. "+
 				"A field that changes rarely, such as a date, may have been missed: watch for OutOfSync.", plainRenders))
 	}
-	if samples[0].trace.ReleaseState {
+	if samples[0].trace.Has(render.ReleaseState) {
 		upgrade, err := s.sample(ctx, render.Variant{Upgrade: true})
 		switch {
 		case ctx.Err() != nil:
@@ -133,16 +145,16 @@ func (s *sampler) steered(ctx context.Context) ([]sample, error) {
 
 func variantsFor(s sample) []render.Variant {
 	var variants []render.Variant
-	if s.trace.Random {
+	if s.trace.Has(render.Random) {
 		variants = append(variants, render.Variant{Draw: 1})
 	}
-	if s.trace.Clock {
+	if s.trace.Has(render.Clock) {
 		variants = append(variants, render.Variant{Later: true})
 	}
-	if s.trace.Order {
+	if s.trace.Has(render.Order) {
 		variants = append(variants, render.Variant{Rotated: true})
 	}
-	for draw := 2; s.trace.FewOutcomes && draw < 2+extraDraws; draw++ {
+	for draw := 2; s.trace.Has(render.FewOutcomes) && draw < 2+extraDraws; draw++ {
 		variants = append(variants, render.Variant{Draw: draw})
 	}
 	return variants

@@ -16,6 +16,9 @@ import (
 // Parser parses the renders of one chart. It parses each distinct document
 // once, so renders that agree on a document share its objects.
 type Parser struct {
+	// HashSchemas puts a hash in the place of each CRD's schema, which is most of what many charts render.
+	HashSchemas bool
+
 	namespace string
 	parsed    map[document][]*Object
 }
@@ -42,7 +45,7 @@ func (p *Parser) Parse(template, stream string) ([]*Object, error) {
 		}
 		found, done := p.parsed[doc]
 		if !done {
-			content, err := decode(chunk)
+			content, err := p.decode(chunk)
 			if err != nil {
 				return nil, err
 			}
@@ -54,10 +57,25 @@ func (p *Parser) Parse(template, stream string) ([]*Object, error) {
 	return objects, nil
 }
 
+func (p *Parser) decode(chunk yamlstream.Chunk) (map[string]any, error) {
+	if p.HashSchemas {
+		if short, isCRD := hashSchemas(chunk.Text); isCRD {
+			// This fails if a schema has an anchor that is used outside it.
+			if content, err := decode(yamlstream.Chunk{Text: short}); err == nil {
+				return content, nil
+			}
+		}
+	}
+	return decode(chunk)
+}
+
 func decode(chunk yamlstream.Chunk) (map[string]any, error) {
 	// Helm trims each document, which decides how its first line is indented.
 	text := strings.TrimSpace(chunk.Text)
 	chunk.Line += strings.Count(chunk.Text[:strings.Index(chunk.Text, text)], "\n")
+	if content, ok := decodeDirectly(text + "\n"); ok {
+		return content, nil
+	}
 	data, err := yaml.YAMLToJSON([]byte(text + "\n"))
 	if err != nil {
 		return nil, chunk.Explain(err)

@@ -14,11 +14,11 @@ func later(t time.Time) time.Time {
 }
 
 func (s *steering) Now() time.Time {
-	s.note(&s.trace.Clock)
+	s.note(Clock)
 	if s.variant.Later {
-		return later(s.start)
+		return later(s.now)
 	}
-	return s.start.Round(0)
+	return s.now.Round(0)
 }
 
 // timeOf reads an argument of the date functions. They take anything they do

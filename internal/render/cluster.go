@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,9 +15,14 @@ const (
 	steeringAPI = "argobridge.steering"
 	// steer is the template expression for the render's *steering.
 	steer = `(lookup "` + steeringAPI + `" "" "" "it").it`
-	// enterTemplate tells the steering which template is being executed. It prints nothing.
-	enterTemplate = `{{` + steer + `.Enter .}}`
+	// checkpoint starts an action that prints nothing, and fails once the render is cancelled.
+	checkpoint = `{{$argobridge := lookup "` + steeringAPI + `" "" "" "it"`
 )
+
+// enterTemplate tells the steering that a file is being executed. It prints nothing.
+func enterTemplate(name string) string {
+	return `{{` + steer + `.Enter ` + strconv.Quote(name) + ` .}}`
+}
 
 // emptyCluster answers Helm's `lookup`. Like Argo CD's repo server it finds no
 // object, except the one that carries the steering.

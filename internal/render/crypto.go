@@ -11,15 +11,15 @@ import (
 
 // generation identifies one call of a real function that draws its own random values.
 type generation struct {
-	draw, call int
-	arguments  string
+	draw, call          int
+	template, arguments string
 }
 
 // generate calls a real function once for each draw, so that renders which
 // differ in something else agree on its result.
 func (s *steering) generate(function string, args ...any) (any, error) {
 	s.nextDraw()
-	key := generation{draw: s.variant.Draw, call: s.draws, arguments: fmt.Sprint(function, args)}
+	key := generation{draw: s.variant.Draw, call: s.draws, template: s.template, arguments: fmt.Sprint(function, args)}
 	if result, ok := s.generated[key]; ok {
 		return result, nil
 	}
@@ -106,7 +106,9 @@ func (s *steering) Sha512sum(input string) (any, error) { return s.digest("sha51
 
 // Adler32sum is how charts turn a random text into a number, to take it modulo a small one.
 func (s *steering) Adler32sum(input string) (any, error) {
-	s.trace.FewOutcomes = s.trace.FewOutcomes || s.trace.Random
+	if s.trace.Has(Random) {
+		s.note(FewOutcomes)
+	}
 	return s.digest("adler32sum", input, input)
 }
 

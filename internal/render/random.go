@@ -1,6 +1,7 @@
 package render
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -18,10 +19,10 @@ const (
 // nextDraw counts a random call and returns its source of randomness. Draws 0
 // and 1 share one, and make their results differ by an offset.
 func (s *steering) nextDraw() (source *rand.Rand, offset int) {
-	s.note(&s.trace.Random)
+	s.note(Random)
 	s.draws++
-	seed := uint64(s.variant.Draw / 2)                                      //nolint:gosec // never negative
-	return rand.New(rand.NewPCG(uint64(s.draws), seed)), s.variant.Draw % 2 //nolint:gosec // has to be repeatable
+	seed := sha256.Sum256(fmt.Append(nil, s.template, s.draws, s.variant.Draw/2))
+	return rand.New(rand.NewChaCha8(seed)), s.variant.Draw % 2 //nolint:gosec // has to be repeatable
 }
 
 // randomText takes from each alphabet in turn, so that filtering out one class
@@ -29,9 +30,9 @@ func (s *steering) nextDraw() (source *rand.Rand, offset int) {
 func (s *steering) randomText(length int, alphabets ...string) string {
 	source, offset := s.nextDraw()
 	if length < 4 {
-		s.note(&s.trace.FewOutcomes)
+		s.note(FewOutcomes)
 	}
-	text := make([]byte, max(length, 0))
+	text := make([]byte, s.bounded(max(length, 0)))
 	for i := range text {
 		alphabet := alphabets[i%len(alphabets)]
 		text[i] = alphabet[(source.IntN(len(alphabet))+offset)%len(alphabet)]
@@ -44,7 +45,7 @@ func (s *steering) RandAlpha(length int) string    { return s.randomText(length,
 
 // RandNumeric has few outcomes at any length: charts take it modulo a small number.
 func (s *steering) RandNumeric(length int) string {
-	s.note(&s.trace.FewOutcomes)
+	s.note(FewOutcomes)
 	return s.randomText(length, digits)
 }
 
@@ -54,7 +55,7 @@ func (s *steering) RandAscii(length int) string { //nolint:revive // named after
 
 func (s *steering) randomBytes(length int) []byte {
 	source, offset := s.nextDraw()
-	data := make([]byte, length)
+	data := make([]byte, s.bounded(length))
 	for i := range data {
 		data[i] = byte(source.IntN(256) ^ 0xff*offset) //nolint:gosec // below 256
 	}
@@ -78,7 +79,7 @@ func (s *steering) RandInt(low, high int) (int, error) {
 		return 0, errors.New("randInt: the range is empty")
 	}
 	source, offset := s.nextDraw()
-	s.note(&s.trace.FewOutcomes)
+	s.note(FewOutcomes)
 	switch s.variant.Draw {
 	case 0:
 		return low, nil

@@ -5,21 +5,35 @@ import (
 	"strings"
 )
 
-// steeredMethod returns the method of steering that replaces a template function, or "".
-func steeredMethod(function string) string {
+// mode is how much of a template is rewritten.
+type mode int
+
+const (
+	// guarded only makes the template stop at its limits.
+	guarded mode = iota
+	steered
+)
+
+// method returns the method of steering that replaces a template function, or "".
+func (m mode) method(function string) string {
 	switch function {
+	case "until", "untilStep", "seq", "repeat":
+	case "date_in_zone":
+		return m.method("dateInZone")
 	case "randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "randInt", "uuidv4", "shuffle",
 		"now", "ago", "date", "dateInZone", "htmlDate", "htmlDateInZone", "durationRound",
 		"keys", "values",
 		"genPrivateKey", "genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey",
 		"genSignedCert", "genSignedCertWithKey", "bcrypt", "htpasswd", "encryptAES",
 		"sha1sum", "sha256sum", "sha512sum", "adler32sum", "derivePassword",
-		"fail", "required":
-		return strings.ToUpper(function[:1]) + function[1:]
-	case "date_in_zone":
-		return "DateInZone"
+		"fail", "required", "toYaml", "deepCopy":
+		if m == guarded {
+			return ""
+		}
+	default:
+		return ""
 	}
-	return ""
+	return strings.ToUpper(function[:1]) + function[1:]
 }
 
 var (
@@ -33,11 +47,36 @@ func isStateField(name string) bool {
 	return name == "IsInstall" || name == "IsUpgrade" || name == "Revision"
 }
 
-// rewrite routes the functions that vary through the steering. It changes
-// only words inside actions, and leaves text that is no valid template invalid.
-// stateHidden reports a use of the release's state that could not be routed.
-func rewrite(template string) (rewritten string, stateHidden bool) {
-	w := rewriter{text: template}
+// outline is a rewritten template, cut at its top-level definitions.
+type outline struct {
+	parts []part
+	// stateHidden is set if it uses the release's state in a way that could not be routed.
+	stateHidden bool
+	// hasBlock is set if it defines a template in passing, with `block`.
+	hasBlock bool
+}
+
+// part is one definition, or the text between two.
+type part struct {
+	// defines is the name of the definition, or "".
+	defines string
+	text    string
+	// literals are the strings in its actions, any of which may name a template.
+	literals []string
+}
+
+func (o outline) String() string {
+	var text strings.Builder
+	for _, p := range o.parts {
+		text.WriteString(p.text)
+	}
+	return text.String()
+}
+
+// rewrite routes the functions that vary through the steering, and gives loops a
+// point to stop at. It changes only actions, and leaves text that is no valid template invalid.
+func rewrite(template string, m mode) outline {
+	w := rewriter{text: template, mode: m}
 	for {
 		start := strings.Index(w.text[w.pos:], "{{")
 		if start < 0 {
@@ -46,19 +85,30 @@ func rewrite(template string) (rewritten string, stateHidden bool) {
 		w.pos += start + len("{{")
 		w.action()
 	}
-	if w.copied == 0 {
-		return template, w.stateHidden
-	}
-	return w.out.String() + template[w.copied:], w.stateHidden
+	w.part.defines = "" // one that never ends must reach the parser
+	w.endPart(len(template))
+	return w.outline
 }
 
 type rewriter struct {
+	outline
+	mode        mode
 	text        string
 	pos         int // the next byte to read
 	actionStart int
-	copied      int // text before this is in out
+	copied      int // text before this is in out, or in an earlier part
 	out         strings.Builder
-	stateHidden bool
+	part        part
+	depth       int // of open control structures
+	includes    int // in this part
+}
+
+func (w *rewriter) endPart(end int) {
+	if w.part.text = w.text[w.copied:end]; w.out.Len() > 0 {
+		w.part.text = w.out.String() + w.part.text
+		w.out.Reset()
+	}
+	w.parts, w.part, w.copied, w.includes = append(w.parts, w.part), part{}, end, 0
 }
 
 // replace puts with in the place of text[from:pos].
@@ -83,94 +133,53 @@ func (w *rewriter) action() {
 		w.pos = len(w.text) - len(after)
 		return
 	}
+	body = strings.TrimLeft(body, " \t\r\n")
+	keyword := body[:len(body)-len(strings.TrimLeftFunc(body, func(r rune) bool { return r >= 0x80 || isWordByte(byte(r)) }))] //nolint:gosec // ASCII
+	if keyword == "define" && w.depth == 0 {
+		w.endPart(w.actionStart - len("{{"))
+	}
+	includes := w.includes
 	for !w.actionEnded() {
 		w.token()
 	}
-}
-
-// token consumes a string, a word or a single byte.
-func (w *rewriter) token() {
-	switch c := w.text[w.pos]; {
-	case c == '"' || c == '\'' || c == '`':
-		w.quoted(c)
-	case c == '.' || c == '$':
-		w.fieldChain()
-	case isWordByte(c):
-		w.word()
-	default:
-		w.pos++
+	if w.pos < len(w.text) {
+		w.pos += len("}}")
+		// A definition that includes two others can start a tree of calls that never ends.
+		w.endAction(keyword, w.part.defines != "" && includes < 2 && w.includes >= 2)
 	}
 }
 
-func (w *rewriter) quoted(quote byte) {
-	start := w.pos + 1
-	for w.pos = start; w.pos < len(w.text) && w.text[w.pos] != quote; w.pos++ {
-		if w.text[w.pos] == '\\' && quote != '`' {
-			w.pos++
+func (w *rewriter) endAction(keyword string, branches bool) {
+	switch keyword {
+	case "define", "block", "if", "with", "range":
+		if keyword == "define" && w.depth == 0 && len(w.part.literals) == 1 && !strings.Contains(w.part.literals[0], `\`) {
+			w.part.defines, w.part.literals = w.part.literals[0], nil
+		}
+		w.hasBlock = w.hasBlock || keyword == "block"
+		w.depth++
+	case "end":
+		if w.depth--; w.depth == 0 && w.part.defines != "" {
+			w.endPart(w.pos)
 		}
 	}
-	w.pos = min(w.pos, len(w.text))
-	w.stateHidden = w.stateHidden || isStateField(w.text[start:w.pos])
-	w.pos = min(w.pos+1, len(w.text))
-}
-
-func (w *rewriter) fieldChain() {
-	start := w.pos
-	for w.pos++; w.pos < len(w.text) && (isWordByte(w.text[w.pos]) || w.text[w.pos] == '.'); {
-		w.pos++
-	}
-	chain := w.text[start:w.pos]
-	switch last := chain[strings.LastIndexByte(chain, '.')+1:]; {
-	case last == "Release":
-		action, _, _ := strings.Cut(w.text[w.actionStart:], "}}")
-		w.stateHidden = w.stateHidden || wholeRelease.MatchString(action)
-	case !isStateField(last):
-	case w.text[start-1] == ')' || isWordByte(w.text[start-1]):
-		w.stateHidden = true
-	default:
-		w.replace(start, "("+steer+".State "+chain+")")
+	if keyword == "range" || branches {
+		w.replace(w.pos, checkpoint+closing(w.text[:w.pos]))
 	}
 }
 
-func (w *rewriter) word() {
-	start := w.pos
-	for w.pos < len(w.text) && isWordByte(w.text[w.pos]) {
-		w.pos++
+// closing returns the delimiter, with its trim marker, that ends the action at the end of text.
+func closing(text string) string {
+	if rest, trims := strings.CutSuffix(text, "-}}"); trims && rest != "" && isSpace(rest[len(rest)-1]) {
+		return " -}}"
 	}
-	word := w.text[start:w.pos]
-	if word == "tpl" {
-		w.tplArgument()
-	} else if method := steeredMethod(word); method != "" && (word != "keys" || !sortedAtOnce.MatchString(w.text[w.pos:])) {
-		w.replace(start, steer+"."+method)
-	}
+	return "}}"
 }
 
-// tplArgument wraps the first argument of `tpl`, so that the template in it is rewritten too.
-func (w *rewriter) tplArgument() {
-	for w.pos < len(w.text) && isSpace(w.text[w.pos]) {
-		w.pos++
+// blank returns an action that does nothing but trim as the definition did.
+func (p part) blank() string {
+	opening := "{{"
+	if p.text[2] == '-' {
+		opening = "{{- "
 	}
-	if w.actionEnded() || strings.IndexByte("|)-", w.text[w.pos]) >= 0 {
-		return
-	}
-	w.replace(w.pos, "("+steer+".Tpl ")
-	for depth := 0; !w.actionEnded(); w.token() {
-		c := w.text[w.pos]
-		if depth == 0 && (isSpace(c) || c == '|' || c == ')') {
-			break
-		}
-		switch c {
-		case '(':
-			depth++
-		case ')':
-			depth--
-		}
-	}
-	w.replace(w.pos, ")")
-}
-
-func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
-
-func isWordByte(c byte) bool {
-	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+	return opening + "/**/" + closing(p.text)
 }

@@ -14,22 +14,35 @@ func FuzzRewrite(f *testing.F) {
 		`{{ now | date "2006" }}`, `{{- /* now */ -}} now {{ "now" }}`, "{{ `}}` | shuffle }}", `{{ '"' }}{{ uuidv4 -}}`,
 		`{{ tpl (print (now) ")") . }}`, `{{ .|tpl .Values.x}}`, `{{ tpl $x.Revision $ }}`, `{{ (.Release).IsInstall }}`,
 		`{{ range $keys := keys . }}{{ $.values.now }}{{ end }}`, `{{ define "now" }}{{ now.Unix }}{{ end }}`, `{{ 1.5 }}{{ tpl -}}`,
+		`a {{- define "x" }} {{ if include "y" . }}{{ else if now }}{{ end }}{{ end -}} b {{ range . -}} c {{ end }}`,
+		`a {{ define "x" -}} {{ include "y" . }} {{ include "z" . -}} {{- end }} b`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, template string) {
-		rewritten, _ := rewrite(template)
+		outline := rewrite(template, steered)
+		rewritten := outline.String()
 		if parseWith(template, nil) != nil {
 			return
 		}
 		if err := parseWith(rewritten, nil); err != nil {
 			t.Fatalf("%q became %q: %v", template, rewritten, err)
 		}
+		var blanked strings.Builder
+		for _, p := range outline.parts {
+			if p.defines != "" {
+				p.text = p.blank()
+			}
+			blanked.WriteString(p.text)
+		}
+		if want, got := topLevel(rewritten), topLevel(blanked.String()); want != got {
+			t.Fatalf("without its definitions, %q is %q, not %q", template, got, want)
+		}
 		// With no function defined but these, the parser names the first other one that is called.
 		allowed := map[string]any{"keys": true}
 		for err := parseWith(rewritten, allowed); err != nil; err = parseWith(rewritten, allowed) {
 			name := strings.Split(err.Error(), `"`)[1]
-			if steeredMethod(name) != "" {
+			if steered.method(name) != "" {
 				t.Fatalf("%q still calls %s", rewritten, name)
 			}
 			if allowed[name] != nil {
@@ -38,6 +51,17 @@ func FuzzRewrite(f *testing.F) {
 			allowed[name] = true
 		}
 	})
+}
+
+// topLevel returns what a template does apart from its definitions.
+func topLevel(template string) string {
+	const name = "\x00top"
+	tree, trees := parse.New(name), map[string]*parse.Tree{}
+	tree.Mode = parse.SkipFuncCheck
+	if _, err := tree.Parse(template, "", "", trees); err != nil {
+		return err.Error()
+	}
+	return trees[name].Root.String()
 }
 
 func parseWith(template string, functions map[string]any) error {

@@ -1,11 +1,11 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"sync"
-	"time"
 
 	"github.com/Masterminds/sprig/v3"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -13,18 +13,30 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 )
 
+// Sources is a set of the things that can make two renders differ.
+type Sources uint8
+
+// The sources.
+const (
+	// Random is a random value; FewOutcomes, one on which two draws may well agree.
+	Random Sources = 1 << iota
+	FewOutcomes
+	// Clock is the present time.
+	Clock
+	// Order is that of a map of several entries.
+	Order
+	// ReleaseState is the revision, or install versus upgrade.
+	ReleaseState
+)
+
+// Has reports whether the sets have a source in common.
+func (s Sources) Has(other Sources) bool { return s&other != 0 }
+
 // Trace is what a render did that can make another one differ.
 type Trace struct {
-	// Random is set if a random value was drawn; FewOutcomes, if two draws may well agree.
-	Random, FewOutcomes bool
-	// Clock is set if the time was read.
-	Clock bool
-	// Order is set if a map of several entries was listed.
-	Order bool
-	// ReleaseState is set if the revision, or install versus upgrade, may have been read.
-	ReleaseState bool
-	Lookups      []Lookup
-	Hashes       []Hash
+	Sources
+	Lookups []Lookup
+	Hashes  []Hash
 }
 
 // Lookup is one call of `lookup`.
@@ -41,41 +53,59 @@ type Hash struct {
 // steering stands in for the template functions during one render.
 // Its exported methods are called from rewritten templates.
 type steering struct {
-	variant   Variant
-	start     time.Time
-	generated map[generation]any
-	template  string
-	draws     int // random calls so far
-	trace     Trace
+	*Renderer
+	variant Variant
+	abort   context.CancelCauseFunc
+	// template is the file whose output is being made, and draws counts its random calls.
+	template string
+	draws    int
+	trace    Trace
+	runs     map[string]*run
+	// scopes has each chart's dot as it was when its first template began.
+	scopes []scope
 }
 
-// note sets a flag of the trace. NOTES.txt is rendered, since it can fail, but never deployed.
-func (s *steering) note(flag *bool) {
-	*flag = *flag || !isNotes(s.template)
+// run is what one template did.
+type run struct {
+	sources Sources
+	// included are the files that it included by their path.
+	included []string
 }
 
-// Enter starts a template. An included file passes on its caller's name, or none.
-func (s *steering) Enter(dot any) string {
-	scope, _ := dot.(chartutil.Values)
-	template, _ := scope["Template"].(chartutil.Values)
-	if name, _ := template["Name"].(string); name != "" {
-		s.template = name
+// note records the use of a source. NOTES.txt is rendered, since it can fail, but never deployed.
+func (s *steering) note(source Sources) {
+	if !isNotes(s.template) {
+		s.trace.Sources |= source
+	}
+	if current := s.runs[s.template]; current != nil {
+		current.sources |= source
+	}
+}
+
+// Enter starts a file: on Helm's behalf if the dot is made for it, or else for an `include`.
+func (s *steering) Enter(name string, dot any) string {
+	top, _ := dot.(chartutil.Values)
+	if template, _ := top["Template"].(chartutil.Values); template["Name"] == name && s.runs[name] == nil {
+		s.template, s.draws, s.runs[name] = name, 0, &run{}
+		s.watchScope(top)
+	} else if current := s.runs[s.template]; current != nil {
+		current.included = append(current.included, name)
 	}
 	return ""
 }
 
 // Tpl rewrites the template that `tpl` is about to run.
 func (s *steering) Tpl(template string) string {
-	rewritten, stateHidden := rewrite(template)
-	if stateHidden {
-		s.note(&s.trace.ReleaseState)
+	rewritten := rewrite(template, s.mode)
+	if rewritten.stateHidden {
+		s.note(ReleaseState)
 	}
-	return rewritten
+	return rewritten.String()
 }
 
 // State passes on a field such as .Release.IsInstall.
 func (s *steering) State(value any) any {
-	s.note(&s.trace.ReleaseState)
+	s.note(ReleaseState)
 	return value
 }
 
@@ -101,7 +131,7 @@ func (s *steering) Keys(dicts ...map[string]any) []string {
 	for _, dict := range dicts {
 		sorted := jsontree.Keys(dict)
 		if len(sorted) > 1 {
-			s.note(&s.trace.Order)
+			s.note(Order)
 			if s.variant.Rotated {
 				sorted = append(sorted[1:], sorted[0])
 			}
