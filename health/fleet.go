@@ -44,7 +44,7 @@ type Filter struct {
 	// Health and Sync each pick the items in any of their states.
 	Health []Status
 	Sync   []string
-	// Labels are terms that all have to match. "key:value" is exact. A bare term
+	// Labels are terms that all have to match. "key:value", or kubectl's "key=value", is exact. A bare term
 	// matches part of a key or a value, in any case, and so of the service and the environment.
 	Labels []string
 }
@@ -57,7 +57,7 @@ func (f Filter) Matches(item Item) bool {
 }
 
 func matchesLabel(term string, labels map[string]string) bool {
-	if key, want, exact := strings.Cut(term, ":"); exact {
+	if key, want, exact := strings.Cut(strings.Replace(term, "=", ":", 1), ":"); exact {
 		value, has := labels[strings.TrimSpace(key)]
 		return has && value == strings.TrimSpace(want)
 	}

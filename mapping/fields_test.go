@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	helmv2beta1 "github.com/fluxcd/helm-controller/api/v2beta1"
+	helmv2beta1 "github.com/fluxcd/helm-controller/api/v2beta1" //nolint:staticcheck // it is still read
 	helmv2beta2 "github.com/fluxcd/helm-controller/api/v2beta2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	sourcev1beta1 "github.com/fluxcd/source-controller/api/v1beta1"
@@ -52,7 +52,6 @@ func isAnswered(index fieldIndex, field string) bool {
 	return false
 }
 
-//nolint:staticcheck // the beta versions are still read
 func TestEveryFieldHasAnAnswer(t *testing.T) {
 	for _, spec := range []any{
 		helmv2.HelmReleaseSpec{}, helmv2beta2.HelmReleaseSpec{}, helmv2beta1.HelmReleaseSpec{},

@@ -16,7 +16,8 @@ import (
 func TestSpellingsOfOneRepository(t *testing.T) {
 	for canonical, spellings := range map[string]string{
 		"git.example.com/team/my-repo": `https://git.example.com/team/my-repo.git HTTPS://Git.Example.com:443/Team//my-repo/ git@git.example.com:team/my-repo.git
-			ssh://git@git.example.com:22/team/my-repo https://me:p/a?s@s@git.example.com/team/my-repo?token=x git.example.com:team/my-repo`,
+			ssh://git@git.example.com:22/team/my-repo https://me:p/a?s@s@git.example.com/team/my-repo?token=x git.example.com:team/my-repo
+			https://git.example.com/team/my-repo.git?token=a@b https://git.example.com/team/my-repo.git@v1`,
 		"git.example.com/42/repo":  "git@git.example.com:42/repo",
 		"r.example.com:5000/c/web": "oci://r.example.com:5000/c/web r.example.com:5000/c/web oci://r.example.com:5000/c/web@sha256:00",
 		"charts.example.com":       "https://charts.example.com/ https://token@charts.example.com",

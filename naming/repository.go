@@ -25,13 +25,18 @@ func CanonicalURL(url string) string {
 	url = strings.ToLower(strings.TrimSpace(url))
 	rest := scheme.ReplaceAllString(url, "")
 	hasScheme := rest != url
-	// People paste passwords with / ? or # in them, so cut at the last @, unless it starts a digest.
 	rest, _, _ = strings.Cut(rest, "@sha256:")
-	if at := strings.LastIndex(rest, "@"); at >= 0 && (at == 0 || rest[at-1] != '/' || strings.Contains(rest[:at], ":")) {
+	// People paste passwords with / ? or # in them, so what looks like user:password runs to the last @.
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
+	_, afterColon, hasColon := strings.Cut(authority, ":")
+	if at := strings.LastIndex(authority, "@"); at >= 0 {
 		rest = rest[at+1:]
+	} else if hasScheme && hasColon && !portAndPath.MatchString(afterColon) {
+		rest = rest[strings.LastIndex(rest, "@")+1:]
 	}
-	if end := strings.IndexAny(rest, "?#"); end >= 0 {
-		rest = rest[:end]
+	rest = rest[:strings.IndexAny(rest+"?", "?#")]
+	if repository, _, hasRef := strings.Cut(rest, ".git@"); hasRef {
+		rest = repository
 	}
 	if host, path, found := strings.Cut(rest, ":"); found && !hasScheme && !strings.Contains(host, "/") &&
 		(strings.Contains(url, "@") || !portAndPath.MatchString(path)) {

@@ -32,7 +32,8 @@ func CheckChange(from, to Config, objects []*unstructured.Unstructured) []Findin
 			report(finding.Orphaned, "Application %s loses the object until it syncs, and will never prune it if it leaves Git before that. "+
 				"Sync the Application right after the change.", before)
 		}
-		if isOwned && before != after {
+		// A tracking ID names its object, so only a label can be there by chance.
+		if isOwned && before != after && to.Method == Label {
 			report(finding.Claimed, "An Application %s would take the object for its own, and prune it. "+
 				"Choose a label key that only Argo CD writes, with application.instanceLabelKey.", after)
 		}

@@ -32,6 +32,9 @@ const (
 	// clusterAnnotation says whose Application it is on a principal, where link annotations are not unique.
 	clusterAnnotation = ownPrefix + "cluster"
 
+	// nameAnnotation holds the Application's own name, so that a copy of it is not taken for it.
+	nameAnnotation = ownPrefix + "application"
+
 	fargocdLink    = "fargocd.appscode.com/helmrelease"
 	fargocdCluster = "argocd.argoproj.io/agent-name"
 )
@@ -46,7 +49,8 @@ type applications struct {
 // releaseOf returns the HelmRelease of this cluster that an Application was made for, or the zero name.
 func (a applications) releaseOf(application client.Object) types.NamespacedName {
 	notes := application.GetAnnotations()
-	if a.mode == modeManaged && cmp.Or(notes[clusterAnnotation], application.GetLabels()[fargocdCluster]) != a.clusterName {
+	isCopy := cmp.Or(notes[nameAnnotation], application.GetName()) != application.GetName()
+	if isCopy || a.mode == modeManaged && cmp.Or(notes[clusterAnnotation], application.GetLabels()[fargocdCluster]) != a.clusterName {
 		return types.NamespacedName{}
 	}
 	release, _ := tracking.Link(&metav1.ObjectMeta{Annotations: map[string]string{
@@ -79,7 +83,7 @@ func (a applications) find(ctx context.Context, release types.NamespacedName) (*
 	if err := a.cached.List(ctx, &list, client.MatchingFields{releaseIndex: release.String()}); err != nil || len(list.Items) == 0 {
 		return nil, err
 	}
-	// Of a copy and its original, the older one is ours.
+	// Of fargocd's Application and a copy of it, the older one is the original.
 	oldest := slices.MinFunc(list.Items, func(x, y argov1.Application) int {
 		return cmp.Or(x.CreationTimestamp.Compare(y.CreationTimestamp.Time), cmp.Compare(x.Name, y.Name))
 	})
@@ -114,6 +118,21 @@ func (a applications) apply(ctx context.Context, current, desired *argov1.Applic
 	if a.mode == modeManaged {
 		desired.Annotations[clusterAnnotation] = a.clusterName
 	}
+	if current != nil {
+		desired.Name = current.Name
+	}
+	desired.Annotations[nameAnnotation], desired.Annotations[specAnnotation] = desired.Name, hash(desired.Spec)
+	applied, err := a.write(ctx, current, desired)
+	if err != nil || applied.Annotations[specAnnotation] == hash(applied.Spec) {
+		return applied, err
+	}
+	// An older CRD has dropped a field, or a webhook has added one. That is no edit to undo.
+	before := applied.DeepCopy()
+	applied.Annotations[specAnnotation] = hash(applied.Spec)
+	return applied, a.cached.Patch(ctx, applied, client.MergeFrom(before))
+}
+
+func (a applications) write(ctx context.Context, current, desired *argov1.Application) (*argov1.Application, error) {
 	if current == nil {
 		return desired, a.cached.Create(ctx, desired)
 	}
@@ -173,7 +192,9 @@ func (a applications) applyRepository(ctx context.Context, desired *corev1.Secre
 		return err
 	}
 	changed := current.DeepCopy()
+	// Keys that the source's Secret does not give may have been filled by hand.
 	changed.Data = map[string][]byte{}
+	maps.Copy(changed.Data, current.Data)
 	for key, value := range desired.StringData {
 		changed.Data[key] = []byte(value)
 	}

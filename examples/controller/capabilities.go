@@ -36,11 +36,19 @@ func (c *capabilityCache) get() (capabilities, error) {
 		return capabilities{}, fmt.Errorf("asking for the cluster's version: %w", err)
 	}
 	_, lists, err := c.discovery.ServerGroupsAndResources()
-	// One extension server that is down must not stop every release.
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+	failed, isPartial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	if err != nil && !isPartial {
 		return capabilities{}, fmt.Errorf("asking for the cluster's APIs: %w", err)
 	}
 	var served []string
+	// An extension server that is down must neither stop every release nor render it anew.
+	for group := range failed {
+		for _, name := range c.known.APIVersions {
+			if name == group.String() || strings.HasPrefix(name, group.String()+"/") {
+				served = append(served, name)
+			}
+		}
+	}
 	for _, list := range lists {
 		served = append(served, list.GroupVersion)
 		for _, resource := range list.APIResources {
@@ -50,6 +58,6 @@ func (c *capabilityCache) get() (capabilities, error) {
 		}
 	}
 	slices.Sort(served)
-	c.known, c.expires = capabilities{KubeVersion: version.GitVersion, APIVersions: served}, time.Now().Add(maxAge)
+	c.known, c.expires = capabilities{KubeVersion: version.GitVersion, APIVersions: slices.Compact(served)}, time.Now().Add(maxAge)
 	return c.known, nil
 }

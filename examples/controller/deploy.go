@@ -12,6 +12,7 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -126,9 +127,6 @@ func (o *rollout) converge(ctx context.Context) (health.State, error) {
 		o.schedule.revision = revision
 	}
 	if due {
-		if err := o.applyRepository(ctx); err != nil {
-			return health.State{}, err
-		}
 		o.schedule.next, o.schedule.failure = time.Now().Add(o.interval()), nil
 	}
 	var name string
@@ -139,7 +137,14 @@ func (o *rollout) converge(ctx context.Context) (health.State, error) {
 		}
 	}
 	switch {
-	case o.isSettled() || o.current != nil && o.current.DeletionTimestamp != nil:
+	case o.current != nil && o.current.DeletionTimestamp != nil:
+		return stateOf(o.current), nil
+	case o.isSettled():
+		if due {
+			if err := o.applyRepository(ctx); err != nil {
+				return o.refused(err)
+			}
+		}
 		o.schedule.retries = 0
 		return stateOf(o.current), nil
 	case o.current == nil && name == "":
@@ -170,23 +175,43 @@ func (o *rollout) renderAndApply(ctx context.Context, name string) (health.State
 	}
 	desired := o.release.Application
 	desired.Name = name
-	desired.Annotations[inputsAnnotation], desired.Annotations[specAnnotation] = o.inputs, hash(desired.Spec)
+	desired.Annotations[inputsAnnotation] = o.inputs
 	if o.schedule.revision != "" {
 		desired.Annotations[revisionAnnotation] = o.schedule.revision
 	}
-	if !desired.Spec.SyncPolicy.IsAutomatedSyncEnabled() {
+	// Before Argo CD 3.1 the API server drops `enabled`, which would turn false into true.
+	if policy := desired.Spec.SyncPolicy; policy.IsAutomatedSyncEnabled() {
+		policy.Automated.Enabled = nil
+	} else {
+		policy.Automated = nil
 		desired.Annotations[heldAnnotation] = "Automated sync is off; see the events. Findings: " + strings.Join(codesOf(o.release.Findings), ", ")
 	}
 	if _, requested := o.request(); requested {
 		desired.Annotations[argov1.AnnotationKeyRefresh] = string(argov1.RefreshTypeNormal)
 	}
+	// The render has proved the source and its login. Argo CD needs them as soon as it sees the Application.
+	if err := o.applyRepository(ctx); err != nil {
+		return o.refused(err)
+	}
 	applied, err := o.applications.apply(ctx, o.current, desired)
 	if err != nil {
-		return health.State{}, fmt.Errorf("applying the Application: %w", err)
+		return o.refused(err)
 	}
 	o.current = applied
 	o.announce(o.helmRelease, o.release.Findings)
-	return stateOf(applied), o.applyRepository(ctx)
+	if err := o.applyRepository(ctx); err != nil { // now with its owner
+		return o.refused(err)
+	}
+	return stateOf(applied), nil
+}
+
+// refused puts a failed write into the conditions, unless it was only a race.
+func (o *rollout) refused(err error) (health.State, error) {
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		o.schedule.next = time.Time{}
+		return health.State{}, err
+	}
+	return o.schedule.fail("ApplyFailed", "Writing to Argo CD's namespace fails: "+err.Error(), o.interval()), nil
 }
 
 func (o *rollout) applyRepository(ctx context.Context) error {

@@ -30,9 +30,9 @@ func TestStoredNames(t *testing.T) {
 	managed := applications{config: &config{mode: modeManaged, clusterName: "eu", unsuffixedCharts: []string{"ace"}}}
 	release := types.NamespacedName{Namespace: "ns", Name: "web"}
 	got := append(managed.names(release, &mapping.Chart{Name: "web"})[:2], managed.names(release, &mapping.Chart{URL: "oci://r/ace"})[0],
-		finalizer, clusterAnnotation, inputsAnnotation, specAnnotation, revisionAnnotation, heldAnnotation)
+		finalizer, clusterAnnotation, inputsAnnotation, specAnnotation, revisionAnnotation, heldAnnotation, nameAnnotation)
 	want := []string{"web-eu", "ns-web-eu", "web"}
-	for name := range strings.FieldsSeq("finalizer cluster inputs spec revision held") {
+	for name := range strings.FieldsSeq("finalizer cluster inputs spec revision held application") {
 		want = append(want, "argobridge.github.io/"+name)
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -94,7 +94,14 @@ func (r *reconciler) suspend(ctx context.Context, h helmRelease) error {
 	if err != nil {
 		return err
 	}
-	return r.applications.stopAutomation(ctx, application)
+	if err := r.applications.stopAutomation(ctx, application); err != nil {
+		return err
+	}
+	// As in Flux, the conditions stay and the generation counts as seen, so that dependants can go on.
+	status := h.status()
+	status.ObservedGeneration = h.GetGeneration()
+	_, err = r.patchStatus(ctx, h, status)
+	return err
 }
 
 func (r *reconciler) finalize(ctx context.Context, h helmRelease) (time.Duration, error) {

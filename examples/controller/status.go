@@ -38,7 +38,18 @@ func (h helmRelease) status() releaseStatus {
 	return status
 }
 
-// setStatus patches the status if it has changed.
+func (r *reconciler) patchStatus(ctx context.Context, h helmRelease, status releaseStatus) (changed bool, err error) {
+	if equality.Semantic.DeepEqual(h.status(), status) {
+		return false, nil
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": h.GetResourceVersion()}, "status": status})
+	if err == nil {
+		err = r.flux.Status().Patch(ctx, h.Unstructured, client.RawPatch(types.MergePatchType, patch))
+	}
+	return err == nil, client.IgnoreNotFound(err)
+}
+
+// setStatus writes a state, and records an Event if its reason is new.
 func (r *reconciler) setStatus(ctx context.Context, h helmRelease, state health.State, application *argov1.Application) error {
 	before := h.status()
 	after := before
@@ -49,15 +60,8 @@ func (r *reconciler) setStatus(ctx context.Context, h helmRelease, state health.
 	if application != nil {
 		after.LastAttemptedRevision = application.Spec.GetSource().TargetRevision
 	}
-	if equality.Semantic.DeepEqual(before, after) {
-		return nil
-	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": h.GetResourceVersion()}, "status": after})
-	if err != nil {
+	if changed, err := r.patchStatus(ctx, h, after); !changed {
 		return err
-	}
-	if err := r.flux.Status().Patch(ctx, h.Unstructured, client.RawPatch(types.MergePatchType, patch)); err != nil {
-		return client.IgnoreNotFound(err)
 	}
 	if was := meta.FindStatusCondition(before.Conditions, "Ready"); was == nil || was.Reason != state.Reason {
 		switch state.Phase {

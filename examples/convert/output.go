@@ -88,7 +88,7 @@ func (c *config) report(w io.Writer, m cutover.Migration, findings []mapping.Fin
 
 // progressOn returns a progress counter if w is a terminal.
 func progressOn(w io.Writer) func(done, total int) {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) { //nolint:gosec // a descriptor fits an int
+	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return nil
 	}
 	const clearLine = "\r\x1b[K"

@@ -23,7 +23,7 @@ func TestFlags(t *testing.T) {
 	const config = "{apiVersion: v1, kind: ConfigMap, data: {resource.customizations.health.ConfigMap: 'return {status = \"Degraded\"}'}}"
 	for args, want := range map[string]string{
 		"--health healthy,progressing": "Application Deployment Certificate", "--sync synced": "Application", "-l PROD": "Application",
-		"-l helm.toolkit.fluxcd.io/name:shop": "Deployment", "-l harness.io/envRef:prod": "", "--health Unknown": "",
+		"-l helm.toolkit.fluxcd.io/name:shop": "Deployment", "-l harness.io/envRef:prod": "", "-l harness.io/envRef=production": "Application", "--health Unknown": "",
 		"--health Degraded --argocd-cm -": "ConfigMap", "--health Healthy --kstatus": "Certificate ConfigMap",
 	} {
 		stdout, _, _ := testkit.Run(t, run, config, strings.Fields(cluster+" -o json "+args)...)

@@ -87,7 +87,7 @@ func sshAuth(user string, given Credentials) (transport.AuthMethod, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(file.Name())
+	defer func() { _ = os.Remove(file.Name()) }() // it holds public keys only
 	_, err = file.Write(given.KnownHosts)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, err

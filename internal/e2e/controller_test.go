@@ -129,6 +129,7 @@ func TestLifeOfARelease(t *testing.T) {
 
 	c.patch(hr, `{"spec": {"suspend": true, "values": {"refuse": null}}}`)
 	c.await(t, app, "{.spec.syncPolicy.automated}", "")
+	c.await(t, hr, "{.status.observedGeneration}", c.get(hr, "{.metadata.generation}"))
 	c.patch(hr, `{"spec": {"suspend": false}}`)
 	c.await(t, app, "{.spec}", good)
 	c.kubectl("delete --timeout 2m " + hr)
@@ -164,7 +165,9 @@ func TestNamesAndOwnership(t *testing.T) {
 	}
 	testkit.Equal(t, "fargocd's Application", uid+" default", c.get("app/by-fargocd", "{.metadata.uid} {.spec.project}"))
 	testkit.Equal(t, "fargocd's finalizer", `["argobridge.github.io/finalizer"]`, c.get("-n one helmrelease/old", "{.metadata.finalizers}"))
+	c.apply(application("copied", "annotations: "+c.get("app/by-fargocd", "{.metadata.annotations}")))
 	c.kubectl("delete --timeout 2m -n one helmreleases --all")
+	testkit.Equal(t, "a copy of an Application", "none", c.get("app/copied", "{.spec.project}"))
 	testkit.Equal(t, "the foreign Application", "none", c.get("app/taken", "{.spec.project}"))
 	testkit.Equal(t, "the other twin's Secret", "twin", c.get("-n two secret/twin", "{.metadata.name}")+c.get("-n one secret/twin", "{.metadata.name}"))
 }
@@ -235,11 +238,15 @@ func TestManagedMode(t *testing.T) {
 	rbac := testkit.Must(os.ReadFile("../../examples/controller/deploy/rbac.yaml"))
 	rbac = append(append(rbac, "---\n"...), testkit.Must(os.ReadFile("../../examples/controller/deploy/repository-secrets/rbac.yaml"))...)
 	hub.apply(namespace("eu") + "---\n" + strings.ReplaceAll(string(rbac), "namespace: argocd", "namespace: eu"))
+	hub.kubectl("-n eu create quota full --hard count/secrets=0")
+	hub.kubectl("-n eu patch quota full --subresource status --type merge -p", `{"status": {"hard": {"count/secrets": "0"}, "used": {"count/secrets": "0"}}}`)
 	hub.apply(application("of-us", "namespace: eu, annotations: {argobridge.github.io/helmrelease: edge/web, argobridge.github.io/cluster: us}"))
 	c.apply(namespace("edge") + source("edge", "HelmRepository", "secretRef: {name: login}, url: "+charts.url) +
 		release("edge", "web", hourly) + release("edge", "ace", strings.Replace(hourly, "chart: web", "chart: ace", 1)) +
 		"---\n{apiVersion: v1, kind: Secret, metadata: {namespace: edge, name: login}, stringData: {username: me, password: hunter2}}")
 	c.startController(t, "edge", "--mode managed --cluster-name eu --argo-dest-name eu --repository-secrets --argo-kubeconfig "+hub.controller)
+	c.await(t, "-n edge helmrelease/web", readyReason, "ApplyFailed")
+	hub.kubectl("-n eu delete quota full")
 	hub.await(t, "-n eu apps", "{.items[*].metadata.name} {.items[*].spec.destination.name}", "ace of-us web-eu eu eu")
 	c.patch("-n edge secret/login", `{"stringData": {"password": "new"}}`)
 	hub.await(t, "-n eu secrets", "{.items[*].data.password}", "bmV3")

@@ -45,7 +45,7 @@ const (
 	DefaultNamespace      = "default-namespace"
 	DependencyCycle       = "dependency-cycle"
 	MissingDependency     = "missing-dependency"
-	RepositoryCredentials = "repository-credentials" //nolint:gosec // a code, not a credential
+	RepositoryCredentials = "repository-credentials"
 	EnableHelm            = "enable-helm"
 	FloatingVersion       = "floating-version"
 	LargeObject           = "large-object"

@@ -75,7 +75,7 @@ func settingsFor(services []*unstructured.Unstructured) AgentSettings {
 		}
 		return ""
 	}
-	settings := AgentSettings{RedisHaProxySvc: find("haproxy"), RepoServerSvc: find("repo-server")}
+	settings := AgentSettings{RedisHaProxySvc: cmp.Or(find("redis-ha-haproxy"), find("redis-haproxy")), RepoServerSvc: find("repo-server")}
 	if settings.HighAvailability = settings.RedisHaProxySvc != ""; !settings.HighAvailability {
 		settings.RedisSvc = cmp.Or(find("redis"), find("redis-master"))
 	}
@@ -91,8 +91,12 @@ func (c *check) checkSettings(agent finding.Object, services []*unstructured.Uns
 	degraded := func(setting, value string) {
 		c.report(finding.AgentDegraded, severity, agent, "/"+setting, "With %s the agent will show DEGRADED, although it works. Set %s to %s.", which, setting, value)
 	}
-	exists := func(name string) bool {
+	// Where no Service looks like the one that is wanted, any that exists may be it.
+	fits := func(name, wanted string) bool {
 		host, _, _ := strings.Cut(name, ".")
+		if wanted != "" {
+			return host == wanted
+		}
 		return slices.ContainsFunc(services, func(s *unstructured.Unstructured) bool { return s.GetName() == host })
 	}
 	if given.HighAvailability != right.HighAvailability {
@@ -102,7 +106,7 @@ func (c *check) checkSettings(agent finding.Object, services []*unstructured.Uns
 	corrected := *given
 	corrected.HighAvailability = right.HighAvailability
 	switch service, setting := corrected.redis(); {
-	case exists(service):
+	case fits(service, right.RedisSvc+right.RedisHaProxySvc):
 	case right.HighAvailability && setting == "redisSvc":
 		degraded(setting, "nothing, since it wins over redisHaProxySvc")
 	case right.RedisSvc+right.RedisHaProxySvc != "":
@@ -110,21 +114,21 @@ func (c *check) checkSettings(agent finding.Object, services []*unstructured.Uns
 	case given.RedisSvc == "":
 		degraded(setting, "the address of your external Redis")
 	}
-	if !exists(cmp.Or(given.RepoServerSvc, "argocd-repo-server")) {
+	if !fits(cmp.Or(given.RepoServerSvc, "argocd-repo-server"), right.RepoServerSvc) {
 		degraded("repoServerSvc", cmp.Or(right.RepoServerSvc, "the repo server's Service, which is not in the input"))
 	}
 }
 
 func (c *check) checkVersion(agent finding.Object) {
 	version, argo := c.Agent.Version, c.Agent.ArgoVersion
-	if version == "" {
+	if version+argo == "" {
 		return
 	}
 	switch SupportOf(version, argo) {
 	case SupportWithdrawn:
 		c.report(finding.AgentVersion, finding.Error, agent, "", "Agent %s was withdrawn. Use a later one.", version)
 	case SupportUnknown:
-		c.report(finding.AgentVersion, finding.Warning, agent, "", "Harness does not list Argo CD %q for agent %s. Check its current table.", argo, version)
+		c.report(finding.AgentVersion, finding.Warning, agent, "", "Harness does not list Argo CD %q for agent %q. Give both versions, or check its current table.", argo, version)
 	case SupportSameMinor:
 		c.report(finding.AgentVersion, finding.Info, agent, "", "Harness has verified agent %s with another patch of Argo CD %s, which should do.", version, argo)
 	case SupportVerified:

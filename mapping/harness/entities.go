@@ -18,6 +18,7 @@ import (
 func (c *check) addEntity(object *unstructured.Unstructured) {
 	entity := Entity{Kind: kindOf(object), Name: object.GetName(), HarnessName: object.GetName()}
 	field, visible := "", true
+	var generated map[string][]string
 	switch entity.Kind {
 	case kindApplication, kindApplicationSet:
 		template := templateOf(object)
@@ -26,7 +27,7 @@ func (c *check) addEntity(object *unstructured.Unstructured) {
 		if namespace := object.GetNamespace(); namespace != "" && namespace != c.Agent.Namespace {
 			entity.HarnessName = namespace + "/" + entity.Name
 		}
-		c.checkLabels(object, &entity)
+		generated = c.checkLabels(object, &entity)
 		c.checkPermitted(object, entity.ArgoProject)
 		if entity.Kind == kindApplication && c.Agent.OwnArgoCD && len(entity.HarnessName) > validation.LabelValueMaxLength {
 			c.report(finding.LongName, finding.Warning, refOf(object), "/metadata/name",
@@ -38,6 +39,10 @@ func (c *check) addEntity(object *unstructured.Unstructured) {
 			visible = false
 			c.report(finding.Invisible, finding.Warning, refOf(object), "/data/name", "The Secret has no key name, so Harness will not show it. Add one.")
 		}
+		if namespace := object.GetNamespace(); namespace != "" && namespace != c.Agent.Namespace {
+			visible = false
+			c.report(finding.Invisible, finding.Warning, refOf(object), "/metadata/namespace", "Argo CD reads such Secrets only in %s. Move it there.", c.Agent.Namespace)
+		}
 		if entity.Kind == kindRepository {
 			entity.HarnessName = naming.RepositoryStem(secretKey(object, "url")) + "_*"
 		}
@@ -46,8 +51,12 @@ func (c *check) addEntity(object *unstructured.Unstructured) {
 	}
 	if target, mapped := c.targets[entity.ArgoProject]; mapped && visible {
 		entity.Org, entity.Project = target.Org, target.Project
-		c.plan.Services = addLink(c.plan.Services, target, entity.Service, c.Services)
-		c.plan.Environments = addLink(c.plan.Environments, target, entity.Environment, c.Environments)
+		for _, id := range append(generated[identifier.ServiceLabel], entity.Service) {
+			c.plan.Services = addLink(c.plan.Services, target, id, c.Services)
+		}
+		for _, id := range append(generated[identifier.EnvironmentLabel], entity.Environment) {
+			c.plan.Environments = addLink(c.plan.Environments, target, id, c.Environments)
+		}
 	} else if !mapped {
 		c.reportUnmapped(object, field, entity.ArgoProject)
 	}
@@ -124,6 +133,8 @@ func (c *check) checkExpressions(object *unstructured.Unstructured) {
 				report(finding.Error, "The secret expression will stay as it is: Harness resolves them only in Secrets. Move it into one.")
 			case e.Err != nil:
 				report(finding.Error, "It will stay as it is: "+e.Err.Error()+". Mend it.")
+			case c.Agent.predatesExpressions():
+				report(finding.Error, "The secret expression will stay as it is: agents resolve them from version 0.105. Upgrade the agent.")
 			case encoded:
 				report(finding.Error, "The secret expression is base64-encoded, so Harness will not see it. Move it to stringData.")
 			}

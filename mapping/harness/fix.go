@@ -32,19 +32,11 @@ func Fix(manifests []byte) ([]byte, error) {
 		}
 		labels = append(labels, findLabels(&document)...)
 	}
-	repairs := map[string]map[string]string{}
-	for _, key := range []string{identifier.ServiceLabel, identifier.EnvironmentLabel} {
-		var values []string
-		for _, label := range labels {
-			if label.key == key {
-				values = append(values, label.text())
-			}
-		}
-		repairs[key] = map[string]string{}
-		for i, repaired := range identifier.SuggestAll(values) {
-			repairs[key][values[i]] = repaired
-		}
+	values := map[string][]string{}
+	for _, label := range labels {
+		values[label.key] = append(values[label.key], label.text())
 	}
+	repairs := repairsFor(values)
 	lines := bytes.Split([]byte(text), []byte("\n"))
 	for _, label := range slices.Backward(labels) {
 		if label.isRepairable() && label.value.Line <= len(lines) {

@@ -117,6 +117,7 @@ func Check(objects []*unstructured.Unstructured, opts Options) (*Result, error) 
 		c.byKind[kindOf(object)] = append(c.byKind[kindOf(object)], object)
 	}
 	c.readProjects()
+	c.planRepairs()
 	c.checkMappings()
 	for _, object := range objects {
 		c.addEntity(object)
@@ -132,6 +133,7 @@ type check struct {
 	projects map[string]*argov1.AppProject
 	// targets has the mappings that will work, by Argo CD project.
 	targets  map[string]Mapping
+	repairs  map[string]map[string]string
 	plan     Plan
 	findings []Finding
 }

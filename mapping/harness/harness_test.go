@@ -44,34 +44,36 @@ func TestFindings(t *testing.T) {
 		agent    harness.Agent
 		want     string
 	}{
-		"all is well":            {objects: []string{project, cluster, application("harness.io/envRef: prod", allowed)}},
-		"a bad label":            {objects: []string{application("harness.io/envRef: eu-prod", "")}, want: "!invalid-label"},
-		"a scoped label":         {objects: []string{application("harness.io/envRef: org.prod", "")}, want: "scoped-label"},
-		"a good template":        {objects: []string{set("{{ .good }}_x"), set("{{name}}"), set("{{ if .a }}x{{ else }}y{{ end }}")}},
-		"a template's text":      {objects: []string{set("{{name}}-x")}, want: "!invalid-label"},
-		"a template's element":   {objects: []string{set("{{bad}}")}, want: "!invalid-label"},
-		"an unmapped project":    {objects: []string{application("", "")}, mappings: "q=o/x", want: "invisible"},
-		"no project":             {objects: []string{secret("repository", "stringData: {name: r}")}, want: "invisible"},
-		"no name":                {objects: []string{secret("cluster", "data: {project: cA==}")}, want: "invisible"},
-		"mapped twice":           {mappings: "p=o/x p=o/y p=o/x", want: "!mapped-twice"},
-		"a display name":         {mappings: "p=o/my-project", want: "!invalid-mapping"},
-		"outside the scope":      {mappings: "p=o/x", agent: harness.Agent{Org: "o", Project: "y"}, want: "!outside-scope"},
-		"many into one":          {mappings: "p=o/x q=o/x", agent: harness.Agent{Org: "o"}},
-		"many into Harness's":    {mappings: "p=o/x q=o/x", agent: harness.Agent{OwnArgoCD: true}, want: "!many-to-one"},
-		"a forbidden source":     {objects: []string{project, cluster, application("", strings.Replace(allowed, "ok.", "no.", 1))}, want: "!forbidden-by-project"},
-		"a forbidden namespace":  {objects: []string{project, cluster, application("", strings.Replace(allowed, "team-a", "other", 1))}, want: "!forbidden-by-project"},
-		"a project's own source": {objects: []string{project, cluster, secret("repository", "stringData: {name: r, project: p, url: 'https://no.example.com/r'}"), application("", strings.Replace(allowed, "ok.", "no.", 1))}},
-		"an expression":          {objects: []string{secret("none", `stringData: {a: '<+secrets.getValue("db")>'}`)}},
-		"an encoded expression":  {objects: []string{secret("none", "data: {a: PCtzZWNyZXRzLmdldFZhbHVlKCJkYiIpPg==}")}, want: "!secret-expression"},
-		"a malformed expression": {objects: []string{secret("none", "stringData: {a: '<+secrets.hunter2'}")}, want: "!secret-expression"},
-		"one in Helm values":     {objects: []string{application("", `source: {helm: {values: 'a: <+secrets.getValue("db")>'}}`)}, want: "!secret-expression"},
-		"two agents":             {objects: []string{agent, agent}, want: "!several-agents"},
-		"default Services":       {objects: services("argocd-redis argocd-repo-server")},
-		"renamed Services":       {objects: services("x-argocd-redis x-argocd-repo-server"), want: "agent-degraded"},
-		"HA, as it should be":    {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{HighAvailability: true}}},
-		"HA, switched off":       {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{}}, want: "!agent-degraded"},
-		"HA, with redisSvc":      {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{HighAvailability: true, RedisSvc: "argocd-redis"}}, want: "!agent-degraded"},
-		"a withdrawn agent":      {agent: harness.Agent{Version: "0.82.0"}, want: "!agent-version"},
+		"all is well":               {objects: []string{project, cluster, application("harness.io/envRef: prod", allowed)}},
+		"a bad label":               {objects: []string{application("harness.io/envRef: eu-prod", "")}, want: "!invalid-label"},
+		"a scoped label":            {objects: []string{application("harness.io/envRef: org.prod", "")}, want: "scoped-label"},
+		"a good template":           {objects: []string{set("{{ .good }}_x"), set("{{name}}"), set("{{ if .a }}x{{ else }}y{{ end }}")}},
+		"a template's text":         {objects: []string{set("backend-{{name}}")}, want: "!invalid-label"},
+		"a template's element":      {objects: []string{set("{{bad}}")}, want: "!invalid-label"},
+		"an unmapped project":       {objects: []string{application("", "")}, mappings: "q=o/x", want: "invisible"},
+		"no project":                {objects: []string{secret("repository", "stringData: {name: r}")}, want: "invisible"},
+		"no name":                   {objects: []string{secret("cluster", "data: {project: cA==}")}, want: "invisible"},
+		"mapped twice":              {mappings: "p=o/x p=o/y p=o/x", want: "!mapped-twice"},
+		"a display name":            {mappings: "p=o/my-project", want: "!invalid-mapping"},
+		"outside the scope":         {mappings: "p=o/x", agent: harness.Agent{Org: "o", Project: "y"}, want: "!outside-scope"},
+		"many into one":             {mappings: "p=o/x q=o/x", agent: harness.Agent{Org: "o"}},
+		"many into Harness's":       {mappings: "p=o/x q=o/x", agent: harness.Agent{OwnArgoCD: true}, want: "!many-to-one"},
+		"a forbidden source":        {objects: []string{project, cluster, application("", strings.Replace(allowed, "ok.", "no.", 1))}, want: "!forbidden-by-project"},
+		"a forbidden namespace":     {objects: []string{project, cluster, application("", strings.Replace(allowed, "team-a", "other", 1))}, want: "!forbidden-by-project"},
+		"a project's own source":    {objects: []string{project, cluster, secret("repository", "stringData: {name: r, project: p, url: 'https://no.example.com/r'}"), application("", strings.Replace(allowed, "ok.", "no.", 1))}},
+		"an expression":             {objects: []string{secret("none", `stringData: {a: '<+secrets.getValue("db")>'}`)}},
+		"an encoded expression":     {objects: []string{secret("none", "data: {a: PCtzZWNyZXRzLmdldFZhbHVlKCJkYiIpPg==}")}, want: "!secret-expression"},
+		"a malformed expression":    {objects: []string{secret("none", "stringData: {a: '<+secrets.hunter2'}")}, want: "!secret-expression"},
+		"one in Helm values":        {objects: []string{application("", `source: {helm: {values: 'a: <+secrets.getValue("db")>'}}`)}, want: "!secret-expression"},
+		"two agents":                {objects: []string{agent, agent}, want: "!several-agents"},
+		"default Services":          {objects: services("argocd-redis argocd-repo-server")},
+		"renamed Services":          {objects: services("x-argocd-redis x-argocd-repo-server"), want: "agent-degraded"},
+		"HA, as it should be":       {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{HighAvailability: true}}},
+		"HA, switched off":          {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{}}, want: "!agent-degraded"},
+		"HA, with redisSvc":         {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{HighAvailability: true, RedisSvc: "argocd-redis"}}, want: "!agent-degraded"},
+		"another Service":           {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{HighAvailability: true, RedisHaProxySvc: "argocd-redis-ha"}}, want: "!agent-degraded"},
+		"an old agent's expression": {objects: []string{secret("none", `stringData: {a: '<+secrets.getValue("db")>'}`)}, agent: harness.Agent{Version: "0.104.0", ArgoVersion: "2.14.21"}, want: "!secret-expression"},
+		"a withdrawn agent":         {agent: harness.Agent{Version: "0.82.0"}, want: "!agent-version"},
 	} {
 		opts := harness.Options{Agent: test.agent}
 		for text := range strings.FieldsSeq(test.mappings) {
@@ -85,6 +87,16 @@ func TestFindings(t *testing.T) {
 		testkit.Equal(t, name, strings.Fields(test.want), testkit.Codes(findings))
 		testkit.Equal(t, name+": leaked", false, strings.Contains(fmt.Sprint(findings), "hunter2"))
 	}
+}
+
+func TestPlanAndAdviceTakeInAllObjects(t *testing.T) {
+	result := testkit.Must(harness.Check([]*unstructured.Unstructured{
+		testkit.Object(application("harness.io/serviceRef: my-app", "")), testkit.Object(application("harness.io/serviceRef: my_app", "")),
+		testkit.Object("apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, spec: {generators: [{list: {elements: [{env: dev}, {env: prod}]}}], " +
+			"template: {metadata: {labels: {harness.io/envRef: '{{env}}'}}, spec: {project: p}}}"),
+	}, harness.Options{Mappings: []harness.Mapping{{ArgoProject: "p", Org: "o", Project: "x"}}, Environments: []string{"o/x/prod"}}))
+	testkit.Equal(t, "links", "[{o x my_app false}] [{o x dev false} {o x prod true}]", fmt.Sprint(result.Plan.Services, result.Plan.Environments))
+	testkit.Equal(t, result.Findings[0].Message, true, strings.Contains(result.Findings[0].Message, "Write my_app_4c9a75;"))
 }
 
 func TestSupport(t *testing.T) {

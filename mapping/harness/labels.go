@@ -15,6 +15,7 @@ import (
 
 var (
 	templateAction = regexp.MustCompile(`\{\{.*?\}\}`)
+	endAction      = regexp.MustCompile(`\{\{-?\s*end\s*-?\}\}`)
 	parameterUse   = regexp.MustCompile(`\{\{-?\s*\.?([\w.]+)\s*-?\}\}`)
 )
 
@@ -33,8 +34,33 @@ func labelsOf(object *unstructured.Unstructured) map[string]string {
 	return labels
 }
 
-func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) {
-	labels := labelsOf(object)
+// repairsFor returns a valid value for each value of each Harness label, distinct ones for distinct ones.
+func repairsFor(values map[string][]string) map[string]map[string]string {
+	repairs := map[string]map[string]string{}
+	for key, list := range values {
+		repairs[key] = map[string]string{}
+		for i, repaired := range identifier.SuggestAll(list) {
+			repairs[key][list[i]] = repaired
+		}
+	}
+	return repairs
+}
+
+func (c *check) planRepairs() {
+	values := map[string][]string{}
+	for _, object := range slices.Concat(c.byKind[kindApplication], c.byKind[kindApplicationSet]) {
+		for key, value := range labelsOf(object) {
+			if key == identifier.ServiceLabel || key == identifier.EnvironmentLabel {
+				values[key] = append(values[key], value)
+			}
+		}
+	}
+	c.repairs = repairsFor(values)
+}
+
+// checkLabels fills in the entity's valid labels, and returns by key the values that its templates yield.
+func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) map[string][]string {
+	labels, generated := labelsOf(object), map[string][]string{}
 	for _, problem := range identifier.CheckLabels(labels) {
 		field := jsontree.Child(labelsPointer(object), problem.Key)
 		switch {
@@ -45,10 +71,10 @@ func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) {
 				"Harness documents that auto-creation refuses a dot, so a scoped value may link nothing. Link it by hand, or use %s.", problem.Suggestion)
 			continue
 		case entity.Kind == kindApplicationSet && isTemplated(labels[problem.Key]):
-			c.checkTemplatedLabel(object, field, labels[problem.Key])
+			generated[problem.Key] = c.checkTemplatedLabel(object, field, labels[problem.Key])
 		default:
 			c.report(finding.InvalidLabel, finding.Error, refOf(object), field,
-				"Harness will link nothing, and say nothing: %v. Write %s; --fix does that.", problem.Err, problem.Suggestion)
+				"Harness will link nothing, and say nothing: %v. Write %s; --fix does that.", problem.Err, c.repairs[problem.Key][labels[problem.Key]])
 		}
 		delete(labels, problem.Key)
 	}
@@ -59,19 +85,21 @@ func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) {
 				"Without this label Harness links nothing to the Application. Add it if pipelines are to find it.")
 		}
 	}
+	return generated
 }
 
 // checkTemplatedLabel judges the fixed text of a template, and what it yields for the elements of list generators.
-func (c *check) checkTemplatedLabel(set *unstructured.Unstructured, field, template string) {
+// It returns the valid values among those.
+func (c *check) checkTemplatedLabel(set *unstructured.Unstructured, field, template string) (values []string) {
 	isInvalid := func(value string) bool {
 		return slices.ContainsFunc(identifier.CheckLabels(map[string]string{identifier.ServiceLabel: value}),
 			func(p identifier.LabelProblem) bool { return p.Kind == identifier.ProblemInvalid })
 	}
 	// With if or range, the text between the actions does not all appear.
-	if hasControl := strings.Contains(template, "end"); !hasControl && isInvalid(templateAction.ReplaceAllString(template, "x")) {
+	if !endAction.MatchString(template) && isInvalid(templateAction.ReplaceAllString(template, "x")) {
 		c.report(finding.InvalidLabel, finding.Error, refOf(set), field,
 			"Whatever the template yields, its fixed text is no Harness identifier. Use letters, digits and _ only.")
-		return
+		return nil
 	}
 	judged := false
 	for _, parameters := range listElements(jsontree.Get[any](set.Object, "spec", "generators")) {
@@ -84,11 +112,14 @@ func (c *check) checkTemplatedLabel(set *unstructured.Unstructured, field, templ
 		if judged = judged || !isTemplated(value); !isTemplated(value) && isInvalid(value) {
 			c.report(finding.InvalidLabel, finding.Error, refOf(set), field,
 				"For one list element the template yields %q, which Harness refuses without a message. Make it %s.", value, identifier.Suggest(value))
+		} else if !isTemplated(value) {
+			values = append(values, value)
 		}
 	}
 	if !judged {
 		c.report(finding.InvalidLabel, finding.Info, refOf(set), field, "What the template yields cannot be judged here. Check the Applications that it generates.")
 	}
+	return values
 }
 
 // listElements returns the elements of every list generator, however it is nested.

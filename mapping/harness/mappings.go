@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/argobridge/argobridge/identifier"
@@ -53,10 +54,8 @@ func (p Plan) Terraform() string {
 		projects[i] = m.ArgoProject
 	}
 	for i, name := range identifier.SuggestAll(projects) {
-		m, creates := p.Mappings[i], false
-		for _, entity := range p.Entities {
-			creates = creates || entity.ArgoProject == m.ArgoProject && entity.Service+entity.Environment != ""
-		}
+		m := p.Mappings[i]
+		creates := slices.ContainsFunc(slices.Concat(p.Services, p.Environments), func(l Link) bool { return l.Org == m.Org && l.Project == m.Project })
 		fmt.Fprintf(&out, `
 resource "harness_platform_gitops_app_project_mapping" %s {
   agent_id                = var.harness_agent_id

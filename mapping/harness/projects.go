@@ -10,7 +10,6 @@ import (
 
 	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/naming"
 )
 
 func decode(value, into any) bool {
@@ -29,14 +28,20 @@ func (c *check) readProjects() {
 		}
 		project.Name, c.projects[object.GetName()] = object.GetName(), &project
 	}
-	c.Agent.Namespace = cmp.Or(c.Agent.Namespace, c.commonNamespace(), "argocd")
+	// Argo CD adds a project's own repositories to those that it allows.
+	for _, secret := range c.byKind[kindRepository] {
+		if project := c.projects[secretKey(secret, "project")]; project != nil {
+			project.Spec.SourceRepos = append(project.Spec.SourceRepos, secretKey(secret, "url"))
+		}
+	}
+	c.Agent.Namespace = cmp.Or(c.Agent.Namespace, c.commonNamespace(kindRepository), c.commonNamespace("/Service"), c.commonNamespace(kindApplication), "argocd")
 }
 
-// commonNamespace returns the namespace of the Applications, if they all have one.
-func (c *check) commonNamespace() string {
+// commonNamespace returns the namespace of the objects of a kind, if they all have the same.
+func (c *check) commonNamespace(kind string) string {
 	var namespaces []string
-	for _, application := range c.byKind[kindApplication] {
-		namespaces = append(namespaces, application.GetNamespace())
+	for _, object := range c.byKind[kind] {
+		namespaces = append(namespaces, object.GetNamespace())
 	}
 	if namespaces = slices.Compact(namespaces); len(namespaces) == 1 {
 		return namespaces[0]
@@ -67,10 +72,7 @@ func (c *check) checkPermitted(object *unstructured.Unstructured, projectName st
 		if application.Spec.HasMultipleSources() {
 			field = jsontree.Index(at+"/sources", i) + "/repoURL"
 		}
-		scoped := slices.ContainsFunc(c.byKind[kindRepository], func(secret *unstructured.Unstructured) bool {
-			return secretKey(secret, "project") == projectName && naming.CanonicalURL(secretKey(secret, "url")) == naming.CanonicalURL(source.RepoURL)
-		})
-		if !isTemplated(source.RepoURL) && !scoped && !project.IsSourcePermitted(source) {
+		if !isTemplated(source.RepoURL) && !project.IsSourcePermitted(source) {
 			forbidden(field, "AppProject %s does not allow this repository. Add it to sourceRepos.", projectName)
 		}
 	}

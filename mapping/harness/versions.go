@@ -37,6 +37,11 @@ var agentRanges = []agentRange{
 	{118, 119, "2.10.14", "3.3.9", "2.8.2"}, {120, 121, "2.10.14", "3.3.10", "2.8.2"}, {122, 125, "2.10.14", "3.4.2", "2.8.2"},
 }
 
+func (a Agent) predatesExpressions() bool {
+	agent, err := version.ParseGeneric(a.Version)
+	return err == nil && agent.LessThan(version.MajorMinor(0, 105))
+}
+
 // SupportOf looks an agent version, such as "0.110.0", up in Harness's table, which is known up to agent 0.125.
 func SupportOf(agentVersion, argoVersion string) Support {
 	agent, err := version.ParseGeneric(agentVersion)
