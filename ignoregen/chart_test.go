@@ -165,6 +165,7 @@ func TestLimits(t *testing.T) {
 		`{{ until 9999999999 }}`: "more than 5000000 elements", `{{ repeat 99999 (repeat 99999 "x") }}`: "more than 5000000 elements",
 		`{{ randAlpha 9999999999 }}`: "more than 5000000 elements", `{{ untilStep 0 9223372036854775807 9223372036854775806 }}`: "more than 5000000 elements",
 		`{{ $s := repeat 4000000 "x" }}{{ range until 27 }}{{ $s }}{{ end }}`: "renders more than 100 MiB",
+		`{{ $m := dict }}{{ $_ := set $m "m" $m }}{{ deepCopy $m }}`:          "holds itself",
 		`{{ $s := "x" }}{{ range until 60 }}{{ $s = print $s $s }}{{ end }}`:  "more than 512 MiB",
 	} {
 		if _, err := ignoregen.FromChart(t.Context(), chartOf("templates/a.yaml", template), ignoregen.ChartOptions{}); err == nil || !strings.Contains(err.Error(), want) {

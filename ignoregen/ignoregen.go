@@ -25,6 +25,12 @@ import (
 // template as File, and a Message with the remedy.
 type Finding = finding.Finding
 
+// Severity says how much a Finding matters.
+type Severity = finding.Severity
+
+// ObjectRef is the Kind, Namespace and Name of the object that a Finding is about.
+type ObjectRef = finding.Object
+
 // The severities of a Finding.
 const (
 	SeverityInfo    = finding.Info

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
 // Streams are a program's standard input, output and error.
@@ -86,10 +87,20 @@ func (f *Flags) Parse(args []string) error {
 
 // ReadFile reads a file, or standard input for "-".
 func (s Streams) ReadFile(name string) ([]byte, error) {
-	if name == "-" {
-		return io.ReadAll(s.In)
+	in := s.In
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
 	}
-	return os.ReadFile(name)
+	data, err := yamlstream.ReadAll(in)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return data, nil
 }
 
 // WriteJSON writes one indented document.

@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -45,12 +44,8 @@ func TestControllerUsesOnlyThePublicAPI(t *testing.T) {
 }
 
 func TestEveryFindingCodeIsDocumented(t *testing.T) {
-	codes := func(file, pattern string) []string {
-		var found []string
-		for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(testkit.Must(os.ReadFile(file)), -1) {
-			found = append(found, string(match[1]))
-		}
-		return slices.Sorted(slices.Values(found))
-	}
-	testkit.Equal(t, "codes in docs/findings.md", codes("../finding/codes.go", `= "(.+?)"`), codes("../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$"))
+	declared, documented := matches("../finding/codes.go", `= "(.+?)"`, ""), matches("../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$", "")
+	slices.Sort(declared)
+	slices.Sort(documented)
+	testkit.Equal(t, "codes in docs/findings.md", declared, documented)
 }

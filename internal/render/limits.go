@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"math"
 	"runtime/metrics"
+	"slices"
 	"strings"
 	"time"
+
+	"helm.sh/helm/v3/pkg/chartutil"
 )
 
 const (
@@ -16,7 +21,8 @@ const (
 	// maxHeapGrowth is of the whole process: Go cannot say what one render holds.
 	maxHeapGrowth = 512 << 20
 	// maxCount bounds the lists and texts that a template asks for by their size.
-	maxCount = 5_000_000
+	maxCount   = 5_000_000
+	maxNesting = 200
 )
 
 // ErrLimit is wrapped by the error for a chart that goes past a limit.
@@ -59,6 +65,27 @@ func (s *steering) allows(count float64) bool {
 		return false
 	}
 	return true
+}
+
+// isTooDeep finds a map that holds itself, which would overflow the stack of whatever follows it.
+func isTooDeep(value any, depth int) bool {
+	var children iter.Seq[any]
+	switch value := value.(type) {
+	case map[string]any:
+		children = maps.Values(value)
+	case chartutil.Values:
+		children = maps.Values(value)
+	case []any:
+		children = slices.Values(value)
+	default:
+		return false
+	}
+	for child := range children {
+		if depth >= maxNesting || isTooDeep(child, depth+1) {
+			return true
+		}
+	}
+	return false
 }
 
 // bounded returns count, or 0 if that ends the render.

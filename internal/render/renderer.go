@@ -60,6 +60,7 @@ type Renderer struct {
 	// stateHidden is set if a template reaches the release's state in a way that a trace misses.
 	stateHidden bool
 	generated   map[generation]any
+	yamlTexts   map[string]string
 
 	files       []*templateFile
 	outlines    map[string]outline
@@ -95,7 +96,7 @@ func newRenderer(source *chart.Chart, opts Options, m mode) (*Renderer, error) {
 	}
 	r := &Renderer{
 		prepared: p, opts: opts, mode: m, now: time.Now(), stateHidden: m == guarded, lean: m == steered,
-		generated: map[generation]any{}, outlines: map[string]outline{},
+		generated: map[generation]any{}, outlines: map[string]outline{}, yamlTexts: map[string]string{},
 	}
 	eachChart(p.chart, map[*chart.Chart]bool{}, r.readTemplates)
 	jsontree.Map(p.values, func(value any) any {

@@ -47,7 +47,7 @@ func FuzzToYaml(f *testing.F) {
 			t.Skip()
 		}
 		want, _ := yaml.Marshal(value) // Helm too takes a failure for no text
-		got := new(steering).ToYaml(value)
+		got := (&steering{Renderer: &Renderer{yamlTexts: map[string]string{}}}).ToYaml(value)
 		// The writer's order is no total one, so for a few sets of keys it varies by itself.
 		testkit.Equal(t, document, len(strings.TrimSuffix(string(want), "\n")), len(got))
 		if strings.Count(document, `":`) < 3 {

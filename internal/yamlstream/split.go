@@ -4,6 +4,7 @@ package yamlstream
 
 import (
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +13,17 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+const maxFileBytes = 256 << 20
+
+// ReadAll reads an input file, and refuses one that is too large to be meant.
+func ReadAll(stream io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxFileBytes>>20)
+	}
+	return data, err
+}
 
 // Text returns data as UTF-8, following and dropping a byte-order mark.
 func Text(data []byte) (string, error) {

@@ -17,8 +17,6 @@ import (
 	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
-const maxFileBytes = 256 << 20
-
 // Read reads files, folders and, for "-", standard input, each object as it
 // stands. It unpacks Lists and passes over YAML that is no Kubernetes object.
 // A document that does not parse is a finding; a path that cannot be read is an error.
@@ -95,12 +93,9 @@ func (r *fileReader) readFile(ctx context.Context, path string, named bool) erro
 }
 
 func readText(stream io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1))
+	data, err := yamlstream.ReadAll(stream)
 	if err != nil {
 		return "", err
-	}
-	if len(data) > maxFileBytes {
-		return "", fmt.Errorf("it is larger than the limit of %d MiB", maxFileBytes>>20)
 	}
 	return yamlstream.Text(data)
 }

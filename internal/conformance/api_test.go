@@ -1,0 +1,116 @@
+package conformance
+
+import (
+	"flag"
+	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+)
+
+const releasedAPI = "testdata/released-api.txt"
+
+var release = flag.Bool("release", false, "add the present API to "+releasedAPI)
+
+// TestReleasedAPIStillHolds fails if a name, signature, field, JSON key, flag or
+// finding code of the last release has gone or changed. Additions pass.
+func TestReleasedAPIStillHolds(t *testing.T) {
+	present := slices.Concat(goAPI(t), matches("../finding/codes.go", `= "(.+?)"`, "code "))
+	for _, file := range testkit.Must(filepath.Glob("../../examples/*/*.go")) {
+		present = append(present, matches(file, `\b(?:flags|c)\.(?:String|Bool|Int|Var)\w*\((?:[^,"]+, )?"([a-z0-9-]+)"`, "flag "+filepath.Base(filepath.Dir(file))+" --")...)
+	}
+	slices.Sort(present)
+	for line := range strings.Lines(string(testkit.Must(os.ReadFile(releasedAPI)))) {
+		if _, found := slices.BinarySearch(present, strings.TrimSpace(line)); !found {
+			t.Errorf("this was released, and has to stay: %s", line)
+		}
+	}
+	if *release && !t.Failed() {
+		testkit.Write(".", map[string]string{releasedAPI: strings.Join(slices.Compact(present), "\n") + "\n"})
+	}
+}
+
+func matches(file, pattern, prefix string) []string {
+	var found []string
+	for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(testkit.Must(os.ReadFile(file)), -1) {
+		found = append(found, prefix+string(match[1]))
+	}
+	return found
+}
+
+func goAPI(t *testing.T) []string {
+	t.Helper()
+	exports := map[string]string{}
+	for line := range strings.Lines(string(testkit.Must(exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.ImportPath}} {{.Export}}", module+"...").Output()))) {
+		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
+		exports[path] = file
+	}
+	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	var api []string
+	for path := range exports {
+		// The finding type is internal, but every public package has it under an alias.
+		isFinding := path == module+"internal/finding"
+		if !isFinding && (strings.Contains(path, "/internal/") || strings.Contains(path, "/examples/")) {
+			continue
+		}
+		scope := testkit.Must(packages.Import(path)).Scope()
+		for _, name := range scope.Names() {
+			if _, isType := scope.Lookup(name).(*types.TypeName); token.IsExported(name) && (isType || !isFinding) {
+				api = append(api, features(scope.Lookup(name))...)
+			}
+		}
+	}
+	return api
+}
+
+// features describes a name in lines that change only if a program using it could break.
+func features(object types.Object) []string {
+	name := strings.TrimPrefix(object.Pkg().Path(), module) + "." + object.Name()
+	if constant, ok := object.(*types.Const); ok {
+		return []string{fmt.Sprintf("const %s %s = %s", name, spell(constant.Type()), constant.Val().ExactString())}
+	}
+	named, isNamed := object.Type().(*types.Named)
+	if _, isType := object.(*types.TypeName); !isType || !isNamed {
+		return []string{"name " + name + " " + spell(types.Unalias(object.Type()))}
+	}
+	lines := []string{"type " + name + " " + spell(named.Underlying())}
+	if fields, isStruct := named.Underlying().(*types.Struct); isStruct {
+		lines[0] = "type " + name + " struct"
+		for i := range fields.NumFields() {
+			if field := fields.Field(i); field.Exported() {
+				lines = append(lines, strings.TrimSpace(fmt.Sprintf("field %s.%s %s %s", name, field.Name(), spell(field.Type()), fields.Tag(i))))
+			}
+		}
+	}
+	for method := range named.Methods() {
+		if method.Exported() {
+			lines = append(lines, fmt.Sprintf("method (%s).%s %s", spell(method.Signature().Recv().Type()), method.Name(), spell(method.Type())))
+		}
+	}
+	return lines
+}
+
+// spell leaves the names of parameters out.
+func spell(t types.Type) string {
+	if signature, ok := t.(*types.Signature); ok {
+		unnamed := func(tuple *types.Tuple) *types.Tuple {
+			var variables []*types.Var
+			for v := range tuple.Variables() {
+				variables = append(variables, types.NewParam(token.NoPos, nil, "", v.Type()))
+			}
+			return types.NewTuple(variables...)
+		}
+		t = types.NewSignatureType(nil, nil, nil, unnamed(signature.Params()), unnamed(signature.Results()), signature.Variadic())
+	}
+	return types.TypeString(t, (*types.Package).Name)
+}
