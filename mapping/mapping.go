@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/internal/parallel"
 )
 
 // Finding is something to know or fix. It has a stable Code, a Severity, the
@@ -36,7 +37,7 @@ const (
 
 // Getter looks up the sources, ConfigMaps and Secrets that a HelmRelease refers
 // to, always into an *unstructured.Unstructured. A controller-runtime client is
-// one, and so is a fluxrepo.Set.
+// one, and so is a fluxrepo.Set. A projection makes one lookup at a time.
 type Getter interface {
 	Get(ctx context.Context, key client.ObjectKey, object client.Object, opts ...client.GetOption) error
 }
@@ -115,13 +116,14 @@ func projectEach(ctx context.Context, input Input, opts Options) ([]*Release, er
 		releases[i] = newRelease(object, input.Objects, settings)
 	}
 	assignNames(releases, input.Applications, settings)
-	for _, release := range releases {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+	releases, err = parallel.Map(ctx, releases, func(release *Release) (*Release, error) {
 		if err := release.project(ctx); err != nil {
 			return nil, fmt.Errorf("%s: %w", release.self.ref, err)
 		}
+		return release, nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if settings.HarnessEnvironment != "" {
 		labelForHarness(releases, settings.HarnessEnvironment)

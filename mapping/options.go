@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -84,7 +85,9 @@ const inClusterServer = "https://kubernetes.default.svc"
 // settings are Options that have been checked, with their defaults filled in.
 type settings struct {
 	Options
-	argo *version.Version
+	// lookup spares a Getter from being called by several releases at once.
+	lookup sync.Mutex
+	argo   *version.Version
 }
 
 func (o Options) settle() (*settings, error) {

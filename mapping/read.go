@@ -27,6 +27,8 @@ func (r *Release) get(ctx context.Context, kind string, key types.NamespacedName
 	if kind != "Secret" && kind != "ConfigMap" {
 		apiVersions = []string{"source.toolkit.fluxcd.io/v1", "source.toolkit.fluxcd.io/v1beta2", "source.toolkit.fluxcd.io/v1beta1"}
 	}
+	r.settings.lookup.Lock()
+	defer r.settings.lookup.Unlock()
 	for _, apiVersion := range apiVersions {
 		object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind}}
 		switch err := r.objects.Get(ctx, key, object); {

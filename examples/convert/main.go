@@ -4,6 +4,8 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
@@ -21,6 +23,10 @@ func run(ctx context.Context, args []string, streams cli.Streams) ([]mapping.Fin
 	if err != nil {
 		return nil, err
 	}
+	if c.bridge.NoRender && os.Getenv("GOGC") == "" {
+		// Without renders the heap is releases that stay, so there is no call to let it double.
+		defer debug.SetGCPercent(debug.SetGCPercent(60))
+	}
 	migration, err := c.convert(ctx, streams)
 	if err != nil {
 		return nil, err
@@ -37,7 +43,7 @@ func run(ctx context.Context, args []string, streams cli.Streams) ([]mapping.Fin
 	case c.Output == "json":
 		err = writeJSON(streams.Out, migration, general)
 	case c.outDir == "":
-		err = writeYAML(streams.Out, migration)
+		err = writeYAML(ctx, streams.Out, migration)
 	}
 	return c.report(streams.Err, migration, general), err
 }

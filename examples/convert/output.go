@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -9,8 +10,10 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/parallel"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/cutover"
@@ -33,26 +36,32 @@ func writeJSON(w io.Writer, m cutover.Migration, general []mapping.Finding) erro
 }
 
 // writeYAML prints a stream for `kubectl apply -f -`.
-func writeYAML(w io.Writer, m cutover.Migration) error {
+func writeYAML(ctx context.Context, w io.Writer, m cutover.Migration) error {
 	objects, err := m.Supporting()
 	if err != nil {
 		return err
 	}
+	all := make([]runtime.Object, 0, len(objects)+len(m.Releases))
+	for _, object := range objects {
+		all = append(all, object)
+	}
 	for _, release := range m.Releases {
 		if release.Application != nil {
-			application, err := mapping.Manifest(release.Application)
-			if err != nil {
-				return err
-			}
-			objects = append(objects, application)
+			all = append(all, release.Application)
 		}
 	}
-	buffered := bufio.NewWriter(w)
-	for _, object := range objects {
-		text, err := yamlstream.Marshal(object.Object)
+	texts, err := parallel.Map(ctx, all, func(object runtime.Object) ([]byte, error) {
+		manifest, err := mapping.Manifest(object)
 		if err != nil {
-			return err
+			return nil, err
 		}
+		return yamlstream.Marshal(manifest.Object)
+	})
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(w)
+	for _, text := range texts {
 		fmt.Fprintf(buffered, "---\n%s", text)
 	}
 	return buffered.Flush()

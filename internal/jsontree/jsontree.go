@@ -69,7 +69,15 @@ func Get[T any](node any, keys ...string) T {
 
 // Keys returns the keys of a map in order.
 func Keys[V any](m map[string]V) []string {
-	return slices.Sorted(maps.Keys(m))
+	if len(m) == 0 {
+		return nil
+	}
+	keys := make([]string, 0, len(m))
+	for key := range m {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // Walk calls visit for each scalar under node, in a fixed order.

@@ -19,6 +19,8 @@ import (
 const (
 	maxDepth        = 200
 	maxAliasedNodes = 1_000_000
+	// maxAliasedPerByte keeps many small documents from adding up to what one may not be.
+	maxAliasedPerByte = 20
 )
 
 // Document is one decoded document.
@@ -48,6 +50,7 @@ func (c Chunk) Decode() ([]Document, error) {
 		return nil, nil // the directive before a marker
 	}
 	var documents []Document
+	shared := converter{lineOffset: c.Line - 1, lastKeyWins: c.LastKeyWins, aliasLimit: min(maxAliasedNodes, maxAliasedPerByte*len(c.Text))}
 	for decoder := yaml.NewDecoder(strings.NewReader(c.Text)); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
@@ -55,7 +58,7 @@ func (c Chunk) Decode() ([]Document, error) {
 		} else if err != nil {
 			return nil, c.Explain(err)
 		}
-		document, err := (&converter{lineOffset: c.Line - 1, lastKeyWins: c.LastKeyWins}).document(&node)
+		document, err := shared.document(&node)
 		if err != nil {
 			return nil, err
 		}
@@ -84,10 +87,11 @@ func decodeJSON(text string) ([]Document, bool) {
 
 // FromNode converts a parsed document.
 func FromNode(node *yaml.Node) (Document, error) {
-	return new(converter).document(node)
+	return (&converter{aliasLimit: maxAliasedNodes}).document(node)
 }
 
 func (c *converter) document(node *yaml.Node) (Document, error) {
+	c.ambiguous = nil
 	value, err := c.value(node)
 	return Document{Value: value, Ambiguous: c.ambiguous}, err
 }
@@ -98,6 +102,7 @@ type converter struct {
 	path         []string
 	openAliases  int
 	aliasedNodes int
+	aliasLimit   int
 	ambiguous    []Scalar
 }
 
@@ -110,8 +115,8 @@ func (c *converter) value(node *yaml.Node) (any, error) {
 		return nil, c.errorf(node, "nested more than %d levels deep", maxDepth)
 	}
 	if c.openAliases > 0 {
-		if c.aliasedNodes++; c.aliasedNodes > maxAliasedNodes {
-			return nil, c.errorf(node, "aliases expand to more than %d values", maxAliasedNodes)
+		if c.aliasedNodes++; c.aliasedNodes > c.aliasLimit {
+			return nil, c.errorf(node, "aliases expand to more than %d values", c.aliasLimit)
 		}
 	}
 	switch node.Kind {

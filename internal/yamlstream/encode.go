@@ -75,11 +75,17 @@ func toNode(value any) (*yaml.Node, error) {
 // misreadable matches what YAML 1.1 takes for a boolean, a merge, a number or a time, though 1.2 does not.
 var misreadable = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|<<|=|[-+]?\d[\d_]*(?::[\d_.]+)+|[-+]?[\d_]*\.?[\d_]*|\d{4}-\d\d?-\d.*)$`)
 
+func isMisreadable(text string) bool {
+	// Nearly all texts are words, and the expression is slow.
+	isWord := len(text) > len("yes") && text[0] >= 'A' && text[0] != '_'
+	return !isWord && text != "." && misreadable.MatchString(text)
+}
+
 func textNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(text, "\ufffd")}
 	// The writer gets the indentation of a block wrong if it starts with white space.
 	startsBlank := strings.TrimLeft(text, " \t\n") != text
-	if startsBlank || text != "." && misreadable.MatchString(text) || strings.ContainsAny(text, "\u0085\u2028\u2029\ufeff") {
+	if startsBlank || isMisreadable(text) || strings.ContainsAny(text, "\u0085\u2028\u2029\ufeff") {
 		node.Style = yaml.DoubleQuotedStyle
 	}
 	return node

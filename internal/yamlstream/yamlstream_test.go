@@ -38,7 +38,8 @@ func TestDecode(t *testing.T) {
 		"a: 1\n---\nb:\n\tc: 2":                             "line 4: found character",
 		"a: .inf":                                           "line 1: JSON has no such number",
 		"a: &x [*x]":                                        "line 1: nested more than 200 levels",
-		aliasBomb():                                         "aliases expand to more than",
+		aliasBomb(9):                                        "aliases expand to more than",
+		aliasBomb(30):                                       "aliases expand to more than",
 	} {
 		values, err := decode(stream)
 		if got := fmt.Sprint(values, err); !strings.Contains(got, want) {
@@ -47,9 +48,9 @@ func TestDecode(t *testing.T) {
 	}
 }
 
-func aliasBomb() string {
+func aliasBomb(levels int) string {
 	bomb := "l0: &l0 [x]\n"
-	for i := range 30 {
+	for i := range levels {
 		bomb += fmt.Sprintf("l%d: &l%[1]d [*l%d, *l%[2]d, *l%[2]d]\n", i+1, i)
 	}
 	return bomb

@@ -14,6 +14,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/parallel"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
@@ -110,19 +111,27 @@ func (r *fileReader) readStream(ctx context.Context, name string, stream io.Read
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	isTemplate := slices.Contains(strings.Split(filepath.ToSlash(name), "/"), "templates") && strings.Contains(text, "{{")
-	for _, chunk := range yamlstream.Split(text) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+	type decoded struct {
+		documents []yamlstream.Document
+		err       error
+	}
+	chunks := yamlstream.Split(text)
+	results, err := parallel.Map(ctx, chunks, func(chunk yamlstream.Chunk) (decoded, error) {
 		documents, err := chunk.Decode()
-		if err != nil {
+		return decoded{documents, err}, nil
+	})
+	if err != nil {
+		return err
+	}
+	for i, chunk := range chunks {
+		if err := results[i].err; err != nil {
 			severity := finding.Info
 			if named || !isTemplate && mentionsFlux.MatchString(chunk.Text) {
 				severity = finding.Error
 			}
 			r.findings = append(r.findings, fileFinding(severity, name, "A document is not valid YAML, so it is passed over: %v.", err))
 		}
-		for _, document := range documents {
+		for _, document := range results[i].documents {
 			r.addDocument(name, chunk.Line, document, "")
 		}
 	}
