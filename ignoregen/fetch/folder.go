@@ -85,7 +85,7 @@ func readFile(tree fs.FS, name string) ([]byte, error) {
 	}
 	data, err := readAtMost(file, expected, maxArchiveBytes)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", path.Base(name), err)
 	}
 	return data, nil
 }

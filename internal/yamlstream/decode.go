@@ -78,11 +78,24 @@ func decodeJSON(text string) ([]Document, bool) {
 		if err := decoder.Decode(&raw); err != nil {
 			return documents, errors.Is(err, io.EOF)
 		}
-		if utiljson.Unmarshal(raw, &value) != nil {
-			return nil, false
+		if utiljson.Unmarshal(raw, &value) != nil || isDeeperThan(value, maxDepth) {
+			return nil, false // the YAML parser says where
 		}
 		documents = append(documents, Document{Value: value})
 	}
+}
+
+func isDeeperThan(value any, levels int) bool {
+	isDeeper := func(child any) bool { return levels == 0 || isDeeperThan(child, levels-1) }
+	if fields, isMap := value.(map[string]any); isMap {
+		for _, child := range fields {
+			if isDeeper(child) {
+				return true
+			}
+		}
+	}
+	items, _ := value.([]any)
+	return slices.ContainsFunc(items, isDeeper)
 }
 
 // FromNode converts a parsed document.

@@ -70,6 +70,8 @@ func (c Chunk) Explain(err error) error {
 	case match != nil:
 		line, _ := strconv.Atoi(match[1]) // zero if the parser gave none
 		return fmt.Errorf("line %d: %s", c.Line+max(line, 1)-1, match[2])
+	case strings.Contains(err.Error(), "excessive aliasing"):
+		return fmt.Errorf("line %d: the document's aliases expand to too many values", c.Line)
 	case strings.Contains(err.Error(), "unknown anchor"):
 		return fmt.Errorf("line %d: the document uses an alias that it does not define; quote a value that starts with *", c.Line)
 	}

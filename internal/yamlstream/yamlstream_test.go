@@ -1,6 +1,7 @@
 package yamlstream_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -28,6 +29,7 @@ func decode(stream string) (values []any, err error) {
 }
 
 func TestDecode(t *testing.T) {
+	deepJSON := strings.Repeat(`{"a":[`, 101) + strings.Repeat("]}", 101)
 	for stream, want := range map[string]string{
 		"a: 1\n--- # note\n---\n\n---\nb: x":                "[map[a:1] map[b:x]]",
 		"%YAML 1.1\n---\na: |\r\n  x\r\n---\r\nb: 1\n...\n": "[map[a:x\n] map[b:1]]",
@@ -38,6 +40,7 @@ func TestDecode(t *testing.T) {
 		"a: 1\n---\nb:\n\tc: 2":                             "line 4: found character",
 		"a: .inf":                                           "line 1: JSON has no such number",
 		"a: &x [*x]":                                        "line 1: nested more than 200 levels",
+		deepJSON:                                            "line 1: nested more than 200 levels",
 		aliasBomb(9):                                        "aliases expand to more than",
 		aliasBomb(30):                                       "aliases expand to more than",
 	} {
@@ -76,6 +79,12 @@ func FuzzMarshal(f *testing.F) {
 	})
 }
 
+// asJSON makes 1 and 1.0 alike.
+func asJSON(value any) (plain any) {
+	testkit.Check(json.Unmarshal(testkit.Must(json.Marshal(value)), &plain))
+	return plain
+}
+
 // FuzzDecode checks that what decodes can be written, and then decodes to the same.
 func FuzzDecode(f *testing.F) {
 	f.Add("a: &x {k: 1.10}\nb: {<<: [*x], k: no}\n---\n[1, ~]")
@@ -84,12 +93,10 @@ func FuzzDecode(f *testing.F) {
 		for _, value := range values {
 			once := testkit.Must(yamlstream.Marshal(value))
 			again, err := decode(string(once))
-			if err != nil {
-				t.Skip() // JSON may nest deeper than YAML
+			if err != nil || len(again) != 1 {
+				t.Fatalf("%s reads back as %v, %v", once, again, err)
 			}
-			if len(again) != 1 || len(testkit.Must(yamlstream.Marshal(again[0]))) == 0 {
-				t.Fatalf("%s reads back as %v", once, again)
-			}
+			testkit.Equal(t, "as JSON", asJSON(value), asJSON(again[0]))
 		}
 	})
 }
