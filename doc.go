@@ -9,5 +9,5 @@
 //     from files, or from a repository as Flux builds it.
 //
 // A finding is a result: something the user should know or fix. An error means
-// that the call could not run. Neither ever holds a Secret value.
+// that the call could not run. Neither holds a value that was read from a Secret.
 package argobridge

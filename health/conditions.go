@@ -36,20 +36,20 @@ func (s State) Status(generation int64, previous []metav1.Condition, now time.Ti
 	}
 	ready := metav1.ConditionFalse
 	switch s.Phase {
-	case Ready:
+	case PhaseReady:
 		ready = metav1.ConditionTrue
-	case Stalled:
+	case PhaseStalled:
 		set("Stalled", metav1.ConditionTrue, s.Reason, s.Message)
-	case Waiting:
+	case PhaseWaiting:
 		set("Reconciling", metav1.ConditionTrue, "ProgressingWithRetry", s.Message)
 	default:
 		ready = metav1.ConditionUnknown
 		set("Reconciling", metav1.ConditionTrue, "Progressing", s.Message)
 	}
 	set("Ready", ready, s.Reason, s.Message)
-	if s.Released || s.Phase == Ready {
+	if s.Released || s.Phase == PhaseReady {
 		set("Released", metav1.ConditionTrue, "Synced", "Argo CD has applied the release")
-	} else if s.Phase == Stalled {
+	} else if s.Phase == PhaseStalled {
 		set("Released", metav1.ConditionFalse, s.Reason, s.Message)
 	}
 	for _, failure := range s.Errors {

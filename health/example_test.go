@@ -26,9 +26,16 @@ func ExampleChecker() {
 	result := checker.Check(ctx, claim)
 	fmt.Println(result.Status, result.Check)
 	fmt.Println(checker.Aggregate(ctx, types.NamespacedName{Namespace: "argocd", Name: "db"}, []health.Resource{{Live: claim}}))
+	fmt.Println(checker.Describe(ctx, claim).Kind)
 	// Output:
 	// Progressing built-in
 	// Progressing
+	// PersistentVolumeClaim
+}
+
+func ExampleStatuses() {
+	fmt.Println(health.Statuses())
+	// Output: [Healthy Suspended Progressing Missing Degraded Unknown]
 }
 
 func ExampleStateOf() {

@@ -16,14 +16,14 @@ type Phase string
 
 // The phases, with the conditions that they stand for.
 const (
-	// Working is Ready=Unknown and Reconciling.
-	Working Phase = "Working"
-	// Waiting is Ready=False and Reconciling: something is wrong, and will be tried again.
-	Waiting Phase = "Waiting"
-	// Stalled is Ready=False and Stalled: it takes a change to go on.
-	Stalled Phase = "Stalled"
-	// Ready is Ready=True and Released.
-	Ready Phase = "Ready"
+	// PhaseWorking is Ready=Unknown and Reconciling.
+	PhaseWorking Phase = "Working"
+	// PhaseWaiting is Ready=False and Reconciling: something is wrong, and will be tried again.
+	PhaseWaiting Phase = "Waiting"
+	// PhaseStalled is Ready=False and Stalled: it takes a change to go on.
+	PhaseStalled Phase = "Stalled"
+	// PhaseReady is Ready=True and Released.
+	PhaseReady Phase = "Ready"
 )
 
 // State is what to say about a release.
@@ -41,7 +41,7 @@ type State struct {
 // the current spec, no sync is running or has failed for it, and it is Synced and Healthy.
 func StateOf(application *argov1.Application) State {
 	if application == nil {
-		return State{Phase: Working, Reason: "Progressing", Message: "The Application does not exist yet"}
+		return State{Phase: PhaseWorking, Reason: "Progressing", Message: "The Application does not exist yet"}
 	}
 	status, current := &application.Status, isCurrent(application)
 	failures := slices.DeleteFunc(slices.Clone(status.Conditions), func(c argov1.ApplicationCondition) bool { return !c.IsError() })
@@ -51,39 +51,39 @@ func StateOf(application *argov1.Application) State {
 	operation := status.OperationState
 	switch {
 	case application.DeletionTimestamp != nil:
-		return state(Working, "Deleting", "The Application is being deleted")
+		return state(PhaseWorking, "Deleting", "The Application is being deleted")
 	case application.Operation != nil || operation != nil && !operation.Phase.Completed():
 		if operation != nil && operation.RetryCount > 0 && !operation.Phase.Completed() {
-			return state(Waiting, "SyncRetrying", operation.Message)
+			return state(PhaseWaiting, "SyncRetrying", operation.Message)
 		}
-		return state(Working, "Progressing", "A sync is running")
+		return state(PhaseWorking, "Progressing", "A sync is running")
 	case len(failures) > 0:
 		first := failures[0]
 		if current && (first.Type == argov1.ApplicationConditionInvalidSpecError || first.Type == argov1.ApplicationConditionSyncError) {
-			return state(Stalled, first.Type, first.Message)
+			return state(PhaseStalled, first.Type, first.Message)
 		}
-		return state(Waiting, first.Type, first.Message)
+		return state(PhaseWaiting, first.Type, first.Message)
 	case !current || status.Sync.Status != argov1.SyncStatusCodeSynced && status.Sync.Status != argov1.SyncStatusCodeOutOfSync:
-		return state(Working, "Progressing", "Argo CD has not yet compared the current spec")
+		return state(PhaseWorking, "Progressing", "Argo CD has not yet compared the current spec")
 	case wasAttempted(application) && !operation.Phase.Successful():
-		return state(Stalled, "SyncFailed", operation.Message)
+		return state(PhaseStalled, "SyncFailed", operation.Message)
 	case status.Sync.Status == argov1.SyncStatusCodeSynced:
 		return stateOfSynced(Status(status.Health.Status))
 	case willSync(application):
-		return state(Working, "Progressing", "Argo CD is about to sync")
+		return state(PhaseWorking, "Progressing", "Argo CD is about to sync")
 	}
-	return state(Waiting, "OutOfSync", "The Application is OutOfSync, and will not sync by itself")
+	return state(PhaseWaiting, "OutOfSync", "The Application is OutOfSync, and will not sync by itself")
 }
 
 func stateOfSynced(health Status) State {
-	state := State{Phase: Working, Reason: "Progressing", Message: "The Application is Synced and " + string(health), Released: true}
+	state := State{Phase: PhaseWorking, Reason: "Progressing", Message: "The Application is Synced and " + string(health), Released: true}
 	switch health {
 	case Healthy:
-		state.Phase, state.Reason = Ready, "Succeeded"
+		state.Phase, state.Reason = PhaseReady, "Succeeded"
 	case Degraded:
-		state.Phase, state.Reason = Stalled, string(health)
+		state.Phase, state.Reason = PhaseStalled, string(health)
 	case Suspended:
-		state.Phase, state.Reason = Waiting, string(health)
+		state.Phase, state.Reason = PhaseWaiting, string(health)
 	case "":
 		state.Message = "The Application is Synced, and its health is not yet known"
 	default:
@@ -131,7 +131,7 @@ type Wait struct {
 
 // Gate returns what a release still waits for; it may go ahead if that is nothing.
 // A dependency without a namespace is in the release's own. Each is found among
-// the Applications by its link annotation, and has to be [Ready].
+// the Applications by its link annotation, and has to be [PhaseReady].
 func Gate(namespace string, dependsOn []types.NamespacedName, applications []argov1.Application) []Wait {
 	var waits []Wait
 	for _, dependency := range dependsOn {
@@ -144,7 +144,7 @@ func Gate(namespace string, dependsOn []types.NamespacedName, applications []arg
 				linked = &applications[i]
 			}
 		}
-		if state := StateOf(linked); state.Phase != Ready {
+		if state := StateOf(linked); state.Phase != PhaseReady {
 			waits = append(waits, Wait{Release: dependency, Reason: strings.TrimSpace(state.Message)})
 		}
 	}

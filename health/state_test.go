@@ -83,5 +83,5 @@ func TestErrorsAndTimesCarryOver(t *testing.T) {
 
 	a = application("Synced", health.Healthy, "Failed")
 	a.Status.OperationState.SyncResult.Revision = "older"
-	testkit.Equal(t, "a failure of another revision", health.Ready, health.StateOf(a).Phase)
+	testkit.Equal(t, "a failure of another revision", health.PhaseReady, health.StateOf(a).Phase)
 }

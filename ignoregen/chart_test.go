@@ -55,7 +55,7 @@ func ignored(result *ignoregen.Result) []string {
 
 const (
 	configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: cm}\ndata:\n  v: "
-	values    = "m: {a: 1, b: 2, c: 3}\nuser: admin\nnested: '{{ tpl .Values.inner . }}'\ninner: '{{ now.Year }}'\n"
+	values    = "m: {a: 1, b: 2, c: 3}\nodd: {a: 1, b: 1, c: 2, d: 1, e: 1}\nuser: admin\nnested: '{{ tpl .Values.inner . }}'\ninner: '{{ now.Year }}'\n"
 )
 
 func TestEverySourceOfVariationIsSteered(t *testing.T) {
@@ -72,7 +72,12 @@ func TestEverySourceOfVariationIsSteered(t *testing.T) {
 		`tpl .Values.nested .`: "clock", `. | tpl (print "{{ now" "}}")`: "clock", `include "helper" .`: "",
 		`bcrypt "fixed"`: "hidden-text", `encryptAES "key" "fixed"`: "hidden-text", `htpasswd .Values.user (randAlpha 9)`: "hidden-text",
 		`printf "%s:%s" .Values.user (randAlpha 9) | sha256sum`: "hidden-text", `first (keys .Values.m)`: "hidden-text",
-		`printf "db://app:%s@host/name" (randAlpha 9) | b64enc`: "hidden-text",
+		`print .Values.user (randAlpha 9) | sha256sum`: "hidden-text", `print (randAlpha 9) .Values.user (randInt 1 999)`: "hidden-text",
+		`print (toYaml .Values | sha256sum) (randAlpha 9) | sha256sum`: "hidden-text", `print (toYaml .Values | sha256sum | trunc 8) "-" (randAlpha 5)`: "hidden-text",
+		`first (values .Values.odd)`: "hidden-text", `last (values .Values.odd)`: "hidden-text",
+		`ternary (uuidv4) "" (.Capabilities.APIVersions.Has "apps/v1/Deployment")`: "",
+		`ternary "" (uuidv4) ("x.io/v1" | $.Capabilities.APIVersions.Has)`:         "",
+		`printf "db://app:%s@host/name" (randAlpha 9) | b64enc`:                    "hidden-text",
 	} {
 		t.Run(expression, func(t *testing.T) {
 			result := testkit.Must(ignoregen.FromChart(t.Context(), chartOf(
@@ -98,6 +103,8 @@ func TestTemplates(t *testing.T) {
 		"names in text":            {template: configMap + `{{/* now }} */}}{{ $now := "uuidv4 }}" }}{{ cat $now .Values.keys | quote }}`},
 		"keys that are counted":    {template: configMap + `{{ len (keys .Values.m) | quote }}`},
 		"joined keys":              {template: configMap + `{{ keys .Values.m | join "," | b64enc }}`, codes: "!unstable-order"},
+		"filtered keys":            {template: configMap + `a{{ range keys .Values.m }}{{ if ne . "a" }},{{ . }}{{ end }}{{ end }}`, codes: "!unstable-order"},
+		"a kind that has gone":     {template: configMap + `a{{ if .Capabilities.APIVersions.Has "policy/v1beta1/PodSecurityPolicy" }}{{ uuidv4 }}{{ end }}`},
 		"listed values":            {template: configMap + `{{ values .Values.m | toJson }}`, codes: "!unstable-order"},
 		"a list's length":          {template: configMap + `{{ until (randInt 1 3) | toJson }}`, codes: "!unstable-shape"},
 		"an object by chance":      {template: `{{ if eq (randInt 0 2) 1 }}` + configMap + "x\n{{ end }}", codes: "!unstable-shape"},
@@ -208,6 +215,15 @@ func TestSubchartsAndOptions(t *testing.T) {
 	testkit.Equal(t, "the chart", testkit.Must(json.Marshal(load())), testkit.Must(json.Marshal(c)))
 	opts.Values = nil
 	testkit.Equal(t, "with both", []string{"r-one /data/v", "r-two /data/v"}, ignored(testkit.Must(ignoregen.FromChart(t.Context(), c, opts))))
+}
+
+func TestAbsentAPIsAreNamed(t *testing.T) {
+	const policy = "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy"
+	c := chartOf("templates/a.yaml", `{{ range list "x.io/v1" "v1/Pod" "hunter2" "`+policy+`" }}{{ if $.Capabilities.APIVersions.Has . }}{{ end }}{{ end }}`)
+	for version, want := range map[string]string{"1.29": policy + ", x.io/v1", "1.30": "x.io/v1"} {
+		found := testkit.Must(ignoregen.FromChart(t.Context(), c, ignoregen.ChartOptions{KubeVersion: version})).Findings[0]
+		testkit.Equal(t, found.String(), true, found.Code == "absent-api" && strings.Contains(found.Message, "asks for "+want+", and"))
+	}
 }
 
 func TestChartErrors(t *testing.T) {

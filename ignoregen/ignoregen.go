@@ -69,8 +69,8 @@ type ChartOptions struct {
 	Namespace string
 	// KubeVersion is the cluster's Kubernetes version; it defaults to 1.34.0.
 	KubeVersion string
-	// APIVersions are what the cluster serves beyond Kubernetes' own group
-	// versions, as "group/version" or "group/version/Kind".
+	// APIVersions are what the cluster serves beyond Kubernetes' own stable
+	// APIs, as "group/version" or "group/version/Kind".
 	APIVersions []string
 	// SkipCRDs leaves out the chart's crds/ folder.
 	SkipCRDs bool

@@ -1,17 +1,14 @@
 package mapping
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/finding"
-	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/tracking"
 )
@@ -28,13 +25,14 @@ type Rendered struct {
 }
 
 // Attach adds the generated rules and findings, and switches automated sync on
-// if nothing speaks against it. It has effect once, and none on a blocked release.
+// if nothing speaks against it: the zero Rendered says that the chart needs no rule.
+// It has no effect on a blocked release, nor after a render that succeeded.
 func (r *Release) Attach(rendered Rendered) {
-	if r.Application == nil || r.settings == nil || r.attached {
+	if r.Application == nil || r.settings == nil || r.attached && !slices.ContainsFunc(r.Findings, isRenderFailure) {
 		return
 	}
 	r.attached = true
-	r.Findings = slices.DeleteFunc(r.Findings, isNotRendered)
+	r.Findings = slices.DeleteFunc(slices.DeleteFunc(r.Findings, isNotRendered), isRenderFailure)
 	for _, f := range rendered.Findings {
 		if f.Code == finding.StringData && r.settings.dropsStringData() {
 			f.Severity = finding.Error
@@ -56,59 +54,14 @@ func (r *Release) Attach(rendered Rendered) {
 	r.settle()
 }
 
-// inspect reports what one rendered object means for the sync and the cut-over.
-func (r *Release) inspect(o *manifest.Object) {
-	in := input{ref: o.Ref()}
-	if options := &r.Application.Spec.SyncPolicy.SyncOptions; !options.HasOption(optionReplace) && tooLargeToApply(o) {
-		*options = options.AddOption(optionServerSide)
-		r.report(finding.LargeObject, finding.Info, in, "", "The object is too large for client-side apply, so the Application has ServerSideApply=true.")
-	}
-	if o.Role() == manifest.SyncHook && o.Annotation("argocd.argoproj.io/hook") == "" {
-		in.ref.Name = hookName(o, r.Findings)
-		r.report(finding.HookReruns, finding.Warning, in, "/metadata/annotations/helm.sh~1hook",
-			"Argo CD runs install and upgrade hooks alike on every full sync, the first too. Check that this one can run again, or switch it off in the values.")
-	}
-	if o.Role() == manifest.Resource && o.Annotation("helm.sh/resource-policy") == "keep" &&
-		!strings.Contains(o.Annotation("argocd.argoproj.io/sync-options"), "Prune=false") {
-		r.report(finding.KeepPolicy, finding.Warning, in, "/metadata/annotations/helm.sh~1resource-policy",
-			"Helm keeps this object when it leaves the chart, but Argo CD prunes it. Annotate it with argocd.argoproj.io/sync-options: Prune=false.")
-	}
-	if o.Is("fluxcd.controlplane.io", "FluxInstance") || o.Is("apiextensions.k8s.io", "CustomResourceDefinition") && o.Name == "helmreleases.helm.toolkit.fluxcd.io" {
-		r.reportInstallsFlux()
-	}
-}
-
-// hookName returns the name under which findings know a hook whose name varies, or else its own.
-func hookName(hook *manifest.Object, findings []Finding) string {
-	for _, f := range findings {
-		if stem, varies := strings.CutSuffix(f.Object.Name, "*"); varies && f.Object.Kind == hook.Kind && strings.HasPrefix(hook.Name, stem) {
-			return f.Object.Name
-		}
-	}
-	return hook.Name
-}
-
-// tooLargeToApply reports whether a copy of the object would not fit its last-applied annotation.
-func tooLargeToApply(o *manifest.Object) bool {
-	const trackingMarks = 2048
-	size := trackingMarks
-	for _, part := range []any{o.Content, jsontree.Get[any](o.Content, "metadata", "annotations")} {
-		data, _ := json.Marshal(part) // it was decoded from JSON
-		size += len(data)
-	}
-	return size > validation.TotalAnnotationSizeLimitB
-}
-
-func installsFlux(chart string) bool {
-	return slices.Contains([]string{"flux2", "flux2-sync", "flux-operator", "flux-instance"}, chart)
-}
-
-func (r *Release) reportInstallsFlux() {
-	r.report(finding.InstallsFlux, finding.Warning, r.self, "",
-		"The release installs Flux itself, and removing Flux's CRDs uninstalls every release that is left. Move it last, or leave it out.")
-}
+func isRenderFailure(f Finding) bool { return f.Code == finding.RenderFailed }
 
 func (r *Release) pinOrWarn(rendered Rendered) {
+	if r.Chart.Kind != SourceGit && rendered.Revision != r.Chart.Version && partialVersion.MatchString(rendered.Revision) {
+		r.hold(finding.Approximate, r.self, "",
+			"For this range Argo CD takes %s, but Flux passes over a version without three parts. Name the version that runs.", rendered.Revision)
+		return
+	}
 	if !r.settings.PinVersions || rendered.Revision == "" || r.wrapper != nil && r.Chart.Kind == SourceGit {
 		r.report(finding.FloatingVersion, finding.Warning, r.self, "",
 			"The rules fit the chart as it is now, and the Application will follow later versions, which may need others. "+

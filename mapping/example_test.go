@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )
@@ -62,4 +64,34 @@ func ExampleRoot() {
 	}
 	fmt.Println(root.Spec.Source.Path, manifest.GetFinalizers(), manifest.Object["status"])
 	// Output: argocd/applications [] <nil>
+}
+
+// patched is the sample with a label for every object, which takes a wrapper.
+func patched() *mapping.Release {
+	input := sample()
+	helmRelease := input.HelmReleases[0].DeepCopy()
+	if err := unstructured.SetNestedField(helmRelease.Object, "retail", "spec", "commonMetadata", "labels", "team"); err != nil {
+		log.Fatal(err)
+	}
+	release, err := mapping.Project(context.Background(), helmRelease, input.Objects, mapping.Options{Git: mapping.GitLocation{URL: "https://git.example.com/fleet"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return release
+}
+
+func ExampleRelease_PostRender() {
+	objects, err := patched().PostRender([]*unstructured.Unstructured{{Object: map[string]any{
+		"apiVersion": "v1", "kind": "Service", "metadata": map[string]any{"name": "shop"},
+	}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(objects[0].GetLabels())
+	// Output: map[team:retail]
+}
+
+func ExampleArgoCDConfig() {
+	fmt.Println(mapping.ArgoCDConfig([]*mapping.Release{patched()}))
+	// Output: map[kustomize.buildOptions:--enable-helm]
 }

@@ -93,6 +93,7 @@ func ProjectAll(ctx context.Context, input Input, opts Options) ([]*Release, err
 	if err != nil {
 		return nil, err
 	}
+	holdNamesakes(releases)
 	assignWaves(releases)
 	for _, release := range releases {
 		release.settle()

@@ -54,6 +54,26 @@ func assignNames(releases []*Release, existing []*unstructured.Unstructured, s *
 	}
 }
 
+// holdNamesakes finds releases that Helm knows by one name in one place. Their Applications would fight over the same objects.
+func holdNamesakes(releases []*Release) {
+	byPlace := map[[4]string][]*Release{}
+	for _, r := range releases {
+		if r.Application != nil {
+			to := r.Application.Spec.Destination
+			place := [4]string{to.Server, to.Name, to.Namespace, r.Chart.ReleaseName}
+			byPlace[place] = append(byPlace[place], r)
+		}
+	}
+	for _, namesakes := range byPlace {
+		for i, r := range namesakes {
+			if other := namesakes[(i+1)%len(namesakes)]; other != r {
+				r.hold(finding.SharedOwnership, r.self, "/spec/releaseName",
+					"HelmRelease %s has the same Helm release name and namespace, so both Applications would claim its objects. Keep one.", other.key())
+			}
+		}
+	}
+}
+
 func labelForHarness(releases []*Release, environment string) {
 	names := make([]string, len(releases))
 	for i, r := range releases {

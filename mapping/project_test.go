@@ -115,7 +115,10 @@ func TestProjection(t *testing.T) {
 			spec: with("upgrade: {strategy: {name: RetryOnFailure, retryInterval: 1m}}"),
 			want: "syncPolicy.retry: {limit: -1, refresh: true, backoff: {duration: 1m0s, factor: 1, maxDuration: 1m0s}}",
 		},
-		"hooks switched off": {spec: with("upgrade: {disableHooks: true}"), want: off, codes: "no-equivalent"},
+		"a branch like a range": {spec: fromGit, objects: git("branch: 1.x"), want: "source.targetRevision: refs/heads/1.x"},
+		"an optional Secret":    {spec: with("valuesFrom: [{kind: Secret, name: gone, optional: true}]"), want: off, codes: "optional-values"},
+		"an optional ConfigMap": {spec: with("valuesFrom: [{kind: ConfigMap, name: gone, optional: true}]"), want: on, codes: "optional-values"},
+		"hooks switched off":    {spec: with("upgrade: {disableHooks: true}"), want: off, codes: "no-equivalent"},
 		"ignored drift": {
 			spec: with("driftDetection: {mode: warn, ignore: [{paths: [/spec/replicas], target: {kind: Deployment}}]}"), codes: "approximate",
 			want: "ignoreDifferences: [{group: '*', kind: Deployment, jsonPointers: [/spec/replicas]}], syncPolicy.syncOptions: [RespectIgnoreDifferences=true]",
@@ -243,6 +246,12 @@ func TestAttach(t *testing.T) {
 		return &u
 	}
 	plain := []*unstructured.Unstructured{object("metadata: {name: a, labels: {x: z}}"), object("metadata: {name: b}")}
+	one := func(text string) mapping.Rendered {
+		return mapping.Rendered{Objects: []*unstructured.Unstructured{testkit.Object(text)}}
+	}
+	annotated := func(text string) mapping.Rendered {
+		return one("apiVersion: v1, kind: ConfigMap, metadata: {annotations: {" + text + "}}")
+	}
 	stringData := []mapping.Finding{{Code: "string-data", Severity: mapping.SeverityWarning}}
 	ranged, pin := strings.Replace(fromRepository, "1.0.0", "1.x", 1), mapping.Options{PinVersions: true}
 	for name, test := range map[string]struct {
@@ -260,6 +269,24 @@ func TestAttach(t *testing.T) {
 				object("metadata: {annotations: {helm.sh/hook: pre-upgrade}}"), object("metadata: {annotations: {helm.sh/resource-policy: keep}}"),
 			}},
 			codes: "hook-reruns keep-policy",
+		},
+		"a claim that is a hook": {
+			rendered: one("apiVersion: v1, kind: PersistentVolumeClaim, metadata: {annotations: {helm.sh/hook: pre-install}}"),
+			want:     "syncPolicy.automated.enabled: false", codes: "hook-reruns",
+		},
+		"a hook of Argo CD's alone": {rendered: annotated("argocd.argoproj.io/hook: Sync"), codes: "hook-reruns"},
+		"a skipped object":          {rendered: annotated("argocd.argoproj.io/hook: Skip"), codes: "approximate"},
+		"a pre-delete hook":         {rendered: annotated("helm.sh/hook: pre-delete")},
+		"a pre-delete hook on 3.2":  {rendered: annotated("helm.sh/hook: pre-delete"), opts: mapping.Options{ArgoVersion: "3.2"}, codes: "no-equivalent"},
+		"an object that may drift": {
+			spec: fromRepository + ", driftDetection: {mode: enabled}", rendered: annotated("helm.toolkit.fluxcd.io/driftDetection: disabled"),
+			want: "syncPolicy.automated: {enabled: true, prune: true}", codes: "approximate",
+		},
+		"an excluded kind":         {rendered: one("apiVersion: v1, kind: Endpoints"), codes: "excluded-kind"},
+		"an excluded kind on 2.14": {rendered: one("apiVersion: v1, kind: Endpoints"), opts: mapping.Options{ArgoVersion: "2.14"}},
+		"a version that Flux passes over": {
+			spec: ranged, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "1.3"},
+			want: "source.targetRevision: 1.x, syncPolicy.automated.enabled: false", codes: "approximate",
 		},
 		"a selector": {
 			spec: fromRepository + ", driftDetection: {mode: warn, ignore: [{paths: [/data], target: {kind: 'Config.*', labelSelector: x=z}}]}", codes: "approximate",
@@ -279,7 +306,9 @@ func TestAttach(t *testing.T) {
 				test.spec = fromRepository
 			}
 			r := project(release("web", test.spec)+repository+source("OCIRepository", "url: oci://r.example.com/web"), test.opts)[0]
+			r.Attach(mapping.Rendered{Findings: []mapping.Finding{{Code: "render-failed", Severity: mapping.SeverityError}}})
 			r.Attach(test.rendered)
+			r.Attach(mapping.Rendered{Findings: stringData}) // too late
 			testkit.Equal(t, "codes", strings.Fields(test.codes), testkit.Codes(r.Findings))
 			check(t, r.Application.Spec, test.want)
 		})
@@ -307,7 +336,7 @@ func TestRepositorySecrets(t *testing.T) {
 			r := project(release("web", fromRepository)+source("HelmRepository", test.source)+login, test.opts)[0]
 			r.Attach(mapping.Rendered{})
 			testkit.Equal(t, "codes", strings.Fields(test.codes), testkit.Codes(r.Findings))
-			testkit.Equal(t, "leaked", false, strings.Contains(string(testkit.Must(json.Marshal(r))), "hunter2"))
+			testkit.Equal(t, "leaked", false, strings.Contains(string(testkit.Must(json.Marshal([]any{r, *r}))), "hunter2"))
 			check(t, r.Repository, test.want)
 		})
 	}

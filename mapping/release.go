@@ -46,6 +46,8 @@ type Release struct {
 	// held is set if something that is no error makes automated sync unsafe.
 	held     bool
 	attached bool
+	// noSelfHeal is set if Flux corrects the drift of some objects only.
+	noSelfHeal bool
 }
 
 // SourceKind is the kind of place that a chart comes from.
@@ -154,7 +156,7 @@ func (r *Release) settle() {
 func isNotRendered(f Finding) bool { return f.Code == finding.NotRendered }
 
 // MarshalJSON gives the keys namespace, name, application and findings.
-func (r *Release) MarshalJSON() ([]byte, error) {
+func (r Release) MarshalJSON() ([]byte, error) {
 	var application map[string]any
 	if r.Application != nil {
 		manifest, err := Manifest(r.Application)

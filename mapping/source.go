@@ -175,7 +175,7 @@ func (r *Release) fromGitRepository(request chartRequest, spec sourcev1.GitRepos
 	c := r.Chart
 	ref := cmp.Or(spec.Reference, &sourcev1.GitRepositoryRef{})
 	c.Kind, c.Name = SourceGit, path.Clean(strings.TrimLeft(request.spec.Chart, "/"))
-	c.Version = cmp.Or(ref.Commit, ref.Name, ref.Tag, asRange(ref.SemVer), ref.Branch, "master")
+	c.Version = cmp.Or(ref.Commit, ref.Name, asRef("refs/tags/", ref.Tag), asRange(ref.SemVer), asRef("refs/heads/", ref.Branch), "master")
 	c.VersionSuffixed = request.spec.ReconcileStrategy == sourcev1.ReconcileStrategyRevision
 	r.Chart.Floating = ref.Commit == "" && !strings.HasPrefix(ref.Name, "refs/tags/") && (ref.Name != "" || ref.Tag == "")
 	r.repositoryURL = spec.URL
@@ -232,6 +232,14 @@ func asRange(constraint string) string {
 		return "=" + constraint
 	}
 	return widenPartial(constraint)
+}
+
+// asRef keeps Argo CD from reading the name of a branch or tag, such as 1.x, as a range of tags.
+func asRef(prefix, name string) string {
+	if _, notOne := semver.NewVersion(name); name != "" && notOne != nil && isRange(name) {
+		return prefix + name
+	}
+	return name
 }
 
 func isVersion(text string) bool {

@@ -158,6 +158,10 @@ func (r *Release) finalizers() []string {
 	return Deletion(propagation).Finalizers()
 }
 
+func (r *Release) detectsDrift() bool {
+	return r.spec.DriftDetection != nil && r.spec.DriftDetection.Mode == helmv2.DriftDetectionEnabled
+}
+
 // automation lets an Application sync by itself only when that is known to be safe.
 func (r *Release) automation() *argov1.SyncPolicyAutomated {
 	if r.settings.Sync != SyncAutomated {
@@ -165,7 +169,7 @@ func (r *Release) automation() *argov1.SyncPolicyAutomated {
 	}
 	automated := &argov1.SyncPolicyAutomated{
 		Prune:    !r.settings.NoPrune,
-		SelfHeal: r.spec.DriftDetection != nil && r.spec.DriftDetection.Mode == helmv2.DriftDetectionEnabled,
+		SelfHeal: r.detectsDrift() && !r.noSelfHeal,
 	}
 	safe := r.attached && !r.held && !r.spec.Suspend && !finding.HasError(r.Findings)
 	switch {

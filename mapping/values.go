@@ -101,8 +101,13 @@ func (r *Release) referencedText(ctx context.Context, field string, ref fluxmeta
 		what = "Key " + strconv.Quote(ref.GetValuesKey()) + " of " + what
 	}
 	if pointer == "" && ref.Optional {
-		r.report(finding.OptionalValues, finding.Warning, r.self, field,
-			"%s is optional and was not found, so its values are left out. If the cluster has it, add it to the input.", what)
+		const message = "%s is optional and was not found, so its values are left out. If the cluster has it, add it to the input."
+		if _, fromFiles := r.objects.(OriginGetter); fromFiles && !found && ref.Kind == "Secret" {
+			// Repositories and exports seldom hold the Secrets that the cluster has.
+			r.hold(finding.OptionalValues, r.self, field, message+" If not, add an empty one.", what)
+		} else {
+			r.report(finding.OptionalValues, finding.Warning, r.self, field, message, what)
+		}
 		return "", false, nil
 	}
 	refused := ref.Kind == "Secret" && !r.settings.AllowSecretValues

@@ -92,7 +92,7 @@ func (r *Release) wrapperObstacle() string {
 		return "A wrapper cannot use valuesFiles: move their content into the values."
 	case c.PlainHTTP:
 		return "Kustomize cannot reach a registry over plain HTTP: give it TLS."
-	case c.Kind == SourceGit && (naming.CanonicalURL(c.URL) != naming.CanonicalURL(git.URL) || c.Name == "." || git.Revision != strings.TrimPrefix(c.Version, "refs/heads/")):
+	case c.Kind == SourceGit && (naming.CanonicalURL(c.URL) != naming.CanonicalURL(git.URL) || c.Name == "." || strings.TrimPrefix(git.Revision, "refs/heads/") != strings.TrimPrefix(c.Version, "refs/heads/")):
 		return "Kustomize can use a chart in Git only from a folder on the wrapper's own branch: " +
 			"name that branch with --git-revision, or publish the chart to a registry."
 	case c.Kind == SourceOCI && !isRange(strings.ReplaceAll(c.Version, "_", "+")):

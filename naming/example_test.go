@@ -29,3 +29,11 @@ func ExampleProject() {
 	fmt.Println(naming.Project("retail", "web"), naming.Project("Retail", "web_shop"))
 	// Output: retail-web retail-web-shop-0359fb20
 }
+
+func ExampleUniqueApplication() {
+	fmt.Println(naming.QualifiedApplication("a-b", "c") == naming.QualifiedApplication("a", "b-c"))
+	fmt.Println(naming.UniqueApplication("a-b", "c") == naming.UniqueApplication("a", "b-c"))
+	// Output:
+	// true
+	// false
+}

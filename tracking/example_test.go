@@ -49,3 +49,26 @@ func ExampleLink() {
 	fmt.Println(tracking.Link(application))
 	// Output: retail/shop true
 }
+
+func ExampleConfig_Instance() {
+	fmt.Println(tracking.Config{Namespace: "argocd"}.Instance(types.NamespacedName{Namespace: "team", Name: "shop"}))
+	// Output: team_shop
+}
+
+func ExampleConfig_CheckOwners() {
+	halfMoved := service()
+	halfMoved.SetLabels(map[string]string{"helm.toolkit.fluxcd.io/name": "shop", "helm.toolkit.fluxcd.io/namespace": "retail"})
+	halfMoved.SetAnnotations(map[string]string{"argocd.argoproj.io/tracking-id": "shop:/Service:retail/web"})
+	fmt.Println(tracking.Config{Method: tracking.Annotation}.CheckOwners([]*unstructured.Unstructured{halfMoved})[0].Code)
+	// Output: shared-ownership
+}
+
+func ExampleConfig_CheckSelectors() {
+	monitor := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "monitoring.coreos.com/v1", "kind": "ServiceMonitor",
+		"spec": map[string]any{"selector": map[string]any{"matchLabels": map[string]any{"app.kubernetes.io/instance": "shop"}}},
+	}}
+	findings := tracking.Config{Method: tracking.Label}.CheckSelectors(types.NamespacedName{Name: "retail-shop"}, []*unstructured.Unstructured{service(), monitor})
+	fmt.Println(findings[0].Code, findings[0].Object.Kind)
+	// Output: instance-label ServiceMonitor
+}

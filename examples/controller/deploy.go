@@ -51,7 +51,7 @@ type schedule struct {
 
 func (s *schedule) fail(reason, message string, interval time.Duration) health.State {
 	const firstRetry, maxDoublings = 2 * time.Second, 8
-	s.failure = &health.State{Phase: health.Waiting, Reason: reason, Message: message}
+	s.failure = &health.State{Phase: health.PhaseWaiting, Reason: reason, Message: message}
 	s.next = time.Now().Add(min(firstRetry<<min(s.retries, maxDoublings), interval))
 	s.retries++
 	return *s.failure
@@ -148,10 +148,10 @@ func (o *rollout) converge(ctx context.Context) (health.State, error) {
 		o.schedule.retries = 0
 		return stateOf(o.current), nil
 	case o.current == nil && name == "":
-		return health.State{Phase: health.Stalled, Reason: "NameCollision", Message: "Other Applications have every name that this one could get"}, nil
+		return health.State{Phase: health.PhaseStalled, Reason: "NameCollision", Message: "Other Applications have every name that this one could get"}, nil
 	}
 	if waiting, err := o.unmetDependencies(ctx, o.helmRelease); err != nil || waiting != "" {
-		return health.State{Phase: health.Waiting, Reason: reasonDependency, Message: waiting}, err
+		return health.State{Phase: health.PhaseWaiting, Reason: reasonDependency, Message: waiting}, err
 	}
 	return o.renderAndApply(ctx, name)
 }

@@ -65,11 +65,11 @@ func (r *reconciler) setStatus(ctx context.Context, h helmRelease, state health.
 	}
 	if was := meta.FindStatusCondition(before.Conditions, "Ready"); was == nil || was.Reason != state.Reason {
 		switch state.Phase {
-		case health.Ready:
+		case health.PhaseReady:
 			r.events.Event(h.Unstructured, corev1.EventTypeNormal, state.Reason, state.Message)
-		case health.Waiting, health.Stalled:
+		case health.PhaseWaiting, health.PhaseStalled:
 			r.events.Event(h.Unstructured, corev1.EventTypeWarning, state.Reason, state.Message)
-		case health.Working:
+		case health.PhaseWorking:
 		}
 	}
 	return nil
@@ -79,20 +79,20 @@ func (r *reconciler) setStatus(ctx context.Context, h helmRelease, state health.
 func stateOf(application *argov1.Application) health.State {
 	state := health.StateOf(application)
 	if held := application.Annotations[heldAnnotation]; held != "" && state.Reason == "OutOfSync" {
-		state.Phase, state.Reason, state.Message = health.Stalled, "SyncHeld", held
+		state.Phase, state.Reason, state.Message = health.PhaseStalled, "SyncHeld", held
 	}
 	return state
 }
 
 // blockedState waits for an object that may yet appear, and stalls on anything else.
 func blockedState(findings []mapping.Finding) health.State {
-	state := health.State{Phase: health.Waiting, Reason: reasonOf(findings[0].Code)}
+	state := health.State{Phase: health.PhaseWaiting, Reason: reasonOf(findings[0].Code)}
 	var messages []string
 	for _, f := range findings {
 		if f.Severity == mapping.SeverityError {
 			messages = append(messages, describe(f))
 			if !strings.HasPrefix(f.Code, "missing-") {
-				state.Phase = health.Stalled
+				state.Phase = health.PhaseStalled
 			}
 		}
 	}

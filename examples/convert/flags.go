@@ -68,7 +68,7 @@ func parseFlags(args []string, streams cli.Streams) (*config, error) {
 	c.StringVar(&c.outDir, "out-dir", "", "write one file per object, a kustomization and a plan to this folder")
 	c.StringVar(&b.Git.URL, "git-url", "", "Git repository in which the output will live; allows Kustomize wrappers")
 	c.StringVar(&b.Git.Revision, "git-revision", "HEAD", "its branch")
-	c.StringVar(&b.Git.Path, "git-path", ".", "its folder")
+	c.StringVar(&b.Git.Path, "git-path", "", "its folder (default: where --out-dir is in its checkout, or else the top)")
 	c.StringVar(&c.root, "root", "", "add an app-of-apps Application of this `name`, under which sync waves work")
 
 	if err := c.Parse(args); err != nil {
@@ -84,6 +84,15 @@ func parseFlags(args []string, streams cli.Streams) (*config, error) {
 	}
 	c.read.Stdin, c.read.AllowSecretValues = streams.In, b.AllowSecretValues
 	var err error
+	if b.Git.Path == "" && c.outDir != "" {
+		root := ""
+		if c.entry != "" {
+			root = c.Arg(0)
+		}
+		if b.Git.Path, err = pathInCheckout(c.outDir, root); err != nil {
+			return nil, err
+		}
+	}
 	if !b.NoRender {
 		b.DockerConfig, err = cli.DockerConfig(*registryConfig)
 	}

@@ -33,7 +33,7 @@ func run(ctx context.Context, args []string, streams cli.Streams) ([]mapping.Fin
 	}
 	general := slices.Clone(migration.Source.Findings)
 	if c.outDir != "" {
-		kept, err := migration.Write(c.outDir)
+		kept, err := migration.Write(ctx, c.outDir)
 		if err != nil {
 			return nil, err
 		}

@@ -99,3 +99,25 @@ func TestOutDirKeepsNamesAndFiles(t *testing.T) {
 		testkit.Equal(t, name, content, string(testkit.Must(os.ReadFile(filepath.Join(dir, name)))))
 	}
 }
+
+func TestOutDirKeepsRulesWithoutARender(t *testing.T) {
+	dir := t.TempDir()
+	testkit.Run(t, run, "", "sample", "--charts", "sample/charts", "--out-dir", dir)
+	want := contents(filepath.Join(dir, "applications"))
+	for _, flag := range []string{"--offline", "--no-render"} {
+		_, stderr, status := testkit.Run(t, run, "", "sample", flag, "--out-dir", dir)
+		testkit.Equal(t, stderr, true, status == 1 && strings.Contains(stderr, "file-kept"))
+		testkit.Equal(t, flag, want, contents(filepath.Join(dir, "applications")))
+	}
+}
+
+func TestOutDirInTheRepository(t *testing.T) {
+	root := t.TempDir()
+	testkit.Check(os.CopyFS(root, os.DirFS("testdata/fleet")))
+	for folder, applied := range map[string]bool{"argocd/prod": false, "clusters/prod/argocd": true} {
+		dir := filepath.Join(root, folder)
+		_, stderr, _ := testkit.Run(t, run, "", root, "--entry", "clusters/prod", "--no-render", "--out-dir", dir, "--git-url", "https://git.example.com/r", "--root", "prod")
+		testkit.Equal(t, stderr, applied, strings.Contains(stderr, "applied-by-flux"))
+		testkit.Equal(t, "the root's path", true, strings.Contains(contents(dir), "path: "+folder+"/applications\n"))
+	}
+}

@@ -82,6 +82,9 @@ func fromChart(ctx context.Context, name string, flags sourceFlags, opts ignoreg
 }
 
 func fromManifests(ctx context.Context, files []string, streams cli.Streams, opts ignoregen.ChartOptions) (*ignoregen.Result, error) {
+	if len(files) == 1 {
+		fmt.Fprintln(streams.Err, "One render shows only what the cluster changes. Give a second to find what the tool generates.")
+	}
 	renders := make([][]byte, len(files))
 	for i, file := range files {
 		var err error

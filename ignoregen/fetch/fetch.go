@@ -50,7 +50,7 @@ type Source struct {
 	Files []string
 	// PlainHTTP reaches an OCI registry without TLS.
 	PlainHTTP   bool
-	Credentials Credentials
+	Credentials Credentials `json:"-"`
 }
 
 // Credentials give access to a Source. Passwords and tokens go only to its own host.
@@ -73,6 +73,9 @@ type Credentials struct {
 
 // String hides the credentials from logs.
 func (Credentials) String() string { return "[credentials]" }
+
+// GoString hides them from the %#v verb.
+func (c Credentials) GoString() string { return c.String() }
 
 // Result is a fetched chart.
 type Result struct {

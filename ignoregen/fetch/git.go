@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/go-git/go-billy/v5/helper/iofs"
 	"github.com/go-git/go-billy/v5/memfs"
 	"github.com/go-git/go-git/v5"
@@ -126,7 +128,7 @@ func pickRef(version string, refs []*plumbing.Reference) (gitTarget, error) {
 	var tags []string
 	for _, ref := range refs {
 		byName[ref.Name()] = ref
-		if ref.Name().IsTag() {
+		if ref.Name().IsTag() && ref.Name().Short() != version {
 			tags = append(tags, ref.Name().Short())
 		}
 	}
@@ -134,7 +136,11 @@ func pickRef(version string, refs []*plumbing.Reference) (gitTarget, error) {
 		plumbing.ReferenceName(version), plumbing.NewBranchReferenceName(version), plumbing.NewTagReferenceName(version),
 	}
 	if tag, err := pickVersion(version, tags); err == nil {
-		names = append(names, plumbing.NewTagReferenceName(tag))
+		at := len(names)
+		if _, notOne := semver.NewVersion(version); notOne != nil {
+			at = 0 // as in Argo CD, a range wins over a branch or tag of that name
+		}
+		names = slices.Insert(names, at, plumbing.NewTagReferenceName(tag))
 	}
 	for _, name := range names {
 		ref := byName[name]

@@ -2,9 +2,12 @@ package fetch_test
 
 import (
 	"crypto/ed25519"
+	"encoding/json"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"net"
+	"strings"
 	"testing"
 
 	"golang.org/x/crypto/ssh"
@@ -19,13 +22,13 @@ func TestGit(t *testing.T) {
 	git := chartserver.NewGit(t.TempDir())
 	first := git.Commit(web("1.0.0")[0].Under("charts/web/"))
 	tagged := git.Commit(web("1.1.0")[0].Under("charts/web/"), "v1.1.0")
-	git.Commit(web("2.0.0")[0].Under("charts/web/"))
+	git.Commit(web("2.0.0")[0].Under("charts/web/"), "1.x")
 	source := fetch.Source{
 		Kind: fetch.Git, URL: serve(t, requireLogin(git)) + "/mono.git", Chart: "./charts/web",
 		Credentials: fetch.Credentials{Username: "me", Password: "hunter2"},
 	}
 	for version, want := range map[string]string{
-		"": "2.0.0", "master": "2.0.0", "v1.1.0": "1.1.0", "refs/tags/v1.1.0": "1.1.0", "1.x": "1.1.0", "=1.1.0": "1.1.0",
+		"": "2.0.0", "master": "2.0.0", "v1.1.0": "1.1.0", "refs/tags/v1.1.0": "1.1.0", "1.x": "1.1.0", "refs/tags/1.x": "2.0.0", "=1.1.0": "1.1.0",
 		first: "1.0.0", first[:8]: "1.0.0", "main": `no branch or tag matches "main"`,
 	} {
 		source.Version = version
@@ -36,6 +39,12 @@ func TestGit(t *testing.T) {
 	testkit.Equal(t, "revision", tagged, result.Revision)
 	testkit.Equal(t, "file", "a: 1", string(result.Files["charts/web/prod.yaml"]))
 	expect(t, nil, fetch.Source{Kind: fetch.Git, URL: git.Dir}, "give a folder as a local source")
+}
+
+func TestSourcesDoNotPrintCredentials(t *testing.T) {
+	source := fetch.Source{Credentials: fetch.Credentials{Password: "hunter2"}}
+	printed := fmt.Sprintf("%v %+[1]v %#[1]v %s", source, testkit.Must(json.Marshal(source)))
+	testkit.Equal(t, printed, false, strings.Contains(printed, "hunter2"))
 }
 
 func TestGitOverSSH(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -34,6 +35,9 @@ type Result struct {
 // sample is one render. The first of a list is the base that the others are held against.
 type sample struct {
 	objects []*manifest.Object
+	// idle are the hooks that take no part in a sync.
+	idle    []*manifest.Object
+	retyped []manifest.Retyped
 	// variant says why the sample differs from the base; it is nil if that is unknown.
 	variant *render.Variant
 	trace   render.Trace
@@ -67,7 +71,9 @@ func Manifests(ctx context.Context, renders []string, namespace string, clusterD
 type analyzer struct {
 	samples []sample
 	// values are the chart's values, if it is known.
-	values      map[string]any
+	values map[string]any
+	// valueTexts are their scalars, once those are needed.
+	valueTexts  map[string]bool
 	differences []*difference
 	rules       []Rule
 	findings    []finding.Finding
@@ -114,5 +120,5 @@ func (a *analyzer) report(code string, severity finding.Severity, at field, form
 }
 
 func (a *analyzer) result() *Result {
-	return &Result{Rules: a.rules, Findings: finding.Sorted(a.findings), Objects: a.samples[0].objects}
+	return &Result{Rules: a.rules, Findings: finding.Sorted(a.findings), Objects: slices.Concat(a.samples[0].objects, a.samples[0].idle)}
 }

@@ -17,6 +17,8 @@ import (
 const (
 	// extraDraws is how many more random draws a chart gets whose values have few outcomes.
 	extraDraws = 8
+	// maxRotations is how many orders of a map are tried, besides the sorted and the reversed one.
+	maxRotations = 7
 	// plainRenders is how often a chart is rendered that cannot be steered.
 	plainRenders = 5
 )
@@ -27,6 +29,8 @@ type ChartOptions struct {
 	ClusterDrift bool
 	// VersionSuffixed asks what changes when the build metadata that Flux added to the chart's version goes.
 	VersionSuffixed bool
+	// FindRetyped asks what Argo CD reads differently from kustomize, through which Flux passes every render.
+	FindRetyped bool
 	// SkipSchemas saves parsing the schemas of CRDs unless they vary. The result's Objects then lack them.
 	SkipSchemas bool
 	// PostRender, if set, changes each render before it is compared. It must not modify its argument.
@@ -62,6 +66,8 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 		return nil, err
 	}
 	a.reportLookups()
+	a.reportAbsentAPIs(c)
+	a.reportRetyped()
 	if steeredErr != nil {
 		a.reportChart(c, finding.Unsteered, finding.Warning, fmt.Sprintf(
 			"The chart does not render with stand-ins for its random values, so the rules come from %d plain renders. "+
@@ -106,20 +112,27 @@ func (s *sampler) sample(ctx context.Context, variant render.Variant) (sample, e
 	if err != nil {
 		return sample{}, err
 	}
-	var objects []*manifest.Object
+	var (
+		objects []*manifest.Object
+		retyped []manifest.Retyped
+	)
 	for _, file := range output.Files {
 		found, err := s.parser.Parse(file.Name, file.Text)
 		if err != nil {
 			return sample{}, fmt.Errorf("output of %s: %w", file.Name, err)
 		}
 		objects = append(objects, found...)
+		if s.opts.FindRetyped && variant == (render.Variant{}) && !file.IsCRD {
+			retyped = append(retyped, s.parser.FindRetyped(file.Name, file.Text)...)
+		}
 	}
 	if s.opts.PostRender != nil {
 		if objects, err = s.opts.PostRender(objects); err != nil {
 			return sample{}, err
 		}
 	}
-	return sample{objects: manifest.Distinct(objects), variant: &variant, trace: output.Trace}, nil
+	idle := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return o.Role() != manifest.IdleHook })
+	return sample{objects: manifest.Distinct(objects), idle: idle, retyped: retyped, variant: &variant, trace: output.Trace}, nil
 }
 
 // steered renders the base, and then one variant for each source of variation
@@ -152,7 +165,11 @@ func variantsFor(s sample) []render.Variant {
 		variants = append(variants, render.Variant{Later: true})
 	}
 	if s.trace.Has(render.Order) {
-		variants = append(variants, render.Variant{Rotated: true})
+		variants = append(variants, render.Variant{Order: 1})
+		// Reversal swaps every pair of entries; the rotations bring each to either end.
+		for order := 2; s.trace.LargestMap > 2 && order <= min(s.trace.LargestMap, 1+maxRotations); order++ {
+			variants = append(variants, render.Variant{Order: order})
+		}
 	}
 	for draw := 2; s.trace.Has(render.FewOutcomes) && draw < 2+extraDraws; draw++ {
 		variants = append(variants, render.Variant{Draw: draw})

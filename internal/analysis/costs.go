@@ -46,7 +46,7 @@ func (a *analyzer) reportCosts(d *difference) {
 		a.report(finding.HiddenText, finding.Warning, d.field,
 			"The ignored text also holds or hashes real configuration, so Argo CD will neither show nor apply a change to it. "+
 				"Set the generated part, or the finished hash, in the values.")
-	case a.variesWith(d, func(v render.Variant) bool { return v.Rotated }):
+	case a.variesWith(d, func(v render.Variant) bool { return v.Order != 0 }):
 		a.report(finding.HiddenText, finding.Warning, d.field,
 			"The field depends on the order of a map's keys, and the rule also hides a real change to that map. Use sortAlpha in the template.")
 	}

@@ -156,9 +156,9 @@ func (d *differ) walkByIdentity(p path, lists [][]any, id identity, isMergeKey b
 	return true
 }
 
-func (d *differ) isRotated(sample int) bool {
+func (d *differ) isReordered(sample int) bool {
 	variant := d.samples[sample].variant
-	return variant != nil && variant.Rotated
+	return variant != nil && variant.Order != 0
 }
 
 // isReorderedList reports whether a sample's list is the base's in another order.
@@ -172,7 +172,7 @@ func (d *differ) isReorderedList(sample int, base, list []any) bool {
 	if len(moved) < 2 {
 		return false
 	}
-	if d.isRotated(sample) {
+	if d.isReordered(sample) {
 		return true // nothing but an order differs in that sample
 	}
 	for _, item := range moved {
@@ -198,7 +198,7 @@ func (d *differ) isReorderedText(nodes []any) bool {
 		}
 		base, other := decodePair(texts[0], text)
 		switch {
-		case d.isRotated(i) && sameItems([]byte(base), []byte(other)):
+		case d.isReordered(i) && sameItems([]byte(base), []byte(other)):
 		case d.samples[i].variant == nil && len(words(base)) > 1 && sameItems(words(base), words(other)) && len(base) == len(other):
 		default:
 			return false

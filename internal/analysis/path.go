@@ -73,9 +73,9 @@ func (p path) withValue(key string, value any) path {
 	return append(slices.Clip(p), step{key: key, only: value})
 }
 
-// needsJQ reports whether a JSON pointer would say too little.
+// needsJQ reports whether a JSON pointer would say too little, or has an empty key, which json-patch misreads.
 func (p path) needsJQ() bool {
-	return slices.ContainsFunc(p, func(s step) bool { return s.element != nil || s.only != nil })
+	return slices.ContainsFunc(p, func(s step) bool { return s.element != nil || s.only != nil || s.key == "" })
 }
 
 func (p path) endsAtElement() bool { return len(p) > 0 && p[len(p)-1].element != nil }

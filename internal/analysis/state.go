@@ -1,7 +1,11 @@
 package analysis
 
 import (
+	"regexp"
 	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -16,6 +20,29 @@ func (a *analyzer) reportLookups() {
 				Object: finding.Object{Kind: call.Kind, Namespace: call.Namespace, Name: call.Name},
 				Message: "The template looks this up in the cluster, and under Argo CD finds nothing. The rules keep values that it " +
 					"would generate instead; set anything else that it read from there in the values.",
+			})
+		}
+	}
+}
+
+func (a *analyzer) reportAbsentAPIs(c *chart.Chart) {
+	// A template may ask for any text, such as a value.
+	asked := slices.DeleteFunc(slices.Clone(a.samples[0].trace.AbsentAPIs), func(api string) bool { return !apiPattern.MatchString(api) })
+	if len(asked) > 0 {
+		a.reportChart(c, finding.AbsentAPI, finding.Info, "The chart asks for "+strings.Join(slices.Compact(slices.Sorted(slices.Values(asked))), ", ")+
+			", and was told no. Give those that the cluster has with --api-versions, or what the chart renders for them has no rules.")
+	}
+}
+
+var apiPattern = regexp.MustCompile(`^(?:[a-z0-9.-]+/)?v\d\w*(?:/\w+)?$`)
+
+func (a *analyzer) reportRetyped() {
+	for _, place := range a.samples[0].retyped {
+		if place.Object.Role() == manifest.Resource {
+			a.findings = append(a.findings, finding.Finding{
+				Code: finding.AmbiguousValue, Severity: finding.Error, Object: place.Object.Ref(), Field: place.Pointer, File: place.Object.Template,
+				Message: "The template prints y, n, yes, no, on or off without quotes. Flux deploys that as text, but Argo CD as true or false. " +
+					"Quote it in the template, or put quotes into the value itself.",
 			})
 		}
 	}

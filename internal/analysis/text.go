@@ -112,6 +112,9 @@ func (a *analyzer) holdsConfiguration(contrasts []contrast, followsClock bool) b
 	if len(stable) > 1 || len(stable) == 1 && (strings.HasPrefix(stable[0], "-----") || a.isValue(stable[0])) {
 		return true
 	}
+	if slices.ContainsFunc(contrasts, a.isJoinedToConfiguration) {
+		return true
+	}
 	var inputs []contrast
 	for _, c := range contrasts {
 		if input, ok := c.hashed(); ok {
@@ -126,8 +129,44 @@ func (a *analyzer) holdsConfiguration(contrasts []contrast, followsClock bool) b
 	return salted || a.holdsConfiguration(inputs, followsClock)
 }
 
+// isJoinedToConfiguration finds a value, or a hash of something fixed, that no separator sets off from the varying part.
+func (a *analyzer) isJoinedToConfiguration(c contrast) bool {
+	const shortestValue = 3 // two hashes share fewer characters by chance
+	for _, part := range sharedParts(c.base, c.other) {
+		part = strings.TrimFunc(part, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		if i, showsHash := hashShown(part, "", c.baseHashes); showsHash && slices.Contains(c.otherHashes, c.baseHashes[i]) || len(part) >= shortestValue && a.isValue(part) {
+			return true
+		}
+	}
+	return false
+}
+
+// sharedParts returns the stretches in which two texts agree: anywhere if they have one length, or else at their ends.
+func sharedParts(a, b string) []string {
+	var parts []string
+	length, start := min(len(a), len(b)), 0
+	for i := 0; i <= length; i++ {
+		if i < length && a[i] == b[i] {
+			continue
+		}
+		if i > start {
+			parts = append(parts, a[start:i])
+		}
+		if start = i + 1; len(a) != len(b) {
+			tail := 0
+			for tail < length && a[len(a)-1-tail] == b[len(b)-1-tail] {
+				tail++
+			}
+			return append(parts, a[len(a)-tail:])
+		}
+	}
+	return parts
+}
+
 func (a *analyzer) isValue(word string) bool {
-	found := false
-	jsontree.Walk(a.values, "", func(_ string, value any) { found = found || fmt.Sprint(value) == word })
-	return found
+	if a.valueTexts == nil {
+		a.valueTexts = map[string]bool{}
+		jsontree.Walk(a.values, "", func(_ string, value any) { a.valueTexts[fmt.Sprint(value)] = true })
+	}
+	return a.valueTexts[word]
 }

@@ -16,6 +16,7 @@ const (
 	Lookup            = "lookup"
 	ReleaseState      = "release-state"
 	ClusterDrift      = "cluster-drift"
+	AbsentAPI         = "absent-api"
 	Unsteered         = "unsteered"
 )
 
@@ -52,6 +53,8 @@ const (
 	PodsRestart           = "pods-restart"
 	HookReruns            = "hook-reruns"
 	KeepPolicy            = "keep-policy"
+	AppliedByFlux         = "applied-by-flux"
+	ExcludedKind          = "excluded-kind"
 	FileKept              = "file-kept"
 	InstallsFlux          = "installs-flux"
 )

@@ -95,7 +95,7 @@ func capabilitiesFor(opts Options) (*chartutil.Capabilities, error) {
 	}
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = *version
-	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, opts.APIVersions)
+	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, builtInKinds(*version), opts.APIVersions)
 	return capabilities, nil
 }
 

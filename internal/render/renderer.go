@@ -21,8 +21,8 @@ type Variant struct {
 	Draw int
 	// Later moves the clock so that every part of the date and time changes.
 	Later bool
-	// Rotated changes the order in which `keys` and `values` list a map.
-	Rotated bool
+	// Order selects how `keys` and `values` list a map: 0 is sorted, 1 is reversed, and each further one is rotated by a place more.
+	Order int
 	// Upgrade renders revision 2 of an upgrade, past the chart's `fail` and `required` checks.
 	Upgrade bool
 	// Suffixed gives the chart's version build metadata, as Flux does for some sources.
@@ -30,7 +30,7 @@ type Variant struct {
 }
 
 func (v Variant) sources() (changed Sources) {
-	for source, differs := range map[Sources]bool{Random: v.Draw != 0, Clock: v.Later, Order: v.Rotated, ReleaseState: v.Upgrade} {
+	for source, differs := range map[Sources]bool{Random: v.Draw != 0, Clock: v.Later, Order: v.Order != 0, ReleaseState: v.Upgrade} {
 		if differs {
 			changed |= source
 		}
@@ -42,6 +42,8 @@ func (v Variant) sources() (changed Sources) {
 type File struct {
 	Name string
 	Text string
+	// IsCRD is set for a file from crds/.
+	IsCRD bool
 }
 
 // Output is one render.
@@ -200,7 +202,7 @@ func (r *Renderer) output(e *execution) (*Output, error) {
 	output, size := &Output{Trace: e.trace}, 0
 	if !r.opts.SkipCRDs {
 		for _, crd := range r.chart.CRDObjects() {
-			output.Files = append(output.Files, File{Name: crd.Filename, Text: string(crd.File.Data)})
+			output.Files = append(output.Files, File{Name: crd.Filename, Text: string(crd.File.Data), IsCRD: true})
 		}
 	}
 	for _, name := range jsontree.Keys(e.texts) {

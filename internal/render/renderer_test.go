@@ -29,7 +29,7 @@ func TestShortcutsChangeNothing(t *testing.T) {
 		if !base.Trace.Has(Random | Clock | Order) {
 			testkit.Equal(t, file, testkit.Must(testkit.Must(Plain(c, opts)).Render(t.Context(), Variant{})).Files, base.Files)
 		}
-		for _, variant := range []Variant{{Draw: 1}, {Later: true}, {Rotated: true}, {Upgrade: true}} {
+		for _, variant := range []Variant{{Draw: 1}, {Later: true}, {Order: 1}, {Upgrade: true}} {
 			if base.Trace.Has(variant.sources()) {
 				testkit.Equal(t, file, testkit.Must(whole.Render(t.Context(), variant)).Files, testkit.Must(lean.Render(t.Context(), variant)).Files)
 			}

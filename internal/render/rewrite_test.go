@@ -15,6 +15,7 @@ func FuzzRewrite(f *testing.F) {
 		`{{ tpl (print (now) ")") . }}`, `{{ .|tpl .Values.x}}`, `{{ tpl $x.Revision $ }}`, `{{ (.Release).IsInstall }}`,
 		`{{ range $keys := keys . }}{{ $.values.now }}{{ end }}`, `{{ define "now" }}{{ now.Unix }}{{ end }}`, `{{ 1.5 }}{{ tpl -}}`,
 		`a {{- define "x" }} {{ if include "y" . }}{{ else if now }}{{ end }}{{ end -}} b {{ range . -}} c {{ end }}`,
+		`{{ if $.Capabilities.APIVersions.Has "a" }}{{ "b" | .APIVersions.Has }}{{ end }}`,
 		`a {{ define "x" -}} {{ include "y" . }} {{ include "z" . -}} {{- end }} b`,
 	} {
 		f.Add(seed)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/Masterminds/sprig/v3"
@@ -37,6 +38,10 @@ type Trace struct {
 	Sources
 	Lookups []Lookup
 	Hashes  []Hash
+	// LargestMap is the size of the largest map whose order was used.
+	LargestMap int
+	// AbsentAPIs are those that templates asked for in vain.
+	AbsentAPIs []string
 }
 
 // Lookup is one call of `lookup`.
@@ -132,8 +137,12 @@ func (s *steering) Keys(dicts ...map[string]any) []string {
 		sorted := jsontree.Keys(dict)
 		if len(sorted) > 1 {
 			s.note(Order)
-			if s.variant.Rotated {
-				sorted = append(sorted[1:], sorted[0])
+			s.trace.LargestMap = max(s.trace.LargestMap, len(sorted))
+			if order := s.variant.Order; order == 1 {
+				slices.Reverse(sorted)
+			} else if order > 1 {
+				first := (order - 1) % len(sorted)
+				sorted = slices.Concat(sorted[first:], sorted[:first])
 			}
 		}
 		keys = append(keys, sorted...)

@@ -39,6 +39,8 @@ func (w *rewriter) fieldChain() {
 	case last == "Release":
 		action, _, _ := strings.Cut(w.text[w.actionStart:], "}}")
 		w.stateHidden = w.stateHidden || wholeRelease.MatchString(action)
+	case strings.HasSuffix(chain, ".APIVersions.Has") && w.mode != guarded && w.text[start-1] != ')' && !isWordByte(w.text[start-1]):
+		w.replace(start, steer+".HasAPI "+strings.TrimSuffix(chain, ".Has"))
 	case !isStateField(last) || w.mode == guarded:
 	case w.text[start-1] == ')' || isWordByte(w.text[start-1]):
 		w.stateHidden = true

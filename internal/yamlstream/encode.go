@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -84,7 +85,7 @@ func isMisreadable(text string) bool {
 func textNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(text, "\ufffd")}
 	// The writer gets the indentation of a block wrong if it starts with white space.
-	startsBlank := strings.TrimLeft(text, " \t\n") != text
+	startsBlank := strings.TrimLeftFunc(text, unicode.IsSpace) != text
 	if startsBlank || isMisreadable(text) || strings.ContainsAny(text, "\u0085\u2028\u2029\ufeff") {
 		node.Style = yaml.DoubleQuotedStyle
 	}

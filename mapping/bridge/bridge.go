@@ -24,8 +24,8 @@ type Options struct {
 	NoRender bool
 	// KubeVersion is the destination's Kubernetes version; the default is 1.34.0.
 	KubeVersion string
-	// APIVersions are what the destination serves beyond Kubernetes' own group
-	// versions, as "group/version" or "group/version/Kind".
+	// APIVersions are what the destination serves beyond Kubernetes' own stable
+	// APIs, as "group/version" or "group/version/Kind".
 	APIVersions []string
 	// SkipClusterDrift leaves out the rules for fields that the cluster changes, such as autoscaled replicas.
 	SkipClusterDrift bool

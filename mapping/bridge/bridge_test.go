@@ -17,6 +17,8 @@ import (
 var web = chartserver.Chart{Name: "web", Version: "1.2.0", Files: map[string]string{
 	"values.yaml": "key: password", "prod.yaml": "key: token",
 	"templates/all.yaml": `{{ with .Values.refuse }}{{ fail (b64enc .) }}{{ end }}
+{{ with .Values.ssl }}{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: { {{ . }} } }{{ end }}
+---
 {apiVersion: v1, kind: Secret, metadata: {name: s}, data: { {{ .Values.key }}: {{ randAlpha 9 | b64enc }} } }
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: d},
@@ -49,6 +51,10 @@ func TestConvertAll(t *testing.T) {
 		{http + `, postRenderers: [{kustomize: {patches: [{target: {kind: Secret}, patch: '[{"op": "move", "from": "/data/password", "path": "/data/moved"}]'}]}}]`,
 			"HEAD true [/data/moved] [enable-helm]"},
 		{http + `, postRenderers: [{kustomize: {patches: [{patch: '{kind: Secret, data: hunter2'}]}}]`, "HEAD false [] [!render-failed enable-helm]"},
+		{http + `, values: {ssl: 'a: off, "y": "on"'}`, "1.2.0 false [/data/password] [!ambiguous-value]"},
+		{http + `, values: {ssl: 'y: a'}`, "1.2.0 false [/data/password] [!ambiguous-value]"},
+		{http + `, values: {ssl: 'a: "b, off, c"'}`, "1.2.0 true [/data/password] []"},
+		{http + `, values: {ssl: 'a: off'}, commonMetadata: {labels: {a: b}}`, "HEAD true [/data/password] [enable-helm]"},
 		{strings.Replace(http, "1.x", "9.x", 1), "9.x false [] [!render-failed]"},
 		{http + ", valuesFrom: [{kind: Secret, name: s}]", "1.x false [] [!render-failed]"},
 	}

@@ -68,7 +68,7 @@ func (r *renderer) analyse(ctx context.Context, release *mapping.Release, fetche
 		return nil, err
 	}
 	opts := analysis.ChartOptions{
-		ClusterDrift: !r.SkipClusterDrift, VersionSuffixed: c.VersionSuffixed,
+		ClusterDrift: !r.SkipClusterDrift, VersionSuffixed: c.VersionSuffixed, FindRetyped: len(release.Files) == 0,
 		Options: render.Options{
 			Values: values, ReleaseName: c.ReleaseName, Namespace: c.Namespace, KubeVersion: r.KubeVersion, APIVersions: r.APIVersions,
 			SkipCRDs: c.SkipCRDs, SkipSchemaValidation: c.SkipSchemaValidation,

@@ -31,9 +31,19 @@ func ExampleMigration_Write() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if _, err := (cutover.Migration{Releases: releases, Source: set}).Write(dir); err != nil {
+	if _, err := (cutover.Migration{Releases: releases, Source: set}).Write(ctx, dir); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(fs.Glob(os.DirFS(dir), "*"))
 	// Output: [PLAN.md applications kustomization.yaml] <nil>
+}
+
+func ExampleMigration_Supporting() {
+	root, err := mapping.Root("prod", mapping.Options{Git: mapping.GitLocation{URL: "https://git.example.com/fleet"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	objects, err := cutover.Migration{Root: root}.Supporting()
+	fmt.Println(objects[0].GetKind(), objects[0].GetName(), err)
+	// Output: Application prod <nil>
 }

@@ -77,13 +77,10 @@ func (m Migration) plan() ([]byte, error) {
 		data.Root = m.Root.Name
 	}
 	for _, release := range m.Releases {
-		has := func(code string) bool {
-			return slices.ContainsFunc(release.Findings, func(f Finding) bool { return f.Code == code })
-		}
 		object := read[release.Namespace+"/"+release.Name]
 		planned := plannedRelease{
 			Release: release, File: object.File, Suspended: object.Suspended, Notes: notesOf(release.Findings),
-			Rendered: !has(finding.NotRendered) && !has(finding.RenderFailed),
+			Rendered: isRendered(release),
 		}
 		application := release.Application
 		if application == nil {
@@ -93,7 +90,7 @@ func (m Migration) plan() ([]byte, error) {
 		planned.Wave, _ = strconv.Atoi(application.Annotations["argocd.argoproj.io/sync-wave"]) // none is wave 0
 		data.Releases, data.ArgoNamespace = append(data.Releases, planned), application.Namespace
 		data.Adopts = data.Adopts && len(application.Finalizers) == 0 && application.Spec.SyncPolicy.Automated == nil
-		data.NeedsCredentials = data.NeedsCredentials || has(finding.RepositoryCredentials)
+		data.NeedsCredentials = data.NeedsCredentials || has(release, finding.RepositoryCredentials)
 	}
 	slices.SortStableFunc(data.Releases, func(a, b plannedRelease) int {
 		return cmp.Or(cmp.Compare(a.Wave, b.Wave), cmp.Compare(a.Application.Name, b.Application.Name))
@@ -105,6 +102,14 @@ func (m Migration) plan() ([]byte, error) {
 	var plan bytes.Buffer
 	err = parsed.Execute(&plan, data)
 	return plan.Bytes(), err
+}
+
+func has(release *mapping.Release, code string) bool {
+	return slices.ContainsFunc(release.Findings, func(f Finding) bool { return f.Code == code })
+}
+
+func isRendered(release *mapping.Release) bool {
+	return !has(release, finding.NotRendered) && !has(release, finding.RenderFailed)
 }
 
 func notesOf(findings []Finding) []note {

@@ -14,8 +14,10 @@ import (
 	"slices"
 	"strings"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -44,9 +46,9 @@ func Applications(ctx context.Context, dir string) ([]*unstructured.Unstructured
 
 // Write writes one file for each object, the wrappers, a kustomization and
 // PLAN.md. Each file is replaced atomically, and the same migration gives the
-// same bytes. It deletes nothing, and overwrites only files that are as it wrote them;
-// the findings name those that it kept.
-func (m Migration) Write(dir string) ([]Finding, error) {
+// same bytes. It deletes nothing, and overwrites only files that are as it wrote them,
+// and no Application's rules with none; the findings name the files that it kept.
+func (m Migration) Write(ctx context.Context, dir string) ([]Finding, error) {
 	files, err := m.files()
 	if err != nil {
 		return nil, err
@@ -60,10 +62,22 @@ func (m Migration) Write(dir string) ([]Finding, error) {
 	}
 	defer root.Close()
 	w := writer{root: root}
+	if m.Source != nil && m.Source.Applies(dir) {
+		w.findings = append(w.findings, Finding{
+			Code: finding.AppliedByFlux, Severity: finding.Error, Object: finding.Object{Kind: "Folder", Name: dir},
+			Message: "Flux applies what is in this folder, so a push would create the Applications beside the running releases. Move it before you commit.",
+		})
+	}
 	if files["kustomization.yaml"], err = w.kustomization(files); err != nil {
 		return nil, err
 	}
+	for _, release := range m.converted() {
+		w.keepRules(release, files)
+	}
 	for _, name := range jsontree.Keys(files) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if err := w.write(name, files[name]); err != nil {
 			return nil, fmt.Errorf("writing %s: %w", path.Join(dir, name), err)
 		}
@@ -105,6 +119,25 @@ func (w *writer) kustomization(files map[string][]byte) ([]byte, error) {
 		}
 	}
 	return yamlstream.Marshal(k)
+}
+
+// keepRules takes a release that was not rendered out of files, if an earlier run
+// found rules for it: without them, its next sync would replace its passwords.
+func (w *writer) keepRules(release *mapping.Release, files map[string][]byte) {
+	if isRendered(release) {
+		return
+	}
+	name := path.Join(mapping.ApplicationsFolder, release.Application.Name+".yaml")
+	var present argov1.Application
+	if content, err := w.root.ReadFile(name); err != nil || yaml.Unmarshal(content, &present) != nil ||
+		len(present.Spec.IgnoreDifferences) <= len(release.Application.Spec.IgnoreDifferences) {
+		return
+	}
+	w.keep(finding.Error, name, "The file has ignore rules and this run, for want of a render, has not, so it stays as it was. Convert again with the chart.")
+	delete(files, name)
+	for name := range release.Files {
+		delete(files, name)
+	}
 }
 
 // stamp matches the first line of our files, which has the checksum of the rest.

@@ -1,6 +1,7 @@
 package fluxrepo
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -187,13 +188,28 @@ func (b *build) applySpec(k *types.Kustomization) error {
 	if err == nil {
 		err = json.Unmarshal(data, &added)
 	}
-	k.Patches, k.Images = append(k.Patches, added.Patches...), append(k.Images, added.Images...)
+	k.Patches = append(k.Patches, added.Patches...)
+	for _, image := range added.Images {
+		k.Images = withImage(k.Images, image)
+	}
 	for _, component := range b.spec.Components {
 		if !b.spec.IgnoreMissingComponents || b.tree.has(path.Join(path.Dir(b.topFile), component)) {
 			k.Components = append(k.Components, component)
 		}
 	}
 	return err
+}
+
+// withImage merges an image into the entry of its name, as Flux does. A tag and a digest go together.
+func withImage(images []types.Image, image types.Image) []types.Image {
+	i := slices.IndexFunc(images, func(other types.Image) bool { return other.Name == image.Name })
+	if i < 0 {
+		return append(images, image)
+	}
+	if images[i].NewName = cmp.Or(image.NewName, images[i].NewName); image.NewTag+image.Digest != "" {
+		images[i].NewTag, images[i].Digest = image.NewTag, image.Digest
+	}
+	return images
 }
 
 // checkResource says why kustomize would refuse a file of resources, or returns nil.

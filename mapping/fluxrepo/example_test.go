@@ -33,3 +33,13 @@ func ExampleWalk() {
 	// retail shop apps/base/shop.yaml [infra/db]
 	// infra db infra/db.yaml []
 }
+
+func ExampleSet_Applies() {
+	const root = "../../examples/convert/testdata/fleet"
+	set, err := fluxrepo.Walk(context.Background(), root, "clusters/prod", fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(set.Applies(root+"/clusters/prod/argocd"), set.Applies(root+"/argocd"))
+	// Output: true false
+}

@@ -50,9 +50,24 @@ func (k *kustomization) sourceKey() key {
 	return newKey(sourceGroup, ref.Kind, ref.Namespace, ref.Name)
 }
 
+// isLeftAlone reports whether the object tells its Kustomization not to apply it, or to do so only once.
+func (e *entry) isLeftAlone() bool {
+	marked := func(name, value string) bool {
+		name = kustomizeGroup + "/" + name
+		return strings.EqualFold(e.object.GetAnnotations()[name], value) || strings.EqualFold(e.object.GetLabels()[name], value)
+	}
+	return marked("reconcile", "disabled") || marked("ssa", "Ignore") || marked("ssa", "IfNotPresent")
+}
+
 // inherit passes on to an object what its Kustomization means for it.
 func (e *entry) inherit(k *kustomization, incomplete []Finding) {
 	e.origin.Findings = append(e.origin.Findings, incomplete...)
+	own := keyOf(e.object)
+	deploys := own.isRelease() || own.isKustomization()
+	if deploys && e.isLeftAlone() {
+		e.report(finding.SuspendedParent, finding.Warning, "",
+			"%s is marked so that Flux does not update it, and the cluster may run another state of it, or none. Check before you sync. Automated sync is off.", own.ref())
+	}
 	if k.entry == nil {
 		// Whatever applies the entry folder is not in the repository, and may substitute.
 		e.origin.Unsubstituted = true
@@ -70,7 +85,7 @@ func (e *entry) inherit(k *kustomization, incomplete []Finding) {
 			e.origin.Findings = append(e.origin.Findings, f)
 		}
 	}
-	if own := keyOf(e.object); k.spec.Suspend && (own.isRelease() || own.isKustomization()) {
+	if k.spec.Suspend && deploys {
 		e.report(finding.SuspendedParent, finding.Warning, "",
 			"%s is suspended, so the cluster may run another state of this release, or none. Check before you sync. Automated sync is off.", k.key.ref())
 	}

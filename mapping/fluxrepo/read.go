@@ -33,7 +33,7 @@ func Read(ctx context.Context, paths []string, opts Options) (*Set, error) {
 	for _, e := range r.entries {
 		set.add(e)
 	}
-	set.Findings = finding.Sorted(r.findings)
+	set.Findings = finding.Sorted(append(set.Findings, r.findings...))
 	return set, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -63,6 +64,7 @@ type Set struct {
 	releases     []*entry
 	generators   []*entry
 	applications []*unstructured.Unstructured
+	scanned      []scannedFolder
 }
 
 const (
@@ -156,6 +158,11 @@ func (s *Set) add(e *entry) bool {
 	}
 	if k.matters() {
 		s.entries[k] = e
+	} else if k.Kind == "ResourceSet" && strings.Contains(canonical(e.object.Object), "toolkit.fluxcd.io/") {
+		s.Findings = append(s.Findings, Finding{
+			Code: finding.NoEquivalent, Severity: finding.Warning, Object: k.ref(), Field: "/spec", File: e.origin.File,
+			Message: "The Flux objects that a ResourceSet generates are missing here. Export them from the cluster, and add them to the input.",
+		})
 	}
 	return k.matters()
 }
@@ -171,13 +178,20 @@ func (e *entry) checkDuplicate(other *entry) {
 		maps.DeleteFunc(fields, func(name string, _ any) bool { return name == "apiVersion" || name == "metadata" || name == "status" })
 		return fields
 	}
-	if !e.standsIn && !reflect.DeepEqual(content(e.object), content(other.object)) {
-		e.origin.Findings = append(e.origin.Findings, Finding{
-			Code: finding.DuplicateObject, Severity: finding.Error, Object: keyOf(e.object).ref(), File: e.origin.File,
-			Message: "The object is also in " + other.origin.File + ", with other content. " +
-				"Give one of them; for bases and overlays, convert one cluster with --entry.",
-		})
+	k, message := keyOf(e.object), ""
+	switch {
+	case e.standsIn:
+		return
+	case e.origin.KubeConfig != other.origin.KubeConfig && (k.isRelease() || k.isKustomization()):
+		message = "Kustomizations apply the object to more than one cluster, and one conversion has one release of a name. " +
+			"Convert what each cluster has by itself, with --dest-name."
+	case !reflect.DeepEqual(content(e.object), content(other.object)):
+		message = "The object is also in " + other.origin.File + ", with other content. " +
+			"Give one of them; for bases and overlays, convert one cluster with --entry."
+	default:
+		return
 	}
+	e.origin.Findings = append(e.origin.Findings, Finding{Code: finding.DuplicateObject, Severity: finding.Error, Object: k.ref(), File: e.origin.File, Message: message})
 }
 
 // Input returns the HelmReleases in the order they were read, with the Applications among the objects.

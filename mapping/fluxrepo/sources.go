@@ -64,6 +64,16 @@ func (s *sources) folder(dir, ignore string) (*tree, error) {
 	return s.filtered[key], nil
 }
 
+// holdsOwn reports whether the files are the repository's, under any spec.ignore.
+func (s *sources) holdsOwn(files *tree) bool {
+	for key, filtered := range s.filtered {
+		if filtered == files {
+			return key[0] == s.root
+		}
+	}
+	return false
+}
+
 // own returns the repository, which has been opened before.
 func (s *sources) own(ignore string) *tree {
 	repository, _ := s.folder(s.root, ignore)
@@ -88,10 +98,13 @@ func remotesOf(repository fs.FS) []string {
 
 // sourceOf returns the files that a Kustomization builds from, or reports why they cannot be had.
 func (w *walker) sourceOf(k *kustomization) *tree {
+	source := k.sourceKey()
 	if k.parent == nil {
+		if e := w.lookup(source); e != nil {
+			return w.sources.own(jsontree.Get[string](e.object.Object, "spec", "ignore"))
+		}
 		return w.sources.own("")
 	}
-	source := k.sourceKey()
 	if w.sources.bootstrap == (key{}) && k.parent.parent == nil {
 		w.guessBootstrap(k)
 	}

@@ -51,7 +51,7 @@ func (e *entry) rewrite(change func(text string) (string, error)) {
 	if after == string(before) {
 		return
 	}
-	content, err := decodeSubstituted(after)
+	content, err := e.decodeSubstituted(after)
 	if err != nil {
 		e.report(finding.InvalidInput, finding.Error, "", "With its variables substituted, the object is not valid YAML. Quote the variable.")
 		return
@@ -59,7 +59,7 @@ func (e *entry) rewrite(change func(text string) (string, error)) {
 	e.object.Object = content
 }
 
-func decodeSubstituted(text string) (map[string]any, error) {
+func (e *entry) decodeSubstituted(text string) (map[string]any, error) {
 	var content map[string]any
 	data, err := yaml.YAMLToJSON([]byte(text))
 	if err == nil {
@@ -72,6 +72,13 @@ func decodeSubstituted(text string) (map[string]any, error) {
 	if documents, err := (yamlstream.Chunk{Text: text}).Decode(); err == nil && len(documents) == 1 {
 		for _, scalar := range documents[0].Ambiguous {
 			spelling[scalar.Pointer] = scalar.Text
+			keys := jsontree.Split(scalar.Pointer)
+			_, staysText := jsontree.Get[any](content, keys...).(string)
+			if jsontree.Within(scalar.Pointer, "/spec/values") && !staysText && !isFileMode(scalar) && jsontree.Get[string](e.object.Object, keys...) != "" {
+				e.report(finding.AmbiguousValue, finding.Warning, scalar.Pointer,
+					"As under Flux, the variable's value is read as a number or a boolean, so 1.10 becomes 1.1 and no becomes false. "+
+						"Put quotes into the variable's value, or write what you mean.")
+			}
 		}
 	}
 	numbersToText(content, spelling)

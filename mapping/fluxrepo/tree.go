@@ -25,6 +25,12 @@ type file struct {
 type tree struct {
 	files   map[string]file
 	folders map[string]bool
+	// ignored matches what was filtered out, if anything was.
+	ignored gitignore.Matcher
+}
+
+func (t *tree) hides(name string) bool {
+	return t.ignored != nil && t.ignored.Match(strings.Split(name, "/"), false)
 }
 
 func newTree() *tree {
@@ -117,9 +123,10 @@ func (t *tree) filtered(ignore string) *tree {
 		}
 	}
 	add(ignore, nil)
-	kept, matcher := newTree(), gitignore.NewMatcher(patterns)
+	kept := newTree()
+	kept.ignored = gitignore.NewMatcher(patterns)
 	for name, f := range t.files {
-		if !matcher.Match(strings.Split(name, "/"), false) {
+		if !kept.hides(name) {
 			kept.add(name, f)
 		}
 	}

@@ -1,6 +1,7 @@
 package fluxrepo
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"regexp"
@@ -82,7 +83,8 @@ func (w *walker) scopeOf(k *kustomization) *scope {
 	for name, value := range w.opts.Variables {
 		s.set(name, value, false)
 	}
-	if len(s.values)+len(s.unreadable) == 0 {
+	always := k.entry != nil && jsontree.Get[string](k.entry.object.Object, "spec", "postBuild", "substituteStrategy") == "Always"
+	if len(s.values)+len(s.unreadable) == 0 && !always {
 		return nil
 	}
 	return s
@@ -97,7 +99,7 @@ func (w *walker) loadVariables(s *scope, from key) {
 	for _, field := range []string{"data", "stringData"} {
 		data := jsontree.Get[map[string]any](e.withMarkers(), field)
 		for _, name := range jsontree.Keys(data) {
-			value := fmt.Sprint(data[name])
+			value := fmt.Sprint(cmp.Or(data[name], any("")))
 			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && from.Kind == "Secret" && field == "data" {
 				value = string(decoded)
 			}

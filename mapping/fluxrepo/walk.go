@@ -58,12 +58,13 @@ func Walk(ctx context.Context, root, entry string, opts Options) (*Set, error) {
 }
 
 type walker struct {
-	opts      Options
-	cancelled func() error
-	entry     string
-	sources   *sources
-	builds    map[buildKey]*build
-	withheld  []withheld
+	opts         Options
+	cancelled    func() error
+	absoluteRoot string
+	entry        string
+	sources      *sources
+	builds       map[buildKey]*build
+	withheld     []withheld
 
 	// set and kustomizations grow during a pass; previous is the set of the pass before.
 	set, previous  *Set
@@ -81,6 +82,9 @@ type buildKey struct {
 func (w *walker) open(root, entry string) error {
 	repository, err := w.sources.folder(root, "")
 	if err != nil {
+		return err
+	}
+	if w.absoluteRoot, err = filepath.Abs(root); err != nil {
 		return err
 	}
 	for _, candidate := range []string{entry, relativeTo(root, entry)} {
@@ -202,6 +206,9 @@ func (w *walker) visit(k *kustomization) {
 		}
 		w.report(k, finding.BuildFailed, finding.Error, "/spec/path", "The build fails, so any HelmRelease in it is missing here: %s.", cause)
 		return
+	}
+	if dir := clean(k.spec.Path); built.kustomizationIn(dir) == "" && w.sources.holdsOwn(source) {
+		w.set.scanned = append(w.set.scanned, scannedFolder{root: w.absoluteRoot, dir: dir, build: built})
 	}
 	variables := w.scopeOf(k)
 	for _, object := range built.objects {

@@ -167,6 +167,42 @@ func TestWalk(t *testing.T) {
 			entry: kustomization("cluster", "dependsOn: [{name: a}]") + kustomization("a", ""), files: files{"a/web.yaml": web + release("db", "")},
 			want: "flux-system/web []; flux-system/db [] | []",
 		},
+		"one release for two clusters": {
+			entry: kustomization("a", "kubeConfig: {secretRef: {name: eu}}") + kustomization("b", "kubeConfig: {secretRef: {name: us}}"),
+			files: files{"a/web.yaml": web, "b/web.yaml": web}, want: "flux-system/web blocked [!duplicate-object] | []",
+		},
+		"substitution without variables": {
+			entry: kustomization("a", "postBuild: {substituteStrategy: Always}"), files: files{"a/web.yaml": release("web", "values: {v: '${V:=d}'}")},
+			want: "flux-system/web v: d [] | []",
+		},
+		"a null variable": {
+			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}") + object("v1", "ConfigMap", "vars", "data: {V: null}"),
+			files: files{"a/web.yaml": release("web", "values: {v: 'a${V}b'}")}, want: "flux-system/web v: ab [] | []",
+		},
+		"a variable that loses its spelling": {
+			entry: kustomization("a", "postBuild: {substitute: {V: '1.20'}}"), files: files{"a/web.yaml": usesV}, want: "flux-system/web v: 1.2 [ambiguous-value] | []",
+		},
+		"images of one name": {
+			entry: kustomization("a", "images: [{name: app, newTag: b}]"),
+			files: files{"a/web.yaml": release("web", "values: {containers: [{image: app}]}"), "a/kustomization.yaml": "resources: [web.yaml]\nimages: [{name: app, newName: r/app, newTag: a}]"},
+			want:  "flux-system/web containers: - image: r/app:b [] | []",
+		},
+		"a release that Flux leaves alone": {
+			entry: kustomization("a", ""),
+			files: files{"a/web.yaml": strings.Replace(web, "name: web", "name: web, annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}", 1)},
+			want:  "flux-system/web [suspended-parent] | []",
+		},
+		"what the bootstrap source ignores": {
+			entry: kustomization("cluster", "") + object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system", "spec: {ignore: old/}") + web,
+			files: files{"cluster/old/db.yaml": release("db", "")}, want: "flux-system/web [] | []",
+		},
+		"a ResourceSet": {
+			entry: object("fluxcd.controlplane.io/v1", "ResourceSet", "s", "spec: {resources: [{apiVersion: helm.toolkit.fluxcd.io/v2}]}"), want: " | [no-equivalent]",
+		},
+		"two releases of one Helm name": {
+			entry: kustomization("a", ""), files: files{"a/web.yaml": web + release("twin", "releaseName: web")},
+			want: "flux-system/web [shared-ownership]; flux-system/twin [shared-ownership] | []",
+		},
 		"a suspended parent for another cluster": {
 			entry: kustomization("a", "suspend: true, kubeConfig: {secretRef: {name: far}}"), files: files{"a/web.yaml": web},
 			want: "flux-system/web [approximate suspended-parent] | []",
@@ -192,5 +228,20 @@ func TestWalk(t *testing.T) {
 			testkit.Equal(t, fmt.Sprint(set.Findings), test.want, fmt.Sprint(strings.Join(got, "; "), " | ", testkit.Codes(set.Findings)))
 			testkit.Equal(t, "leaked", false, strings.Contains(fmt.Sprint(set.Findings), "hunter2"))
 		})
+	}
+}
+
+func TestApplies(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testkit.Write("root", files{
+		"cluster/all.yaml": kustomization("listed", ""), "listed/kustomization.yaml": "resources: []",
+		"cluster/own/kustomization.yaml": "resources: []", ".sourceignore": "hidden/",
+	})
+	set := testkit.Must(fluxrepo.Walk(t.Context(), "root", "cluster", fluxrepo.Options{}))
+	for folder, want := range map[string]bool{
+		"root/cluster": true, "root/cluster/new/argocd": true, "root/cluster/own": true,
+		"root/cluster/own/argocd": false, "root/cluster/hidden": false, "root/listed/argocd": false, "root/argocd": false, "cluster": false,
+	} {
+		testkit.Equal(t, folder, want, set.Applies(folder))
 	}
 }

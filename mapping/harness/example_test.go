@@ -3,6 +3,7 @@ package harness_test
 import (
 	"fmt"
 	"log"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -23,7 +24,10 @@ func ExampleCheck() {
 		log.Fatal(err)
 	}
 	fmt.Println(result.Plan.Services, result.Findings[0].Code, result.Findings[0].Field)
-	// Output: [{commerce web shop false}] invalid-label /metadata/labels/harness.io~1envRef
+	fmt.Println(strings.Contains(result.Plan.Terraform(), `"commerce"`))
+	// Output:
+	// [{commerce web shop false}] invalid-label /metadata/labels/harness.io~1envRef
+	// true
 }
 
 func ExampleFix() {

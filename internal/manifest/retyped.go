@@ -1,0 +1,74 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+)
+
+// Retyped is a place where an unquoted word such as off is text to kustomize, and a boolean to Kubernetes' reader.
+type Retyped struct {
+	Object  *Object
+	Pointer string
+}
+
+// FindRetyped returns those places in a stream, which has to parse.
+func (p *Parser) FindRetyped(template, stream string) []Retyped {
+	var found []Retyped
+	for _, chunk := range yamlstream.Split(stream) {
+		if !mayHoldOldBoolean(chunk.Text) {
+			continue
+		}
+		chunk.LastKeyWins = true
+		content, err := decode(chunk)
+		documents, _ := chunk.Decode() // what kustomize cannot read, Flux did not deploy
+		if err != nil || len(documents) != 1 {
+			continue
+		}
+		object := New(content, template, p.namespace)
+		for _, pointer := range retypedUnder("", documents[0].Value, content) {
+			found = append(found, Retyped{object, pointer})
+		}
+	}
+	return found
+}
+
+func retypedUnder(pointer string, asText, asBoolean any) []string {
+	var pointers []string
+	switch node := asText.(type) {
+	case string:
+		if _, isBoolean := asBoolean.(bool); isBoolean {
+			return []string{pointer}
+		}
+	case []any:
+		items, _ := asBoolean.([]any)
+		for i := range min(len(node), len(items)) {
+			pointers = append(pointers, retypedUnder(jsontree.Index(pointer, i), node[i], items[i])...)
+		}
+	case map[string]any:
+		for _, key := range jsontree.Keys(node) {
+			if child, kept := jsontree.Lookup(asBoolean, key); kept {
+				pointers = append(pointers, retypedUnder(jsontree.Child(pointer, key), node[key], child)...)
+			} else if isOldBoolean(key) {
+				pointers = append(pointers, jsontree.Child(pointer, key))
+			}
+		}
+	}
+	return pointers
+}
+
+// mayHoldOldBoolean spares most documents a second parse: it looks for such a word between YAML's punctuation.
+func mayHoldOldBoolean(text string) bool {
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n:,[]{}#", r) }) {
+		if isOldBoolean(strings.Trim(part, " \t\r-")) {
+			return true
+		}
+	}
+	return false
+}
+
+func isOldBoolean(word string) bool {
+	return len(word) <= len("yes") && slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(word))
+}
