@@ -51,6 +51,11 @@ func TestRules(t *testing.T) {
 			manifest: "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: o}\nspec: {preserveUnknownFields: false}",
 			ignored:  []string{"o .spec.preserveUnknownFields | select(. == false)"},
 		},
+		"a zero that is dropped": {
+			manifest: "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: o}\n" +
+				"spec: {versions: [{name: v1, deprecated: true, additionalPrinterColumns: [{name: A, priority: 0}, {name: B, priority: 1}]}]}",
+			ignored: []string{`o .spec.versions[]? | select(.name == "v1") | .additionalPrinterColumns[]? | select(.name == "A") | .priority | select(. == 0)`},
+		},
 		"a divisor that is added": {
 			manifest: strings.Replace(scaled, "replicas: 1", "template: {spec: {containers: [{name: c, env: [{name: A, valueFrom: {resourceFieldRef: {}}},"+
 				" {name: B, valueFrom: {resourceFieldRef: {divisor: 1}}}]}]}}", 1),

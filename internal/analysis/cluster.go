@@ -31,7 +31,7 @@ func (a *analyzer) clusterDrift() []field {
 		add(aggregatedRules(o), "Kubernetes fills in the rules of an aggregated ClusterRole")
 		add(claimTemplateTypes(o), "The API server adds it to a claim template")
 		add(defaultDivisors(o), "The API server adds a divisor of 0")
-		add(droppedFalse(o), "The API server drops this false")
+		add(droppedZeros(o), "The API server drops this default")
 	}
 	for _, f := range fields {
 		if f.path.hasKey("volumeClaimTemplates") && f.path.hasKey("kind") {
@@ -146,11 +146,26 @@ func defaultDivisors(o *manifest.Object) []field {
 	return fields
 }
 
-func droppedFalse(o *manifest.Object) []field {
-	if !o.Is("apiextensions.k8s.io", "CustomResourceDefinition") || jsontree.Get[any](o.Content, "spec", "preserveUnknownFields") != false {
+// droppedZeros finds a CRD's fields that spell out their default. No live
+// object has them, so these rules freeze no list.
+func droppedZeros(o *manifest.Object) []field {
+	if !o.Is("apiextensions.k8s.io", "CustomResourceDefinition") {
 		return nil
 	}
-	return []field{{o, keyPath("spec").withValue("preserveUnknownFields", false)}}
+	candidates := []path{keyPath("spec").withValue("preserveUnknownFields", false)}
+	for _, version := range elementsOf(o, keyPath("spec", "versions"), "name") {
+		candidates = append(candidates, version.withValue("deprecated", false))
+		for _, column := range elementsOf(o, version.withKey("additionalPrinterColumns"), "name") {
+			candidates = append(candidates, column.withValue("priority", int64(0)))
+		}
+	}
+	var fields []field
+	for _, p := range candidates {
+		if jsontree.Get[any](o.Content, jsontree.Split(p.pointer())...) == p[len(p)-1].only {
+			fields = append(fields, field{o, p})
+		}
+	}
+	return fields
 }
 
 // elementsOf returns the path of each element of a list, selected by the named field where that is unique.

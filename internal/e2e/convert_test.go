@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http/cgi"
 	"os"
@@ -143,5 +144,41 @@ func TestRulesHold(t *testing.T) {
 			c.sync(t, name)
 			testkit.Equal(t, "Secrets", secrets, c.get("secrets -n "+name, "{.items[*].data}"))
 		})
+	}
+}
+
+// TestDroppedDefaultsFreezeNothing checks rules inside a list without a merge key, for fields that are never live.
+func TestDroppedDefaultsFreezeNothing(t *testing.T) {
+	const name = "defaults"
+	c := lab()
+	charts := newRepository(t, chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"templates/crd.yaml": `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: things.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Thing, plural: things}
+  preserveUnknownFields: false
+  versions:
+  - {name: v1, served: true, storage: true, deprecated: false, schema: {openAPIV3Schema: {type: object, description: {{ .Values.text }} } },
+     additionalPrinterColumns: [{name: Size, type: string, jsonPath: .size, priority: 0}]}
+`}})
+	for _, text := range []string{"old", "new"} {
+		c.apply(namespace(name) + convert(t, source(name, "HelmRepository", "url: "+charts.url)+
+			release(name, name, fromRepository+", values: {text: "+text+"}"), "--adopt --server-side"))
+		c.startSync(name)
+		c.await(t, "app/"+name, "{.operation}{.status.operationState.phase}", "Succeeded")
+		c.await(t, "crd/things.example.com", "{.spec.versions[0].schema.openAPIV3Schema.description}", text)
+		// Argo CD's cache learns of a CRD late, and that causes no refresh.
+		if err := poll(func() error {
+			c.refresh(t, name)
+			if status := c.get("app/"+name, "{.status.sync.status}"); status != "Synced" {
+				return errors.New(status)
+			}
+			return nil
+		}); err != nil {
+			t.Fatalf("the Application stays %v", err)
+		}
 	}
 }

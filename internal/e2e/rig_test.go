@@ -163,7 +163,11 @@ func (c *cluster) refresh(t testing.TB, application string) {
 // sync syncs an Application by hand, with its own sync options.
 func (c *cluster) sync(t testing.TB, application string) {
 	t.Helper()
+	c.startSync(application)
+	c.await(t, "app/"+application, "{.operation}{.status.operationState.phase} {.status.sync.status}", "Succeeded Synced")
+}
+
+func (c *cluster) startSync(application string) {
 	options := cmp.Or(c.get("app/"+application, "{.spec.syncPolicy.syncOptions}"), "[]")
 	c.patch("app/"+application, `{"operation": {"sync": {"syncOptions": `+options+`}}}`)
-	c.await(t, "app/"+application, "{.operation}{.status.operationState.phase} {.status.sync.status}", "Succeeded Synced")
 }

@@ -1,9 +1,11 @@
 package harness_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -149,5 +151,23 @@ func FuzzFix(f *testing.F) {
 				t.Errorf("%q became %q: %v", manifests, fixed, err)
 			}
 		}
+	})
+}
+
+// FuzzTerraform checks that a project's name stays one string that opens no interpolation.
+func FuzzTerraform(f *testing.F) {
+	f.Add("a\"\n${b} %{c} $${d} \\")
+	f.Fuzz(func(t *testing.T, name string) {
+		if !utf8.ValidString(name) {
+			t.Skip()
+		}
+		_, rest, _ := strings.Cut(harness.Plan{Mappings: []harness.Mapping{{ArgoProject: name}}}.Terraform(), "\n  argo_project_name       = ")
+		literal, _, _ := strings.Cut(rest, "\n")
+		if bare := strings.NewReplacer("$${", " ", "%%{", " ").Replace(literal); strings.Contains(bare, "${") || strings.Contains(bare, "%{") {
+			t.Errorf("%s opens an interpolation", literal)
+		}
+		var got string
+		testkit.Check(json.Unmarshal([]byte(strings.NewReplacer("$${", "${", "%%{", "%{").Replace(literal)), &got))
+		testkit.Equal(t, "the name", name, got)
 	})
 }
