@@ -25,6 +25,8 @@ type file struct {
 type tree struct {
 	files   map[string]file
 	folders map[string]bool
+	// sorted has the files' paths, once they are asked for.
+	sorted []string
 	// ignored matches what was filtered out, if anything was.
 	ignored gitignore.Matcher
 }
@@ -38,7 +40,7 @@ func newTree() *tree {
 }
 
 func (t *tree) add(name string, f file) {
-	t.files[name] = f
+	t.files[name], t.sorted = f, nil
 	for dir := path.Dir(name); !t.folders[dir]; dir = path.Dir(dir) {
 		t.folders[dir] = true
 	}
@@ -51,14 +53,15 @@ func (t *tree) has(name string) bool {
 
 // under returns the paths of the files below a folder, in order.
 func (t *tree) under(dir string) []string {
-	var names []string
-	for name := range t.files {
-		if dir == "." || strings.HasPrefix(name, dir+"/") {
-			names = append(names, name)
-		}
+	if t.sorted == nil {
+		t.sorted = slices.Sorted(maps.Keys(t.files))
 	}
-	slices.Sort(names)
-	return names
+	if dir == "." {
+		return slices.Clone(t.sorted)
+	}
+	first, _ := slices.BinarySearch(t.sorted, dir+"/")
+	end, _ := slices.BinarySearch(t.sorted, dir+string('/'+1))
+	return slices.Clone(t.sorted[first:end])
 }
 
 // clean reads a path from the top of a source. As in Flux, it cannot climb out.
