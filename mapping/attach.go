@@ -28,11 +28,11 @@ type Rendered struct {
 // if nothing speaks against it: the zero Rendered says that the chart needs no rule.
 // It has no effect on a blocked release, nor after a render that succeeded.
 func (r *Release) Attach(rendered Rendered) {
-	if r.Application == nil || r.settings == nil || r.attached && !slices.ContainsFunc(r.Findings, isRenderFailure) {
+	if r.Application == nil || r.settings == nil || r.attached && !finding.Has(r.Findings, finding.RenderFailed) {
 		return
 	}
 	r.attached = true
-	r.Findings = slices.DeleteFunc(slices.DeleteFunc(r.Findings, isNotRendered), isRenderFailure)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Code == finding.NotRendered || f.Code == finding.RenderFailed })
 	for _, f := range rendered.Findings {
 		if f.Code == finding.StringData && r.settings.dropsStringData() {
 			f.Severity = finding.Error
@@ -53,8 +53,6 @@ func (r *Release) Attach(rendered Rendered) {
 	}
 	r.settle()
 }
-
-func isRenderFailure(f Finding) bool { return f.Code == finding.RenderFailed }
 
 func (r *Release) pinOrWarn(rendered Rendered) {
 	if r.Chart.Kind != SourceGit && rendered.Revision != r.Chart.Version && partialVersion.MatchString(rendered.Revision) {

@@ -3,7 +3,6 @@ package mapping
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -103,7 +102,7 @@ type input struct {
 }
 
 func newInput(object *unstructured.Unstructured, objects Getter) input {
-	in := input{Unstructured: object, ref: finding.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}}
+	in := input{Unstructured: object, ref: finding.ObjectOf(object)}
 	if origins, ok := objects.(OriginGetter); ok {
 		in.origin = origins.Origin(object)
 	}
@@ -143,7 +142,7 @@ func (r *Release) blocked() bool { return finding.HasError(r.Findings) }
 // settle sorts the findings and decides on automated sync.
 func (r *Release) settle() {
 	if r.Application != nil {
-		if !r.attached && !slices.ContainsFunc(r.Findings, isNotRendered) {
+		if !r.attached && !finding.Has(r.Findings, finding.NotRendered) {
 			r.report(finding.NotRendered, finding.Warning, r.self, "",
 				"The chart was not rendered, so there are no ignore rules and a sync may replace generated passwords. "+
 					"Automated sync is off; convert with rendering to switch it on.")
@@ -152,8 +151,6 @@ func (r *Release) settle() {
 	}
 	r.Findings = finding.Sorted(r.Findings)
 }
-
-func isNotRendered(f Finding) bool { return f.Code == finding.NotRendered }
 
 // MarshalJSON gives the keys namespace, name, application and findings.
 func (r Release) MarshalJSON() ([]byte, error) {

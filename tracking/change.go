@@ -22,7 +22,7 @@ func CheckChange(from, to Config, objects []*unstructured.Unstructured) []Findin
 		after, isOwned := to.Read(object)
 		report := func(code, format string, application types.NamespacedName) {
 			findings = append(findings, Finding{
-				Code: code, Severity: finding.Warning, Object: refOf(object), Field: "/metadata", Message: fmt.Sprintf(format, application),
+				Code: code, Severity: finding.Warning, Object: finding.ObjectOf(object), Field: "/metadata", Message: fmt.Sprintf(format, application),
 			})
 		}
 		if wasOwned {
@@ -75,7 +75,7 @@ func (c Config) CheckSelectors(application types.NamespacedName, objects []*unst
 			selectsPods := slices.Contains(podSelectingKinds, object.GetKind()) || podSelector.MatchString(pointer)
 			if !selectsPods || hasBarePod && object.GetKind() == "Service" {
 				findings = append(findings, Finding{
-					Code: finding.InstanceLabel, Severity: finding.Warning, Object: refOf(object), Field: pointer,
+					Code: finding.InstanceLabel, Severity: finding.Warning, Object: finding.ObjectOf(object), Field: pointer,
 					Message: fmt.Sprintf("Argo CD sets the label %s to %q on the Application's objects, so this selector no longer finds them. "+
 						"Track by annotation, or set application.instanceLabelKey.", c.labelKey(), written),
 				})

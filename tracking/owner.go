@@ -76,7 +76,7 @@ func (c Config) CheckOwners(objects []*unstructured.Unstructured) []Finding {
 		}
 		if len(names) > 1 {
 			findings = append(findings, Finding{
-				Code: finding.SharedOwnership, Severity: finding.Warning, Object: refOf(object), Field: "/metadata",
+				Code: finding.SharedOwnership, Severity: finding.Warning, Object: finding.ObjectOf(object), Field: "/metadata",
 				Message: "The object has the marks of " + strings.Join(names, " and ") + ". If both still run, they undo each other's changes: " +
 					"finish the cut-over. Old marks that linger after it are harmless.",
 			})

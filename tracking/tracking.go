@@ -163,7 +163,3 @@ func label(object *unstructured.Unstructured, key string) string {
 func annotation(object *unstructured.Unstructured, key string) string {
 	return jsontree.Get[string](object.Object, "metadata", "annotations", key)
 }
-
-func refOf(object *unstructured.Unstructured) finding.Object {
-	return finding.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
-}

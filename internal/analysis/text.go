@@ -143,21 +143,24 @@ func (a *analyzer) isJoinedToConfiguration(c contrast) bool {
 
 // sharedParts returns the stretches in which two texts agree: anywhere if they have one length, or else at their ends.
 func sharedParts(a, b string) []string {
+	if len(a) != len(b) {
+		length, head, tail := min(len(a), len(b)), 0, 0
+		for head < length && a[head] == b[head] {
+			head++
+		}
+		for tail < length && a[len(a)-1-tail] == b[len(b)-1-tail] {
+			tail++
+		}
+		return []string{a[:head], a[len(a)-tail:]}
+	}
 	var parts []string
-	length, start := min(len(a), len(b)), 0
-	for i := 0; i <= length; i++ {
-		if i < length && a[i] == b[i] {
-			continue
-		}
-		if i > start {
-			parts = append(parts, a[start:i])
-		}
-		if start = i + 1; len(a) != len(b) {
-			tail := 0
-			for tail < length && a[len(a)-1-tail] == b[len(b)-1-tail] {
-				tail++
+	start := 0
+	for i := range len(a) + 1 {
+		if i == len(a) || a[i] != b[i] {
+			if i > start {
+				parts = append(parts, a[start:i])
 			}
-			return append(parts, a[len(a)-tail:])
+			start = i + 1
 		}
 	}
 	return parts

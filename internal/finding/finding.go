@@ -24,6 +24,15 @@ type Object struct {
 	Name      string `json:"name"`
 }
 
+// ObjectOf names an unstructured object.
+func ObjectOf(object interface {
+	GetKind() string
+	GetNamespace() string
+	GetName() string
+}) Object {
+	return Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
 // String returns "Kind namespace/name", without the parts that are empty.
 func (o Object) String() string {
 	switch {
@@ -64,6 +73,11 @@ func (f Finding) String() string {
 // HasError reports whether any finding is an error.
 func HasError(findings []Finding) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Error })
+}
+
+// Has reports whether any finding has the code.
+func Has(findings []Finding, code string) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == code })
 }
 
 // Sorted returns the distinct findings, most serious first. The result is never

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -51,7 +50,7 @@ func retypedUnder(pointer string, asText, asBoolean any) []string {
 		for _, key := range jsontree.Keys(node) {
 			if child, kept := jsontree.Lookup(asBoolean, key); kept {
 				pointers = append(pointers, retypedUnder(jsontree.Child(pointer, key), node[key], child)...)
-			} else if isOldBoolean(key) {
+			} else if yamlstream.IsOldBoolean(key) {
 				pointers = append(pointers, jsontree.Child(pointer, key))
 			}
 		}
@@ -62,13 +61,9 @@ func retypedUnder(pointer string, asText, asBoolean any) []string {
 // mayHoldOldBoolean spares most documents a second parse: it looks for such a word between YAML's punctuation.
 func mayHoldOldBoolean(text string) bool {
 	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n:,[]{}#", r) }) {
-		if isOldBoolean(strings.Trim(part, " \t\r-")) {
+		if yamlstream.IsOldBoolean(strings.Trim(part, " \t\r-")) {
 			return true
 		}
 	}
 	return false
-}
-
-func isOldBoolean(word string) bool {
-	return len(word) <= len("yes") && slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(word))
 }

@@ -233,12 +233,16 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 	case "!!timestamp":
 		c.noteAmbiguous(node)
 	default:
-		if node.Style == 0 && len(node.Value) <= 3 &&
-			slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(node.Value)) {
+		if node.Style == 0 && IsOldBoolean(node.Value) {
 			c.noteAmbiguous(node)
 		}
 	}
 	return node.Value, nil
+}
+
+// IsOldBoolean reports whether an unquoted word is a boolean in YAML 1.1, and text in 1.2.
+func IsOldBoolean(word string) bool {
+	return len(word) <= len("yes") && slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(word))
 }
 
 func (c *converter) number(node *yaml.Node) (any, error) {

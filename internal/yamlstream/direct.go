@@ -95,7 +95,7 @@ func isPlainWord(text string) bool {
 	if text == "" || !isLetter(rune(text[0])) && text[0] != '/' || strings.HasSuffix(text, ":") {
 		return false
 	}
-	if len(text) <= len("false") && slices.Contains([]string{"true", "false", "null", "y", "n", "yes", "no", "on", "off"}, strings.ToLower(text)) {
+	if IsOldBoolean(text) || len(text) <= len("false") && slices.Contains([]string{"true", "false", "null"}, strings.ToLower(text)) {
 		return false
 	}
 	return !strings.ContainsFunc(text, func(r rune) bool { return !isLetter(r) && (r < '-' || r > ':') && r != '_' && r != '=' && r != '~' })

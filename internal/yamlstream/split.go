@@ -5,7 +5,9 @@ package yamlstream
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +17,11 @@ import (
 )
 
 const maxFileBytes = 256 << 20
+
+// HasExtension reports whether a file is named as YAML or JSON.
+func HasExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
 
 // ReadAll reads an input file, and refuses one that is too large to be meant.
 func ReadAll(stream io.Reader) ([]byte, error) {

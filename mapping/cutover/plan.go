@@ -90,7 +90,7 @@ func (m Migration) plan() ([]byte, error) {
 		planned.Wave, _ = strconv.Atoi(application.Annotations["argocd.argoproj.io/sync-wave"]) // none is wave 0
 		data.Releases, data.ArgoNamespace = append(data.Releases, planned), application.Namespace
 		data.Adopts = data.Adopts && len(application.Finalizers) == 0 && application.Spec.SyncPolicy.Automated == nil
-		data.NeedsCredentials = data.NeedsCredentials || has(release, finding.RepositoryCredentials)
+		data.NeedsCredentials = data.NeedsCredentials || finding.Has(release.Findings, finding.RepositoryCredentials)
 	}
 	slices.SortStableFunc(data.Releases, func(a, b plannedRelease) int {
 		return cmp.Or(cmp.Compare(a.Wave, b.Wave), cmp.Compare(a.Application.Name, b.Application.Name))
@@ -104,12 +104,8 @@ func (m Migration) plan() ([]byte, error) {
 	return plan.Bytes(), err
 }
 
-func has(release *mapping.Release, code string) bool {
-	return slices.ContainsFunc(release.Findings, func(f Finding) bool { return f.Code == code })
-}
-
 func isRendered(release *mapping.Release) bool {
-	return !has(release, finding.NotRendered) && !has(release, finding.RenderFailed)
+	return !finding.Has(release.Findings, finding.NotRendered) && !finding.Has(release.Findings, finding.RenderFailed)
 }
 
 func notesOf(findings []Finding) []note {

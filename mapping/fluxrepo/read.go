@@ -72,7 +72,7 @@ func (r *fileReader) readFolder(ctx context.Context, root string) error {
 			return fmt.Errorf("%s: %w", root, err)
 		case file.IsDir() && name != "." && strings.HasPrefix(file.Name(), "."):
 			return fs.SkipDir
-		case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+		case !yamlstream.HasExtension(name):
 			return nil
 		}
 		if info, err := os.Stat(path); err != nil {

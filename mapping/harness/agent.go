@@ -45,7 +45,7 @@ func (c *check) checkAgent() {
 		})
 	})
 	for i := 1; i < len(agents); i++ {
-		c.report(finding.SeveralAgents, finding.Error, refOf(agents[i]), "",
+		c.report(finding.SeveralAgents, finding.Error, finding.ObjectOf(agents[i]), "",
 			"%s is an agent in this namespace too, and an Argo CD can have only one. Remove one.", agents[0].GetName())
 	}
 	services := c.inNamespace("/Service")

@@ -30,18 +30,18 @@ func (c *check) addEntity(object *unstructured.Unstructured) {
 		generated = c.checkLabels(object, &entity)
 		c.checkPermitted(object, entity.ArgoProject)
 		if entity.Kind == kindApplication && c.Agent.OwnArgoCD && len(entity.HarnessName) > validation.LabelValueMaxLength {
-			c.report(finding.LongName, finding.Warning, refOf(object), "/metadata/name",
+			c.report(finding.LongName, finding.Warning, finding.ObjectOf(object), "/metadata/name",
 				"Harness's own Argo CD tracks by a label, which holds 63 characters, so a sync will fail. Shorten the name, or track by annotation.")
 		}
 	case kindRepository, kindCluster:
 		entity.ArgoProject, field = secretKey(object, "project"), "/data/project"
 		if entity.HarnessName = secretKey(object, "name"); entity.HarnessName == "" {
 			visible = false
-			c.report(finding.Invisible, finding.Warning, refOf(object), "/data/name", "The Secret has no key name, so Harness will not show it. Add one.")
+			c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), "/data/name", "The Secret has no key name, so Harness will not show it. Add one.")
 		}
 		if namespace := object.GetNamespace(); namespace != "" && namespace != c.Agent.Namespace {
 			visible = false
-			c.report(finding.Invisible, finding.Warning, refOf(object), "/metadata/namespace", "Argo CD reads such Secrets only in %s. Move it there.", c.Agent.Namespace)
+			c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), "/metadata/namespace", "Argo CD reads such Secrets only in %s. Move it there.", c.Agent.Namespace)
 		}
 		if entity.Kind == kindRepository {
 			entity.HarnessName = naming.RepositoryStem(secretKey(object, "url")) + "_*"
@@ -68,11 +68,11 @@ func (c *check) reportUnmapped(object *unstructured.Unstructured, field, project
 	case project == "" && secretKey(object, "server") == "https://kubernetes.default.svc":
 		// The local cluster takes the agent's scope.
 	case project == "":
-		c.report(finding.Invisible, finding.Warning, refOf(object), field, "The object has no project, so Harness will not show it. Give it one that is mapped.")
+		c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), field, "The object has no project, so Harness will not show it. Give it one that is mapped.")
 	case isTemplated(project):
-		c.report(finding.Invisible, finding.Info, refOf(object), field, "The project is a template. Each project that it yields has to be mapped.")
+		c.report(finding.Invisible, finding.Info, finding.ObjectOf(object), field, "The project is a template. Each project that it yields has to be mapped.")
 	case len(c.Mappings) > 0:
-		c.report(finding.Invisible, finding.Warning, refOf(object), field,
+		c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), field,
 			"Argo CD project %s has no mapping that works, so Harness will not show the object. Add --map %[1]s=ORG/PROJECT.", project)
 	}
 }
@@ -121,7 +121,7 @@ func (c *check) checkExpressions(object *unstructured.Unstructured) {
 		}
 		for _, e := range identifier.FindSecretExpressions(object.GetKind(), text) {
 			report := func(severity finding.Severity, message string) {
-				c.report(finding.SecretExpression, severity, refOf(object), pointer, "%s", message)
+				c.report(finding.SecretExpression, severity, finding.ObjectOf(object), pointer, "%s", message)
 			}
 			switch outside := errors.Is(e.Err, identifier.ErrOutsideSecret); {
 			case outside && strings.Contains(pointer, "/plugin/"):

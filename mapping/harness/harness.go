@@ -163,10 +163,6 @@ func kindOf(object *unstructured.Unstructured) string {
 	return "/Secret"
 }
 
-func refOf(object *unstructured.Unstructured) finding.Object {
-	return finding.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
-}
-
 func (c *check) report(code string, severity finding.Severity, object finding.Object, field, format string, args ...any) {
 	c.findings = append(c.findings, Finding{Code: code, Severity: severity, Object: object, Field: field, Message: fmt.Sprintf(format, args...)})
 }

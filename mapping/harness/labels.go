@@ -65,15 +65,15 @@ func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) m
 		field := jsontree.Child(labelsPointer(object), problem.Key)
 		switch {
 		case problem.Kind == identifier.ProblemMisspelled:
-			c.report(finding.InvalidLabel, finding.Warning, refOf(object), field, "Harness does not read this key. Write %s.", problem.Suggestion)
+			c.report(finding.InvalidLabel, finding.Warning, finding.ObjectOf(object), field, "Harness does not read this key. Write %s.", problem.Suggestion)
 		case problem.Kind == identifier.ProblemScoped:
-			c.report(finding.ScopedLabel, finding.Warning, refOf(object), field,
+			c.report(finding.ScopedLabel, finding.Warning, finding.ObjectOf(object), field,
 				"Harness documents that auto-creation refuses a dot, so a scoped value may link nothing. Link it by hand, or use %s.", problem.Suggestion)
 			continue
 		case entity.Kind == kindApplicationSet && isTemplated(labels[problem.Key]):
 			generated[problem.Key] = c.checkTemplatedLabel(object, field, labels[problem.Key])
 		default:
-			c.report(finding.InvalidLabel, finding.Error, refOf(object), field,
+			c.report(finding.InvalidLabel, finding.Error, finding.ObjectOf(object), field,
 				"Harness will link nothing, and say nothing: %v. Write %s; --fix does that.", problem.Err, c.repairs[problem.Key][labels[problem.Key]])
 		}
 		delete(labels, problem.Key)
@@ -81,7 +81,7 @@ func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) m
 	entity.Service, entity.Environment = labels[identifier.ServiceLabel], labels[identifier.EnvironmentLabel]
 	for _, key := range []string{identifier.ServiceLabel, identifier.EnvironmentLabel} {
 		if _, has := labelsOf(object)[key]; !has {
-			c.report(finding.MissingLabel, finding.Info, refOf(object), jsontree.Child(labelsPointer(object), key),
+			c.report(finding.MissingLabel, finding.Info, finding.ObjectOf(object), jsontree.Child(labelsPointer(object), key),
 				"Without this label Harness links nothing to the Application. Add it if pipelines are to find it.")
 		}
 	}
@@ -97,7 +97,7 @@ func (c *check) checkTemplatedLabel(set *unstructured.Unstructured, field, templ
 	}
 	// With if or range, the text between the actions does not all appear.
 	if !endAction.MatchString(template) && isInvalid(templateAction.ReplaceAllString(template, "x")) {
-		c.report(finding.InvalidLabel, finding.Error, refOf(set), field,
+		c.report(finding.InvalidLabel, finding.Error, finding.ObjectOf(set), field,
 			"Whatever the template yields, its fixed text is no Harness identifier. Use letters, digits and _ only.")
 		return nil
 	}
@@ -110,14 +110,14 @@ func (c *check) checkTemplatedLabel(set *unstructured.Unstructured, field, templ
 			return use
 		})
 		if judged = judged || !isTemplated(value); !isTemplated(value) && isInvalid(value) {
-			c.report(finding.InvalidLabel, finding.Error, refOf(set), field,
+			c.report(finding.InvalidLabel, finding.Error, finding.ObjectOf(set), field,
 				"For one list element the template yields %q, which Harness refuses without a message. Make it %s.", value, identifier.Suggest(value))
 		} else if !isTemplated(value) {
 			values = append(values, value)
 		}
 	}
 	if !judged {
-		c.report(finding.InvalidLabel, finding.Info, refOf(set), field, "What the template yields cannot be judged here. Check the Applications that it generates.")
+		c.report(finding.InvalidLabel, finding.Info, finding.ObjectOf(set), field, "What the template yields cannot be judged here. Check the Applications that it generates.")
 	}
 	return values
 }

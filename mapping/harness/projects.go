@@ -23,7 +23,7 @@ func (c *check) readProjects() {
 		c.Agent.Namespace = cmp.Or(c.Agent.Namespace, object.GetNamespace())
 		var project argov1.AppProject
 		if !decode(object.Object["spec"], &project.Spec) {
-			c.report(finding.InvalidInput, finding.Error, refOf(object), "/spec", "A field has the wrong type, so nothing was checked against this project.")
+			c.report(finding.InvalidInput, finding.Error, finding.ObjectOf(object), "/spec", "A field has the wrong type, so nothing was checked against this project.")
 			continue
 		}
 		project.Name, c.projects[object.GetName()] = object.GetName(), &project
@@ -53,18 +53,18 @@ func (c *check) commonNamespace(kind string) string {
 func (c *check) checkPermitted(object *unstructured.Unstructured, projectName string) {
 	at, project := templateOf(object)+"/spec", c.projects[projectName]
 	forbidden := func(field, format string, args ...any) {
-		c.report(finding.ForbiddenByProject, finding.Error, refOf(object), field, format, args...)
+		c.report(finding.ForbiddenByProject, finding.Error, finding.ObjectOf(object), field, format, args...)
 	}
 	if project == nil {
 		if len(c.projects) > 0 && projectName != "" && !isTemplated(projectName) {
-			c.report(finding.ForbiddenByProject, finding.Warning, refOf(object), at+"/project", "The input has no AppProject %s. Create it, or add it to the input.", projectName)
+			c.report(finding.ForbiddenByProject, finding.Warning, finding.ObjectOf(object), at+"/project", "The input has no AppProject %s. Create it, or add it to the input.", projectName)
 		}
 		return
 	}
 	var application argov1.Application
 	raw := jsontree.Get[map[string]any](object.Object, jsontree.Split(at)...)
 	if !decode(map[string]any{"source": raw["source"], "sources": raw["sources"], "destination": raw["destination"]}, &application.Spec) {
-		c.report(finding.InvalidInput, finding.Warning, refOf(object), at, "A source or the destination has a field of the wrong type, so the project's limits were not checked.")
+		c.report(finding.InvalidInput, finding.Warning, finding.ObjectOf(object), at, "A source or the destination has a field of the wrong type, so the project's limits were not checked.")
 		return
 	}
 	for i, source := range application.Spec.GetSources() {
