@@ -15,9 +15,9 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/internal/analysis"
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // Finding is something that a rule cannot fix, or that it costs. It has a

@@ -11,8 +11,8 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/itchyny/gojq"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 var (

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 func (r *Release) addRules(rules []argov1.ResourceIgnoreDifferences) {

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // verdict says how well a field carries over.

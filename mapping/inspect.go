@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validation"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // excludedKinds are those in resource.exclusions of the argocd-cm that Argo CD 3 ships, as far as a chart can render them.

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/parallel"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // Finding is something to know or fix. It has a stable Code, a Severity, the

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/identifier"
-	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/naming"
 	"github.com/argobridge/argobridge/tracking"
 )

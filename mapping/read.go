@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // sopsMark starts every value that SOPS has encrypted.

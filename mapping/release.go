@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/wrapper"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // Release is what became of one HelmRelease.

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/dockerconfig"
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/naming"
 )
 

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // mergeValues sets the chart's values, and returns the parameters that they need.

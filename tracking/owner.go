@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // OwnerKind is what manages an object.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/argobridge/argobridge/internal/cli"
-	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/harness"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/argobridge/argobridge/health"
 	"github.com/argobridge/argobridge/internal/cli"
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/tracking"
 )
 

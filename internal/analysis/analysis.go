@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // Rule has the fields of Argo CD's ResourceIgnoreDifferences.

@@ -9,9 +9,9 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 const (

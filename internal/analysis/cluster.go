@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // clusterDrift returns the fields that renders agree on but the cluster will change.

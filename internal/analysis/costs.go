@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // shortValidity is the life up to which a certificate that is never renewed deserves a warning.

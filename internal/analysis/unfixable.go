@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 func (a *analyzer) reportInvalidObjects() {

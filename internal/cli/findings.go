@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 const (

@@ -25,13 +25,15 @@ var release = flag.Bool("release", false, "add the present API to "+releasedAPI)
 // TestReleasedAPIStillHolds fails if a name, signature, field, JSON key, flag or
 // finding code of the last release has gone or changed. Additions pass.
 func TestReleasedAPIStillHolds(t *testing.T) {
-	present := slices.Concat(goAPI(t), matches("../finding/codes.go", `= "(.+?)"`, "code "))
+	present := slices.Concat(goAPI(t), matches("../../mapping/finding/codes.go", `= "(.+?)"`, "code "))
 	for _, file := range testkit.Must(filepath.Glob("../../examples/*/*.go")) {
 		present = append(present, matches(file, `\b(?:flags|c)\.(?:String|Bool|Int|Var)\w*\((?:[^,"]+, )?"([a-z0-9-]+)"`, "flag "+filepath.Base(filepath.Dir(file))+" --")...)
 	}
 	slices.Sort(present)
 	for line := range strings.Lines(string(testkit.Must(os.ReadFile(releasedAPI)))) {
-		if _, found := slices.BinarySearch(present, strings.TrimSpace(line)); !found {
+		// The first release had the finding type in an internal package, and showed it through aliases.
+		line = strings.Replace(strings.TrimSpace(line), " internal/finding.", " mapping/finding.", 1)
+		if _, found := slices.BinarySearch(present, line); !found {
 			t.Errorf("this was released, and has to stay: %s", line)
 		}
 	}
@@ -58,14 +60,12 @@ func goAPI(t *testing.T) []string {
 	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
 	var api []string
 	for path := range exports {
-		// The finding type is internal, but every public package has it under an alias.
-		isFinding := path == module+"internal/finding"
-		if !isFinding && (strings.Contains(path, "/internal/") || strings.Contains(path, "/examples/")) {
+		if strings.Contains(path, "/internal/") || strings.Contains(path, "/examples/") {
 			continue
 		}
 		scope := testkit.Must(packages.Import(path)).Scope()
 		for _, name := range scope.Names() {
-			if _, isType := scope.Lookup(name).(*types.TypeName); token.IsExported(name) && (isType || !isFinding) {
+			if token.IsExported(name) {
 				api = append(api, features(scope.Lookup(name))...)
 			}
 		}

@@ -23,8 +23,9 @@ func TestImports(t *testing.T) {
 		{pattern: "naming", flags: "-test", forbidden: heavy},
 		{pattern: "tracking", flags: "-test", forbidden: heavy + `|helm\.sh`},
 		{pattern: "ignoregen/...", flags: "-test", forbidden: heavy},
-		{pattern: "health", forbidden: module + `(mapping|ignoregen)`},
-		{pattern: "mapping", forbidden: module + `(ignoregen|internal/(analysis|render)|mapping/)`},
+		{pattern: "health", forbidden: module + `(mapping|ignoregen)`, allowed: module + `mapping/finding$`},
+		{pattern: "mapping/finding", forbidden: `.`, allowed: module + `mapping/finding$`},
+		{pattern: "mapping", forbidden: module + `(ignoregen|internal/(analysis|render)|mapping/)`, allowed: module + `mapping/(finding$|internal/)`},
 		{pattern: "mapping/fluxrepo", forbidden: module + `ignoregen`},
 	} {
 		args := append(strings.Fields("list -deps "+rule.flags), "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", module+rule.pattern)
@@ -44,7 +45,7 @@ func TestControllerUsesOnlyThePublicAPI(t *testing.T) {
 }
 
 func TestEveryFindingCodeIsDocumented(t *testing.T) {
-	declared, documented := matches("../finding/codes.go", `= "(.+?)"`, ""), matches("../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$", "")
+	declared, documented := matches("../../mapping/finding/codes.go", `= "(.+?)"`, ""), matches("../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$", "")
 	slices.Sort(declared)
 	slices.Sort(documented)
 	testkit.Equal(t, "codes in docs/findings.md", declared, documented)

@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // plainRender renders with Helm's own functions, and parses with Argo CD's code.

@@ -16,11 +16,11 @@ import (
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/analysis"
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 type renderer struct {

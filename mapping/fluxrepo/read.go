@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/parallel"
 	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // Read reads files, folders and, for "-", standard input, each object as it

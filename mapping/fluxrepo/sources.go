@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-git/go-git/v5/config"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/naming"
 )
 

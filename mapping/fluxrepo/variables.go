@@ -11,8 +11,8 @@ import (
 
 	"github.com/fluxcd/pkg/envsubst"
 
-	"github.com/argobridge/argobridge/internal/finding"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // withheld is a variable whose value is unknown or must not be used. A marker

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/argobridge/argobridge/identifier"
-	"github.com/argobridge/argobridge/internal/finding"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 func (c *check) checkMappings() {
