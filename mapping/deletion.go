@@ -1,6 +1,6 @@
 package mapping
 
-import argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+import "github.com/argobridge/argobridge/mapping/internal/policy"
 
 // Deletion is what deleting an Application does to its objects.
 type Deletion string
@@ -16,13 +16,4 @@ const (
 )
 
 // Finalizers returns what an Application needs in metadata.finalizers to be deleted that way.
-func (d Deletion) Finalizers() []string {
-	switch d {
-	case DeletionForeground:
-		return []string{argov1.ForegroundPropagationPolicyFinalizer}
-	case DeletionBackground:
-		return []string{argov1.BackgroundPropagationPolicyFinalizer}
-	default:
-		return nil
-	}
-}
+func (d Deletion) Finalizers() []string { return policy.Finalizers(string(d)) }

@@ -1,25 +1,19 @@
-// Package mapping projects Flux HelmReleases into Argo CD Applications.
-//
-// It neither fetches nor renders, so its Applications have no ignore rules and
-// do not sync by themselves until [Release.Attach] gives them some. Package
-// bridge does all of it in one call.
 package mapping
 
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/internal/parallel"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 )
 
-// Finding is something to know or fix. It has a stable Code, a Severity, the
-// Object, the Field as a JSON pointer, the File, and a Message with the remedy.
+// Finding is something to know or fix. Package finding has its fields, its codes and its effects.
 type Finding = finding.Finding
 
 // Severity says how much a Finding matters.
@@ -51,7 +45,10 @@ type OriginGetter interface {
 
 // Origin says how an object was read.
 type Origin struct {
+	// File is the file that declares the object.
 	File string
+	// LineOf returns the line in File of a field, given as a JSON pointer, or 0. It may be nil.
+	LineOf func(field string) int `json:"-"`
 	// Folder is a local copy of what a source holds, if there is one.
 	Folder string
 	// Findings apply to every release that uses the object, or the key of it that they name. An error blocks it.
@@ -60,6 +57,11 @@ type Origin struct {
 	Unsubstituted bool
 	// Confidential is set if a Secret's value may have been substituted into the object.
 	Confidential bool
+	// Live is set if the object is from a cluster in which Flux acts on it, so that its status says what runs.
+	Live bool
+	// Complete is set if all that the object refers to was looked up in its cluster.
+	// What is not among the objects then does not exist.
+	Complete bool
 	// After lists the releases that a HelmRelease waits for through its parent Kustomizations.
 	After []types.NamespacedName
 	// KubeConfig is the Secret or ConfigMap with which a parent sends the object to another cluster.
@@ -70,7 +72,7 @@ type Origin struct {
 type Input struct {
 	HelmReleases []*unstructured.Unstructured
 	// Applications are those that exist. One that links to a release keeps its
-	// name, and no other release takes that name.
+	// name, unless it deploys to another cluster. No other release takes a name of theirs.
 	Applications []*unstructured.Unstructured
 	Objects      Getter
 }
@@ -78,56 +80,51 @@ type Input struct {
 // Project projects one HelmRelease. What is wrong with the release is in the
 // result's findings; an error means bad options or a failed lookup.
 func Project(ctx context.Context, helmRelease *unstructured.Unstructured, objects Getter, opts Options) (*Release, error) {
-	releases, err := projectEach(ctx, Input{HelmReleases: []*unstructured.Unstructured{helmRelease}, Objects: objects}, opts)
+	input := helmrelease.Input{HelmReleases: []*unstructured.Unstructured{helmRelease}, Alone: true}
+	releases, err := project(ctx, input, objects, opts)
 	if err != nil {
 		return nil, err
 	}
-	releases[0].settle()
 	return releases[0], nil
 }
 
 // ProjectAll projects many HelmReleases, keeps their Applications' names apart
 // and turns their dependencies into sync waves. The result is in input order.
 func ProjectAll(ctx context.Context, input Input, opts Options) ([]*Release, error) {
-	releases, err := projectEach(ctx, input, opts)
+	all := helmrelease.Input{HelmReleases: input.HelmReleases, Applications: input.Applications}
+	return project(ctx, all, input.Objects, opts)
+}
+
+func project(ctx context.Context, input helmrelease.Input, objects Getter, opts Options) ([]*Release, error) {
+	settings, err := opts.settings()
 	if err != nil {
 		return nil, err
 	}
-	holdNamesakes(releases)
-	assignWaves(releases)
-	for _, release := range releases {
-		release.settle()
+	if objects == nil && len(input.HelmReleases) > 0 {
+		return nil, errors.New("there is no Getter to look up sources with")
+	}
+	input.Store = storeOf(objects)
+	projections, err := helmrelease.ProjectAll(ctx, input, settings)
+	if err != nil {
+		return nil, err
+	}
+	releases := make([]*Release, len(projections))
+	for i, projection := range projections {
+		releases[i] = newRelease(projection)
 	}
 	return releases, nil
 }
 
-func projectEach(ctx context.Context, input Input, opts Options) ([]*Release, error) {
-	settings, err := opts.settle()
-	if err != nil {
-		return nil, err
+func storeOf(objects Getter) *fluxobject.Store {
+	store := &fluxobject.Store{
+		Get: func(ctx context.Context, key types.NamespacedName, object *unstructured.Unstructured) error {
+			return objects.Get(ctx, key, object)
+		},
 	}
-	if input.Objects == nil && len(input.HelmReleases) > 0 {
-		return nil, errors.New("there is no Getter to look up sources with")
-	}
-	releases := make([]*Release, len(input.HelmReleases))
-	for i, object := range input.HelmReleases {
-		if object == nil {
-			return nil, fmt.Errorf("HelmRelease number %d is nil", i+1)
+	if origins, ok := objects.(OriginGetter); ok {
+		store.OriginOf = func(object *unstructured.Unstructured) fluxobject.Origin {
+			return fluxobject.Origin(origins.Origin(object))
 		}
-		releases[i] = newRelease(object, input.Objects, settings)
 	}
-	assignNames(releases, input.Applications, settings)
-	releases, err = parallel.Map(ctx, releases, func(release *Release) (*Release, error) {
-		if err := release.project(ctx); err != nil {
-			return nil, fmt.Errorf("%s: %w", release.self.ref, err)
-		}
-		return release, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	if settings.HarnessEnvironment != "" {
-		labelForHarness(releases, settings.HarnessEnvironment)
-	}
-	return releases, nil
+	return store
 }

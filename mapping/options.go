@@ -1,17 +1,7 @@
 package mapping
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
-	"path"
-	"strings"
-	"sync"
-
-	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/version"
-
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -50,18 +40,21 @@ type Options struct {
 	// DestinationServer or DestinationName, never both, is the cluster; the default is Argo CD's own.
 	DestinationServer, DestinationName string
 	// Clusters gives Argo CD's name for the cluster behind a kubeConfig, by the
-	// name, or the "namespace/name", of its Secret or ConfigMap.
+	// "namespace/name" of its Secret or ConfigMap. The name alone will do if only one namespace has it.
 	Clusters map[string]string
+	// ClusterName tells this cluster's Applications from those of others in the same Argo CD.
+	// It ends the name of each new Application.
+	ClusterName string
 
 	Sync SyncMode
 	// NoPrune keeps automated sync from deleting objects that leave the chart.
 	NoPrune bool
-	// ServerSideApply is for releases that do not say: Flux 2.8 and later install that way.
+	// ServerSideApply is for releases whose spec and status do not say. Flux 2.8 and later install that way.
 	ServerSideApply bool
 
 	// QualifyNames starts every new Application's name with the release's namespace.
 	QualifyNames bool
-	// PinVersions replaces a range, a moving tag or a branch by what was rendered.
+	// PinVersions replaces a range, a moving tag or a branch by what runs or, if that is not known, was rendered.
 	PinVersions bool
 	// AllowSecretValues writes values from Secrets into the Application, as plain text.
 	AllowSecretValues bool
@@ -80,54 +73,32 @@ type Options struct {
 	Git GitLocation
 }
 
-const inClusterServer = "https://kubernetes.default.svc"
-
-// settings are Options that have been checked, with their defaults filled in.
-type settings struct {
-	Options
-	// lookup spares a Getter from being called by several releases at once.
-	lookup sync.Mutex
-	argo   *version.Version
+// Validate returns an error if an option is not valid. Every call that takes Options does this first.
+func (o Options) Validate() error {
+	_, err := o.settings()
+	return err
 }
 
-func (o Options) settle() (*settings, error) {
-	o.ArgoNamespace, o.Project = cmp.Or(o.ArgoNamespace, "argocd"), cmp.Or(o.Project, "default")
-	o.Sync = cmp.Or(o.Sync, SyncAutomated)
-	o.Git.Revision, o.Git.Path = cmp.Or(o.Git.Revision, "HEAD"), path.Clean(strings.TrimLeft(o.Git.Path, "/"))
-	argo, err := version.ParseGeneric(cmp.Or(o.ArgoVersion, "3.4"))
-	switch {
-	case err != nil || argo.LessThan(version.MajorMinor(2, 14)) || argo.Major() > 3:
-		return nil, fmt.Errorf("the Argo CD version is from 2.14 to 3.x, not %q", o.ArgoVersion)
-	case o.DestinationServer != "" && o.DestinationName != "":
-		return nil, errors.New("give the destination's server or its name, not both")
-	case o.Sync != SyncAutomated && o.Sync != SyncManual && o.Sync != SyncAdopt:
-		return nil, fmt.Errorf("the sync mode is automated, manual or adopt, not %q", o.Sync)
-	case len(validation.IsDNS1123Label(o.ArgoNamespace)) > 0:
-		return nil, fmt.Errorf("%q is not a valid name for Argo CD's namespace", o.ArgoNamespace)
-	case len(validation.IsDNS1123Subdomain(o.Project)) > 0:
-		return nil, fmt.Errorf("%q is not a valid name for a project", o.Project)
-	case !fs.ValidPath(o.Git.Path):
-		return nil, fmt.Errorf("the Git path %q leads out of the repository", o.Git.Path)
-	}
-	if o.Tracking == "" && argo.Major() < 3 {
-		o.Tracking = tracking.Label
-	}
-	if err := (tracking.Config{Method: o.Tracking}).Validate(); err != nil {
-		return nil, err
-	}
-	if o.DestinationName == "" {
-		o.DestinationServer = cmp.Or(o.DestinationServer, inClusterServer)
-	}
-	return &settings{Options: o, argo: argo}, nil
-}
-
-// since reports whether the target is Argo CD 3.minor or later.
-func (s *settings) since(minor uint) bool {
-	return s.argo.AtLeast(version.MajorMinor(3, minor))
-}
-
-// dropsStringData reports whether the target is known to have Argo CD issue 29644.
-func (s *settings) dropsStringData() bool {
-	minor, patch := s.argo.Minor(), s.argo.Patch()
-	return s.argo.Major() == 3 && (minor == 3 && patch >= 13 || minor == 4 && patch >= 5 || minor >= 5)
+func (o Options) settings() (*policy.Settings, error) {
+	return policy.NewSettings(policy.Options{
+		ArgoNamespace:        o.ArgoNamespace,
+		ArgoVersion:          o.ArgoVersion,
+		Tracking:             o.Tracking,
+		Project:              o.Project,
+		DestinationServer:    o.DestinationServer,
+		DestinationName:      o.DestinationName,
+		Clusters:             o.Clusters,
+		ClusterName:          o.ClusterName,
+		NoPrune:              o.NoPrune,
+		ServerSideApply:      o.ServerSideApply,
+		QualifyNames:         o.QualifyNames,
+		PinVersions:          o.PinVersions,
+		AllowSecretValues:    o.AllowSecretValues,
+		WriteCredentials:     o.WriteCredentials,
+		LiteralVariables:     o.LiteralVariables,
+		NoCrossNamespaceRefs: o.NoCrossNamespaceRefs,
+		HarnessEnvironment:   o.HarnessEnvironment,
+		Sync:                 string(o.Sync),
+		Git:                  policy.Git(o.Git),
+	})
 }

@@ -2,17 +2,16 @@ package mapping
 
 import (
 	"encoding/json"
-	"fmt"
+	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argobridge/argobridge/internal/wrapper"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // Release is what became of one HelmRelease.
@@ -28,135 +27,107 @@ type Release struct {
 	Files map[string][]byte
 	// Chart says what to fetch and how to render it. It is nil if the release is blocked.
 	Chart *Chart
-	// Findings are sorted, most serious first.
+	// Findings are sorted, most serious first. Add your own with [Release.Add].
 	Findings []Finding
 
-	settings        *settings
-	objects         Getter
-	self            input
-	spec            helmv2.HelmReleaseSpec
-	applicationName string
-	wrapper         *wrapper.Wrapper
-	valuesText      string
-	// repositoryURL is the chart's repoURL; nativeOCI is set if that is an oci:// one.
-	repositoryURL string
-	nativeOCI     bool
-	needsLogin    bool
-	// held is set if something that is no error makes automated sync unsafe.
-	held     bool
-	attached bool
-	// noSelfHeal is set if Flux corrects the drift of some objects only.
-	noSelfHeal bool
+	// projection is nil in a Release that the caller has made.
+	projection *helmrelease.Projection
 }
 
-// SourceKind is the kind of place that a chart comes from.
-type SourceKind string
-
-// The kinds of source. They convert to the Kind of package fetch.
-const (
-	SourceHelmRepository SourceKind = "HelmRepository"
-	SourceOCI            SourceKind = "OCI"
-	SourceGit            SourceKind = "Git"
-)
-
-// Chart is a chart as Argo CD will fetch and render it.
-type Chart struct {
-	Kind SourceKind
-	URL  string
-	// Name is the chart's name or, in Git, its folder. It is empty if URL names the chart.
-	Name string
-	// Version is a version, range, tag, digest, branch or commit.
-	Version string
-	// Floating is set if Version can come to mean another chart.
-	Floating  bool
-	PlainHTTP bool
-	// Folder is a local copy of a Git source, if there is one.
-	Folder string
-	// Credentials has the keys of the source's Secrets, under Flux's names.
-	Credentials map[string][]byte `json:"-"`
-	// PassCredentials sends them to every host that a Helm repository's index names.
-	PassCredentials bool
-
-	ReleaseName, Namespace string
-	// StorageNamespace is where Flux keeps Helm's records of the release.
-	StorageNamespace string
-	// Remote is set if Flux deploys the release, and keeps those records, in another cluster than its own.
-	Remote bool
-	// ValuesFiles come before Values. Their paths are from the root of the Git repository, or of the chart.
-	ValuesFiles              []string
-	IgnoreMissingValuesFiles bool
-	Values                   map[string]any `json:"-"`
-	SkipCRDs                 bool
-	SkipSchemaValidation     bool
-	// Confidential is set if these fields may hold a Secret's value, so that errors which quote them must not be shown.
-	Confidential bool
-	// VersionSuffixed is set if Flux added build metadata to the chart's version, which Argo CD will not.
-	VersionSuffixed bool
-}
-
-// input is an object that a projection reads.
-type input struct {
-	*unstructured.Unstructured
-	ref    finding.Object
-	origin Origin
-}
-
-func newInput(object *unstructured.Unstructured, objects Getter) input {
-	in := input{Unstructured: object, ref: finding.ObjectOf(object)}
-	if origins, ok := objects.(OriginGetter); ok {
-		in.origin = origins.Origin(object)
-	}
-	return in
-}
-
-func newRelease(object *unstructured.Unstructured, objects Getter, settings *settings) *Release {
+func newRelease(p *helmrelease.Projection) *Release {
 	return &Release{
-		Namespace: object.GetNamespace(), Name: object.GetName(),
-		settings: settings, objects: objects, self: newInput(object, objects),
+		Namespace:   p.Key().Namespace,
+		Name:        p.Key().Name,
+		Application: p.Application,
+		Repository:  p.Repository,
+		Files:       p.Files,
+		Chart:       chartOf(p.Chart),
+		Findings:    p.Findings,
+		projection:  p,
 	}
 }
 
-func (r *Release) key() types.NamespacedName {
-	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
+// Rendered is what rendering a release's [Chart] has shown.
+type Rendered struct {
+	Rules []argov1.ResourceIgnoreDifferences
+	// Findings has an error if the render failed or the rules are not enough.
+	Findings []Finding
+	// Objects is one render, after [Release.PostRender]. It is read for sizes, hooks and labels, and not kept.
+	// Without it, a release is held if it has post-renderers, or selects the drift to ignore by a pattern.
+	Objects []*unstructured.Unstructured
+	// Revision is the chart version, OCI tag or commit that was rendered, and Digest that of the OCI manifest.
+	Revision, Digest string
 }
 
-func (r *Release) report(code string, severity finding.Severity, in input, field, format string, args ...any) {
-	r.Findings = append(r.Findings, Finding{
-		Code: code, Severity: severity, Object: in.ref, Field: field, File: in.origin.File, Message: fmt.Sprintf(format, args...),
-	})
-}
-
-// block reports an error, which before the Application is built means that there will be none.
-func (r *Release) block(code string, in input, field, format string, args ...any) {
-	r.report(code, finding.Error, in, field, format, args...)
-}
-
-// hold reports a warning that keeps the Application from syncing by itself.
-func (r *Release) hold(code string, in input, field, format string, args ...any) {
-	r.held = true
-	r.report(code, finding.Warning, in, field, format+" Automated sync is off.", args...)
-}
-
-func (r *Release) blocked() bool { return finding.HasError(r.Findings) }
-
-// settle sorts the findings and decides on automated sync.
-func (r *Release) settle() {
-	if r.Application != nil {
-		if !r.attached && !finding.Has(r.Findings, finding.NotRendered) {
-			r.report(finding.NotRendered, finding.Warning, r.self, "",
-				"The chart was not rendered, so there are no ignore rules and a sync may replace generated passwords. "+
-					"Automated sync is off; convert with rendering to switch it on.")
-		}
-		r.Application.Spec.SyncPolicy.Automated = r.automation()
+// Attach adds the generated rules and findings, and switches automated sync on
+// if no finding speaks against it. The zero Rendered says that the chart needs no rule.
+// Attach has no effect on a blocked release, nor after a render that succeeded.
+func (r *Release) Attach(rendered Rendered) {
+	p := r.projection
+	if p == nil || r.Application == nil {
+		return
 	}
-	r.Findings = finding.Sorted(r.Findings)
+	p.Application, p.Findings = r.Application, r.Findings
+	p.Attach(helmrelease.Rendered(rendered))
+	r.Findings = p.Findings
+	if p.Application != nil && r.Chart != nil {
+		r.Files, r.Chart.Version = p.Files, p.Chart.Version
+	}
+	r.Add()
+}
+
+// Add adds findings of your own, and they count like any other: one that holds
+// switches automated sync off for good, and one that blocks removes the Application.
+//
+// A finding that you append to Findings yourself counts from the next call of
+// Add or Attach, and in all that this module writes or applies.
+func (r *Release) Add(findings ...Finding) {
+	r.Findings = finding.Sorted(slices.Concat(r.Findings, findings))
+	switch {
+	case finding.Blocked(r.Findings):
+		r.Application, r.Repository, r.Chart, r.Files = nil, nil, nil, nil
+	case r.Application != nil && !finding.AllowAutomation(r.Findings):
+		policy.StopAutomation(r.Application)
+	}
+}
+
+// Decided returns a copy of the release in which every finding has taken its effect,
+// also one that was appended to Findings. The release itself stays as it is.
+func (r *Release) Decided() *Release {
+	decided := *r
+	if !finding.AllowAutomation(r.Findings) {
+		decided.Application = r.Application.DeepCopy()
+	}
+	decided.Add()
+	return &decided
+}
+
+// Adopted returns the Application as it should be once it has taken the live objects over.
+// Under [SyncAdopt] that has the finalizer, and automated sync unless a finding holds it.
+// Under any other mode it is a copy of Application. It is nil if the release is blocked.
+func (r *Release) Adopted() *argov1.Application {
+	decided := r.Decided()
+	if decided.Application == nil || r.projection == nil {
+		return decided.Application.DeepCopy()
+	}
+	return r.projection.Adopted(decided.Application, decided.Findings)
+}
+
+// PostRender returns rendered objects as the release's wrapper will leave them,
+// or as they are if it has none.
+func (r *Release) PostRender(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	if r.projection == nil {
+		return objects, nil
+	}
+	return r.projection.PostRender(objects)
 }
 
 // MarshalJSON gives the keys namespace, name, application and findings.
 func (r Release) MarshalJSON() ([]byte, error) {
+	decided := r.Decided()
 	var application map[string]any
-	if r.Application != nil {
-		manifest, err := Manifest(r.Application)
+	if decided.Application != nil {
+		manifest, err := Manifest(decided.Application)
 		if err != nil {
 			return nil, err
 		}
@@ -167,7 +138,7 @@ func (r Release) MarshalJSON() ([]byte, error) {
 		Name        string         `json:"name"`
 		Application map[string]any `json:"application"`
 		Findings    []Finding      `json:"findings"`
-	}{r.Namespace, r.Name, application, r.Findings})
+	}{r.Namespace, r.Name, application, decided.Findings})
 }
 
 // Manifest returns an object as it should be applied or written to Git: without a status.

@@ -7,6 +7,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/naming"
 )
 
@@ -16,7 +17,7 @@ const ApplicationsFolder = "applications"
 // Root returns the app-of-apps Application under which sync waves have effect.
 // It has no finalizer and never prunes, so that no slip with it deletes a workload.
 func Root(name string, opts Options) (*argov1.Application, error) {
-	s, err := opts.settle()
+	s, err := opts.settings()
 	switch {
 	case err != nil:
 		return nil, err
@@ -25,10 +26,12 @@ func Root(name string, opts Options) (*argov1.Application, error) {
 	case naming.Application(name) != name:
 		return nil, fmt.Errorf("%q is not a valid name for an Application", name)
 	}
-	root := newApplication(name, s)
-	root.Spec.Source = &argov1.ApplicationSource{RepoURL: s.Git.URL, TargetRevision: s.Git.Revision, Path: path.Join(s.Git.Path, ApplicationsFolder)}
-	root.Spec.Destination = argov1.ApplicationDestination{Server: inClusterServer, Namespace: s.ArgoNamespace}
-	if s.Sync == SyncAutomated {
+	root := s.NewApplication(name)
+	root.Spec.Source = &argov1.ApplicationSource{
+		RepoURL: s.Git.URL, TargetRevision: s.Git.Revision, Path: path.Join(s.Git.Path, ApplicationsFolder),
+	}
+	root.Spec.Destination = argov1.ApplicationDestination{Server: policy.InClusterServer, Namespace: s.ArgoNamespace}
+	if s.Sync == policy.SyncAutomated {
 		root.Spec.SyncPolicy = &argov1.SyncPolicy{Automated: &argov1.SyncPolicyAutomated{}}
 	}
 	return root, nil
@@ -52,7 +55,7 @@ func ArgoCDConfig(releases []*Release) map[string]string {
 		if len(r.Files) > 0 {
 			config["kustomize.buildOptions"] = "--enable-helm"
 		}
-		if r.Application != nil && r.Application.Annotations[waveAnnotation] != "" {
+		if r.Application != nil && r.Application.Annotations[policy.WaveAnnotation] != "" {
 			config["resource.customizations.health.argoproj.io_Application"] = applicationHealth
 		}
 	}

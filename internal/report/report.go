@@ -12,6 +12,7 @@ package report
 import (
 	"fmt"
 
+	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -35,6 +36,9 @@ func (p Place) At(field string) Place {
 	p.Field = field
 	return p
 }
+
+// Under returns the place of a key below the field.
+func (p Place) Under(key string) Place { return p.At(jsontree.Child(p.Field, key)) }
 
 // Line returns the line of the place, or 0 if it is not known.
 func (p Place) Line() int {
@@ -60,6 +64,12 @@ func (l *List) Warn(code string, at Place, format string, args ...any) {
 // Hold adds a warning that keeps the Application from syncing by itself, and says so.
 func (l *List) Hold(code string, at Place, format string, args ...any) {
 	l.Add(code, finding.Warning, at, format+" Automated sync is off.", args...)
+	l.last().Effect = finding.Holds
+}
+
+// HoldQuietly holds for a reason that the user has chosen, and so needs no warning about.
+func (l *List) HoldQuietly(code string, at Place, format string, args ...any) {
+	l.Inform(code, at, format, args...)
 	l.last().Effect = finding.Holds
 }
 

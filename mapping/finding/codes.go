@@ -69,6 +69,12 @@ const (
 	RenderFailed = "render-failed"
 	// NotRendered means that there are no rules yet.
 	NotRendered = "not-rendered"
+	// AmbiguousCluster means that a cluster was named for a kubeconfig, and several namespaces have one of that name.
+	AmbiguousCluster = "ambiguous-cluster"
+	// OtherCluster means that another cluster has a release of the same name, or shares the release's file.
+	OtherCluster = "other-cluster"
+	// PlaintextSecret means that a password or a Secret's value stands in an Application, or in a file for Git.
+	PlaintextSecret = "plaintext-secret"
 )
 
 // Codes about how the Application differs from the HelmRelease, and about the cut-over.
@@ -97,14 +103,22 @@ const (
 	HookReruns = "hook-reruns"
 	// KeepPolicy means that Argo CD prunes what Helm would keep.
 	KeepPolicy = "keep-policy"
-	// AppliedByFlux means that Flux would apply what is in --out-dir.
+	// AppliedByFlux means that Flux would apply what is in the output folder.
 	AppliedByFlux = "applied-by-flux"
 	// ExcludedKind means that Argo CD 3 by default deploys no Endpoints, Leases and the like.
 	ExcludedKind = "excluded-kind"
-	// FileKept means that a file in --out-dir is foreign, edited or left over, or would lose its rules.
+	// FileKept means that a file in the output folder is foreign, edited or left over, or would lose its rules.
 	FileKept = "file-kept"
 	// InstallsFlux means that the release installs Flux itself.
 	InstallsFlux = "installs-flux"
+)
+
+// Codes about a release in a cluster, and about the steps of its cut-over.
+const (
+	// NotReady means that Flux has not finished deploying what the spec asks for.
+	NotReady = "not-ready"
+	// ValuesDiffer means that the release runs with other values than the Application has.
+	ValuesDiffer = "values-differ"
 )
 
 // Codes about walking a repository.
@@ -150,7 +164,7 @@ const (
 const (
 	// InvalidLabel means that Harness links nothing, and says nothing.
 	InvalidLabel = "invalid-label"
-	// ScopedLabel means that a value with account.
+	// ScopedLabel means that a value starts with "account." or "org.", which an import does not resolve.
 	ScopedLabel = "scoped-label"
 	// MissingLabel means that no service or environment will be linked.
 	MissingLabel = "missing-label"

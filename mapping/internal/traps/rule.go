@@ -1,4 +1,4 @@
-package mapping
+package traps
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ var (
 
 // checkRule reports what makes Argo CD skip a rule without a word.
 func (c *applicationCheck) checkRule(at string, rule argov1.ResourceIgnoreDifferences) {
-	invalid := func(field, message string) { c.report(finding.InvalidRule, finding.Error, field, "%s", message) }
+	invalid := func(field, message string) { c.findings.Fail(finding.InvalidRule, c.at(field), "%s", message) }
 	if rule.Group == "core" || versionInGroup.MatchString(rule.Group) {
 		invalid(at+"/group", "The rule matches nothing. Give the API group without a version, and none at all for core kinds such as Secret.")
 	}
@@ -106,7 +106,7 @@ func (c *applicationCheck) checkStringData(field string, rule argov1.ResourceIgn
 					slices.ContainsFunc(r.JQPathExpressions, func(e string) bool { return strings.Contains(e, "."+otherForm[1:]) }))
 			})
 			if (len(keys) == 1 || keys[1] == key) && !covered {
-				c.report(finding.InvalidRule, finding.Error, field,
+				c.findings.Fail(finding.InvalidRule, c.at(field),
 					"Secret %s has this key in stringData, so the rule needs %s too. With /data alone a sync regenerates the key; "+
 						"with /stringData alone the Application stays OutOfSync.", name, other)
 			}

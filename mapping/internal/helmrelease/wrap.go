@@ -1,4 +1,4 @@
-package mapping
+package helmrelease
 
 import (
 	"cmp"
@@ -21,27 +21,27 @@ import (
 const wrappersFolder = "wrappers"
 
 // readPostRenderers decides whether the release gets a wrapper.
-func (r *Release) readPostRenderers() {
+func (p *Projection) readPostRenderers() {
 	w := &wrapper.Wrapper{}
-	for i, renderer := range jsontree.Get[[]any](r.self.Object, "spec", "postRenderers") {
+	for i, renderer := range jsontree.Get[[]any](p.self.Object, "spec", "postRenderers") {
 		layer, err := layerOf(jsontree.Get[map[string]any](renderer, "kustomize"))
 		if err != nil {
-			r.block(finding.InvalidInput, r.self, jsontree.Index("/spec/postRenderers", i), "A patch or an image has the wrong form.")
+			p.Findings.Block(finding.InvalidInput, p.self.At(jsontree.Index("/spec/postRenderers", i)), "A patch or an image has the wrong form.")
 		} else if len(layer.Patches)+len(layer.Images) > 0 {
 			w.Layers = append(w.Layers, layer)
 		}
 	}
-	if common := r.spec.CommonMetadata; common != nil {
+	if common := p.spec.CommonMetadata; common != nil {
 		w.Labels, w.Annotations = common.Labels, common.Annotations
 	}
-	switch obstacle := r.wrapperObstacle(); {
+	switch obstacle := p.wrapperObstacle(); {
 	case len(w.Layers)+len(w.Labels)+len(w.Annotations) == 0:
 	case obstacle == "":
-		r.wrapper = w
+		p.wrapper = w
 	case len(w.Layers) > 0:
-		r.block(finding.PostRenderers, r.self, "/spec/postRenderers", "Argo CD can patch a chart only through a Kustomize wrapper. %s", obstacle)
+		p.Findings.Block(finding.PostRenderers, p.self.At("/spec/postRenderers"), "Argo CD can patch a chart only through a Kustomize wrapper. %s", obstacle)
 	default:
-		r.hold(finding.NoEquivalent, r.self, "/spec/commonMetadata", "Without a Kustomize wrapper these labels and annotations are lost. %s", obstacle)
+		p.Findings.Hold(finding.NoEquivalent, p.self.At("/spec/commonMetadata"), "Without a Kustomize wrapper these labels and annotations are lost. %s", obstacle)
 	}
 }
 
@@ -83,89 +83,99 @@ func readablePatch(patch json.RawMessage) string {
 }
 
 // wrapperObstacle says why the chart cannot be inflated by Kustomize, or returns "".
-func (r *Release) wrapperObstacle() string {
-	c, git := r.Chart, r.settings.Git
+func (p *Projection) wrapperObstacle() string {
+	c, git := p.Chart, p.settings.Git
 	switch {
 	case git.URL == "":
-		return "Give the place in Git where the output will live, with --git-url and --git-path."
+		return "Give the place in Git where the output will live."
 	case len(c.ValuesFiles) > 0:
 		return "A wrapper cannot use valuesFiles: move their content into the values."
 	case c.PlainHTTP:
 		return "Kustomize cannot reach a registry over plain HTTP: give it TLS."
-	case c.Kind == SourceGit && (naming.CanonicalURL(c.URL) != naming.CanonicalURL(git.URL) || c.Name == "." || strings.TrimPrefix(git.Revision, "refs/heads/") != strings.TrimPrefix(c.Version, "refs/heads/")):
+	case c.Kind == fromGit && !p.chartIsBesideWrapper():
 		return "Kustomize can use a chart in Git only from a folder on the wrapper's own branch: " +
-			"name that branch with --git-revision, or publish the chart to a registry."
-	case c.Kind == SourceOCI && !isRange(strings.ReplaceAll(c.Version, "_", "+")):
+			"put the output on that branch, or publish the chart to a registry."
+	case c.Kind == fromOCI && !isRange(tagToVersion(c.Version)):
 		return "Kustomize finds a chart only by its version: name one in the OCIRepository."
 	}
 	return ""
 }
 
-// wrap points the Application at a wrapper in place of the chart.
-func (r *Release) wrap(chart argov1.ApplicationSource) {
-	git := r.settings.Git
-	r.Application.Spec.Source = &argov1.ApplicationSource{RepoURL: git.URL, TargetRevision: git.Revision, Path: path.Join(git.Path, r.wrapperFolder())}
-	r.writeWrapper()
+// chartIsBesideWrapper reports whether a chart in Git is in a folder of the wrapper's repository and branch.
+func (p *Projection) chartIsBesideWrapper() bool {
+	chart, git := p.Chart, p.settings.Git
+	sameRepository := naming.CanonicalURL(chart.URL) == naming.CanonicalURL(git.URL)
+	sameBranch := strings.TrimPrefix(git.Revision, "refs/heads/") == strings.TrimPrefix(chart.Version, "refs/heads/")
+	return sameRepository && sameBranch && chart.Name != "."
+}
+
+// pointAtWrapper gives the Application a wrapper as its source, in place of the chart.
+func (p *Projection) pointAtWrapper() {
+	git := p.settings.Git
+	p.Application.Spec.Source = &argov1.ApplicationSource{
+		RepoURL: git.URL, TargetRevision: git.Revision, Path: path.Join(git.Path, p.wrapperFolder()),
+	}
+	p.writeWrapper()
 	field := "/spec/postRenderers"
-	if len(r.wrapper.Layers) == 0 {
+	if len(p.wrapper.Layers) == 0 {
 		field = "/spec/commonMetadata"
 	}
-	r.report(finding.EnableHelm, finding.Warning, r.self, field,
-		"The Application uses a Kustomize wrapper. Commit it, and set `kustomize.buildOptions: --enable-helm` in argocd-cm; "+
-			"--out-dir writes the wrapper and that patch.")
-	if r.Chart.Kind != SourceGit && r.needsLogin {
-		r.report(finding.Approximate, finding.Warning, r.self, field,
+	p.Findings.Warn(finding.EnableHelm, p.self.At(field),
+		"The Application uses a Kustomize wrapper. Commit it, and set `kustomize.buildOptions: --enable-helm` in argocd-cm.")
+	if p.Chart.Kind != fromGit && p.needsLogin {
+		p.Findings.Warn(finding.Approximate, p.self.At(field),
 			"Kustomize does not get Argo CD's repository credentials. Give the repo server a Helm login of its own for this source.")
 	}
-	if len(chart.Helm.Parameters) > 0 {
-		r.report(finding.Approximate, finding.Warning, r.self, "/spec/valuesFrom",
+	if len(p.source.Helm.Parameters) > 0 {
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/valuesFrom"),
 			"In a wrapper, an integer from a targetPath reaches the chart as a float, which prints 1000000 as 1e+06. Quote it in its source.")
 	}
-	if r.Chart.SkipSchemaValidation {
-		r.Chart.SkipSchemaValidation = false
-		r.report(finding.NoEquivalent, finding.Warning, r.self, field, "Kustomize cannot skip the chart's schema, so the values have to pass it.")
+	if p.Chart.SkipSchemaValidation {
+		p.Chart.SkipSchemaValidation = false
+		p.Findings.Warn(finding.NoEquivalent, p.self.At(field), "Kustomize cannot skip the chart's schema, so the values have to pass it.")
 	}
 }
 
-func (r *Release) wrapperFolder() string { return path.Join(wrappersFolder, r.applicationName) }
+func (p *Projection) wrapperFolder() string { return path.Join(wrappersFolder, p.ApplicationName) }
 
-func (r *Release) writeWrapper() {
-	c := r.Chart
+func (p *Projection) writeWrapper() {
+	c := p.Chart
 	chart := wrapper.Chart{
 		HelmChart: types.HelmChart{
-			Repo: c.URL, Name: c.Name, Version: strings.TrimPrefix(strings.ReplaceAll(c.Version, "_", "+"), "="),
+			Repo: c.URL, Name: c.Name, Version: strings.TrimPrefix(tagToVersion(c.Version), "="),
 			ReleaseName: c.ReleaseName, Namespace: c.Namespace, IncludeCRDs: !c.SkipCRDs,
 		},
-		Values: cmp.Or(r.valuesText, "{}\n"),
+		Values: cmp.Or(p.valuesText, "{}\n"),
 	}
-	if c.Kind == SourceGit {
-		toRoot := strings.Repeat("../", strings.Count(r.Application.Spec.Source.Path, "/")+1)
-		chart.Home, chart.Name, chart.Repo, chart.Version = path.Join(toRoot, path.Dir(c.Name)), path.Base(c.Name), "", ""
-	} else if address := strings.TrimRight(c.URL, "/"); c.Name == "" {
+	if c.Kind == fromGit {
+		toRoot := strings.Repeat("../", strings.Count(p.Application.Spec.Source.Path, "/")+1)
+		chart.Home, chart.Name = path.Join(toRoot, path.Dir(c.Name)), path.Base(c.Name)
+		chart.Repo, chart.Version = "", ""
+	} else if c.Name == "" {
+		address := strings.TrimRight(c.URL, "/")
 		cut := strings.LastIndex(address, "/")
 		chart.Repo, chart.Name = address[:cut], address[cut+1:]
 	}
-	files, err := r.wrapper.Files(chart)
+	files, err := p.wrapper.Files(chart)
 	if err != nil {
-		r.block(finding.PostRenderers, r.self, "/spec/postRenderers", "The wrapper cannot be written as YAML.")
+		p.Findings.Block(finding.PostRenderers, p.self.At("/spec/postRenderers"), "The wrapper cannot be written as YAML.")
 	}
-	r.Files = map[string][]byte{}
+	p.Files = map[string][]byte{}
 	for name, content := range files {
-		r.Files[path.Join(r.wrapperFolder(), name)] = content
+		p.Files[path.Join(p.wrapperFolder(), name)] = content
 	}
 }
 
-// PostRender returns rendered objects as the release's wrapper will leave them,
-// or as they are if it has none.
-func (r *Release) PostRender(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
-	if r.wrapper == nil {
+// PostRender returns rendered objects as the wrapper will leave them, or as they are if there is none.
+func (p *Projection) PostRender(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	if p.wrapper == nil {
 		return objects, nil
 	}
 	contents := make([]map[string]any, len(objects))
 	for i, object := range objects {
 		contents[i] = object.Object
 	}
-	contents, err := r.wrapper.Apply(contents)
+	contents, err := p.wrapper.Apply(contents)
 	patched := make([]*unstructured.Unstructured, len(contents))
 	for i, content := range contents {
 		patched[i] = &unstructured.Unstructured{Object: content}

@@ -1,4 +1,4 @@
-package mapping
+package helmrelease
 
 import (
 	"cmp"
@@ -17,11 +17,8 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-func (r *Release) addRules(rules []argov1.ResourceIgnoreDifferences) {
-	if spec := &r.Application.Spec; len(rules) > 0 {
-		spec.IgnoreDifferences = append(spec.IgnoreDifferences, rules...)
-		spec.SyncPolicy.SyncOptions = spec.SyncPolicy.SyncOptions.AddOption(optionRespectIgnore)
-	}
+func (p *Projection) correctsDrift() bool {
+	return p.spec.DriftDetection != nil && p.spec.DriftDetection.Mode == helmv2.DriftDetectionEnabled
 }
 
 // driftIgnore is one entry of driftDetection.ignore.
@@ -31,12 +28,12 @@ type driftIgnore struct {
 	target fluxkustomize.Selector
 }
 
-func (r *Release) driftIgnores() []driftIgnore {
-	if cmp.Or(r.spec.DriftDetection, &helmv2.DriftDetection{}).GetMode() == helmv2.DriftDetectionDisabled {
+func (p *Projection) driftIgnores() []driftIgnore {
+	if cmp.Or(p.spec.DriftDetection, &helmv2.DriftDetection{}).GetMode() == helmv2.DriftDetectionDisabled {
 		return nil
 	}
 	var ignores []driftIgnore
-	for i, rule := range r.spec.DriftDetection.Ignore {
+	for i, rule := range p.spec.DriftDetection.Ignore {
 		ignores = append(ignores, driftIgnore{
 			field:  jsontree.Index("/spec/driftDetection/ignore", i),
 			paths:  slices.Clone(rule.Paths),
@@ -47,20 +44,20 @@ func (r *Release) driftIgnores() []driftIgnore {
 }
 
 // namedDriftRules maps the entries whose target Argo CD can express, and reports on all.
-func (r *Release) namedDriftRules() []argov1.ResourceIgnoreDifferences {
-	if d := r.spec.DriftDetection; d != nil && len(d.Ignore) > len(r.driftIgnores()) {
-		r.report(finding.Approximate, finding.Warning, r.self, "/spec/driftDetection/ignore",
+func (p *Projection) namedDriftRules() []argov1.ResourceIgnoreDifferences {
+	if d := p.spec.DriftDetection; d != nil && len(d.Ignore) > len(p.driftIgnores()) {
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/driftDetection/ignore"),
 			"With drift detection off these entries do nothing, and as rules they would hold back upgrades. "+
 				"Set the mode to warn to have them mapped; otherwise their drift shows as OutOfSync.")
 	}
 	var rules []argov1.ResourceIgnoreDifferences
-	for _, ignore := range r.driftIgnores() {
+	for _, ignore := range p.driftIgnores() {
 		if _, err := ignore.matcher(); err != nil {
-			r.block(finding.InvalidInput, r.self, ignore.field+"/target", "A pattern or a selector of the target is not valid.")
+			p.Findings.Block(finding.InvalidInput, p.self.At(ignore.field+"/target"), "A pattern or a selector of the target is not valid.")
 			continue
 		}
 		if slices.Contains(ignore.paths, "") {
-			r.report(finding.NoEquivalent, finding.Warning, r.self, ignore.field+"/paths",
+			p.Findings.Warn(finding.NoEquivalent, p.self.At(ignore.field+"/paths"),
 				"Argo CD cannot ignore the drift of a whole object and still upgrade it, so its drift will show. Name the fields that drift.")
 		}
 		pointers, t := ignore.pointers(), ignore.target
@@ -70,20 +67,21 @@ func (r *Release) namedDriftRules() []argov1.ResourceIgnoreDifferences {
 		message := "Argo CD ignores these fields on upgrades too, so a real change to them is neither shown nor applied."
 		if ignore.isLiteral() {
 			rules = append(rules, argov1.ResourceIgnoreDifferences{
-				Group: cmp.Or(t.Group, "*"), Kind: cmp.Or(t.Kind, "*"), Name: t.Name, Namespace: t.Namespace, JSONPointers: pointers,
+				Group: cmp.Or(t.Group, "*"), Kind: cmp.Or(t.Kind, "*"), Name: t.Name, Namespace: t.Namespace,
+				JSONPointers: pointers,
 			})
 		} else {
 			message += " It has no patterns or selectors, so there is a rule for each matching object of the render, and none without one."
 		}
-		r.report(finding.Approximate, finding.Warning, r.self, ignore.field, "%s", message)
+		p.Findings.Warn(finding.Approximate, p.self.At(ignore.field), "%s", message)
 	}
 	return rules
 }
 
 // selectedDriftRules maps the other entries, with a rule for each object that they match.
-func (r *Release) selectedDriftRules(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
+func (p *Projection) selectedDriftRules(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
 	var rules []argov1.ResourceIgnoreDifferences
-	for _, ignore := range r.driftIgnores() {
+	for _, ignore := range p.driftIgnores() {
 		matches, err := ignore.matcher()
 		if err != nil || ignore.isLiteral() || len(ignore.pointers()) == 0 {
 			continue

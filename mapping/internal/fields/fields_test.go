@@ -1,4 +1,4 @@
-package mapping
+package fields
 
 import (
 	"encoding/json"
@@ -78,7 +78,7 @@ func TestFieldTableMatchesTheCode(t *testing.T) {
 
 Every field under ` + "`spec`" + `, up to helm-controller 1.6 and source-controller 1.9. Any other field gives the warning
 ` + "`unknown-field`" + `. The last column is the finding for a field that is set; "as needed" means that it depends on the value.
-This page is made from ` + "`mapping/answers.go` by `go test ./mapping -update`" + `.
+This page is made from ` + "`mapping/internal/fields` by `go test ./mapping/internal/fields -update`" + `.
 `)
 	for _, kind := range []string{"HelmRelease", "HelmChart", "HelmRepository", "OCIRepository", "GitRepository"} {
 		fmt.Fprintf(&page, "\n## %s\n\n| Fields | Verdict | In Argo CD | Finding |\n|---|---|---|---|\n", kind)
@@ -90,5 +90,5 @@ This page is made from ` + "`mapping/answers.go` by `go test ./mapping -update`"
 			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", strings.Join(strings.Fields(a.fields), "`, `"), a.verdict, a.text, reported)
 		}
 	}
-	testkit.Golden(t, "../docs/fields.md", page.String())
+	testkit.Golden(t, "../../../docs/fields.md", page.String())
 }

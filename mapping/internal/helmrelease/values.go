@@ -1,4 +1,4 @@
-package mapping
+package helmrelease
 
 import (
 	"context"
@@ -16,13 +16,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
 )
 
 // mergeValues sets the chart's values, and returns the parameters that they need.
-func (r *Release) mergeValues(ctx context.Context) ([]argov1.HelmParameter, error) {
-	raw := jsontree.Get[any](r.self.Object, "spec", "values")
+func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, error) {
+	raw := jsontree.Get[any](p.self.Object, "spec", "values")
 	// Flux reads inline integers as floats. As json.Number they keep their digits,
 	// and stand apart from the true integers that a targetPath yields.
 	inline, isMap := jsontree.Map(raw, func(scalar any) any {
@@ -32,105 +34,127 @@ func (r *Release) mergeValues(ctx context.Context) ([]argov1.HelmParameter, erro
 		return scalar
 	}).(map[string]any)
 	if !isMap && raw != nil {
-		r.block(finding.InvalidValues, r.self, "/spec/values", "The values are not a map. Remove the | or > after `values:`.")
+		p.Findings.Block(finding.InvalidValues, p.self.At("/spec/values"), "The values are not a map. Remove the | or > after `values:`.")
 	}
 	texts := valuesClient{texts: map[string]string{}}
 	var refs []fluxmeta.ValuesReference
-	for i, ref := range r.spec.ValuesFrom {
+	for i, ref := range p.spec.ValuesFrom {
 		field := jsontree.Index("/spec/valuesFrom", i)
-		text, ok, err := r.referencedText(ctx, field, ref)
+		text, ok, err := p.referencedText(ctx, field, ref)
 		if err != nil {
 			return nil, err
 		}
 		if !ok {
 			continue
 		}
-		if ref.TargetPath != "" && jsontree.Get[bool](r.self.Object, jsontree.Split(field+"/literal")...) {
+		if ref.TargetPath != "" && jsontree.Get[bool](p.self.Object, jsontree.Split(field+"/literal")...) {
 			text = quoteLiteral(text)
 		}
 		texts.texts[field] = text
 		refs = append(refs, fluxmeta.ValuesReference{Kind: "ConfigMap", Name: field, TargetPath: ref.TargetPath})
 	}
 	merged, err := fluxvalues.ChartValuesFromReferences(ctx, logr.Discard(), texts, "", inline, refs...)
-	if failure := (*fluxvalues.ErrValuesReference)(nil); errors.As(err, &failure) {
-		// Flux's own message quotes the value.
-		if errors.Is(failure.Reason, fluxvalues.ErrValuesDataRead) {
-			r.block(finding.InvalidValues, r.self, failure.Name.Name, "The key does not hold a YAML map (%v). Mend it, or give a targetPath.",
-				yamlstream.Chunk{Line: 1}.Explain(failure.Err))
-		} else {
-			r.block(finding.InvalidValues, r.self, failure.Name.Name,
-				"The value cannot be set at its targetPath, which reads it as `--set` does. Check the path, and escape commas or set literal.")
-		}
+	var failure *fluxvalues.ErrValuesReference
+	if errors.As(err, &failure) {
+		p.blockUnmergeable(failure)
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if len(merged) > 0 {
 		text, err := yamlstream.Marshal(merged.AsMap())
-		if r.valuesText = string(text); err != nil {
-			r.block(finding.InvalidValues, r.self, "/spec/values", "The values cannot be written as YAML.")
+		if err != nil {
+			p.Findings.Block(finding.InvalidValues, p.self.At("/spec/values"), "The values cannot be written as YAML.")
 		}
+		p.valuesText = string(text)
 	}
-	r.Chart.Values = jsontree.Get[map[string]any](jsontree.Map(merged.AsMap(), numberAsFloat))
+	p.Chart.Values = jsontree.Get[map[string]any](jsontree.Map(merged.AsMap(), numberAsFloat))
 	return integerParameters(merged.AsMap(), ""), nil
+}
+
+// blockUnmergeable explains a failed merge in words of its own, since Flux's message quotes the value.
+func (p *Projection) blockUnmergeable(failure *fluxvalues.ErrValuesReference) {
+	at := p.self.At(failure.Name.Name)
+	if errors.Is(failure.Reason, fluxvalues.ErrValuesDataRead) {
+		p.Findings.Block(finding.InvalidValues, at, "The key does not hold a YAML map (%v). Mend it, or give a targetPath.",
+			yamlstream.Chunk{Line: 1}.Explain(failure.Err))
+		return
+	}
+	p.Findings.Block(finding.InvalidValues, at,
+		"The value cannot be set at its targetPath, which reads it as Helm's `--set` does. "+
+			"Check the path, and escape commas or set literal.")
 }
 
 func numberAsFloat(scalar any) any {
 	if number, ok := scalar.(json.Number); ok {
-		float, _ := number.Float64() // it was an int64
+		float, _ := number.Float64() // It was an int64.
 		return float
 	}
 	return scalar
 }
 
 // referencedText returns the text behind a valuesFrom entry, or reports why there is none.
-func (r *Release) referencedText(ctx context.Context, field string, ref fluxmeta.ValuesReference) (text string, ok bool, err error) {
+func (p *Projection) referencedText(
+	ctx context.Context, field string, ref fluxmeta.ValuesReference,
+) (text string, usable bool, err error) {
+	at := p.self.At(field)
 	if ref.Kind == "" || ref.Name == "" {
-		r.block(finding.InvalidInput, r.self, field, "The entry needs a kind and a name.")
+		p.Findings.Block(finding.InvalidInput, at, "The entry needs a kind and a name.")
 		return "", false, nil
 	}
-	key := types.NamespacedName{Namespace: r.Namespace, Name: ref.Name}
-	in, found, err := r.get(ctx, ref.Kind, key)
+	key := types.NamespacedName{Namespace: p.self.GetNamespace(), Name: ref.Name}
+	holder, found, err := p.store.Find(ctx, ref.Kind, key)
 	if err != nil {
 		return "", false, err
 	}
 	what, pointer := ref.Kind+" "+key.String(), ""
 	var unreadable error
 	if found {
-		text, pointer, unreadable = dataKey(in, ref.GetValuesKey())
+		text, pointer, unreadable = holder.Value(ref.GetValuesKey())
 		what = "Key " + strconv.Quote(ref.GetValuesKey()) + " of " + what
 	}
+	isSecret := ref.Kind == "Secret"
 	if pointer == "" && ref.Optional {
-		const message = "%s is optional and was not found, so its values are left out. If the cluster has it, add it to the input."
-		if _, fromFiles := r.objects.(OriginGetter); fromFiles && !found && ref.Kind == "Secret" {
-			// Repositories and exports seldom hold the Secrets that the cluster has.
-			r.hold(finding.OptionalValues, r.self, field, message+" If not, add an empty one.", what)
-		} else {
-			r.report(finding.OptionalValues, finding.Warning, r.self, field, message, what)
-		}
+		p.reportOptional(at, what, isSecret && !found)
 		return "", false, nil
 	}
-	refused := ref.Kind == "Secret" && !r.settings.AllowSecretValues
+
+	refused := isSecret && !p.settings.AllowSecretValues
 	if refused {
-		r.block(finding.SecretValues, r.self, field,
-			"Values from Secret %s would become plain text in the Application. Let the chart read an existing Secret, "+
-				"or accept that with --allow-secret-values.", key)
+		p.Findings.Block(finding.SecretValues, at,
+			"Values from Secret %s would become plain text in the Application. "+
+				"Let the chart read an existing Secret, or allow plain text.", key)
 	}
 	switch {
 	case pointer == "":
-		r.block(finding.MissingValues, r.self, field,
-			"%s was not found. Add it to the input; if a Kustomize generator makes it, convert the repository with --entry.", what)
-	case strings.Contains(text, sopsMark):
-		r.block(finding.MissingValues, r.self, field, "%s is encrypted with SOPS. Convert a decrypted copy.", what)
+		p.Findings.Block(finding.MissingValues, at,
+			"%s was not found. Add it to the input; if a Kustomize generator makes it, convert the whole repository.", what)
+	case strings.Contains(text, fluxobject.SOPSMark):
+		p.Findings.Block(finding.MissingValues, at, "%s is encrypted with SOPS. Convert a decrypted copy.", what)
 	case unreadable != nil:
-		r.block(finding.InvalidValues, in, pointer, "Kubernetes would refuse this object: %v.", unreadable)
-	case !refused && r.adoptOrigin(in, pointer):
-		r.Chart.Confidential = r.Chart.Confidential || ref.Kind == "Secret"
-		r.reportVariables(in, pointer, text)
-		r.report(finding.Approximate, finding.Info, r.self, field, "The values are copied into the Application. Convert again when they change.")
-		return text, true, nil
+		p.Findings.Block(finding.InvalidValues, holder.At(pointer), "Kubernetes would refuse this object: %v.", unreadable)
+	case !refused:
+		usable = p.reader.Use(holder, pointer)
 	}
-	return "", false, nil
+	if !usable {
+		return "", false, nil
+	}
+	p.reader.Confidential = p.reader.Confidential || isSecret
+	p.reader.ReportVariables(holder, pointer, text)
+	p.Findings.Inform(finding.Approximate, at, "The values are copied into the Application. Convert again when they change.")
+	return text, true, nil
+}
+
+func (p *Projection) reportOptional(at report.Place, what string, isAbsentSecret bool) {
+	const message = "%s is optional and was not found, so its values are left out. " +
+		"If the cluster has it, add it to the input."
+	// Repositories and exports seldom hold the Secrets that the cluster has.
+	if isAbsentSecret && p.store.OriginOf != nil && !p.self.Origin.Complete {
+		p.Findings.Hold(finding.OptionalValues, at, message+" If not, add an empty one.", what)
+		return
+	}
+	p.Findings.Warn(finding.OptionalValues, at, message, what)
 }
 
 // valuesClient hands Flux's merge the texts that were already read, each as a ConfigMap.

@@ -1,0 +1,18 @@
+// Package redact takes passwords and tokens out of texts that are shown or stored.
+package redact
+
+import "regexp"
+
+// userinfo matches the login in a URL. SSH is left out, where the user's name is no secret.
+var userinfo = regexp.MustCompile(`(?i)\b((?:https?|oci)://)([^/\s]+)@`)
+
+// Login returns the "user:password" or the token in a text's first URL that has one, or "".
+func Login(text string) string {
+	if match := userinfo.FindStringSubmatch(text); match != nil {
+		return match[2]
+	}
+	return ""
+}
+
+// URLs returns a text with the login taken out of each URL in it.
+func URLs(text string) string { return userinfo.ReplaceAllString(text, "$1") }

@@ -1,0 +1,119 @@
+package helmrelease
+
+import (
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/tracking"
+)
+
+// Rendered has the fields of mapping.Rendered, which documents them.
+type Rendered struct {
+	Rules            []argov1.ResourceIgnoreDifferences
+	Findings         []finding.Finding
+	Objects          []*unstructured.Unstructured
+	Revision, Digest string
+}
+
+// awaitsRender reports whether a finding says that there are no rules yet.
+func awaitsRender(f finding.Finding) bool {
+	return f.Code == finding.NotRendered || f.Code == finding.RenderFailed
+}
+
+// Attach adds what a render has shown. It does nothing to a blocked release, or after a render that succeeded.
+func (p *Projection) Attach(rendered Rendered) {
+	if p.Application == nil || p.attached {
+		return
+	}
+	p.attached = !slices.ContainsFunc(rendered.Findings, awaitsRender)
+	p.Findings = slices.DeleteFunc(slices.Clone(p.Findings), awaitsRender)
+	for _, f := range rendered.Findings {
+		p.addRenderFinding(f)
+	}
+
+	objects := make([]*manifest.Object, len(rendered.Objects))
+	for i, object := range rendered.Objects {
+		objects[i] = manifest.New(object.Object, "", p.Chart.Namespace)
+		p.inspect(objects[i])
+	}
+	marks := tracking.Config{Method: p.settings.Tracking, Namespace: p.Application.Namespace}
+	p.Findings = append(p.Findings, marks.CheckSelectors(client.ObjectKeyFromObject(p.Application), rendered.Objects)...)
+	policy.AddRules(p.Application, p.selectedDriftRules(objects))
+	policy.AddRules(p.Application, rendered.Rules)
+	if p.attached && len(objects) == 0 {
+		p.holdWithoutObjects(rendered)
+	}
+	if p.Chart.Floating && (len(objects) > 0 || rendered.Revision != "") {
+		p.pinOrWarn(rendered)
+	}
+	p.Decide()
+}
+
+// addRenderFinding grades a finding about the chart by what it means for this release.
+func (p *Projection) addRenderFinding(f finding.Finding) {
+	if f.Code == finding.StringData && p.settings.DropsStringData() {
+		f.Severity = finding.Error
+	}
+	p.Findings = append(p.Findings, f)
+}
+
+// holdWithoutObjects holds a release whose rules cannot be right unless they were made from its final objects.
+// A caller who gives nothing at all vouches that the release needs no rule.
+func (p *Projection) holdWithoutObjects(rendered Rendered) {
+	if rendered.Rules == nil && rendered.Findings == nil {
+		return
+	}
+	selectsByPattern := slices.ContainsFunc(p.driftIgnores(), func(ignore driftIgnore) bool { return !ignore.isLiteral() })
+	switch {
+	case p.wrapper != nil && len(p.wrapper.Layers) > 0:
+		p.Findings.Hold(finding.Approximate, p.self.At("/spec/postRenderers"),
+			"The rules came without the objects that they were made from, so they may not fit what the post-renderers "+
+				"make of the chart. Attach the post-rendered objects too.")
+	case selectsByPattern:
+		p.Findings.Hold(finding.Approximate, p.self.At("/spec/driftDetection/ignore"),
+			"The rules came without the chart's objects, so an entry with a pattern or a selector has no rule, "+
+				"and a sync would undo the drift that Flux leaves alone. Attach the objects too.")
+	}
+}
+
+func (p *Projection) pinOrWarn(rendered Rendered) {
+	chart := p.Chart
+	fluxSkipsIt := chart.Kind != fromGit && rendered.Revision != chart.Version && partialVersion.MatchString(rendered.Revision)
+	// A wrapper takes a chart in Git from its own commit, whichever that is.
+	canPin := rendered.Revision != "" && (p.wrapper == nil || chart.Kind != fromGit)
+	switch {
+	case fluxSkipsIt:
+		p.Findings.Hold(finding.Approximate, p.Place,
+			"For this range Argo CD takes %s, but Flux passes over a version without three parts. Name the version that runs.",
+			rendered.Revision)
+	case !p.settings.PinVersions || !canPin:
+		p.Findings.Warn(finding.FloatingVersion, p.Place,
+			"The rules fit the chart as it is now, and the Application will follow later versions, which may need others. "+
+				"Convert again when the chart changes, or pin its version.")
+	case p.wrapper != nil:
+		chart.Version = p.pinnedRevision(rendered)
+		p.writeWrapper()
+	default:
+		chart.Version = p.pinnedRevision(rendered)
+		p.Application.Spec.Source.TargetRevision = chart.Version
+	}
+}
+
+func (p *Projection) pinnedRevision(rendered Rendered) string {
+	version := tagToVersion(rendered.Revision)
+	byTag := p.source.IsOCI() && p.wrapper == nil
+	switch {
+	case p.Chart.Kind == fromOCI && !byTag:
+		return version
+	case byTag && !isVersion(version) && rendered.Digest != "":
+		// A tag such as latest moves on.
+		return rendered.Digest
+	}
+	return rendered.Revision
+}

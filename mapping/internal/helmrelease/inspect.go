@@ -1,0 +1,126 @@
+package helmrelease
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// excludedKinds are those in resource.exclusions of the argocd-cm that Argo CD 3 ships,
+// as far as a chart can render them.
+var excludedKinds = map[string][]string{
+	"":                    {"Endpoints"},
+	"discovery.k8s.io":    {"EndpointSlice"},
+	"coordination.k8s.io": {"Lease"},
+	"certificates.k8s.io": {"CertificateSigningRequest"},
+	"cert-manager.io":     {"CertificateRequest"},
+}
+
+// inspect reports what one rendered object means for the sync and the cut-over.
+func (p *Projection) inspect(o *manifest.Object) {
+	at := report.Place{Object: o.Ref()}
+	sync := p.Application.Spec.SyncPolicy
+	if !sync.SyncOptions.HasOption(policy.Replace) && tooLargeToApply(o) {
+		sync.SyncOptions = sync.SyncOptions.AddOption(policy.ServerSideApply)
+		p.Findings.Inform(finding.LargeObject, at,
+			"The object is too large for client-side apply, so the Application has ServerSideApply=true.")
+	}
+	if o.Role() != manifest.Resource {
+		p.inspectHook(o)
+		return
+	}
+	neverPruned := strings.Contains(o.Annotation("argocd.argoproj.io/sync-options"), "Prune=false")
+	if o.Annotation("helm.sh/resource-policy") == "keep" && !neverPruned {
+		p.Findings.Warn(finding.KeepPolicy, at.At("/metadata/annotations/helm.sh~1resource-policy"),
+			"Helm keeps this object when it leaves the chart, but Argo CD prunes it. "+
+				"Annotate it with argocd.argoproj.io/sync-options: Prune=false.")
+	}
+	if p.settings.AtLeast(3, 0) && slices.Contains(excludedKinds[o.Group], o.Kind) {
+		p.Findings.Warn(finding.ExcludedKind, at,
+			"As installed, Argo CD 3 neither creates nor updates objects of this kind. "+
+				"Take it out of resource.exclusions in argocd-cm.")
+	}
+	if optsOutOfDrift(o) {
+		p.leaveDriftAlone(at)
+	}
+	isFluxCRD := o.Is("apiextensions.k8s.io", "CustomResourceDefinition") && o.Name == "helmreleases.helm.toolkit.fluxcd.io"
+	if isFluxCRD || o.Is("fluxcd.controlplane.io", "FluxInstance") {
+		p.reportInstallsFlux()
+	}
+}
+
+func optsOutOfDrift(o *manifest.Object) bool {
+	const mark = "helm.toolkit.fluxcd.io/driftDetection"
+	return o.Annotation(mark) == "disabled" || jsontree.Get[string](o.Content, "metadata", "labels", mark) == "disabled"
+}
+
+// leaveDriftAlone switches self-heal off, for an object that opts out of Flux's drift correction.
+func (p *Projection) leaveDriftAlone(at report.Place) {
+	if !p.correctsDrift() {
+		return
+	}
+	p.selfHeal = false
+	p.Findings.Warn(finding.Approximate, at.At("/metadata"),
+		"Flux leaves this object's drift alone, and Argo CD cannot, so self-heal is off for the whole Application. "+
+			"Name the fields that drift in driftDetection.ignore instead.")
+}
+
+func (p *Projection) inspectHook(o *manifest.Object) {
+	at := report.Place{Object: o.Ref(), Field: "/metadata/annotations"}
+	at.Object.Name = hookName(o, p.Findings)
+	helmEvents, argoPhases := o.Annotation("helm.sh/hook"), o.Annotation("argocd.argoproj.io/hook")
+	runs := o.Role() == manifest.SyncHook
+	holdsState := o.Is("", "PersistentVolumeClaim") || o.Is("", "Namespace") ||
+		o.Is("apiextensions.k8s.io", "CustomResourceDefinition")
+	switch {
+	case runs && holdsState:
+		p.Findings.Hold(finding.HookReruns, at,
+			"Argo CD deletes a hook and makes it anew on every full sync, and this one takes data with it. "+
+				"Create it outside the chart, or make it no hook.")
+	case helmEvents == "" && runs:
+		p.Findings.Warn(finding.HookReruns, at.Under("argocd.argoproj.io/hook"),
+			"Flux deploys this as an ordinary object, but Argo CD makes it anew on every full sync. "+
+				"Check that it can run again, or switch it off in the values.")
+	case helmEvents == "":
+		p.Findings.Warn(finding.Approximate, at.Under("argocd.argoproj.io/hook"),
+			"Flux deploys this as an ordinary object, but Argo CD leaves it out of every sync. "+
+				"Remove the annotation if the release needs it.")
+	case runs && argoPhases == "":
+		p.Findings.Warn(finding.HookReruns, at.Under("helm.sh/hook"),
+			"Argo CD runs install and upgrade hooks alike on every full sync, the first too. "+
+				"Check that this one can run again, or switch it off in the values.")
+	case strings.Contains(helmEvents, "pre-delete") && !p.settings.AtLeast(3, 3):
+		p.Findings.Warn(finding.NoEquivalent, at.Under("helm.sh/hook"),
+			"Before 3.3, Argo CD runs no pre-delete hook. Do its work by hand before you delete the Application.")
+	}
+}
+
+// hookName returns the name under which findings know a hook whose name varies, or else its own.
+func hookName(hook *manifest.Object, findings []finding.Finding) string {
+	for _, f := range findings {
+		stem, varies := strings.CutSuffix(f.Object.Name, "*")
+		if varies && f.Object.Kind == hook.Kind && strings.HasPrefix(hook.Name, stem) {
+			return f.Object.Name
+		}
+	}
+	return hook.Name
+}
+
+// tooLargeToApply reports whether a copy of the object would not fit its last-applied annotation.
+func tooLargeToApply(o *manifest.Object) bool {
+	const trackingMarks = 2048
+	size := trackingMarks
+	for _, part := range []any{o.Content, jsontree.Get[any](o.Content, "metadata", "annotations")} {
+		data, _ := json.Marshal(part) // It was decoded from JSON.
+		size += len(data)
+	}
+	return size > validation.TotalAnnotationSizeLimitB
+}

@@ -1,0 +1,292 @@
+package helmrelease
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/redact"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
+)
+
+// chartRequest is a HelmChart, or the template for one in a HelmRelease.
+type chartRequest struct {
+	holder fluxobject.Object
+	// pointer is where the spec stands in the holder.
+	pointer         string
+	spec            sourcev1.HelmChartSpec
+	sourceNamespace string
+}
+
+func (r chartRequest) at(field string) report.Place { return r.holder.At(r.pointer + field) }
+
+// reference leads from one Flux object to a source.
+type reference struct {
+	from                  report.Place
+	kind, namespace, name string
+}
+
+// resolveSource follows the release to its chart. It fills in the source, the Chart and the Repository.
+func (p *Projection) resolveSource(ctx context.Context) error {
+	template, chartRef := p.spec.Chart, p.spec.ChartRef
+	if (template == nil) == (chartRef == nil) {
+		p.Findings.Block(finding.InvalidInput, p.self.At("/spec/chart"),
+			"A HelmRelease has either chart or chartRef. If this one is a Kustomize patch, convert the whole repository.")
+		return nil
+	}
+	if template != nil {
+		return p.resolveChart(ctx, p.requestOfTemplate())
+	}
+
+	ref := reference{p.self.At("/spec/chartRef"), chartRef.Kind, chartRef.Namespace, chartRef.Name}
+	switch ref.kind {
+	case sourcev1.OCIRepositoryKind:
+		var spec sourcev1.OCIRepositorySpec
+		repository, usable, err := p.follow(ctx, ref, &spec)
+		if !usable {
+			return err
+		}
+		p.useOCIRepository(repository, spec)
+		return p.describeRepository(ctx, repository)
+	case sourcev1.HelmChartKind:
+		var spec sourcev1.HelmChartSpec
+		chart, usable, err := p.follow(ctx, ref, &spec)
+		if !usable {
+			return err
+		}
+		return p.resolveChart(ctx, chartRequest{holder: chart, pointer: "/spec", spec: spec})
+	}
+	p.blockUnsupported(ref)
+	return nil
+}
+
+func (p *Projection) requestOfTemplate() chartRequest {
+	spec := p.spec.Chart.Spec
+	return chartRequest{
+		holder:          p.self,
+		pointer:         "/spec/chart/spec",
+		sourceNamespace: spec.SourceRef.Namespace,
+		spec: sourcev1.HelmChartSpec{
+			Chart:                    spec.Chart,
+			Version:                  spec.Version,
+			ReconcileStrategy:        spec.ReconcileStrategy,
+			ValuesFiles:              spec.ValuesFiles,
+			IgnoreMissingValuesFiles: spec.IgnoreMissingValuesFiles,
+			SourceRef:                sourcev1.LocalHelmChartSourceReference{Kind: spec.SourceRef.Kind, Name: spec.SourceRef.Name},
+		},
+	}
+}
+
+func (p *Projection) blockUnsupported(ref reference) {
+	p.Findings.Block(finding.UnsupportedSource, ref.from.Under("kind"),
+		"Argo CD cannot take a chart from a source of kind %q. "+
+			"Publish the chart to a Helm repository, an OCI registry or Git.", ref.kind)
+}
+
+// follow looks a source up and reads its spec. If it is not usable, a finding or the error says why.
+func (p *Projection) follow(ctx context.Context, ref reference, spec any) (_ fluxobject.Object, usable bool, _ error) {
+	ownNamespace := ref.from.Object.Namespace
+	key := types.NamespacedName{Namespace: cmp.Or(ref.namespace, ownNamespace), Name: ref.name}
+	if ref.name == "" {
+		p.Findings.Block(finding.InvalidInput, ref.from.Under("name"), "The reference has no name.")
+		return fluxobject.Object{}, false, nil
+	}
+	if p.settings.NoCrossNamespaceRefs && key.Namespace != ownNamespace {
+		p.Findings.Block(finding.MissingSource, ref.from.Under("namespace"),
+			"%s %s is in another namespace, and such references are switched off. Put a source beside the release.",
+			ref.kind, key)
+		return fluxobject.Object{}, false, nil
+	}
+	source, found, err := p.store.Find(ctx, ref.kind, key)
+	switch {
+	case err != nil:
+		return source, false, err
+	case !found:
+		p.Findings.Block(finding.MissingSource, ref.from,
+			"%s %s was not found. Add it to the input; if a Kustomization sets the namespaces, convert the whole repository.",
+			ref.kind, key)
+		return source, false, nil
+	}
+	usable = p.reader.ReadSpec(source, spec)
+	if usable && ref.kind != sourcev1.HelmChartKind {
+		usable = p.readURL(source)
+	}
+	return source, usable, nil
+}
+
+func (p *Projection) readURL(source fluxobject.Object) bool {
+	p.Chart.Folder = source.Origin.Folder
+	p.Chart.URL = jsontree.Get[string](source.Object, "spec", "url")
+	if p.Chart.URL == "" {
+		p.Findings.Block(finding.InvalidInput, source.At("/spec/url"), "The source has no URL.")
+		return false
+	}
+	if redact.Login(p.Chart.URL) != "" {
+		p.Findings.Warn(finding.PlaintextSecret, source.At("/spec/url"),
+			"The URL has a login in it, which so stands in the Application as plain text. "+
+				"Move it to a Secret, and name that in the source's secretRef.")
+	}
+	return true
+}
+
+func (p *Projection) resolveChart(ctx context.Context, request chartRequest) error {
+	if request.spec.Chart == "" {
+		p.Findings.Block(finding.InvalidInput, request.at("/chart"),
+			"No chart is named. If this object is a Kustomize patch, convert the whole repository.")
+		return nil
+	}
+	sourceRef := request.spec.SourceRef
+	ref := reference{request.at("/sourceRef"), sourceRef.Kind, request.sourceNamespace, sourceRef.Name}
+	switch ref.kind {
+	case sourcev1.HelmRepositoryKind:
+		var spec sourcev1.HelmRepositorySpec
+		repository, usable, err := p.follow(ctx, ref, &spec)
+		if !usable {
+			return err
+		}
+		p.useHelmRepository(request, repository, spec)
+		return p.describeRepository(ctx, repository)
+	case sourcev1.GitRepositoryKind:
+		var spec sourcev1.GitRepositorySpec
+		repository, usable, err := p.follow(ctx, ref, &spec)
+		if !usable {
+			return err
+		}
+		p.useGitRepository(request, spec)
+		return p.describeRepository(ctx, repository)
+	}
+	p.blockUnsupported(ref)
+	return nil
+}
+
+func (p *Projection) useHelmRepository(request chartRequest, repository fluxobject.Object, spec sourcev1.HelmRepositorySpec) {
+	chart := p.Chart
+	chart.Kind, chart.Name, chart.PassCredentials = fromHelmRepository, request.spec.Chart, spec.PassCredentials
+	p.readValuesFiles(request)
+	chart.Version = cmp.Or(p.versionToKeep(), widenPartial(request.spec.Version), "*")
+	chart.Floating = !isVersion(chart.Version)
+	p.source = argov1.ApplicationSource{RepoURL: spec.URL, Chart: chart.Name, TargetRevision: chart.Version}
+
+	address, isOCI := strings.CutPrefix(spec.URL, "oci://")
+	if isOCI != (spec.Type == sourcev1.HelmRepositoryTypeOCI) {
+		p.Findings.Block(finding.InvalidInput, repository.At("/spec/type"),
+			"Flux needs type oci and an oci:// URL together, or neither.")
+	}
+	if !isOCI {
+		return
+	}
+	chart.Kind, chart.PlainHTTP = fromOCI, spec.Insecure
+	p.source.RepoURL = strings.TrimRight(address, "/")
+	// From 3.1 to 3.4, only the native form of an OCI source can do without TLS.
+	if spec.Insecure && p.settings.AtLeast(3, 1) && !p.settings.AtLeast(3, 5) {
+		p.source = nativeOCISource(p.source.RepoURL+"/"+chart.Name, versionToTag(chart.Version))
+	}
+}
+
+func nativeOCISource(address, revision string) argov1.ApplicationSource {
+	return argov1.ApplicationSource{RepoURL: "oci://" + address, Path: ".", TargetRevision: revision}
+}
+
+func (p *Projection) useOCIRepository(repository fluxobject.Object, spec sourcev1.OCIRepositorySpec) {
+	chart := p.Chart
+	chart.Kind, chart.PlainHTTP, chart.VersionSuffixed = fromOCI, spec.Insecure, true
+	ref := p.ociReference(cmp.Or(spec.Reference, &sourcev1.OCIRepositoryRef{}))
+	chart.Version = cmp.Or(ref.Digest, asRange(ref.SemVer), ref.Tag, "latest")
+	version := tagToVersion(chart.Version)
+	chart.Floating = ref.Digest == "" && !isVersion(strings.TrimPrefix(version, "="))
+
+	address, isOCI := strings.CutPrefix(strings.TrimRight(spec.URL, "/"), "oci://")
+	if !isOCI || !strings.Contains(address, "/") {
+		p.Findings.Block(finding.InvalidInput, repository.At("/spec/url"), "The URL is not of the form oci://host/path.")
+	}
+	if p.settings.AtLeast(3, 1) {
+		p.source = nativeOCISource(address, chart.Version)
+		return
+	}
+	namesVersion := ref.Digest == "" && (ref.SemVer != "" || isVersion(version))
+	if !namesVersion {
+		p.Findings.Block(finding.UnsupportedSource, repository.At("/spec/ref"),
+			"Before 3.1, Argo CD finds a chart in a registry only by its version. Name a version, or upgrade Argo CD.")
+	}
+	p.source = argov1.ApplicationSource{RepoURL: path.Dir(address), Chart: path.Base(address), TargetRevision: version}
+}
+
+// ociReference replaces an OCIRepository's reference by one to the chart that runs, if that is to be kept.
+func (p *Projection) ociReference(ref *sourcev1.OCIRepositoryRef) *sourcev1.OCIRepositoryRef {
+	version := p.versionToKeep()
+	followsVersions := ref.Digest == "" && (ref.SemVer != "" || isVersion(tagToVersion(ref.Tag)))
+	isExact := ref.Digest != "" || ref.SemVer == "" && followsVersions
+	switch {
+	case version == "" || isExact && !p.status.LagsBehind():
+		return ref
+	case followsVersions:
+		// As a range, the version also finds a tag with a leading v.
+		return &sourcev1.OCIRepositoryRef{SemVer: version}
+	case p.status.Running != nil && p.status.Running.OCIDigest != "":
+		return &sourcev1.OCIRepositoryRef{Digest: p.status.Running.OCIDigest}
+	}
+	return &sourcev1.OCIRepositoryRef{SemVer: version}
+}
+
+func (p *Projection) useGitRepository(request chartRequest, spec sourcev1.GitRepositorySpec) {
+	chart := p.Chart
+	ref := cmp.Or(spec.Reference, &sourcev1.GitRepositoryRef{})
+	chart.Kind, chart.Name = fromGit, path.Clean(strings.TrimLeft(request.spec.Chart, "/"))
+	chart.Version = cmp.Or(
+		ref.Commit, ref.Name, asRef("refs/tags/", ref.Tag), asRange(ref.SemVer), asRef("refs/heads/", ref.Branch), "master",
+	)
+	chart.VersionSuffixed = request.spec.ReconcileStrategy == sourcev1.ReconcileStrategyRevision
+	namesTag := strings.HasPrefix(ref.Name, "refs/tags/") || ref.Name == "" && ref.Tag != ""
+	chart.Floating = ref.Commit == "" && !namesTag
+	p.source = argov1.ApplicationSource{RepoURL: spec.URL, Path: chart.Name, TargetRevision: chart.Version}
+
+	switch {
+	case !fs.ValidPath(chart.Name):
+		p.Findings.Block(finding.InvalidInput, request.at("/chart"), "The chart's path leads out of the repository.")
+	case strings.HasSuffix(chart.Name, ".tgz") || strings.HasSuffix(chart.Name, ".tar.gz"):
+		p.Findings.Block(finding.UnsupportedSource, request.at("/chart"),
+			"Argo CD cannot use a packaged chart in Git. Commit it unpacked.")
+	case chart.Floating && !chart.VersionSuffixed:
+		p.Findings.Warn(finding.Approximate, request.at("/reconcileStrategy"),
+			"Flux waits for a new version in Chart.yaml, but Argo CD deploys every commit to the chart. "+
+				"Follow tags if that matters.")
+	}
+	p.readValuesFiles(request)
+}
+
+func (p *Projection) readValuesFiles(request chartRequest) {
+	files := slices.Clone(request.spec.ValuesFiles)
+	// The beta versions also have a single file, which comes first.
+	if single := jsontree.Get[string](request.holder.Object, jsontree.Split(request.pointer+"/valuesFile")...); single != "" {
+		files = slices.Insert(files, 0, single)
+	}
+	if len(files) == 0 {
+		return
+	}
+	for i, file := range files {
+		files[i] = path.Clean("/" + file)[1:]
+	}
+	chart := p.Chart
+	chart.ValuesFiles, chart.IgnoreMissingValuesFiles = files, request.spec.IgnoreMissingValuesFiles
+	chart.VersionSuffixed = true
+
+	defaults := "values.yaml"
+	if chart.Kind == fromGit {
+		defaults = path.Join(chart.Name, defaults)
+	}
+	if !slices.Contains(files, defaults) {
+		p.Findings.Hold(finding.Approximate, request.at("/valuesFiles"),
+			"Flux uses these files in place of the chart's values.yaml, but Argo CD lays them over it, "+
+				"so defaults that they omit come back. Set those to null, and list %s first.", defaults)
+	}
+}

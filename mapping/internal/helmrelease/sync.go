@@ -1,0 +1,199 @@
+package helmrelease
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+func (p *Projection) actions() (*helmv2.Install, *helmv2.Upgrade) {
+	return cmp.Or(p.spec.Install, &helmv2.Install{}), cmp.Or(p.spec.Upgrade, &helmv2.Upgrade{})
+}
+
+// joinSwitches makes one switch of the two that Flux has for install and for upgrade. It is on if either is.
+func (p *Projection) joinSwitches(field string, onInstall, onUpgrade bool) bool {
+	if onInstall != onUpgrade {
+		action := "/spec/install/"
+		if onUpgrade {
+			action = "/spec/upgrade/"
+		}
+		p.Findings.Inform(finding.Approximate, p.self.At(action+field),
+			"Argo CD has one switch for install and upgrade, so this holds for both.")
+	}
+	return onInstall || onUpgrade
+}
+
+func (p *Projection) readRenderOptions() {
+	install, upgrade := p.actions()
+	p.Chart.SkipSchemaValidation = p.joinSwitches("disableSchemaValidation",
+		install.DisableSchemaValidation, upgrade.DisableSchemaValidation)
+
+	onInstall, onUpgrade := p.self.At("/spec/install/crds"), p.self.At("/spec/upgrade/crds")
+	const updatesToo = "Argo CD will also update CRDs that exist, on every sync."
+	switch {
+	case install.CRDs == helmv2.Skip && upgrade.CRDs == helmv2.Skip:
+		p.Chart.SkipCRDs = true
+	case install.CRDs == helmv2.Skip:
+		p.Findings.Warn(finding.Approximate, onInstall,
+			"Argo CD will apply the chart's CRDs on every sync, the first too. "+
+				"Set upgrade.crds to Skip as well if something else owns them.")
+	case upgrade.CRDs == helmv2.Skip:
+		p.Findings.Warn(finding.Approximate, onUpgrade,
+			"Argo CD will update the chart's CRDs on every sync. "+
+				"Set install.crds to Skip as well if something else owns them.")
+	case upgrade.CRDs == helmv2.Create:
+		p.Findings.Inform(finding.Approximate, onUpgrade, updatesToo)
+	case upgrade.CRDs == "" && install.CRDs != "":
+		p.Findings.Inform(finding.Approximate, onInstall, updatesToo)
+	}
+}
+
+func (p *Projection) syncOptions(serverSide bool) argov1.SyncOptions {
+	install, upgrade := p.actions()
+	var options argov1.SyncOptions
+	if install.CreateNamespace && p.spec.TargetNamespace != "" {
+		options = append(options, "CreateNamespace=true")
+	}
+	if p.joinSwitches("disableOpenAPIValidation", install.DisableOpenAPIValidation, upgrade.DisableOpenAPIValidation) {
+		options = append(options, "Validate=false")
+	}
+	if install.DisableTakeOwnership || upgrade.DisableTakeOwnership {
+		options = append(options, "FailOnSharedResource=true")
+	}
+	if serverSide {
+		options = append(options, policy.ServerSideApply)
+	}
+	if upgrade.Force {
+		p.replaces = !serverSide
+		p.reportForce()
+	}
+	if p.replaces {
+		options = append(options, policy.Replace)
+	}
+	if account := p.spec.ServiceAccountName; account != "" {
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/serviceAccountName"),
+			"Argo CD will deploy with its own rights. To keep the limit, switch application.sync.impersonation.enabled on "+
+				"in argocd-cm, and add %s:%s for namespace %s to destinationServiceAccounts of AppProject %s.",
+			p.self.GetNamespace(), account, p.Chart.Namespace, p.settings.Project)
+	}
+	return options
+}
+
+func (p *Projection) reportForce() {
+	at := p.self.At("/spec/upgrade/force")
+	switch {
+	case !p.replaces:
+		p.Findings.Inform(finding.Approximate, at, "Flux ignores force under server-side apply, and so does the Application.")
+	case p.settings.Sync == policy.SyncAdopt:
+		p.Findings.Inform(finding.Approximate, at, "Replace=true is left out while live objects are adopted.")
+	default:
+		p.Findings.Warn(finding.Approximate, at,
+			"Replace=true replaces objects on every sync, and drops fields that controllers have set. "+
+				"Remove force unless the chart needs it.")
+	}
+}
+
+// usesServerSideApply says how Flux would apply the next upgrade. It reads the raw
+// object, since the fields are newer than the API types.
+func (p *Projection) usesServerSideApply(ctx context.Context) (bool, error) {
+	installField := p.self.At("/spec/install/serverSideApply")
+	onInstall := jsontree.Get[any](p.self.Object, "spec", "install", "serverSideApply")
+	installed, specSays := onInstall.(bool)
+	if !specSays && onInstall != nil {
+		p.Findings.Block(finding.InvalidInput, installField, "Flux accepts only true and false here.")
+	}
+
+	var serverSide bool
+	switch jsontree.Get[any](p.self.Object, "spec", "upgrade", "serverSideApply") {
+	case "enabled":
+		serverSide = true
+	case "disabled":
+	case "auto", nil:
+		return p.lastApplyMode(ctx, installed, specSays)
+	default:
+		p.Findings.Block(finding.InvalidInput, p.self.At("/spec/upgrade/serverSideApply"),
+			"Flux accepts only enabled, disabled and auto here.")
+	}
+	if specSays && installed != serverSide {
+		p.Findings.Inform(finding.Approximate, installField, "Argo CD has one switch, and it follows upgrade.serverSideApply.")
+	}
+	return serverSide, nil
+}
+
+// lastApplyMode takes the best evidence there is for how the release was applied.
+func (p *Projection) lastApplyMode(ctx context.Context, installed, specSays bool) (bool, error) {
+	if recorded, known, err := p.recordedApplyMode(ctx); known || err != nil {
+		return recorded, err
+	}
+	if specSays {
+		return installed, nil
+	}
+	if inHistory, known := p.status.ServerSide(); known {
+		return inHistory, nil
+	}
+	return p.settings.ServerSideApply, nil
+}
+
+// retry returns nil, which is Argo CD's five tries, unless the release asks for retries.
+func (p *Projection) retry() *argov1.RetryStrategy {
+	const endless = -1
+	install, upgrade := p.actions()
+	onInstall, onUpgrade := install.GetRemediation().GetRetries(), upgrade.GetRemediation().GetRetries()
+	retry := &argov1.RetryStrategy{Limit: int64(max(onInstall, onUpgrade))}
+	if min(onInstall, onUpgrade) < 0 {
+		retry.Limit = endless
+	}
+	if interval := p.retryInterval(); interval > 0 {
+		steady := int64(1)
+		retry.Limit = endless
+		retry.Backoff = &argov1.Backoff{Duration: interval.String(), Factor: &steady, MaxDuration: interval.String()}
+	}
+	switch {
+	case retry.Limit == 0:
+		return nil
+	case retry.Limit == endless && p.settings.AtLeast(3, 2):
+		// Without this it would retry a broken revision for ever.
+		retry.Refresh = true
+	case retry.Limit == endless:
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/upgrade"),
+			"Before 3.2, an endless retry stays on the revision that failed. "+
+				"Terminate the sync after a fix, or limit the retries.")
+	}
+	return retry
+}
+
+// retryInterval returns the pause of the strategy RetryOnFailure, or 0 if the release has another.
+func (p *Projection) retryInterval() time.Duration {
+	const retryOnFailure, fluxDefault = string(helmv2.ActionStrategyRetryOnFailure), 5 * time.Minute
+	var given *metav1.Duration
+	switch install, upgrade := p.actions(); {
+	case upgrade.Strategy != nil && upgrade.Strategy.Name == retryOnFailure:
+		given = upgrade.Strategy.RetryInterval
+	case install.Strategy != nil && install.Strategy.Name == retryOnFailure:
+		given = install.Strategy.RetryInterval
+	default:
+		return 0
+	}
+	if given == nil || given.Duration <= 0 {
+		return fluxDefault
+	}
+	return given.Duration
+}
+
+func (p *Projection) deletionFinalizers() []string {
+	propagation := cmp.Or(p.spec.Uninstall, &helmv2.Uninstall{}).GetDeletionPropagation()
+	if propagation == "orphan" {
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/uninstall/deletionPropagation"),
+			"Argo CD cannot delete objects and keep their Pods, so the Application has no finalizer: "+
+				"deleting it leaves every object.")
+	}
+	return policy.Finalizers(propagation)
+}

@@ -1,0 +1,129 @@
+// Package policy holds the decisions that are the same for every Application,
+// whatever kind of Flux object it is made from.
+//
+// A projection turns one Flux object into a [Subject]: an Application, or none,
+// and findings. This package then looks at all subjects together. It names
+// them ([AssignNames]), orders them ([AssignWaves]), and says whether each may
+// sync by itself ([Settings.Automation]).
+//
+// Names matter most. Argo CD knows a workload by its Application's name, so a
+// renamed Application deletes what the old one ran. A name therefore depends
+// neither on the order of the input nor on whether another subject is blocked.
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/argobridge/argobridge/tracking"
+)
+
+// The values of Options.Sync.
+const (
+	SyncAutomated = "automated"
+	SyncManual    = "manual"
+	SyncAdopt     = "adopt"
+)
+
+// Git is the place in Git where the output will live.
+type Git struct {
+	URL, Revision, Path string
+}
+
+// Options has the fields of mapping.Options, which documents them.
+type Options struct {
+	ArgoNamespace        string
+	ArgoVersion          string
+	Tracking             tracking.Method
+	Project              string
+	DestinationServer    string
+	DestinationName      string
+	Clusters             map[string]string
+	ClusterName          string
+	Sync                 string
+	NoPrune              bool
+	ServerSideApply      bool
+	QualifyNames         bool
+	PinVersions          bool
+	AllowSecretValues    bool
+	WriteCredentials     bool
+	LiteralVariables     []string
+	NoCrossNamespaceRefs bool
+	HarnessEnvironment   string
+	Git                  Git
+}
+
+// Settings are options that are valid, with their defaults filled in.
+type Settings struct {
+	Options
+	argo *version.Version
+}
+
+// NewSettings fills in the defaults, and returns an error for the first option that is not valid.
+func NewSettings(o Options) (*Settings, error) {
+	o.ArgoNamespace = cmp.Or(o.ArgoNamespace, "argocd")
+	o.ArgoVersion = cmp.Or(o.ArgoVersion, "3.4")
+	o.Project = cmp.Or(o.Project, "default")
+	o.Sync = cmp.Or(o.Sync, SyncAutomated)
+	o.Git.Revision = cmp.Or(o.Git.Revision, "HEAD")
+	o.Git.Path = path.Clean(strings.TrimLeft(o.Git.Path, "/"))
+
+	argo, err := version.ParseGeneric(o.ArgoVersion)
+	if err != nil || argo.LessThan(version.MajorMinor(2, 14)) || argo.Major() > 3 {
+		return nil, fmt.Errorf("the Argo CD version is from 2.14 to 3.x, not %q", o.ArgoVersion)
+	}
+	if o.Tracking == "" && argo.Major() < 3 {
+		o.Tracking = tracking.Label
+	}
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	if o.DestinationName == "" {
+		o.DestinationServer = cmp.Or(o.DestinationServer, InClusterServer)
+	}
+	return &Settings{Options: o, argo: argo}, nil
+}
+
+func (o Options) validate() error {
+	switch {
+	case o.DestinationServer != "" && o.DestinationName != "":
+		return errors.New("give the destination's server or its name, not both")
+	case o.Sync != SyncAutomated && o.Sync != SyncManual && o.Sync != SyncAdopt:
+		return fmt.Errorf("the sync mode is automated, manual or adopt, not %q", o.Sync)
+	case len(validation.IsDNS1123Label(o.ArgoNamespace)) > 0:
+		return fmt.Errorf("%q is not a valid name for Argo CD's namespace", o.ArgoNamespace)
+	case len(validation.IsDNS1123Subdomain(o.Project)) > 0:
+		return fmt.Errorf("%q is not a valid name for a project", o.Project)
+	case o.ClusterName != "" && len(validation.IsDNS1123Label(o.ClusterName)) > 0:
+		return fmt.Errorf("the cluster name %q cannot end a name: use lower-case letters, digits and dashes", o.ClusterName)
+	case !fs.ValidPath(o.Git.Path):
+		return fmt.Errorf("the Git path %q leads out of the repository", o.Git.Path)
+	}
+	return tracking.Config{Method: o.Tracking}.Validate()
+}
+
+// AtLeast reports whether the target is the given version of Argo CD, or a later one.
+func (s *Settings) AtLeast(major, minor uint) bool {
+	return s.argo.AtLeast(version.MajorMinor(major, minor))
+}
+
+// DropsStringData reports whether the target is known to have Argo CD issue 29644,
+// in which a rule for a key of stringData makes a sync drop the Secret's other keys.
+func (s *Settings) DropsStringData() bool {
+	switch {
+	case s.AtLeast(3, 5):
+		return true
+	case s.AtLeast(3, 4):
+		return s.argo.Patch() >= 5
+	case s.AtLeast(3, 3):
+		return s.argo.Patch() >= 13
+	}
+	return false
+}

@@ -1,0 +1,84 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// The sync options that several packages look for.
+const (
+	RespectIgnoreDifferences = "RespectIgnoreDifferences=true"
+	ServerSideApply          = "ServerSideApply=true"
+	Replace                  = "Replace=true"
+)
+
+// Automation returns the automated sync policy for an Application with these findings.
+// It is the only code that switches automated sync on.
+func (s *Settings) Automation(selfHeal bool, findings []finding.Finding) *argov1.SyncPolicyAutomated {
+	if s.Sync == SyncManual {
+		return nil
+	}
+	allowed := finding.AllowAutomation(findings)
+	automated := &argov1.SyncPolicyAutomated{Prune: !s.NoPrune, SelfHeal: selfHeal}
+	switch {
+	case s.AtLeast(3, 1):
+		// A person who lifts the hold then has one word to change.
+		automated.Enabled = &allowed
+	case !allowed:
+		return nil
+	}
+	return automated
+}
+
+// StopAutomation switches an Application's automated sync off, in the form in which it was on.
+func StopAutomation(application *argov1.Application) {
+	policy := application.Spec.SyncPolicy
+	switch {
+	case policy == nil || policy.Automated == nil:
+	case policy.Automated.Enabled != nil:
+		policy.Automated.Enabled = new(bool)
+	default:
+		policy.Automated = nil
+	}
+}
+
+// Disarm takes from an Application all that could change or delete live objects unasked:
+// automated sync, Replace=true and the cascading finalizer. That is the form in which it adopts them.
+func Disarm(application *argov1.Application) {
+	application.Finalizers = slices.DeleteFunc(slices.Clone(application.Finalizers), IsCascading)
+	if policy := application.Spec.SyncPolicy; policy != nil {
+		policy.Automated = nil
+		policy.SyncOptions = slices.Clone(policy.SyncOptions).RemoveOption(Replace)
+	}
+}
+
+// IsCascading reports whether a finalizer makes Argo CD delete an Application's objects with it.
+func IsCascading(finalizer string) bool {
+	return strings.HasPrefix(finalizer, argov1.ResourcesFinalizerName)
+}
+
+// Finalizers returns the finalizers for a propagation policy, "foreground" or "background".
+// For any other word there are none, so that deleting the Application leaves its objects.
+func Finalizers(propagation string) []string {
+	switch propagation {
+	case "foreground":
+		return []string{argov1.ForegroundPropagationPolicyFinalizer}
+	case "background":
+		return []string{argov1.BackgroundPropagationPolicyFinalizer}
+	}
+	return nil
+}
+
+// AddRules adds ignore rules to an Application, with the option without which a sync overwrites their fields.
+func AddRules(application *argov1.Application, rules []argov1.ResourceIgnoreDifferences) {
+	if len(rules) == 0 {
+		return
+	}
+	spec := &application.Spec
+	spec.IgnoreDifferences = append(spec.IgnoreDifferences, rules...)
+	spec.SyncPolicy.SyncOptions = spec.SyncPolicy.SyncOptions.AddOption(RespectIgnoreDifferences)
+}
