@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 )
 
 // building guards kustomize's own global OpenAPI state.
@@ -21,6 +22,7 @@ var building sync.Mutex
 func Build(files filesys.FileSystem, dir string) (resources resmap.ResMap, err error) {
 	building.Lock()
 	defer building.Unlock()
+	defer forgetSchema(openapi.GetSchemaVersion())
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the input broke kustomize: %v", cause)
@@ -30,6 +32,14 @@ func Build(files filesys.FileSystem, dir string) (resources resmap.ResMap, err e
 		LoadRestrictions: types.LoadRestrictionsNone,
 		PluginConfig:     types.DisabledPluginConfig(),
 	}).Run(files, dir)
+}
+
+// forgetSchema undoes what a kustomization's openapi field did to kustomize's global state, which would
+// otherwise change how later builds merge lists. Parsing the built-in schema is slow, so it is kept when it can be.
+func forgetSchema(before string) {
+	if openapi.GetSchemaVersion() != before {
+		openapi.ResetOpenAPI()
+	}
 }
 
 var (

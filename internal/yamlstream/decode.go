@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -29,6 +30,8 @@ type Document struct {
 	Value any
 	// Ambiguous lists the unquoted scalars that may not mean what they say.
 	Ambiguous []Scalar
+	// Lines is empty for JSON, and for a document that was not read from text.
+	Lines Lines
 }
 
 // Scalar is an unquoted scalar that loses its spelling (1.10, 0123) or that
@@ -38,6 +41,8 @@ type Scalar struct {
 	Text    string
 	// Line and Column count from 1; Column counts characters.
 	Line, Column int
+	// Time is set for a date. Kustomize passes that on in this spelling, not in that of Text.
+	Time string
 }
 
 // Decode returns the documents of a chunk: one, unless it holds several JSON
@@ -50,7 +55,11 @@ func (c Chunk) Decode() ([]Document, error) {
 		return nil, nil // the directive before a marker
 	}
 	var documents []Document
-	shared := converter{lineOffset: c.Line - 1, lastKeyWins: c.LastKeyWins, aliasLimit: min(maxAliasedNodes, maxAliasedPerByte*len(c.Text))}
+	shared := converter{
+		lineOffset:  c.Line - 1,
+		lastKeyWins: c.LastKeyWins,
+		aliasLimit:  min(maxAliasedNodes, maxAliasedPerByte*len(c.Text)),
+	}
 	for decoder := yaml.NewDecoder(strings.NewReader(c.Text)); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
@@ -62,6 +71,7 @@ func (c Chunk) Decode() ([]Document, error) {
 		if err != nil {
 			return nil, err
 		}
+		document.Lines = linesOf(&node, c.Line-1)
 		documents = append(documents, document)
 	}
 }
@@ -128,7 +138,8 @@ func (c *converter) value(node *yaml.Node) (any, error) {
 		return nil, c.errorf(node, "nested more than %d levels deep", maxDepth)
 	}
 	if c.openAliases > 0 {
-		if c.aliasedNodes++; c.aliasedNodes > c.aliasLimit {
+		c.aliasedNodes++
+		if c.aliasedNodes > c.aliasLimit {
 			return nil, c.errorf(node, "aliases expand to more than %d values", c.aliasLimit)
 		}
 	}
@@ -232,6 +243,10 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 		return c.number(node)
 	case "!!timestamp":
 		c.noteAmbiguous(node)
+		var date time.Time
+		if node.Decode(&date) == nil {
+			c.ambiguous[len(c.ambiguous)-1].Time = date.Format(time.RFC3339Nano)
+		}
 	default:
 		if node.Style == 0 && IsOldBoolean(node.Value) {
 			c.noteAmbiguous(node)
@@ -268,5 +283,6 @@ func (c *converter) noteAmbiguous(node *yaml.Node) {
 	for _, key := range c.path {
 		pointer = jsontree.Child(pointer, key)
 	}
-	c.ambiguous = append(c.ambiguous, Scalar{Pointer: pointer, Text: node.Value, Line: c.lineOffset + node.Line, Column: node.Column})
+	scalar := Scalar{Pointer: pointer, Text: node.Value, Line: c.lineOffset + node.Line, Column: node.Column}
+	c.ambiguous = append(c.ambiguous, scalar)
 }

@@ -38,6 +38,15 @@ func Text(data []byte) (string, error) {
 	return string(text), err
 }
 
+// ReadText reads an input file as UTF-8.
+func ReadText(stream io.Reader) (string, error) {
+	data, err := ReadAll(stream)
+	if err != nil {
+		return "", err
+	}
+	return Text(data)
+}
+
 // Chunk is the text of one document.
 type Chunk struct {
 	Text string

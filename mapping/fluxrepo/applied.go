@@ -4,13 +4,16 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
 // scannedFolder is one that has no kustomization file, so that Flux applies all that it finds under it.
 type scannedFolder struct {
 	// root is the repository's absolute path, and dir is given from there.
 	root, dir string
-	build     *build
+	tree      *source.Tree
 }
 
 // Applies reports whether Flux would apply a manifest that is added to a local
@@ -25,11 +28,12 @@ func (s *Set) Applies(folder string) bool {
 }
 
 func (f scannedFolder) takesIn(dir string) bool {
-	if dir == "" || dir == ".." || strings.HasPrefix(dir, "../") || f.build.tree.hides(path.Join(dir, "added.yaml")) {
+	outside := dir == "" || dir == ".." || strings.HasPrefix(dir, "../")
+	if outside || f.tree.Hides(path.Join(dir, "added.yaml")) {
 		return false
 	}
 	for at := dir; at != f.dir; at = path.Dir(at) {
-		if at == "." || at != dir && f.build.kustomizationIn(at) != "" {
+		if at == "." || at != dir && builder.KustomizationIn(f.tree, at) != "" {
 			return false
 		}
 	}

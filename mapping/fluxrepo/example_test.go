@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )
@@ -42,4 +43,40 @@ func ExampleSet_Applies() {
 	}
 	fmt.Println(set.Applies(root+"/clusters/prod/argocd"), set.Applies(root+"/argocd"))
 	// Output: true false
+}
+
+func ExampleWalkFS() {
+	set, err := fluxrepo.WalkFS(context.Background(), os.DirFS(fleet), "clusters/prod", fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(set.Input().HelmReleases))
+	// Output: 2
+}
+
+func ExampleSet_Builds() {
+	set, err := fluxrepo.Walk(context.Background(), fleet, "clusters/prod", fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, build := range set.Builds() {
+		fmt.Println(build.Path, len(build.Objects))
+	}
+	// Output:
+	// clusters/prod 4
+	// apps/prod 1
+	// infra 2
+}
+
+func ExampleSet_Removal() {
+	set, err := fluxrepo.Walk(context.Background(), fleet, "clusters/prod", fluxrepo.Options{FindOtherEntries: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	removal := set.Removal(set.Input().HelmReleases[0])
+	fmt.Println(removal.File)
+	fmt.Println(removal.Instruction)
+	// Output:
+	// apps/base/shop.yaml
+	// Delete the file, its line in apps/prod/kustomization.yaml, and any patch for it.
 }

@@ -1,16 +1,19 @@
 package fluxrepo
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 )
 
 // kustomization is a Flux Kustomization, or the entry folder.
@@ -18,75 +21,102 @@ type kustomization struct {
 	key key
 	// entry is nil for an entry folder that no Kustomization describes.
 	entry    *entry
-	spec     buildSpec
+	spec     builder.Spec
 	parent   *kustomization
 	children []*kustomization
-	releases []*entry
+
+	// build is nil if the source's files cannot be had.
+	build *builder.Build
+	// topFile is the kustomization file in its path as the user sees it, or "" if there is none.
+	topFile string
+	// applied is all that it applies, and releases are the HelmReleases that no other has applied before it.
+	applied, releases []*entry
 }
 
 func (w *walker) newKustomization(e *entry, parent *kustomization) *kustomization {
-	k := &kustomization{key: keyOf(e.object), entry: e, parent: parent}
+	k := &kustomization{key: e.key(), entry: e, parent: parent}
 	spec := maps.Clone(jsontree.Get[map[string]any](e.withMarkers(), "spec"))
-	for _, unused := range []string{"interval", "retryInterval", "timeout"} {
-		delete(spec, unused) // they may hold a withheld variable
+	// These are of no use here, and may hold a withheld variable that is no duration.
+	for _, field := range []string{"interval", "retryInterval", "timeout"} {
+		delete(spec, field)
 	}
-	if err := utiljson.Unmarshal([]byte(canonical(spec)), &k.spec); err != nil {
-		field := "/spec"
-		if wrongType := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrongType) {
-			field += "/" + strings.ReplaceAll(strings.TrimPrefix(wrongType.Field, "KustomizationSpec."), ".", "/")
-		}
-		w.report(k, finding.BuildFailed, finding.Error, field,
-			"The field has the wrong type, so the Kustomization is passed over. Quote a value that is meant as text.")
-		return nil
+	err := utiljson.Unmarshal([]byte(jsontree.Canonical(spec)), &k.spec)
+	if err == nil {
+		return k
 	}
-	return k
+	field := "/spec"
+	var wrongType *json.UnmarshalTypeError
+	if errors.As(err, &wrongType) {
+		field += "/" + strings.ReplaceAll(strings.TrimPrefix(wrongType.Field, "KustomizationSpec."), ".", "/")
+	}
+	w.set.findings().Fail(finding.BuildFailed, w.at(k, field),
+		"The field has the wrong type, so the Kustomization is passed over. Quote a value that is meant as text.")
+	return nil
 }
 
 func (k *kustomization) sourceKey() key {
 	ref := k.spec.SourceRef
-	if ref.Namespace == "" {
-		ref.Namespace = k.key.namespace
-	}
-	return newKey(sourceGroup, ref.Kind, ref.Namespace, ref.Name)
+	return newKey(sourceGroup, ref.Kind, cmp.Or(ref.Namespace, k.key.namespace), ref.Name)
 }
 
-// isLeftAlone reports whether the object tells its Kustomization not to apply it, or to do so only once.
-func (e *entry) isLeftAlone() bool {
-	marked := func(name, value string) bool {
-		name = kustomizeGroup + "/" + name
-		return strings.EqualFold(e.object.GetAnnotations()[name], value) || strings.EqualFold(e.object.GetLabels()[name], value)
+// kubeConfig returns the Secret or ConfigMap with which the Kustomization, or a parent, reaches another cluster.
+func (k *kustomization) kubeConfig() types.NamespacedName {
+	switch config := k.spec.KubeConfig; {
+	case config != nil && config.SecretRef != nil:
+		return types.NamespacedName{Namespace: k.key.namespace, Name: config.SecretRef.Name}
+	case config != nil && config.ConfigMapRef != nil:
+		return types.NamespacedName{Namespace: k.key.namespace, Name: config.ConfigMapRef.Name}
+	case k.entry != nil:
+		return k.entry.origin.KubeConfig
 	}
-	return marked("reconcile", "disabled") || marked("ssa", "Ignore") || marked("ssa", "IfNotPresent")
+	return types.NamespacedName{}
 }
 
-// inherit passes on to an object what its Kustomization means for it.
-func (e *entry) inherit(k *kustomization, incomplete []Finding) {
-	e.origin.Findings = append(e.origin.Findings, incomplete...)
-	own := keyOf(e.object)
-	deploys := own.isRelease() || own.isKustomization()
-	if deploys && e.isLeftAlone() {
-		e.report(finding.SuspendedParent, finding.Warning, "",
-			"%s is marked so that Flux does not update it, and the cluster may run another state of it, or none. Check before you sync. Automated sync is off.", own.ref())
-	}
+// inherit passes on to an object the doubts about its Kustomization, before the object's variables are substituted.
+func (e *entry) inherit(k *kustomization) {
+	e.findings = append(e.findings, k.build.Doubts...)
+	e.origin.KubeConfig = k.kubeConfig()
 	if k.entry == nil {
 		// Whatever applies the entry folder is not in the repository, and may substitute.
 		e.origin.Unsubstituted = true
 		return
 	}
-	parent := k.entry.origin
-	e.origin.Confidential, e.origin.KubeConfig = parent.Confidential, parent.KubeConfig
-	if config := k.spec.KubeConfig; config != nil && config.SecretRef != nil {
-		e.origin.KubeConfig = types.NamespacedName{Namespace: k.key.namespace, Name: config.SecretRef.Name}
-	} else if config != nil && config.ConfigMapRef != nil {
-		e.origin.KubeConfig = types.NamespacedName{Namespace: k.key.namespace, Name: config.ConfigMapRef.Name}
-	}
-	for _, f := range parent.Findings {
-		if f.Field == "" { // a doubt about the whole Kustomization is one about all that it applies
-			e.origin.Findings = append(e.origin.Findings, f)
+	e.origin.Confidential = k.entry.origin.Confidential
+	for _, f := range k.entry.findings {
+		// A doubt about the whole Kustomization is one about all that it applies.
+		if f.Field == "" {
+			e.findings = append(e.findings, f)
 		}
 	}
-	if k.spec.Suspend && deploys {
-		e.report(finding.SuspendedParent, finding.Warning, "",
-			"%s is suspended, so the cluster may run another state of this release, or none. Check before you sync. Automated sync is off.", k.key.ref())
+}
+
+// addCommonMetadata does what Flux does last, after the substitution.
+func (e *entry) addCommonMetadata(k *kustomization) {
+	common := k.spec.CommonMetadata
+	if common == nil {
+		return
+	}
+	if len(common.Labels) > 0 {
+		e.object.SetLabels(labels.Merge(e.object.GetLabels(), common.Labels))
+	}
+	if len(common.Annotations) > 0 {
+		e.object.SetAnnotations(labels.Merge(e.object.GetAnnotations(), common.Annotations))
+	}
+}
+
+// holdIfNotFollowed holds a release, or all under a Kustomization, if the cluster may not run what Git says.
+func (e *entry) holdIfNotFollowed(k *kustomization) {
+	if !e.key().isRelease() && !e.key().isKustomization() {
+		return
+	}
+	if e.hasMark("reconcile", "disabled") || e.hasMark("ssa", "Ignore") || e.hasMark("ssa", "IfNotPresent") {
+		e.findings.Hold(finding.SuspendedParent, e.at(""),
+			"%s is marked so that Flux does not update it, and the cluster may run another state of it, or none. "+
+				"Check before you sync.", e.key().ref())
+	}
+	if k.spec.Suspend {
+		e.findings.Hold(finding.SuspendedParent, e.at(""),
+			"%s is suspended, so the cluster may run another state of this release, or none. Check before you sync.",
+			k.key.ref())
 	}
 }

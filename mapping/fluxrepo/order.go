@@ -14,25 +14,26 @@ import (
 // orderReleases gives each release those that its Kustomizations wait for.
 func (w *walker) orderReleases() {
 	byKey := map[key]*kustomization{}
-	for _, k := range w.kustomizations {
+	for _, k := range w.set.walked {
 		byKey[k.key] = k
 	}
 	needs := map[*kustomization][]*kustomization{}
-	for _, k := range w.kustomizations {
+	for _, k := range w.set.walked {
 		for i, ref := range k.spec.DependsOn {
 			wanted := key{k.key.GroupKind, cmp.Or(ref.Namespace, k.key.namespace), ref.Name}
 			if need := byKey[wanted]; need != nil {
 				needs[k] = append(needs[k], need)
 			} else {
-				w.report(k, finding.MissingDependency, finding.Warning, jsontree.Index("/spec/dependsOn", i),
+				w.set.findings().Warn(finding.MissingDependency, w.at(k, jsontree.Index("/spec/dependsOn", i)),
 					"%s was not found, so no sync wave waits for it. See that what it deploys is running first.", wanted.ref())
 			}
 		}
 	}
-	for _, k := range w.kustomizations {
+	for _, k := range w.set.walked {
 		// A parent may depend on its own child, which bootstrapping then applies by hand. That is no cycle.
 		if slices.Contains(k.waitsFor(needs, false), k) {
-			w.report(k, finding.DependencyCycle, finding.Error, "/spec/dependsOn", "The Kustomization waits for itself. Remove one dependency.")
+			w.set.findings().Fail(finding.DependencyCycle, w.at(k, "/spec/dependsOn"),
+				"The Kustomization waits for itself. Remove one dependency.")
 		}
 		var after []types.NamespacedName
 		for _, need := range k.waitsFor(needs, true) {
@@ -54,8 +55,11 @@ func (k *kustomization) waitsFor(needs map[*kustomization][]*kustomization, with
 	for queue := []*kustomization{k}; len(queue) > 0; queue = queue[1:] {
 		for level := queue[0]; level != nil && (withParents || level == queue[0]); level = level.parent {
 			for _, need := range needs[level] {
-				if !seen[need] && (level == queue[0] || need != queue[0]) {
-					seen[need], found, queue = true, append(found, need), append(queue, need)
+				parentWaitsForIt := level != queue[0] && need == queue[0]
+				if !seen[need] && !parentWaitsForIt {
+					seen[need] = true
+					found = append(found, need)
+					queue = append(queue, need)
 				}
 			}
 		}
@@ -66,7 +70,7 @@ func (k *kustomization) waitsFor(needs map[*kustomization][]*kustomization, with
 // appendAwaited adds k's releases, and those of the children that k waits for in turn.
 func (k *kustomization) appendAwaited(names []types.NamespacedName) []types.NamespacedName {
 	for _, release := range k.releases {
-		names = append(names, types.NamespacedName{Namespace: release.object.GetNamespace(), Name: release.object.GetName()})
+		names = append(names, release.key().namespacedName())
 	}
 	for _, child := range k.children {
 		checked := slices.ContainsFunc(k.spec.HealthChecks, func(check fluxmeta.NamespacedObjectKindReference) bool {

@@ -2,10 +2,13 @@ package fluxrepo_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -55,14 +58,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestBrokenDocumentsDoNotStopTheOthers(t *testing.T) {
 	set := testkit.Must(fluxrepo.Read(t.Context(), []string{testkit.Folder(t, map[string]string{
+		"notes.txt":              "kind: HelmRelease",
+		".git/a.yaml":            "kind: HelmRelease",
 		"a.yaml":                 "kind: HelmRelease\n  broken: hunter2\n---\n" + clean + "---\nkind: HelmRelease\n",
-		"chart/templates/a.yaml": "kind: Secret\ndata: {{ .Values.x }}", ".git/a.yaml": "kind: HelmRelease", "notes.txt": "kind: HelmRelease",
+		"chart/templates/a.yaml": "kind: Secret\ndata: {{ .Values.x }}",
 	})}, fluxrepo.Options{}))
 	var got []string
 	for _, f := range set.Findings {
-		got = append(got, fmt.Sprint(f.Severity, " ", f.Message[strings.Index(f.Message, "line"):][:7]))
+		got = append(got, fmt.Sprint(f.Severity, " ", f.Line))
 	}
-	testkit.Equal(t, "findings", []string{"error line 2:", "error line 16", "info line 2:"}, got)
+	testkit.Equal(t, "findings", []string{"error 2", "error 17", "info 2"}, got)
 	testkit.Equal(t, "releases", 1, len(set.Input().HelmReleases))
 }
 
@@ -88,4 +93,32 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestFindingsHaveTheirLine(t *testing.T) {
+	list := "kind: List\nitems:\n- {}\n- " + strings.ReplaceAll(clean+"    tag: 1.10", "\n", "\n  ")
+	for text, want := range map[string]int{clean + "    tag: 1.10": 13, "---\n# note\n" + clean + "    tag: 1.10": 15, list: 16} {
+		set := readText(t, text, fluxrepo.Options{})
+		testkit.Equal(t, "the line of the unquoted tag", want, set.Origin(set.Input().HelmReleases[0]).Findings[0].Line)
+	}
+}
+
+func TestLinkedFoldersAreReadOnce(t *testing.T) {
+	root := testkit.Folder(t, map[string]string{"elsewhere/web.yaml": clean, "input/.keep": ""})
+	for name, target := range map[string]string{"input/a": "../elsewhere", "input/b": "../elsewhere", "elsewhere/loop": "."} {
+		testkit.Check(os.Symlink(target, filepath.Join(root, name)))
+	}
+	set := testkit.Must(fluxrepo.Read(t.Context(), []string{filepath.Join(root, "input")}, fluxrepo.Options{}))
+	releases := set.Input().HelmReleases
+	testkit.Equal(t, "releases", 1, len(releases))
+	testkit.Equal(t, "file", filepath.Join(root, "input/a/web.yaml"), set.Origin(releases[0]).File)
+}
+
+func TestObjectsInMemoryStayUnchanged(t *testing.T) {
+	object := testkit.Object("apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}")
+	before := object.DeepCopy()
+	opts := fluxrepo.Options{Objects: []*unstructured.Unstructured{object}, Namespace: "shop"}
+	set := testkit.Must(fluxrepo.Read(t.Context(), nil, opts))
+	testkit.Equal(t, "namespace", "shop", set.Input().HelmReleases[0].GetNamespace())
+	testkit.Equal(t, "the input", before, object)
 }

@@ -3,7 +3,6 @@ package fluxrepo
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,83 +13,77 @@ import (
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
-// textFields are the fields that hold text but are often written as numbers.
-var textFields = []string{
-	"/metadata/name", "/metadata/namespace", "/spec/releaseName", "/spec/targetNamespace",
-	"/spec/chart/spec/version", "/spec/version", "/spec/ref/tag", "/spec/ref/semver", "/spec/ref/branch", "/spec/ref/commit",
-}
-
-// newEntry gives an unquoted version its spelling back, and warns of values that may not mean what they say.
-func newEntry(content map[string]any, file string, ambiguous []yamlstream.Scalar) *entry {
+// newEntry takes a document's value for its own. It spells dates as Flux does, gives an
+// unquoted version its spelling back, and warns of values that may not mean what they say.
+func newEntry(document yamlstream.Document, file string) *entry {
+	content := jsontree.Get[map[string]any](document.Value)
 	e := &entry{object: &unstructured.Unstructured{Object: content}, origin: mapping.Origin{File: file}}
-	if !keyOf(e.object).matters() {
-		return e
+	if len(document.Lines) > 0 {
+		e.origin.LineOf = document.Lines.Line
 	}
-	spelling := map[string]string{}
-	for _, scalar := range ambiguous {
-		spelling[scalar.Pointer] = scalar.Text
-		if !keyOf(e.object).isRelease() || !jsontree.Within(scalar.Pointer, "/spec/values") || isFileMode(scalar) {
-			continue
+	for _, scalar := range document.Ambiguous {
+		if scalar.Time != "" && !slices.Contains(source.TextFields, scalar.Pointer) {
+			setScalar(content, scalar.Pointer, scalar.Time)
 		}
-		// The message leaves the value out: people put passwords into values too.
-		problem := "a number that loses its spelling, as 1.10 becomes 1.1"
-		if _, isText := jsontree.Get[any](content, jsontree.Split(scalar.Pointer)...).(string); isText {
-			problem = "kept as text, though other tools read it as a boolean or a date"
+		if e.key().isRelease() && isDoubtfulValue(scalar) {
+			e.warnOfUnquoted(scalar)
 		}
-		e.report(finding.AmbiguousValue, finding.Warning, scalar.Pointer,
-			"The unquoted value%s is %s. Quote it, or write what you mean.", onLine(scalar.Line), problem)
 	}
-	numbersToText(content, spelling)
+	if e.key().canBeLookedUp() {
+		numbersToText(content, document.Ambiguous)
+	}
 	return e
 }
 
-// isFileMode recognises defaultMode: 0755, where octal is what is meant.
-func isFileMode(scalar yamlstream.Scalar) bool {
-	return strings.HasSuffix(strings.ToLower(scalar.Pointer), "mode") && scalar.Text[0] == '0'
+// isDoubtfulValue leaves out defaultMode: 0755, where octal is what is meant.
+func isDoubtfulValue(scalar yamlstream.Scalar) bool {
+	isFileMode := strings.HasSuffix(strings.ToLower(scalar.Pointer), "mode") && scalar.Text[0] == '0'
+	return jsontree.Within(scalar.Pointer, "/spec/values") && !isFileMode && scalar.Time != scalar.Text
 }
 
-func onLine(line int) string {
-	if line <= 0 {
-		return ""
+// warnOfUnquoted leaves the value out of its message: people put passwords into values too.
+func (e *entry) warnOfUnquoted(scalar yamlstream.Scalar) {
+	problem := "a number that loses its spelling, as 1.10 becomes 1.1"
+	switch {
+	case scalar.Time != "":
+		problem = "a date, which Flux passes on with a time, as 2024-01-02 becomes 2024-01-02T00:00:00Z"
+	case yamlstream.IsOldBoolean(scalar.Text):
+		problem = "kept as text, though other tools read it as a boolean"
 	}
-	return " on line " + strconv.Itoa(line)
+	e.findings.Warn(finding.AmbiguousValue, e.at(scalar.Pointer),
+		"The unquoted value is %s. Quote it, or write what you mean.", problem)
 }
 
-var unquotedVersion = regexp.MustCompile(`(?:version|tag|semver|branch|commit):[ \t]+\d+\.?\d*(?:e\d+)?[\s,}]`)
-
-// quoteVersions quotes a version such as 1.10 in a file's Flux objects, before a JSON patch can make it 1.1.
-func quoteVersions(text string) string {
-	if !strings.Contains(text, "toolkit.fluxcd.io/") || !unquotedVersion.MatchString(text+"\n") {
-		return text
+// numbersToText makes text of the numbers in the fields that hold text, in the spelling that they had.
+func numbersToText(content map[string]any, ambiguous []yamlstream.Scalar) {
+	spelling := map[string]string{}
+	for _, scalar := range ambiguous {
+		spelling[scalar.Pointer] = scalar.Text
 	}
-	lines := strings.Split(text, "\n")
-	for _, chunk := range yamlstream.Split(text) {
-		documents, _ := chunk.Decode() // a broken one is reported when it is built
-		for _, document := range documents {
-			for _, scalar := range slices.Backward(document.Ambiguous) {
-				if !slices.Contains(textFields, scalar.Pointer) || scalar.Line > len(lines) {
-					continue
-				}
-				line := []rune(lines[scalar.Line-1])
-				at := min(scalar.Column-1, len(line))
-				if rest, found := strings.CutPrefix(string(line[at:]), scalar.Text); found {
-					lines[scalar.Line-1] = string(line[:at]) + strconv.Quote(scalar.Text) + rest
-				}
-			}
+	for _, pointer := range source.TextFields {
+		switch number := jsontree.Get[any](content, jsontree.Split(pointer)...).(type) {
+		case int64, float64:
+			setScalar(content, pointer, cmp.Or(spelling[pointer], fmt.Sprint(number)))
 		}
 	}
-	return strings.Join(lines, "\n")
 }
 
-func numbersToText(content map[string]any, spelling map[string]string) {
-	for _, pointer := range textFields {
-		keys := jsontree.Split(pointer)
-		parent, last := jsontree.Get[map[string]any](content, keys[:len(keys)-1]...), keys[len(keys)-1]
-		switch number := parent[last].(type) {
-		case int64, float64:
-			parent[last] = cmp.Or(spelling[pointer], fmt.Sprint(number))
+// setScalar replaces a value that is there.
+func setScalar(content map[string]any, pointer, text string) {
+	keys := jsontree.Split(pointer)
+	if len(keys) == 0 {
+		return
+	}
+	last := keys[len(keys)-1]
+	switch parent := jsontree.Get[any](content, keys[:len(keys)-1]...).(type) {
+	case map[string]any:
+		parent[last] = text
+	case []any:
+		if i, err := strconv.Atoi(last); err == nil && i < len(parent) {
+			parent[i] = text
 		}
 	}
 }

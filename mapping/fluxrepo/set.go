@@ -1,14 +1,9 @@
-// Package fluxrepo reads Flux objects from files, or from a repository as Flux
-// would build it. It never uses the network.
 package fluxrepo
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -18,29 +13,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Finding is something to know or fix; see [mapping.Finding].
+// Finding is something to know or fix; see package finding.
 type Finding = finding.Finding
-
-// Options say how to read.
-type Options struct {
-	// Stdin is what the path "-" reads.
-	Stdin io.Reader
-	// Namespace is for objects that have none. Without it they get "default", and a warning.
-	Namespace string
-	// Variables are for Flux's post-build substitution. They win over the repository's own.
-	Variables map[string]string
-	// AllowSecretValues substitutes variables from Secrets. Without it, a release that uses one is blocked.
-	AllowSecretValues bool
-	// Sources gives a local folder for a Flux source, by its name, "namespace/name" or URL.
-	Sources map[string]string
-	// Extra are files that a walk reads first. Their objects stand in for the
-	// repository's: decrypted Secrets, say, or ConfigMaps that only the cluster has.
-	Extra []string
-}
 
 // Object names something that was read.
 type Object struct {
@@ -64,86 +43,41 @@ type Set struct {
 	releases     []*entry
 	generators   []*entry
 	applications []*unstructured.Unstructured
-	scanned      []scannedFolder
-}
 
-const (
-	helmGroup      = "helm.toolkit.fluxcd.io"
-	sourceGroup    = "source.toolkit.fluxcd.io"
-	kustomizeGroup = "kustomize.toolkit.fluxcd.io"
-	generatorGroup = "source.extensions.fluxcd.io"
-)
-
-// key leaves out the API version: an object is the same under each.
-type key struct {
-	schema.GroupKind
-	namespace, name string
-}
-
-func newKey(group, kind, namespace, name string) key {
-	return key{schema.GroupKind{Group: group, Kind: kind}, namespace, name}
-}
-
-func keyOf(object *unstructured.Unstructured) key {
-	return key{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
-}
-
-func (k key) ref() finding.Object {
-	return finding.Object{Kind: k.Kind, Namespace: k.namespace, Name: k.name}
-}
-
-func (k key) isRelease() bool       { return k.Group == helmGroup && k.Kind == "HelmRelease" }
-func (k key) isKustomization() bool { return k.Group == kustomizeGroup && k.Kind == "Kustomization" }
-func (k key) isApplication() bool   { return k.Group == "argoproj.io" && k.Kind == "Application" }
-func (k key) holdsData() bool       { return k.Group == "" && (k.Kind == "ConfigMap" || k.Kind == "Secret") }
-
-// matters reports whether a conversion may read the object.
-func (k key) matters() bool {
-	return k.holdsData() || slices.Contains([]string{helmGroup, sourceGroup, kustomizeGroup, generatorGroup}, k.Group)
-}
-
-// entry is an object with its history.
-type entry struct {
-	object *unstructured.Unstructured
-	origin mapping.Origin
-	// marked is the object with a marker in the place of each variable that was withheld.
-	marked map[string]any
-	// standsIn is set if the object came from Options.Extra.
-	standsIn bool
-}
-
-func (e *entry) report(code string, severity finding.Severity, field, format string, args ...any) {
-	e.origin.Findings = append(e.origin.Findings, Finding{Code: code, Severity: severity, Field: field, Message: fmt.Sprintf(format, args...)})
+	// The rest is known only after a walk. walked has the entry folder first, and parents before their children.
+	walked  []*kustomization
+	scanned []scannedFolder
+	// usedBy has, for each file, the repository's other entries that use it.
+	usedBy map[string][]string
 }
 
 func newSet(opts Options) *Set {
 	return &Set{opts: opts, entries: map[key]*entry{}}
 }
 
-// add files an object, and reports whether it is one that matters and was not there before.
+func (s *Set) findings() *report.List { return (*report.List)(&s.Findings) }
+
+// add files an object, and reports whether it can be looked up and was not there before.
 func (s *Set) add(e *entry) bool {
-	k := keyOf(e.object)
+	if e.key().canBeLookedUp() && e.object.GetNamespace() == "" {
+		s.giveNamespace(e)
+	}
+	e.origin.Complete = s.opts.Cluster != nil
+	e.publishFindings()
+	k := e.key()
 	if k.isApplication() {
 		s.applications = append(s.applications, e.object)
 		return false
-	}
-	if k.matters() && k.namespace == "" {
-		k.namespace = cmp.Or(s.opts.Namespace, "default")
-		e.object.SetNamespace(k.namespace)
-		if s.opts.Namespace == "" && k.isRelease() {
-			e.report(finding.DefaultNamespace, finding.Warning, "/metadata/namespace",
-				"The HelmRelease has no namespace, so it is taken to be in \"default\". If a Kustomization sets one, convert the repository "+
-					"with --entry; otherwise give --namespace. Automated sync is off.")
-		}
-	}
-	for i := range e.origin.Findings {
-		e.origin.Findings[i].Object, e.origin.Findings[i].File = k.ref(), e.origin.File
 	}
 	if first := s.entries[k]; first != nil {
 		first.checkDuplicate(e)
 		return false
 	}
-	listed := Object{Kind: k.Kind, Namespace: k.namespace, Name: k.name, File: e.origin.File, Suspended: jsontree.Get[bool](e.object.Object, "spec", "suspend")}
+
+	listed := Object{
+		Kind: k.Kind, Namespace: k.namespace, Name: k.name, File: e.origin.File,
+		Suspended: jsontree.Get[bool](e.object.Object, "spec", "suspend"),
+	}
 	switch {
 	case k.isRelease():
 		s.releases = append(s.releases, e)
@@ -156,42 +90,24 @@ func (s *Set) add(e *entry) bool {
 	case !e.standsIn && e.object.GetLabels()["argocd.argoproj.io/secret-type"] == "":
 		s.Others = append(s.Others, listed)
 	}
-	if k.matters() {
+	if k.Kind == "ResourceSet" && strings.Contains(jsontree.Canonical(e.object.Object), "toolkit.fluxcd.io/") {
+		s.findings().Warn(finding.NoEquivalent, e.at("/spec"),
+			"The Flux objects that a ResourceSet generates are missing here. "+
+				"Export them from the cluster, and add them to the input.")
+	}
+	if k.canBeLookedUp() {
 		s.entries[k] = e
-	} else if k.Kind == "ResourceSet" && strings.Contains(canonical(e.object.Object), "toolkit.fluxcd.io/") {
-		s.Findings = append(s.Findings, Finding{
-			Code: finding.NoEquivalent, Severity: finding.Warning, Object: k.ref(), Field: "/spec", File: e.origin.File,
-			Message: "The Flux objects that a ResourceSet generates are missing here. Export them from the cluster, and add them to the input.",
-		})
 	}
-	return k.matters()
+	return k.canBeLookedUp()
 }
 
-func (o Options) folderFor(source key, url string) string {
-	qualified := source.namespace + "/" + source.name
-	return cmp.Or(o.Sources[source.Kind+"/"+qualified], o.Sources[qualified], o.Sources[source.name], o.Sources[url])
-}
-
-func (e *entry) checkDuplicate(other *entry) {
-	content := func(object *unstructured.Unstructured) map[string]any {
-		fields := maps.Clone(object.Object)
-		maps.DeleteFunc(fields, func(name string, _ any) bool { return name == "apiVersion" || name == "metadata" || name == "status" })
-		return fields
+func (s *Set) giveNamespace(e *entry) {
+	e.object.SetNamespace(cmp.Or(s.opts.Namespace, "default"))
+	if s.opts.Namespace == "" && e.key().isRelease() {
+		e.findings.Hold(finding.DefaultNamespace, e.at("/metadata/namespace"),
+			"The HelmRelease has no namespace, so it is taken to be in \"default\". "+
+				"If a Kustomization sets one, convert the whole repository; otherwise give the namespace.")
 	}
-	k, message := keyOf(e.object), ""
-	switch {
-	case e.standsIn:
-		return
-	case e.origin.KubeConfig != other.origin.KubeConfig && (k.isRelease() || k.isKustomization()):
-		message = "Kustomizations apply the object to more than one cluster, and one conversion has one release of a name. " +
-			"Convert what each cluster has by itself, with --dest-name."
-	case !reflect.DeepEqual(content(e.object), content(other.object)):
-		message = "The object is also in " + other.origin.File + ", with other content. " +
-			"Give one of them; for bases and overlays, convert one cluster with --entry."
-	default:
-		return
-	}
-	e.origin.Findings = append(e.origin.Findings, Finding{Code: finding.DuplicateObject, Severity: finding.Error, Object: k.ref(), File: e.origin.File, Message: message})
 }
 
 // Input returns the HelmReleases in the order they were read, with the Applications among the objects.
@@ -206,13 +122,19 @@ func (s *Set) Input() mapping.Input {
 
 // Get copies a Flux object, a ConfigMap or a Secret into an *unstructured.Unstructured
 // that has its kind set. Any API version of that kind's group finds it.
-func (s *Set) Get(_ context.Context, name client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+func (s *Set) Get(ctx context.Context, name client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	target, ok := into.(*unstructured.Unstructured)
 	if !ok {
 		return fmt.Errorf("a Set fills an *unstructured.Unstructured, not a %T", into)
 	}
 	k := key{target.GroupVersionKind().GroupKind(), name.Namespace, name.Name}
 	e := s.entries[k]
+	if s.opts.Cluster != nil && !e.isReadable() {
+		err := s.opts.Cluster.Get(ctx, name, target)
+		if e == nil || !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
 	if e == nil {
 		return apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Kind}, k.name)
 	}
@@ -222,8 +144,14 @@ func (s *Set) Get(_ context.Context, name client.ObjectKey, into client.Object, 
 
 // Origin says how an object of the Set was read.
 func (s *Set) Origin(object *unstructured.Unstructured) mapping.Origin {
-	if e := s.entries[keyOf(object)]; e != nil {
-		return e.origin
+	k := keyOf(object)
+	e := s.entries[k]
+	fromCluster := s.opts.Cluster != nil && (e == nil || object.GetUID() != e.object.GetUID())
+	switch {
+	case fromCluster:
+		return mapping.Origin{Complete: true, Folder: s.opts.folderFor(k, jsontree.Get[string](object.Object, "spec", "url"))}
+	case e == nil:
+		return mapping.Origin{}
 	}
-	return mapping.Origin{}
+	return e.origin
 }

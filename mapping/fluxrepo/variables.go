@@ -12,6 +12,7 @@ import (
 	"github.com/fluxcd/pkg/envsubst"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -26,10 +27,13 @@ type withheld struct {
 var markerPattern = regexp.MustCompile(`(?i)argobridgewithheld(\d+)x`)
 
 func (w *walker) withhold(name, code, format string, args ...any) string {
-	variable := withheld{name, Finding{Code: code, Severity: finding.Error, Message: fmt.Sprintf(format, args...)}}
+	var problem report.List
+	problem.Block(code, report.Place{}, format, args...)
+	variable := withheld{name, problem[0]}
 	i := slices.Index(w.withheld, variable)
 	if i < 0 {
-		i, w.withheld = len(w.withheld), append(w.withheld, variable)
+		i = len(w.withheld)
+		w.withheld = append(w.withheld, variable)
 	}
 	return "argobridgewithheld" + strconv.Itoa(i) + "x"
 }
@@ -83,7 +87,8 @@ func (w *walker) scopeOf(k *kustomization) *scope {
 	for name, value := range w.opts.Variables {
 		s.set(name, value, false)
 	}
-	always := k.entry != nil && jsontree.Get[string](k.entry.object.Object, "spec", "postBuild", "substituteStrategy") == "Always"
+	always := k.entry != nil &&
+		jsontree.Get[string](k.entry.object.Object, "spec", "postBuild", "substituteStrategy") == "Always"
 	if len(s.values)+len(s.unreadable) == 0 && !always {
 		return nil
 	}
@@ -91,8 +96,9 @@ func (w *walker) scopeOf(k *kustomization) *scope {
 }
 
 func (w *walker) loadVariables(s *scope, from key) {
-	e := w.lookup(from)
-	if e == nil || slices.ContainsFunc(e.origin.Findings, func(f Finding) bool { return f.Severity == finding.Error && f.Field == "" }) {
+	e := w.lookupData(from)
+	spoilsAll := func(f Finding) bool { return f.Severity == finding.Error && f.Field == "" }
+	if e == nil || slices.ContainsFunc(e.findings, spoilsAll) {
 		s.unreadable = append(s.unreadable, from.ref().String())
 		return
 	}
@@ -100,17 +106,19 @@ func (w *walker) loadVariables(s *scope, from key) {
 		data := jsontree.Get[map[string]any](e.withMarkers(), field)
 		for _, name := range jsontree.Keys(data) {
 			value := fmt.Sprint(cmp.Or(data[name], any("")))
-			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && from.Kind == "Secret" && field == "data" {
+			isEncoded := from.Kind == "Secret" && field == "data"
+			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && isEncoded {
 				value = string(decoded)
 			}
 			switch {
 			case strings.Contains(value, sopsMark):
 				value = w.withhold(name, finding.UnresolvedVariable,
-					"${%s} comes from %s, which is encrypted. Give it with --var %[1]s=VALUE, or add a decrypted copy to the input.", name, from.ref())
+					"${%s} comes from %s, which is encrypted. Give its value, or add a decrypted copy to the input.",
+					name, from.ref())
 			case from.Kind == "Secret" && !w.opts.AllowSecretValues:
 				value = w.withhold(name, finding.SecretValues,
-					"${%s} comes from %s, and would become plain text in the Application. Give it with --var %[1]s=VALUE, "+
-						"or accept that with --allow-secret-values.", name, from.ref())
+					"${%s} comes from %s, and would become plain text in the Application. "+
+						"Give its value, or allow plain text.", name, from.ref())
 			}
 			s.set(name, value, from.Kind == "Secret" && w.opts.AllowSecretValues || e.origin.Confidential)
 		}
@@ -119,7 +127,7 @@ func (w *walker) loadVariables(s *scope, from key) {
 
 // substitute does Flux's post-build substitution on one object.
 func (w *walker) substitute(e *entry, s *scope) {
-	if s == nil || e.optsOut() {
+	if s == nil || e.optsOutOfSubstitution() {
 		return
 	}
 	e.rewrite(func(text string) (string, error) {
@@ -136,8 +144,9 @@ func (w *walker) substitute(e *entry, s *scope) {
 		// An expression such as ${VAR:0:3} cuts a marker up, and then where it went is unknown.
 		for _, marker := range inserted {
 			uses := strings.Count(strings.Join(inserted, " "), marker)
-			if variable, ok := w.behind(marker); ok && err == nil && strings.Count(strings.ToLower(result), strings.ToLower(marker)) < uses {
-				e.origin.Findings = append(e.origin.Findings, variable.problem)
+			whole := strings.Count(strings.ToLower(result), strings.ToLower(marker))
+			if variable, ok := w.behind(marker); ok && err == nil && whole < uses {
+				e.findings = append(e.findings, variable.problem)
 			}
 		}
 		return result, err
@@ -148,26 +157,28 @@ func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 	if value, defined := s.values[name]; defined {
 		e.origin.Confidential = e.origin.Confidential || s.confidential[name]
 		if later := s.unreadable[s.overridable[name]:]; len(later) > 0 && !markerPattern.MatchString(value) {
-			e.report(finding.UnresolvedVariable, finding.Warning, "",
-				"${%s} may be set anew by %s, which the repository does not hold. Add that object to the input, or give --var. Automated sync is off.",
+			e.findings.Hold(finding.UnresolvedVariable, e.at(""),
+				"${%s} may be set anew by %s, which the repository does not hold. Give its value, or add that object to the input.",
 				name, strings.Join(later, " or "))
 		}
 		return value
 	}
 	shown := "${" + name + "}"
-	if keyOf(e.object).Kind == "Secret" {
+	if e.key().Kind == "Secret" {
 		shown = "A variable" // its name is part of the Secret's text
 	}
 	switch from := strings.Join(s.unreadable, " or "); {
 	case from != "" && needed:
 		return w.withhold(name, finding.UnresolvedVariable,
-			"%s can only come from %s, which the repository does not hold. Give it with --var, or add that object to the input.", shown, from)
+			"%s can only come from %s, which the repository does not hold. Give its value, or add that object to the input.",
+			shown, from)
 	case from != "":
-		e.report(finding.UnresolvedVariable, finding.Warning, "",
-			"%s gets its default, but %s, which the repository does not hold, may set it. Give it with --var. Automated sync is off.", shown, from)
+		e.findings.Hold(finding.UnresolvedVariable, e.at(""),
+			"%s gets its default, but %s, which the repository does not hold, may set it. Give its value.", shown, from)
 	case needed:
-		e.report(finding.EmptyVariable, finding.Warning, "",
-			"%s is not defined, so it becomes empty, as it does under Flux. Define it, or write $${...} to keep it.", shown)
+		e.findings.Hold(finding.EmptyVariable, e.at(""),
+			"%s is not defined. Flux from kustomize-controller 1.9 fails the build for that, and an older one makes it "+
+				"empty, as it is here. Define it, or write $${...} to keep it.", shown)
 	}
 	return ""
 }
@@ -185,7 +196,7 @@ func (w *walker) resolveMarkers(e *entry) {
 			variable, ok := w.behind(marker)
 			if ok && !jsontree.Within(pointer, "/metadata/annotations") && !jsontree.Within(pointer, "/metadata/labels") {
 				variable.problem.Field = w.unmark(pointer)
-				e.origin.Findings = append(e.origin.Findings, variable.problem)
+				e.findings = append(e.findings, variable.problem)
 			}
 		}
 	})

@@ -2,9 +2,9 @@ package fluxrepo
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,11 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
 const (
-	sopsMark = "ENC[AES256_GCM,"
 	// maxPasses bounds how often a walk starts over because it needed an object that it met later.
 	maxPasses         = 10
 	maxKustomizations = 20_000
@@ -26,84 +28,95 @@ const (
 // is bootstrapped from, given from root. It reads nothing outside root, but for
 // [Options].Sources and Extra. What cannot be built is a finding, and the rest is still read.
 func Walk(ctx context.Context, root, entry string, opts Options) (*Set, error) {
-	if err := checkVariableNames(opts.Variables); err != nil {
+	opened, err := os.OpenRoot(root)
+	if err != nil {
 		return nil, err
 	}
-	extra := fileReader{opts: opts}
-	if err := extra.readPaths(ctx, opts.Extra); err != nil {
+	defer opened.Close()
+	return walkRepository(ctx, opened.FS(), root, entry, opts)
+}
+
+// WalkFS is [Walk] for a repository that is not a folder on disk, such as one commit of it.
+// A chart that the repository holds is then fetched from its source's URL, like any other.
+func WalkFS(ctx context.Context, repository fs.FS, entry string, opts Options) (*Set, error) {
+	return walkRepository(ctx, repository, "", entry, opts)
+}
+
+func walkRepository(ctx context.Context, repository fs.FS, root, entry string, opts Options) (*Set, error) {
+	extra, findings, err := readEntries(ctx, opts.Extra, opts)
+	if err != nil {
 		return nil, err
 	}
-	w := &walker{opts: opts, cancelled: ctx.Err, sources: newSources(root), builds: map[buildKey]*build{}, set: newSet(opts)}
-	defer w.sources.close()
-	if err := w.open(root, entry); err != nil {
+	sources, err := openSources(repository, root)
+	if err != nil {
 		return nil, err
 	}
-	for range maxPasses {
-		w.pass(extra.entries)
-		if ctx.Err() != nil || !w.learnedSomething() {
-			break
-		}
+	defer sources.close()
+	dir, err := sources.findEntry(entry)
+	if err != nil {
+		return nil, err
 	}
-	if err := ctx.Err(); err != nil {
+
+	w := newWalker(ctx, sources, dir, opts)
+	if err := w.walk(extra); err != nil {
 		return nil, err
 	}
 	w.orderReleases()
-	for _, e := range w.set.entries {
-		if k := keyOf(e.object); k.Kind == "GitRepository" && e.origin.Folder == "" && w.isOwn(k, e) {
+	for k, e := range w.set.entries {
+		if k.Kind == "GitRepository" && e.origin.Folder == "" && w.isOwn(k, e) {
 			e.origin.Folder = root
 		}
 	}
-	w.set.Findings = finding.Sorted(append(w.set.Findings, extra.findings...))
+	if opts.FindOtherEntries {
+		w.findSharedFiles()
+	}
+	w.set.Findings = finding.Sorted(append(w.set.Findings, findings...))
+	if err := errors.Join(ctx.Err(), w.set.addStatus(ctx)); err != nil {
+		return nil, err
+	}
 	return w.set, nil
 }
 
+// walker follows the Kustomizations of one entry.
+//
+// A Kustomization may take its variables, or its source, from an object that the walk meets
+// only later. So it goes over the repository in passes, until no lookup gives a new answer.
 type walker struct {
-	opts         Options
-	cancelled    func() error
-	absoluteRoot string
-	entry        string
-	sources      *sources
-	builds       map[buildKey]*build
-	withheld     []withheld
+	// ctx is that of the one call for which the walker lives.
+	ctx     context.Context
+	opts    Options
+	entry   string
+	sources *sources
+	// bootstrap is the source that is known to be this repository, or that is taken for it if guessed is set.
+	bootstrap key
+	guessed   bool
+	withheld  []withheld
+	// live has what the cluster answered, nil for nothing. clusterErr is its first failure.
+	live       map[key]*entry
+	clusterErr error
 
-	// set and kustomizations grow during a pass; previous is the set of the pass before.
-	set, previous  *Set
-	kustomizations []*kustomization
+	// set grows during a pass; previous is the set of the pass before.
+	set, previous *Set
 	// consulted has what each lookup of this pass found, nil for nothing.
 	consulted        map[key]*entry
 	missingArtifacts []key
 }
 
-type buildKey struct {
-	tree *tree
-	spec string
+func newWalker(ctx context.Context, sources *sources, dir string, opts Options) *walker {
+	return &walker{ctx: ctx, opts: opts, entry: dir, sources: sources, live: map[key]*entry{}, set: newSet(opts)}
 }
 
-func (w *walker) open(root, entry string) error {
-	repository, err := w.sources.folder(root, "")
-	if err != nil {
-		return err
-	}
-	if w.absoluteRoot, err = filepath.Abs(root); err != nil {
-		return err
-	}
-	for _, candidate := range []string{entry, relativeTo(root, entry)} {
-		if w.entry = filepath.ToSlash(filepath.Clean(candidate)); candidate != "" && repository.folders[w.entry] {
-			return nil
+func (w *walker) walk(extra []*entry) error {
+	for range maxPasses {
+		w.pass(extra)
+		if err := errors.Join(w.ctx.Err(), w.clusterErr); err != nil {
+			return err
+		}
+		if !w.learnedSomething() {
+			break
 		}
 	}
-	return fmt.Errorf("the entry %s is not a folder in %s: %w", entry, root, os.ErrNotExist)
-}
-
-// relativeTo serves an entry that was given from the working directory.
-func relativeTo(root, entry string) string {
-	absoluteRoot, rootErr := filepath.Abs(root)
-	absoluteEntry, entryErr := filepath.Abs(entry)
-	relative, err := filepath.Rel(absoluteRoot, absoluteEntry)
-	if errors.Join(rootErr, entryErr, err) != nil {
-		return ""
-	}
-	return relative
+	return nil
 }
 
 // lookup prefers this pass's objects, and falls back on those that the last pass met later on.
@@ -114,6 +127,25 @@ func (w *walker) lookup(k key) *entry {
 	}
 	if _, asked := w.consulted[k]; !asked {
 		w.consulted[k] = e
+	}
+	return e
+}
+
+// lookupData also asks the cluster for a ConfigMap or a Secret that is absent or encrypted.
+func (w *walker) lookupData(k key) *entry {
+	e := w.lookup(k)
+	if w.opts.Cluster == nil || e.isReadable() {
+		return e
+	}
+	if _, asked := w.live[k]; !asked {
+		object, err := getLive(w.ctx, w.opts.Cluster, k, "v1")
+		w.live[k], w.clusterErr = nil, errors.Join(w.clusterErr, err)
+		if object != nil {
+			w.live[k] = &entry{object: object}
+		}
+	}
+	if w.live[k] != nil {
+		return w.live[k]
 	}
 	return e
 }
@@ -129,28 +161,25 @@ func (w *walker) learnedSomething() bool {
 }
 
 func sameContent(a, b *entry) bool {
-	return canonical(a.object.Object) == canonical(b.object.Object) && len(a.origin.Findings) == len(b.origin.Findings)
-}
-
-func canonical(value any) string {
-	data, _ := json.Marshal(value) // it was decoded from YAML or JSON
-	return string(data)
+	return jsontree.Canonical(a.object.Object) == jsontree.Canonical(b.object.Object) && len(a.findings) == len(b.findings)
 }
 
 func (w *walker) pass(extra []*entry) {
-	w.previous, w.set, w.consulted, w.missingArtifacts = w.set, newSet(w.opts), map[key]*entry{}, nil
+	w.previous, w.set = w.set, newSet(w.opts)
+	w.consulted, w.missingArtifacts = map[key]*entry{}, nil
 	for _, e := range extra {
 		copied := *e
-		copied.standsIn, copied.origin.Findings = true, slices.Clone(e.origin.Findings)
+		copied.standsIn, copied.findings = true, slices.Clone(e.findings)
 		w.set.add(&copied)
 	}
-	w.kustomizations = []*kustomization{w.entryKustomization()}
-	for i := 0; i < len(w.kustomizations) && w.cancelled() == nil; i++ {
+	// Each visit may add Kustomizations to the list.
+	w.set.walked = []*kustomization{w.entryKustomization()}
+	for i := 0; i < len(w.set.walked) && w.ctx.Err() == nil; i++ {
 		if i == maxKustomizations {
-			w.report(w.kustomizations[i], finding.BuildFailed, finding.Error, "", "The walk stops here, after %d Kustomizations.", i)
+			w.set.findings().Fail(finding.BuildFailed, w.at(w.set.walked[i], ""), "The walk stops here, after %d Kustomizations.", i)
 			return
 		}
-		w.visit(w.kustomizations[i])
+		w.visit(w.set.walked[i])
 	}
 }
 
@@ -158,83 +187,118 @@ func (w *walker) pass(extra []*entry) {
 func (w *walker) entryKustomization() *kustomization {
 	plain := &kustomization{}
 	plain.spec.Path = w.entry
-	for _, object := range w.build(w.sources.own(""), plain.spec).objects {
-		e := &entry{object: &unstructured.Unstructured{Object: jsontree.Get[map[string]any](object.Value)}}
-		e.origin.File = object.file
-		if !keyOf(e.object).isKustomization() || clean(jsontree.Get[string](object.Value, "spec", "path")) != w.entry {
+	for _, object := range w.sources.build(w.ctx, w.sources.own(""), plain.spec).Objects {
+		content := jsontree.Get[map[string]any](object.Value)
+		isKustomization := keyOf(&unstructured.Unstructured{Object: content}).isKustomization()
+		if !isKustomization || source.Clean(jsontree.Get[string](content, "spec", "path")) != w.entry {
 			continue
 		}
-		if k := w.newKustomization(e, nil); k != nil && (w.entry != "." || k.key.name == "flux-system") {
-			w.sources.bootstrap = k.sourceKey()
+		k := w.newKustomization(entryOfBuilt(object), nil)
+		// A Kustomization without a path applies the top of its source, which is mostly another repository.
+		if k != nil && (w.entry != "." || k.key.name == "flux-system") {
+			w.bootstrap = k.sourceKey()
 			return k
 		}
 	}
 	return plain
 }
 
-func (w *walker) report(k *kustomization, code string, severity finding.Severity, field, format string, args ...any) {
-	f := Finding{Code: code, Severity: severity, Object: k.key.ref(), Field: field, Message: w.unmark(fmt.Sprintf(format, args...))}
-	if k.entry == nil {
-		f.Object = finding.Object{Kind: "Folder", Name: w.entry}
-	} else {
-		f.File = k.entry.origin.File
-	}
-	w.set.Findings = append(w.set.Findings, f)
+// entryOfBuilt copies the object, since a build is kept for later passes.
+func entryOfBuilt(object builder.Object) *entry {
+	document := object.Document
+	document.Value = jsontree.Clone(jsontree.Get[map[string]any](document.Value))
+	e := newEntry(document, object.File)
+	e.built = &object
+	return e
 }
 
-func (w *walker) build(source *tree, spec buildSpec) *build {
-	spec.PostBuild = nil // it comes after the build, and may differ between passes
-	key := buildKey{source, canonical(spec)}
-	if w.builds[key] == nil {
-		w.builds[key] = &build{tree: source, spec: spec, cancelled: w.cancelled}
-		w.builds[key].run()
+// at returns the place of a Kustomization's field.
+func (w *walker) at(k *kustomization, field string) report.Place {
+	if k.entry == nil {
+		return report.Place{Object: finding.Object{Kind: "Folder", Name: w.entry}, Field: field}
 	}
-	return w.builds[key]
+	return k.entry.at(field)
 }
 
 func (w *walker) visit(k *kustomization) {
-	source := w.sourceOf(k)
-	if source == nil {
+	files := w.sourceOf(k)
+	if files == nil {
 		return
 	}
-	built := w.build(source, k.spec)
-	w.set.Findings = append(w.set.Findings, built.findings...)
-	if built.failure != nil {
-		cause := built.failure.Error()
-		if k.entry != nil && k.entry.origin.Confidential {
-			cause = "the cause is withheld, since it may quote a Secret's value"
-		}
-		w.report(k, finding.BuildFailed, finding.Error, "/spec/path", "The build fails, so any HelmRelease in it is missing here: %s.", cause)
+	k.build = w.sources.build(w.ctx, files, k.spec)
+	w.set.Findings = append(w.set.Findings, k.build.Findings...)
+	if k.build.Failure != nil {
+		w.reportFailure(k)
 		return
 	}
-	if dir := clean(k.spec.Path); built.kustomizationIn(dir) == "" && w.sources.holdsOwn(source) {
-		w.set.scanned = append(w.set.scanned, scannedFolder{root: w.absoluteRoot, dir: dir, build: built})
+	dir := source.Clean(k.spec.Path)
+	k.topFile = files.Files[builder.KustomizationIn(files, dir)].Shown
+	if k.topFile == "" && w.sources.holdsOwn(files) && w.sources.root != "" {
+		w.set.scanned = append(w.set.scanned, scannedFolder{root: w.sources.root, dir: dir, tree: files})
 	}
+
 	variables := w.scopeOf(k)
-	for _, object := range built.objects {
-		e := newEntry(jsontree.Clone(jsontree.Get[map[string]any](object.Value)), object.file, object.Ambiguous)
-		if keyOf(e.object).matters() {
-			e.inherit(k, built.incomplete)
-			w.substitute(e, variables)
-			w.resolveMarkers(e)
+	for _, object := range k.build.Objects {
+		e := entryOfBuilt(object)
+		e.parent = k
+		e.inherit(k)
+		w.substitute(e, variables)
+		e.addCommonMetadata(k)
+		w.resolveMarkers(e)
+		e.holdIfNotFollowed(k)
+		k.applied = append(k.applied, e)
+		w.place(e)
+	}
+}
+
+func (w *walker) reportFailure(k *kustomization) {
+	cause := w.unmark(k.build.Failure.Error())
+	if k.entry != nil && k.entry.origin.Confidential {
+		cause = "the cause is withheld, since it may quote a Secret's value"
+	}
+	w.set.findings().Fail(finding.BuildFailed, w.at(k, "/spec/path"),
+		"The build fails, so any HelmRelease in it is missing here: %s.", cause)
+}
+
+// place adds an object to the set, and a Kustomization to those that are still to be visited.
+func (w *walker) place(e *entry) {
+	isNew := w.set.add(e)
+	switch k := e.key(); {
+	case isNew && k.isRelease():
+		e.parent.releases = append(e.parent.releases, e)
+	case !k.isKustomization():
+	case !isNew:
+		// No release would show that two Kustomizations of one name disagree.
+		for _, f := range w.set.entries[k].findings {
+			if f.Code == finding.DuplicateObject {
+				w.set.Findings = append(w.set.Findings, f)
+			}
 		}
-		if w.set.add(e) {
-			w.descend(k, e)
-		} else if known := w.set.entries[keyOf(e.object)]; known != nil && keyOf(e.object).isKustomization() {
-			w.set.Findings = append(w.set.Findings, slices.DeleteFunc(slices.Clone(known.origin.Findings),
-				func(f Finding) bool { return f.Code != finding.DuplicateObject })...)
+	case k != w.set.walked[0].key:
+		if child := w.newKustomization(e, e.parent); child != nil {
+			e.parent.children = append(e.parent.children, child)
+			w.set.walked = append(w.set.walked, child)
 		}
 	}
 }
 
-func (w *walker) descend(parent *kustomization, e *entry) {
-	switch k := keyOf(e.object); {
-	case k.isRelease():
-		parent.releases = append(parent.releases, e)
-	case k.isKustomization() && k != w.kustomizations[0].key:
-		if child := w.newKustomization(e, parent); child != nil {
-			parent.children = append(parent.children, child)
-			w.kustomizations = append(w.kustomizations, child)
+// findEntry takes an entry that is given from the repository's top, or from the working directory.
+func (s *sources) findEntry(entry string) (string, error) {
+	for _, candidate := range []string{entry, relativeTo(s.root, entry)} {
+		dir := filepath.ToSlash(filepath.Clean(candidate))
+		if candidate != "" && s.own("").Folders[dir] {
+			return dir, nil
 		}
 	}
+	return "", fmt.Errorf("the entry %s is not a folder of the repository %s: %w", entry, s.root, os.ErrNotExist)
+}
+
+// relativeTo returns a path from the working directory as one from an absolute root, or "".
+func relativeTo(root, name string) string {
+	absolute, absErr := filepath.Abs(name)
+	relative, err := filepath.Rel(root, absolute)
+	if absErr != nil || err != nil {
+		return ""
+	}
+	return relative
 }

@@ -169,7 +169,7 @@ func TestWalk(t *testing.T) {
 		},
 		"one release for two clusters": {
 			entry: kustomization("a", "kubeConfig: {secretRef: {name: eu}}") + kustomization("b", "kubeConfig: {secretRef: {name: us}}"),
-			files: files{"a/web.yaml": web, "b/web.yaml": web}, want: "flux-system/web blocked [!duplicate-object] | []",
+			files: files{"a/web.yaml": web, "b/web.yaml": web}, want: "flux-system/web blocked [!duplicate-object approximate] | []",
 		},
 		"substitution without variables": {
 			entry: kustomization("a", "postBuild: {substituteStrategy: Always}"), files: files{"a/web.yaml": release("web", "values: {v: '${V:=d}'}")},

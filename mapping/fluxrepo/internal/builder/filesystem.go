@@ -1,4 +1,4 @@
-package fluxrepo
+package builder
 
 import (
 	"errors"
@@ -21,7 +21,7 @@ const mount = "/source"
 type buildFS struct {
 	// FileSystem is empty; it answers the calls that a build does not make.
 	filesys.FileSystem
-	*build
+	*Build
 }
 
 func (b buildFS) inTree(name string) (string, bool) {
@@ -31,12 +31,12 @@ func (b buildFS) inTree(name string) (string, bool) {
 
 func (b buildFS) IsDir(name string) bool {
 	name, ok := b.inTree(name)
-	return ok && b.tree.folders[name]
+	return ok && b.tree.Folders[name]
 }
 
 func (b buildFS) Exists(name string) bool {
 	name, ok := b.inTree(name)
-	return ok && (b.tree.has(name) || name == b.topFile)
+	return ok && (b.tree.Has(name) || name == b.topFile)
 }
 
 func (b buildFS) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
@@ -51,7 +51,9 @@ func (b buildFS) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 }
 
 // remotePlugin finds the configuration of a built-in plugin that would load a URL.
-var remotePlugin = regexp.MustCompile(`(?m)(?:(?:path|paths|files|envs|targetFilePath)"?:[\s\["']*|^\s*-[\s"']*(?:[\w.-]+=)?)https?://`)
+var remotePlugin = regexp.MustCompile(
+	`(?m)(?:(?:path|paths|files|envs|targetFilePath)"?:[\s\["']*|^\s*-[\s"']*(?:[\w.-]+=)?)https?://`,
+)
 
 func loadsURL(config string) bool {
 	return strings.Contains(config, "builtin") && builtinPlugin.MatchString(config) && remotePlugin.MatchString(config)
@@ -68,14 +70,15 @@ func (b buildFS) ReadFile(name string) ([]byte, error) {
 	}
 	name, _ = b.inTree(name)
 	if slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name)) {
+		b.Kustomizations[b.shown(name)] = true
 		text, err := b.kustomizationFile(name)
-		if err != nil && b.failure == nil {
+		if err != nil && b.Failure == nil {
 			// Kustomize would take the file for absent, and say that.
-			b.failure = fmt.Errorf("%s: %w", name, err)
+			b.Failure = fmt.Errorf("%s: %w", name, err)
 		}
 		return text, err
 	}
-	text, err := b.tree.files[name].read()
+	text, err := b.tree.Files[name].Read()
 	if loadsURL(text) {
 		return nil, errors.New(name + " configures a plugin that loads a URL")
 	}

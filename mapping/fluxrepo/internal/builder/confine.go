@@ -1,4 +1,4 @@
-package fluxrepo
+package builder
 
 import (
 	"errors"
@@ -12,25 +12,27 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 var (
 	// remote matches what kustomize would download or clone.
-	remote   = regexp.MustCompile(`(?i)^(?:[a-z+]+://|git::|[^/]+@|github\.com[:/])`)
-	userinfo = regexp.MustCompile(`(//)[^/]*@|\?.*`)
+	remote       = regexp.MustCompile(`(?i)^(?:[a-z+]+://|git::|[^/]+@|github\.com[:/])`)
+	loginOrQuery = regexp.MustCompile(`(//)[^/]*@|\?.*`)
 )
 
 // confine takes out of a kustomization whatever would make kustomize leave the
 // tree, and the resources that would fail the whole build, and reports each.
-func (b *build) confine(k *types.Kustomization, name string) error {
+func (b *Build) confine(k *types.Kustomization, name string) error {
 	modernize(k)
 	k.Resources = slices.DeleteFunc(k.Resources, func(entry string) bool {
 		return b.dropRemote(name, entry, false) || b.dropBroken(name, entry)
 	})
 	changesOthers := func(entry string) bool { return b.dropRemote(name, entry, true) }
-	for _, list := range []*[]string{&k.Components, &k.Crds, &k.Configurations, &k.Generators, &k.Transformers, &k.Validators} {
+	plugins := []*[]string{&k.Components, &k.Crds, &k.Configurations, &k.Generators, &k.Transformers, &k.Validators}
+	for _, list := range plugins {
 		*list = slices.DeleteFunc(*list, changesOthers)
 		if slices.ContainsFunc(*list, loadsURL) {
 			return errors.New("it configures a plugin that loads a URL")
@@ -39,7 +41,9 @@ func (b *build) confine(k *types.Kustomization, name string) error {
 	for _, list := range []*[]types.Patch{&k.Patches, &k.PatchesJson6902} { //nolint:staticcheck // users still write it
 		*list = slices.DeleteFunc(*list, func(patch types.Patch) bool { return changesOthers(patch.Path) })
 	}
-	k.Replacements = slices.DeleteFunc(k.Replacements, func(r types.ReplacementField) bool { return changesOthers(r.Path) })
+	k.Replacements = slices.DeleteFunc(k.Replacements, func(r types.ReplacementField) bool {
+		return changesOthers(r.Path)
+	})
 	if changesOthers(k.OpenAPI["path"]) {
 		k.OpenAPI = nil
 	}
@@ -49,7 +53,9 @@ func (b *build) confine(k *types.Kustomization, name string) error {
 			return b.dropRemote(name, key, false) || named && b.dropRemote(name, file, false)
 		})
 	}
-	k.ConfigMapGenerator = slices.DeleteFunc(k.ConfigMapGenerator, func(g types.ConfigMapArgs) bool { return loadsRemote(g.GeneratorArgs) })
+	k.ConfigMapGenerator = slices.DeleteFunc(k.ConfigMapGenerator, func(g types.ConfigMapArgs) bool {
+		return loadsRemote(g.GeneratorArgs)
+	})
 	k.SecretGenerator = slices.DeleteFunc(k.SecretGenerator, func(g types.SecretArgs) bool {
 		return loadsRemote(g.GeneratorArgs)
 	})
@@ -88,56 +94,69 @@ func moveJSONPatches(k *types.Kustomization) {
 	}
 	var transformers []string
 	for i, patch := range k.PatchesJson6902 {
-		transformers = append(transformers, canonical(map[string]any{
-			"apiVersion": "builtin", "kind": "PatchJson6902Transformer", "metadata": map[string]string{"name": fmt.Sprint("patch-", i)},
-			"target": patch.Target, "path": patch.Path, "jsonOp": patch.Patch,
+		transformers = append(transformers, jsontree.Canonical(map[string]any{
+			"apiVersion": "builtin",
+			"kind":       "PatchJson6902Transformer",
+			"metadata":   map[string]string{"name": fmt.Sprint("patch-", i)},
+			"target":     patch.Target,
+			"path":       patch.Path,
+			"jsonOp":     patch.Patch,
 		})+"\n")
 	}
 	k.Transformers, k.PatchesJson6902 = append(transformers, k.Transformers...), nil
 }
 
-func (b *build) dropRemote(name, entry string, changesOthers bool) bool {
-	if _, isFile := b.tree.files[path.Join(path.Dir(name), entry)]; strings.Contains(entry, "\n") ||
-		!remote.MatchString(entry) || isFile && !strings.Contains(entry, "://") {
+// dropRemote reports whether an entry of a kustomization file has to be left out because it is remote.
+func (b *Build) dropRemote(name, entry string, changesOthers bool) bool {
+	_, isFile := b.tree.Files[path.Join(path.Dir(name), entry)]
+	isInline := strings.Contains(entry, "\n")
+	if isInline || !remote.MatchString(entry) || isFile && !strings.Contains(entry, "://") {
 		return false
 	}
-	shown := userinfo.ReplaceAllString(entry, "$1") // both may hold a token
-	f := Finding{
-		Code: finding.RemoteBase, Severity: finding.Warning, Object: finding.Object{Kind: "File", Name: b.shown(name)},
-		Message: fmt.Sprintf("%s is remote and is not read, so what it holds is missing here. Copy it into the repository to include it.", shown),
+	// Both the login and the query may hold a token.
+	shown, at := loginOrQuery.ReplaceAllString(entry, "$1"), report.File(b.shown(name), 0)
+	if !changesOthers {
+		b.Findings.Warn(finding.RemoteBase, at,
+			"%s is remote and is not read, so what it holds is missing here. Copy it into the repository to include it.", shown)
+		return true
 	}
-	if changesOthers {
-		f.Message = fmt.Sprintf("%s is remote and is not read, and it may change the objects beside it. Copy it into the repository. Automated sync is off.", shown)
-		b.incomplete = append(b.incomplete, f)
+	for _, list := range []*report.List{&b.Findings, &b.Doubts} {
+		list.Hold(finding.RemoteBase, at,
+			"%s is remote and is not read, and it may change the objects beside it. Copy it into the repository.", shown)
 	}
-	b.findings = append(b.findings, f)
 	return true
 }
 
-func (b *build) dropBroken(name, entry string) bool {
+// dropBroken reports whether a resource has to be left out because it would fail the whole build.
+func (b *Build) dropBroken(name, entry string) bool {
 	target := path.Join(path.Dir(name), entry)
-	f, isFile := b.tree.files[target]
-	switch {
-	case path.IsAbs(entry) || !b.tree.has(target):
-		b.findings = append(b.findings, fileFinding(finding.Error, b.shown(name),
-			"The resource %s is not in the repository, so Flux cannot build this. The rest was read.", entry))
+	if path.IsAbs(entry) || !b.tree.Has(target) {
+		b.Findings.Fail(finding.InvalidInput, report.File(b.shown(name), 0),
+			"The resource %s is not in the repository, so Flux cannot build this. The rest was read.", entry)
 		return true
-	case isFile:
-		if err := checkResource(f); err != nil {
-			b.findings = append(b.findings, fileFinding(finding.Error, f.shown, "Flux cannot build this file, so it is passed over: %v.", err))
-			return true
-		}
+	}
+	f, isFile := b.tree.Files[target]
+	if !isFile {
+		return false
+	}
+	if _, err := f.Outline(); err != nil {
+		b.Findings.Fail(finding.InvalidInput, report.File(f.Shown, yamlstream.LineOf(err)),
+			"Flux cannot build this file, so it is passed over: %v.", err)
+		return true
+	}
+	if listing, exists := b.tree.Files[name]; exists {
+		b.ListedIn[f.Shown] = listing.Shown
 	}
 	return false
 }
 
 // withTargets names the target of each patch. Such a patch may match nothing; one without fails the build.
-func (b *build) withTargets(patches []types.Patch, dir string) []types.Patch {
+func (b *Build) withTargets(patches []types.Patch, dir string) []types.Patch {
 	var targeted []types.Patch
 	for _, patch := range patches {
 		text := patch.Patch
-		if f, ok := b.tree.files[path.Join(dir, patch.Path)]; ok {
-			text, _ = f.read() // kustomize reports that failure
+		if f, ok := b.tree.Files[path.Join(dir, patch.Path)]; ok {
+			text, _ = f.Read() // kustomize reports that failure
 		}
 		if patch.Target != nil || text == "" {
 			targeted = append(targeted, patch)
@@ -149,14 +168,21 @@ func (b *build) withTargets(patches []types.Patch, dir string) []types.Patch {
 				targeted = append(targeted, types.Patch{Patch: chunk.Text})
 			}
 			for _, document := range documents {
-				literal := func(keys ...string) string { return regexp.QuoteMeta(jsontree.Get[string](document.Value, keys...)) }
 				if document.Value != nil {
-					targeted = append(targeted, types.Patch{Patch: chunk.Text, Target: &types.Selector{ResId: resid.ResId{
-						Gvk: resid.Gvk{Kind: literal("kind")}, Name: literal("metadata", "name"), Namespace: literal("metadata", "namespace"),
-					}}})
+					targeted = append(targeted, types.Patch{Patch: chunk.Text, Target: targetOf(document.Value)})
 				}
 			}
 		}
 	}
 	return targeted
+}
+
+// targetOf returns the selector for the one object that a strategic merge patch names.
+func targetOf(patch any) *types.Selector {
+	literal := func(keys ...string) string { return regexp.QuoteMeta(jsontree.Get[string](patch, keys...)) }
+	return &types.Selector{ResId: resid.ResId{
+		Gvk:       resid.Gvk{Kind: literal("kind")},
+		Name:      literal("metadata", "name"),
+		Namespace: literal("metadata", "namespace"),
+	}}
 }

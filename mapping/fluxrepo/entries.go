@@ -1,0 +1,107 @@
+package fluxrepo
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
+)
+
+// bootstrapHints is what the files of a repository say about where its clusters start, without a build.
+type bootstrapHints struct {
+	// entries are named by a Kustomization that applies its own file, or by a FluxInstance.
+	entries map[string]bool
+	// withKustomizations are the files that declare a Flux Kustomization.
+	withKustomizations []string
+}
+
+func findBootstrapHints(repository *source.Tree) bootstrapHints {
+	hints := bootstrapHints{entries: map[string]bool{}}
+	for _, name := range repository.Under(".") {
+		if !yamlstream.HasExtension(name) {
+			continue
+		}
+		text, err := repository.Files[name].Read()
+		if err != nil || !strings.Contains(text, kustomizeGroup+"/v") && !strings.Contains(text, "FluxInstance") {
+			continue
+		}
+		for _, chunk := range yamlstream.Split(text) {
+			documents, _ := chunk.Decode() // A broken one is reported by the walk that uses it.
+			for _, document := range documents {
+				hints.add(name, document.Value)
+			}
+		}
+	}
+	maps.DeleteFunc(hints.entries, func(dir string, _ bool) bool { return !repository.Folders[dir] })
+	return hints
+}
+
+func (h *bootstrapHints) add(file string, object any) {
+	switch jsontree.Get[string](object, "kind") {
+	case "FluxInstance":
+		if dir := jsontree.Get[string](object, "spec", "sync", "path"); dir != "" {
+			h.entries[source.Clean(dir)] = true
+		}
+	case "Kustomization":
+		if !strings.HasPrefix(jsontree.Get[string](object, "apiVersion"), kustomizeGroup+"/") {
+			return
+		}
+		h.withKustomizations = append(h.withKustomizations, file)
+		dir := source.Clean(jsontree.Get[string](object, "spec", "path"))
+		isBootstrap := jsontree.Get[string](object, "metadata", "name") == "flux-system"
+		if strings.HasPrefix(file, dir+"/") || dir == "." && isBootstrap {
+			h.entries[dir] = true
+		}
+	}
+}
+
+// otherEntries returns the folders that other clusters start from. Many repositories keep their bootstrap
+// files out of Git, so a folder beside this entry counts too if it has Kustomizations that this walk did not use.
+func (w *walker) otherEntries() []string {
+	hints, used := findBootstrapHints(w.sources.own("")), w.set.usedFiles()
+	depth := strings.Count(w.entry, "/") + 1
+	top, _, _ := strings.Cut(w.entry, "/")
+	for _, file := range hints.withKustomizations {
+		folders := strings.Split(path.Dir(file), "/")
+		isBeside := len(folders) >= depth && (depth == 1 || folders[0] == top)
+		if isBeside && !used[file] {
+			hints.entries[path.Join(folders[:depth]...)] = true
+		}
+	}
+	delete(hints.entries, w.entry)
+	return slices.Sorted(maps.Keys(hints.entries))
+}
+
+// usedFiles returns the kustomization files and the resources that a walk has built from.
+func (s *Set) usedFiles() map[string]bool {
+	used := map[string]bool{}
+	for _, k := range s.walked {
+		if k.build == nil {
+			continue
+		}
+		maps.Copy(used, k.build.Kustomizations)
+		for _, e := range k.applied {
+			used[e.origin.File] = true
+		}
+	}
+	return used
+}
+
+// findSharedFiles walks the other entries, and notes which files each of them uses.
+func (w *walker) findSharedFiles() {
+	w.set.usedBy = map[string][]string{}
+	for _, entry := range w.otherEntries() {
+		// This cluster's variables may be part of a path, and are the best guess for another's.
+		other := newWalker(w.ctx, w.sources, entry, Options{Sources: w.opts.Sources, Variables: w.opts.Variables})
+		if other.walk(nil) != nil {
+			return // The context has ended, which the caller sees too.
+		}
+		for file := range other.set.usedFiles() {
+			w.set.usedBy[file] = append(w.set.usedBy[file], entry)
+		}
+	}
+}

@@ -1,0 +1,166 @@
+// Package builder builds one Flux Kustomization as kustomize-controller does, up to the substitution of variables.
+//
+// It differs from Flux on purpose in two ways. It never leaves the source's
+// files, so a remote base is left out. And where Flux would fail as a whole for
+// one broken file, it builds the rest. Both give findings. A test holds the
+// result against Flux's own builder, which needs a folder that it may write to.
+package builder
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/kustomize"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
+)
+
+// Spec is a Flux Kustomization's spec, with a field that the API types lack.
+type Spec struct {
+	kustomizev1.KustomizationSpec
+	IgnoreMissingComponents bool `json:"ignoreMissingComponents"`
+}
+
+// Build is one run of kustomize.
+type Build struct {
+	Objects []Object
+	// Findings are about what was left out. Doubts has those of them that may have changed the other objects.
+	Findings, Doubts report.List
+	// Failure is why there are no objects. It quotes no content.
+	Failure error
+	// ListedIn has, for each file that is a resource, the kustomization file that names it. Both are as the user sees them.
+	ListedIn map[string]string
+	// Kustomizations are the kustomization files that were read, as the user sees them.
+	Kustomizations map[string]bool
+
+	tree      *source.Tree
+	spec      Spec
+	cancelled func() error
+	// topFile is the kustomization file in spec.path, which need not exist.
+	topFile string
+	// tolerant lets patches miss, after the resources that they are for were left out.
+	tolerant bool
+}
+
+// Object is one object of a build.
+type Object struct {
+	yamlstream.Document
+	// File is the file that declares it, or the kustomization file that generates it, as the user sees it.
+	File string
+	// Declaration is nil if the object is generated, or if its document in File cannot be told from another.
+	Declaration *source.Declaration
+	// Alone is set if File declares nothing else.
+	Alone bool
+}
+
+// Run builds a Kustomization from the files of its source. It gives up once cancelled returns an error.
+func Run(tree *source.Tree, spec Spec, cancelled func() error) *Build {
+	b := &Build{
+		tree: tree, spec: spec, cancelled: cancelled, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
+	}
+	dir := source.Clean(spec.Path)
+	if !tree.Folders[dir] {
+		b.Failure = fmt.Errorf("its source has no folder %s", dir)
+		return b
+	}
+	b.topFile = KustomizationIn(tree, dir)
+	if b.topFile == "" {
+		b.topFile = path.Join(dir, konfig.DefaultKustomizationFileName())
+	}
+
+	files := buildFS{FileSystem: filesys.MakeFsInMemory(), Build: b}
+	resources, err := kustomize.Build(files, path.Join(mount, dir))
+	if err != nil && len(b.Findings) > 0 {
+		b.tolerant = true
+		resources, err = kustomize.Build(files, path.Join(mount, dir))
+	}
+	if err != nil {
+		if b.Failure == nil {
+			b.Failure = withoutContent(err)
+		}
+		return b
+	}
+	b.Failure = nil
+	for _, r := range resources.Resources() {
+		if err := b.addObject(dir, r); err != nil {
+			b.Findings.Fail(finding.InvalidInput, report.File(b.shown(b.topFile), 0),
+				"%s %s is passed over: %v.", r.GetKind(), r.GetName(), err)
+		}
+	}
+	return b
+}
+
+func (b *Build) addObject(dir string, r *resource.Resource) error {
+	name, generated := b.topFile, true
+	if origin, err := r.GetOrigin(); err == nil && origin != nil {
+		// A generated object has ConfiguredIn, and any other has Path.
+		name, generated = path.Join(dir, origin.Path+origin.ConfiguredIn), origin.Path == ""
+	}
+	if err := r.SetOrigin(nil); err != nil {
+		return err
+	}
+	document, err := yamlstream.FromNode(r.YNode())
+	if err != nil {
+		return err
+	}
+	for i := range document.Ambiguous {
+		// The line is that of some patch or file, and kustomize does not say which.
+		document.Ambiguous[i].Line = 0
+	}
+	if err := spellDates(document.Ambiguous, r); err != nil {
+		return err
+	}
+	object := Object{Document: document, File: b.shown(name)}
+	if f, found := b.tree.Files[name]; found && !generated {
+		if outline, err := f.Outline(); err == nil {
+			object.Declaration = outline.Find(r.GetKind(), r.GetNamespace(), r.GetName())
+			object.Alone = len(outline.Declarations) == 1
+		}
+	}
+	if object.Declaration != nil {
+		object.Lines = object.Declaration.Lines
+	}
+	b.Objects = append(b.Objects, object)
+	return nil
+}
+
+// spellDates asks kustomize how it passes each date on, which also depends on the YAML around the date.
+func spellDates(scalars []yamlstream.Scalar, r *resource.Resource) error {
+	var content any
+	for i, scalar := range scalars {
+		if scalar.Time == "" {
+			continue
+		}
+		if content == nil {
+			data, err := r.MarshalJSON()
+			if err != nil || json.Unmarshal(data, &content) != nil {
+				return errors.New("it cannot be written as JSON")
+			}
+		}
+		scalars[i].Time = jsontree.Get[string](content, jsontree.Split(scalar.Pointer)...)
+	}
+	return nil
+}
+
+// shown returns a file's name for the user, or its folder's if the file is one that Flux would make up.
+func (b *Build) shown(name string) string {
+	if f, found := b.tree.Files[name]; found {
+		return f.Shown
+	}
+	return path.Dir(name)
+}
+
+func withoutContent(err error) error {
+	return kustomize.WithoutContent(errors.New(strings.ReplaceAll(err.Error(), mount+"/", "")))
+}

@@ -1,0 +1,159 @@
+package fluxrepo
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+)
+
+// Removal says how to make Flux stop applying one object to one cluster, and nothing else.
+type Removal struct {
+	// Kustomization is the one that applies the object. It is zero if that is not known.
+	Kustomization types.NamespacedName
+	// SharedWith lists the repository's other entries that use the object's file.
+	// It is known only after a walk with [Options].FindOtherEntries.
+	SharedWith []string
+	// File is the file to change, from the repository's top, and Instruction says how.
+	File        string
+	Instruction string
+	// Patch, unless it is empty, is the list item to add to the patches that Instruction names.
+	Patch string
+}
+
+// Removal returns the edit that takes a Flux object of the Set out of Git for this cluster.
+// Where a file serves other clusters or other objects too, that is a patch in a file which does not.
+func (s *Set) Removal(object *unstructured.Unstructured) Removal {
+	e := s.entries[keyOf(object)]
+	if e == nil || e.origin.File == "" || e.object.GetUID() != "" {
+		return Removal{Instruction: "Remove it from the files that Flux applies."}
+	}
+	removal := Removal{File: e.origin.File, SharedWith: s.usedBy[e.origin.File]}
+	if e.parent == nil {
+		removal.Instruction = "Remove the " + e.key().Kind + onLine(e) + ", and any patch for it."
+		return removal
+	}
+	removal.Kustomization = e.parent.key.namespacedName()
+	if len(removal.SharedWith) == 0 && s.timesDeclared(e) == 1 {
+		removal.Instruction = instructionToDelete(e)
+		return removal
+	}
+	s.placePatch(&removal, e.parent, map[string]any{"patch": patchToDelete(e)})
+	return removal
+}
+
+func onLine(e *entry) string {
+	if line := e.at("").Line(); line > 0 {
+		return fmt.Sprintf(" that starts on line %d", line)
+	}
+	return " " + e.key().name
+}
+
+func instructionToDelete(e *entry) string {
+	switch listedIn := e.parent.build.ListedIn[e.origin.File]; {
+	case !e.built.Alone:
+		return "Remove the " + e.key().Kind + onLine(e) + ", and any patch for it. Leave the file's other objects."
+	case listedIn != "":
+		return "Delete the file, its line in " + listedIn + ", and any patch for it."
+	}
+	// Flux fails if a Kustomization's folder has gone, and then never gets to prune.
+	return "Delete the file. If it is the last in its folder, leave an empty file .keep there."
+}
+
+// timesDeclared counts the objects of this cluster that come from the same document as e.
+func (s *Set) timesDeclared(e *entry) int {
+	count := 0
+	for _, k := range s.walked {
+		for _, other := range k.applied {
+			if fromSameDocument(e, other) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func fromSameDocument(a, b *entry) bool {
+	if a.built.Declaration == nil || b.built.Declaration == nil {
+		return a == b
+	}
+	return a.built.Declaration == b.built.Declaration
+}
+
+// patchToDelete returns a patch that names its one object itself. Kustomize fails if such a
+// patch fits two objects or none, where a target would quietly delete both.
+func patchToDelete(e *entry) string {
+	metadata := jsontree.Get[map[string]any](e.built.Value, "metadata")
+	name, namespace := metadata["name"], jsontree.Get[string](metadata, "namespace")
+	// A patch runs before its kustomization sets names and namespaces, and also finds an object by its first name.
+	twice := slices.ContainsFunc(e.parent.applied, func(other *entry) bool { return other != e && fromSameDocument(e, other) })
+	if declared := e.built.Declaration; declared != nil && !twice {
+		name, namespace = declared.Name, declared.Namespace
+	}
+	metadata = map[string]any{"name": name}
+	if namespace != "" {
+		metadata["namespace"] = namespace
+	}
+	return yamlText(map[string]any{
+		"$patch": "delete", "apiVersion": e.object.GetAPIVersion(), "kind": e.key().Kind, "metadata": metadata,
+	})
+}
+
+// placePatch finds the nearest place for a patch that only one Kustomization of this cluster uses.
+func (s *Set) placePatch(removal *Removal, k *kustomization, patch map[string]any) {
+	switch {
+	case k.topFile != "" && s.servesOnly(k, k.topFile):
+		removal.File, removal.Instruction = k.topFile, "Add this to the list patches."
+	case k.entry == nil:
+		removal.File = k.spec.Path
+		removal.Instruction = "Give this folder a kustomization.yaml that lists its files, with this in the list patches."
+	case k.parent == nil || len(s.usedBy[k.entry.origin.File]) == 0 && s.timesDeclared(k.entry) == 1:
+		removal.File = k.entry.origin.File
+		removal.Instruction = "Add this to spec.patches of the Kustomization" + onLine(k.entry) + "."
+	default:
+		s.placePatch(removal, k.parent, patchToAddPatch(k, patch))
+		return
+	}
+	removal.Patch = yamlText([]any{patch})
+}
+
+// servesOnly reports whether a kustomization file is built for nothing but one Kustomization.
+func (s *Set) servesOnly(k *kustomization, file string) bool {
+	return len(s.usedBy[file]) == 0 && !slices.ContainsFunc(s.walked, func(other *kustomization) bool {
+		return other != k && other.build != nil && other.build.Kustomizations[file]
+	})
+}
+
+// patchToAddPatch returns a patch for a parent, which adds a patch to its child Kustomization.
+func patchToAddPatch(child *kustomization, patch map[string]any) map[string]any {
+	operation := map[string]any{"op": "add", "path": "/spec/patches/-", "value": patch}
+	if len(child.spec.Patches) == 0 {
+		operation["path"], operation["value"] = "/spec/patches", []any{patch}
+	}
+	name := child.key.name
+	if declared := child.entry.built.Declaration; declared != nil {
+		name = declared.Name
+	}
+	// The name in a target is a pattern.
+	target := map[string]any{"group": kustomizeGroup, "kind": child.key.Kind, "name": strings.ReplaceAll(name, ".", `\.`)}
+	if built := jsontree.Get[string](child.entry.built.Value, "metadata", "namespace"); child.hasNamesake() {
+		target["namespace"] = built
+	}
+	return map[string]any{"target": target, "patch": yamlText([]any{operation})}
+}
+
+func (k *kustomization) hasNamesake() bool {
+	return slices.ContainsFunc(k.parent.children, func(other *kustomization) bool {
+		return other != k && other.key.name == k.key.name
+	})
+}
+
+func yamlText(value any) string {
+	text, _ := yamlstream.Marshal(value) // It is maps, lists and texts.
+	return string(text)
+}

@@ -1,0 +1,116 @@
+package fluxrepo_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+)
+
+// applying returns a Kustomization in block style, with its spec last, so that a test can add patches to it.
+func applying(name, path, more string) string {
+	return object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name,
+		"spec:\n  path: "+path+"\n  sourceRef: {kind: GitRepository, name: flux-system}"+more)
+}
+
+func releasesOf(t *testing.T, tree files, entry string) []string {
+	t.Helper()
+	set := testkit.Must(fluxrepo.WalkFS(t.Context(), inMemory(tree), entry, fluxrepo.Options{}))
+	testkit.Equal(t, "findings of "+entry, nil, set.Findings)
+	var names []string
+	for _, r := range set.Input().HelmReleases {
+		names = append(names, r.GetNamespace()+"/"+r.GetName())
+	}
+	return names
+}
+
+// TestPatchRemovesOneReleaseFromOneCluster makes each edit that is advised, and walks both clusters again.
+func TestPatchRemovesOneReleaseFromOneCluster(t *testing.T) {
+	base := files{
+		"base/kustomization.yaml": "resources: [web.yaml, db.yaml]\n",
+		"base/web.yaml":           release("web", ""),
+		"base/db.yaml":            release("db", ""),
+	}
+	for name, test := range map[string]struct {
+		files      files
+		wantFile   string
+		wantShared []string
+	}{
+		"an overlay for each cluster": {
+			files: files{
+				"clusters/west/apps.yaml": applying("apps", "./west", ""),
+				"clusters/east/apps.yaml": applying("apps", "./base", ""),
+				"west/kustomization.yaml": "resources: [../base]\nnamespace: shop\nnamePrefix: w-\n",
+			},
+			wantFile: "west/kustomization.yaml", wantShared: []string{"clusters/east"},
+		},
+		"one folder for both": {
+			files: files{
+				"clusters/west/apps.yaml": applying("apps", "./base", "\n  targetNamespace: shop"),
+				"clusters/east/apps.yaml": applying("apps", "./base", ""),
+			},
+			wantFile: "clusters/west/apps.yaml", wantShared: []string{"clusters/east"},
+		},
+		"a Kustomization that both share": {
+			files: files{
+				"clusters/west/all.yaml": applying("all", "./shared", ""),
+				"clusters/east/all.yaml": applying("all", "./shared", ""),
+				"shared/apps.yaml":       applying("apps", "./base", ""),
+			},
+			wantFile: "clusters/west/all.yaml", wantShared: []string{"clusters/east"},
+		},
+		"one base for two teams of a cluster": {
+			files: files{
+				"clusters/west/apps.yaml":    applying("apps", "./teams", ""),
+				"clusters/east/.keep":        "",
+				"teams/kustomization.yaml":   "resources: [a, b]\n",
+				"teams/a/kustomization.yaml": "resources: [../../base]\nnamespace: a",
+				"teams/b/kustomization.yaml": "resources: [../../base]\nnamespace: b",
+			},
+			wantFile: "teams/kustomization.yaml",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree := maps.Clone(base)
+			maps.Copy(tree, test.files)
+			west, east := releasesOf(t, tree, "clusters/west"), releasesOf(t, tree, "clusters/east")
+			opts := fluxrepo.Options{FindOtherEntries: true}
+			set := testkit.Must(fluxrepo.WalkFS(t.Context(), inMemory(tree), "clusters/west", opts))
+			removal := set.Removal(set.Input().HelmReleases[0])
+			testkit.Equal(t, "file", test.wantFile, removal.File)
+			testkit.Equal(t, "shared with", test.wantShared, removal.SharedWith)
+
+			edit := "patches:\n" + removal.Patch
+			if strings.Contains(removal.Instruction, "spec.patches") {
+				edit = "  " + strings.ReplaceAll(edit, "\n", "\n  ")
+			}
+			tree[removal.File] += edit
+			testkit.Equal(t, "west", slices.Delete(west, 0, 1), releasesOf(t, tree, "clusters/west"))
+			testkit.Equal(t, "east", east, releasesOf(t, tree, "clusters/east"))
+		})
+	}
+}
+
+func TestRemovalFromAFileThatIsNotShared(t *testing.T) {
+	set := testkit.Must(fluxrepo.WalkFS(t.Context(), inMemory(files{
+		"cluster/all.yaml":          kustomization("listed", "") + kustomization("scanned", ""),
+		"listed/kustomization.yaml": "resources: [a.yaml, b.yaml]",
+		"listed/a.yaml":             release("a", ""),
+		"listed/b.yaml":             object("v1", "Service", "b", "") + release("b", ""),
+		"scanned/c.yaml":            release("c", ""),
+	}), "cluster", fluxrepo.Options{FindOtherEntries: true}))
+	var got []string
+	for _, r := range set.Input().HelmReleases {
+		removal := set.Removal(r)
+		got = append(got, removal.Kustomization.Name+": "+removal.File+": "+removal.Instruction+removal.Patch)
+	}
+	testkit.Equal(t, "removals", []string{
+		"listed: listed/a.yaml: Delete the file, its line in listed/kustomization.yaml, and any patch for it.",
+		"listed: listed/b.yaml: Remove the HelmRelease that starts on line 7, and any patch for it. " +
+			"Leave the file's other objects.",
+		"scanned: scanned/c.yaml: Delete the file. If it is the last in its folder, leave an empty file .keep there.",
+	}, got)
+}
