@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 )
 
 // maxBytes is far more than a Secret of 1 MiB holds of any real chart.
@@ -20,6 +21,9 @@ const maxBytes = 128 << 20
 type Record struct {
 	// Manifest is all that was applied, after the post-renderers. It has neither hooks nor the crds/ folder.
 	Manifest string `json:"manifest"`
+	Info     struct {
+		LastDeployed time.Time `json:"last_deployed"`
+	} `json:"info"`
 	// ApplyMethod is "ssa" or "csa". Helm 3 leaves it empty, and applies on the client's side.
 	ApplyMethod string `json:"apply_method"`
 }

@@ -1,5 +1,3 @@
-// Package bridge turns Flux HelmReleases into Argo CD Applications with the
-// ignore rules that their charts need: it projects, fetches, renders and attaches in one call.
 package bridge
 
 import (
@@ -46,7 +44,9 @@ type Options struct {
 
 // Convert converts one HelmRelease. What is wrong with the release or its chart is
 // in the result's findings; an error means bad options, a failed lookup or a cancelled context.
-func Convert(ctx context.Context, helmRelease *unstructured.Unstructured, objects mapping.Getter, opts Options) (*mapping.Release, error) {
+func Convert(
+	ctx context.Context, helmRelease *unstructured.Unstructured, objects mapping.Getter, opts Options,
+) (*mapping.Release, error) {
 	release, err := mapping.Project(ctx, helmRelease, objects, opts.Options)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,8 @@ func Convert(ctx context.Context, helmRelease *unstructured.Unstructured, object
 	return release, nil
 }
 
-// ConvertAll converts many HelmReleases, as [mapping.ProjectAll] projects them. One bad release does not stop the others.
+// ConvertAll converts many HelmReleases, as [mapping.ProjectAll] projects them.
+// One bad release does not stop the others.
 func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapping.Release, error) {
 	releases, err := mapping.ProjectAll(ctx, input, opts.Options)
 	if err != nil {
@@ -85,9 +86,9 @@ func Resolve(ctx context.Context, release *mapping.Release, opts Options) (strin
 	if err != nil {
 		return "", err
 	}
-	fetched, err := r.fetchChart(ctx, release.Chart)
+	fetched, err := r.Fetch(ctx, requestOf(release))
 	if err != nil {
-		return "", discreet(release.Chart, err)
+		return "", err
 	}
 	return strings.TrimSuffix(fetched.Revision+"@"+fetched.Digest, "@"), nil
 }
@@ -112,11 +113,12 @@ func renderAll(ctx context.Context, releases []*mapping.Release, opts Options) e
 	for _, release := range releases {
 		workers.Go(func() error {
 			if release.Application != nil {
-				release.Attach(r.render(ctx, release))
+				release.Attach(render(ctx, r, release))
 			}
 			progress.Lock()
 			defer progress.Unlock()
-			if done++; opts.Progress != nil {
+			done++
+			if opts.Progress != nil {
 				opts.Progress(done, len(releases))
 			}
 			return ctx.Err()

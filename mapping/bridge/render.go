@@ -2,58 +2,85 @@ package bridge
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"regexp"
-	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/analysis"
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/manifest"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/charts"
 )
 
-type renderer struct {
-	Options
-	localCharts []os.DirEntry
+func newRenderer(opts Options) (*charts.Renderer, error) {
+	return charts.NewRenderer(charts.Options{
+		KubeVersion:      opts.KubeVersion,
+		APIVersions:      opts.APIVersions,
+		SkipClusterDrift: opts.SkipClusterDrift,
+		Fetcher:          opts.Fetcher,
+		ChartsDir:        opts.ChartsDir,
+		DockerConfig:     opts.DockerConfig,
+	})
 }
 
-func newRenderer(opts Options) (*renderer, error) {
-	r := &renderer{Options: opts}
-	if r.Fetcher == nil {
-		r.Fetcher = fetch.New(fetch.Options{})
+func requestOf(release *mapping.Release) charts.Request {
+	chart := release.Chart
+	credentials := charts.FluxCredentials(chart.Credentials)
+	credentials.PassToOtherHosts = chart.PassCredentials
+	request := charts.Request{
+		Source: fetch.Source{
+			Kind:        fetch.Kind(chart.Kind),
+			URL:         chart.URL,
+			Chart:       chart.Name,
+			Version:     chart.Version,
+			PlainHTTP:   chart.PlainHTTP,
+			Files:       chart.ValuesFiles,
+			Credentials: credentials,
+		},
+		IgnoreMissingValuesFiles: chart.IgnoreMissingValuesFiles,
+		Values:                   chart.Values,
+		Folder:                   chart.Folder,
+		ReleaseName:              chart.ReleaseName,
+		Namespace:                chart.Namespace,
+		SkipCRDs:                 chart.SkipCRDs,
+		SkipSchemaValidation:     chart.SkipSchemaValidation,
+		Confidential:             chart.Confidential,
+		FromFlux:                 true,
+		VersionSuffixed:          chart.VersionSuffixed,
 	}
-	if _, err := chartutil.ParseKubeVersion(opts.KubeVersion); err != nil && opts.KubeVersion != "" {
-		return nil, fmt.Errorf("invalid Kubernetes version: %w", err)
+	if len(release.Files) > 0 {
+		request.PostRender = func(contents []map[string]any) ([]map[string]any, error) { return postRender(release, contents) }
 	}
-	var err error
-	if opts.ChartsDir != "" {
-		r.localCharts, err = os.ReadDir(opts.ChartsDir)
-	}
-	return r, err
+	return request
 }
 
-func (r *renderer) render(ctx context.Context, release *mapping.Release) mapping.Rendered {
-	fetched, err := r.fetchChart(ctx, release.Chart)
-	if err != nil {
-		return failed(release, "fetched", err, "Check the source and its credentials, or give a local copy with --charts.")
+func postRender(release *mapping.Release, contents []map[string]any) ([]map[string]any, error) {
+	objects := make([]*unstructured.Unstructured, len(contents))
+	for i, content := range contents {
+		objects[i] = &unstructured.Unstructured{Object: content}
 	}
-	result, err := r.analyse(ctx, release, fetched)
-	if err != nil {
-		return failed(release, "rendered", err, "Check the values, and give the cluster's --kube-version and --api-versions.")
+	objects, err := release.PostRender(objects)
+	patched := make([]map[string]any, len(objects))
+	for i, object := range objects {
+		patched[i] = object.Object
 	}
-	rendered := mapping.Rendered{
-		Findings: result.Findings, Objects: asUnstructured(result.Objects), Revision: fetched.Revision, Digest: fetched.Digest,
+	return patched, err
+}
+
+func render(ctx context.Context, renderer *charts.Renderer, release *mapping.Release) mapping.Rendered {
+	request := requestOf(release)
+	fetched, err := renderer.Fetch(ctx, request)
+	if err != nil {
+		return failed(release, "The chart cannot be fetched: %v. Check the source and its credentials, or give a local copy.", err)
+	}
+	result, err := renderer.Analyse(ctx, request, fetched)
+	if err != nil {
+		return failed(release, "The chart cannot be rendered: %v. Check the values, and the cluster's versions and APIs.", err)
+	}
+	rendered := mapping.Rendered{Findings: result.Findings, Revision: fetched.Revision, Digest: fetched.Digest}
+	for _, object := range result.Objects {
+		rendered.Objects = append(rendered.Objects, &unstructured.Unstructured{Object: object.Content})
 	}
 	for _, rule := range result.Rules {
 		rendered.Rules = append(rendered.Rules, argov1.ResourceIgnoreDifferences(rule))
@@ -61,100 +88,9 @@ func (r *renderer) render(ctx context.Context, release *mapping.Release) mapping
 	return rendered
 }
 
-func (r *renderer) analyse(ctx context.Context, release *mapping.Release, fetched *fetch.Result) (*analysis.Result, error) {
-	c := release.Chart
-	values, err := valuesOf(c, fetched.Files)
-	if err != nil {
-		return nil, err
-	}
-	opts := analysis.ChartOptions{
-		ClusterDrift: !r.SkipClusterDrift, VersionSuffixed: c.VersionSuffixed, FindRetyped: len(release.Files) == 0,
-		Options: render.Options{
-			Values: values, ReleaseName: c.ReleaseName, Namespace: c.Namespace, KubeVersion: r.KubeVersion, APIVersions: r.APIVersions,
-			SkipCRDs: c.SkipCRDs, SkipSchemaValidation: c.SkipSchemaValidation,
-		},
-	}
-	if len(release.Files) > 0 {
-		if name := uncommittedSubchart(fetched.Chart); name != "" && c.Kind == mapping.SourceGit {
-			return nil, fmt.Errorf("subchart %s is not committed under charts/, and a Kustomize wrapper does not fetch it", name)
-		}
-		opts.PostRender = func(objects []*manifest.Object) ([]*manifest.Object, error) { return postRender(release, objects) }
-	}
-	return analysis.Chart(ctx, fetched.Chart, opts)
-}
-
-func uncommittedSubchart(c *chart.Chart) string {
-	for _, need := range c.Metadata.Dependencies {
-		if !slices.ContainsFunc(c.Raw, func(file *chart.File) bool { return strings.HasPrefix(file.Name, "charts/"+need.Name) }) {
-			return need.Name
-		}
-	}
-	return ""
-}
-
-// valuesOf merges as Argo CD will: the files in order, then the values.
-func valuesOf(c *mapping.Chart, files map[string][]byte) (map[string]any, error) {
-	var merged map[string]any
-	for _, name := range c.ValuesFiles {
-		data, found := files[name]
-		if !found && !c.IgnoreMissingValuesFiles {
-			return nil, fmt.Errorf("the values file %s does not exist", name)
-		}
-		values, err := chartutil.ReadValues(data)
-		if err != nil {
-			return nil, fmt.Errorf("the values file %s is not a YAML map", name)
-		}
-		merged = jsontree.Merge(merged, values)
-	}
-	return jsontree.Merge(merged, c.Values), nil
-}
-
-func postRender(release *mapping.Release, objects []*manifest.Object) ([]*manifest.Object, error) {
-	patched, err := release.PostRender(asUnstructured(objects))
-	if err != nil {
-		return nil, err
-	}
-	templates := map[manifest.Key]string{}
-	for _, object := range objects {
-		templates[object.Key] = object.Template
-	}
-	result := make([]*manifest.Object, len(patched))
-	for i, object := range patched {
-		result[i] = manifest.New(object.Object, "", release.Chart.Namespace)
-		result[i].Template = templates[result[i].Key]
-	}
-	return result, nil
-}
-
-func asUnstructured(objects []*manifest.Object) []*unstructured.Unstructured {
-	converted := make([]*unstructured.Unstructured, len(objects))
-	for i, object := range objects {
-		converted[i] = &unstructured.Unstructured{Object: object.Content}
-	}
-	return converted
-}
-
-// templatePlace matches the file and line that Helm puts at the start of its errors.
-var templatePlace = regexp.MustCompile(`^(?:template: |(?:execution|parse) error at \(|output of )([\w./-]+(?::\d+)?)`)
-
-// discreet keeps only the place of an error that may quote a Secret's value:
-// templates and schemas quote the values that they refuse, in any encoding.
-func discreet(c *mapping.Chart, err error) error {
-	const withheld = "the cause is withheld, since it may quote a Secret's value"
-	if !c.Confidential {
-		return err
-	}
-	if place := templatePlace.FindStringSubmatch(err.Error()); place != nil {
-		return errors.New(place[1] + " fails; " + withheld)
-	}
-	return errors.New(withheld)
-}
-
-func failed(release *mapping.Release, verb string, err error, remedy string) mapping.Rendered {
-	err = discreet(release.Chart, err)
-	return mapping.Rendered{Findings: []mapping.Finding{{
-		Code: finding.RenderFailed, Severity: finding.Error,
-		Object:  finding.Object{Kind: "HelmRelease", Namespace: release.Namespace, Name: release.Name},
-		Message: fmt.Sprintf("The chart cannot be %s: %v. There are no ignore rules, so automated sync is off. %s", verb, err, remedy),
-	}}}
+func failed(release *mapping.Release, format string, err error) mapping.Rendered {
+	at := report.Place{Object: finding.Object{Kind: "HelmRelease", Namespace: release.Namespace, Name: release.Name}}
+	var findings report.List
+	findings.Fail(finding.RenderFailed, at, format, err)
+	return mapping.Rendered{Findings: findings}
 }

@@ -4,16 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"text/template"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/repository"
 )
 
 //go:embed plan.md.tmpl
@@ -21,38 +25,60 @@ var planTemplate string
 
 // planData is what the template shows.
 type planData struct {
-	// Releases are those with an Application, in the order to sync them.
-	Releases       []plannedRelease
-	Blocked        []plannedRelease
-	Root           string
-	ArgoNamespace  string
-	Config         map[string]string
-	Kustomizations []fluxrepo.Object
-	// Resumable are the Kustomizations that were not suspended before.
-	Resumable []fluxrepo.Object
-	Unread    []note
-	Others    []kindGroup
-	// Adopts is set if no Application can delete anything yet.
-	Adopts bool
-	// NeedsCredentials is set if a repository Secret has keys to fill.
-	NeedsCredentials bool
-	// HasCredentials is set if one was filled.
+	Command string
+	// Moves are the releases with an Application, in the order in which they move.
+	Moves   []move
+	Blocked int
+	// Armed is set if the Applications in the folder can already sync or delete by themselves.
+	Armed bool
+
+	Root          string
+	ArgoNamespace string
+	Config        map[string]string
+	// Unfilled are the repository Secrets that wait for a login, and HasCredentials is set if another has one.
+	Unfilled       []unfilledSecret
 	HasCredentials bool
+
+	Effects, Obstacles, Unread []cause
+	Others                     []kindGroup
 }
 
-type plannedRelease struct {
+// move is a release with an Application.
+type move struct {
 	*mapping.Release
-	File      string
-	Suspended bool
-	Wave      int
-	Rendered  bool
-	Notes     []note
+	Record *outdir.Record
 }
 
-// note is one message, with the places that it is about.
-type note struct {
+// Wave returns the release's sync wave.
+func (m move) Wave() int { return policy.WaveOf(m.Application) }
+
+// ChartName returns the chart with its version.
+func (m move) ChartName() string {
+	chart := cmp.Or(m.Chart, &mapping.Chart{})
+	return path.Base(cmp.Or(chart.Name, redact.URLs(chart.URL))) + " " + chart.Version
+}
+
+// Afterwards says how the Application syncs once it has moved.
+func (m move) Afterwards() string {
+	var codes []string
+	for _, f := range m.Record.Holds {
+		codes = append(codes, f.Code)
+	}
+	switch {
+	case len(codes) > 0:
+		return "held: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(codes))), ", ")
+	case m.Record.Adopted.Automated == nil:
+		return "manual"
+	}
+	return "automated"
+}
+
+type unfilledSecret struct{ File, Keys string }
+
+// cause is one message, with all that it is about.
+type cause struct {
 	Finding
-	Places []string
+	Subjects []string
 }
 
 type kindGroup struct {
@@ -60,42 +86,49 @@ type kindGroup struct {
 	Names []string
 }
 
-func (m Migration) plan() ([]byte, error) {
-	data := planData{Adopts: true, HasCredentials: len(m.filesWithCredentials()) > 0, ArgoNamespace: "argocd", Config: mapping.ArgoCDConfig(m.Releases)}
-	read := map[string]fluxrepo.Object{}
-	if m.Source != nil {
-		data.Kustomizations, data.Others = m.Source.Kustomizations, groupByKind(m.Source.Others)
-		data.Resumable = slices.DeleteFunc(slices.Clone(data.Kustomizations), func(k fluxrepo.Object) bool { return k.Suspended })
-		data.Unread = notesOf(m.Source.Findings)
-		for _, object := range m.Source.Input().HelmReleases {
-			read[object.GetNamespace()+"/"+object.GetName()] = fluxrepo.Object{
-				File: m.Source.Origin(object).File, Suspended: jsontree.Get[bool](object.Object, "spec", "suspend"),
-			}
+func (m Migration) plan(moves []move) ([]byte, error) {
+	data := planData{
+		Command:       commandLine(m.Command),
+		Moves:         moves,
+		Blocked:       len(m.Releases) - len(moves),
+		ArgoNamespace: "argocd",
+		Config:        mapping.ArgoCDConfig(m.Releases),
+	}
+	slices.SortStableFunc(moves, func(a, b move) int {
+		return outdir.CompareMoves(outdir.Entry{Application: a.Application, Record: a.Record},
+			outdir.Entry{Application: b.Application, Record: b.Record})
+	})
+	var effects, obstacles causes
+	for _, move := range moves {
+		powers := outdir.PowersOf(move.Application)
+		data.Armed = data.Armed || powers.Automated != nil || len(powers.Finalizers) > 0
+		data.ArgoNamespace = move.Application.Namespace
+		effects.add(move.Namespace+"/"+move.Name, move.Findings)
+	}
+	for _, release := range m.Releases {
+		if release.Application == nil {
+			errors := slices.DeleteFunc(slices.Clone(release.Findings), func(f Finding) bool { return f.Effect != finding.Blocks })
+			obstacles.add(release.Namespace+"/"+release.Name, errors)
 		}
+	}
+	data.Effects, data.Obstacles = effects.sorted(), obstacles.sorted()
+	for _, secret := range m.repositories() {
+		if keys := repository.MissingKeys(secret); len(keys) > 0 {
+			data.Unfilled = append(data.Unfilled, unfilledSecret{outdir.RepositoryFile(secret.Name), strings.Join(keys, ", ")})
+		}
+		data.HasCredentials = data.HasCredentials || repository.HasCredentials(secret)
 	}
 	if m.Root != nil {
 		data.Root = m.Root.Name
 	}
-	for _, release := range m.Releases {
-		object := read[release.Namespace+"/"+release.Name]
-		planned := plannedRelease{
-			Release: release, File: object.File, Suspended: object.Suspended, Notes: notesOf(release.Findings),
-			Rendered: isRendered(release),
-		}
-		application := release.Application
-		if application == nil {
-			data.Blocked = append(data.Blocked, planned)
-			continue
-		}
-		planned.Wave, _ = strconv.Atoi(application.Annotations["argocd.argoproj.io/sync-wave"]) // none is wave 0
-		data.Releases, data.ArgoNamespace = append(data.Releases, planned), application.Namespace
-		data.Adopts = data.Adopts && len(application.Finalizers) == 0 && application.Spec.SyncPolicy.Automated == nil
-		data.NeedsCredentials = data.NeedsCredentials || finding.Has(release.Findings, finding.RepositoryCredentials)
+	if m.Source != nil {
+		var unread causes
+		unread.add("", m.Source.Findings)
+		data.Unread, data.Others = unread.sorted(), groupByKind(m.Source.Others)
 	}
-	slices.SortStableFunc(data.Releases, func(a, b plannedRelease) int {
-		return cmp.Or(cmp.Compare(a.Wave, b.Wave), cmp.Compare(a.Application.Name, b.Application.Name))
-	})
-	parsed, err := template.New(planFile).Funcs(template.FuncMap{"sh": shellWord, "md": markdownText}).Parse(planTemplate)
+
+	functions := template.FuncMap{"sh": shellWord, "md": markdownText, "code": codeBlock, "join": strings.Join}
+	parsed, err := template.New(planFile).Funcs(functions).Parse(planTemplate)
 	if err != nil {
 		return nil, err
 	}
@@ -104,29 +137,47 @@ func (m Migration) plan() ([]byte, error) {
 	return plan.Bytes(), err
 }
 
-func isRendered(release *mapping.Release) bool {
-	return !finding.Has(release.Findings, finding.NotRendered) && !finding.Has(release.Findings, finding.RenderFailed)
-}
+// causes groups findings that say the same, by their code and message.
+type causes map[string]*cause
 
-func notesOf(findings []Finding) []note {
-	var notes []note
+func (c *causes) add(release string, findings []Finding) {
+	if *c == nil {
+		*c = causes{}
+	}
 	for _, f := range findings {
-		if f.Severity == finding.Info {
+		if f.Severity == finding.Info && f.Effect != finding.Holds {
 			continue
 		}
-		i := slices.IndexFunc(notes, func(n note) bool { return n.Code == f.Code && n.Message == f.Message })
-		if i < 0 {
-			i, notes = len(notes), append(notes, note{Finding: f})
+		key := f.Code + " " + f.Message
+		if (*c)[key] == nil {
+			(*c)[key] = &cause{Finding: f}
 		}
-		place := f.Field
-		if f.Object.Kind != "HelmRelease" {
-			place = strings.TrimSpace(f.Object.String() + " " + f.Field)
+		subject := strings.TrimSpace(f.Object.String() + " " + f.Field)
+		if f.Object.Kind == "HelmRelease" {
+			subject = f.Field
 		}
-		if place != "" && !slices.Contains(notes[i].Places, place) {
-			notes[i].Places = append(notes[i].Places, place)
+		switch {
+		case release != "" && subject != "":
+			subject = release + " (" + subject + ")"
+		case release != "":
+			subject = release
 		}
+		(*c)[key].Subjects = append((*c)[key].Subjects, subject)
 	}
-	return notes
+}
+
+// sorted puts errors first, and then what holds.
+func (c causes) sorted() []cause {
+	var list []cause
+	for _, key := range jsontree.Keys(c) {
+		c[key].Subjects = slices.Compact(c[key].Subjects)
+		list = append(list, *c[key])
+	}
+	rank := func(c cause) int {
+		return slices.Index([]bool{c.Severity == finding.Error, c.Effect == finding.Holds, true}, true)
+	}
+	slices.SortStableFunc(list, func(a, b cause) int { return cmp.Compare(rank(a), rank(b)) })
+	return list
 }
 
 func groupByKind(objects []fluxrepo.Object) []kindGroup {
@@ -135,18 +186,25 @@ func groupByKind(objects []fluxrepo.Object) []kindGroup {
 		names[object.Kind] = append(names[object.Kind], strings.TrimPrefix(object.Namespace+"/"+object.Name, "/"))
 	}
 	var groups []kindGroup
-	for kind, list := range names {
-		groups = append(groups, kindGroup{Kind: kind, Names: slices.Compact(slices.Sorted(slices.Values(list)))})
+	for _, kind := range jsontree.Keys(names) {
+		groups = append(groups, kindGroup{Kind: kind, Names: slices.Compact(slices.Sorted(slices.Values(names[kind])))})
 	}
-	slices.SortFunc(groups, func(a, b kindGroup) int { return cmp.Compare(a.Kind, b.Kind) })
 	return groups
 }
 
 var (
-	plainWord       = regexp.MustCompile(`^[A-Za-z0-9][\w./=,-]*$`)
+	plainWord       = regexp.MustCompile(`^[\w./:=,@-]+$`)
 	markdownSpecial = regexp.MustCompile("[\\\\`*\\[\\]<>|$]")
 	lineBreaks      = strings.NewReplacer("\n", " ", "\r", " ")
 )
+
+func commandLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = shellWord(redact.URLs(word))
+	}
+	return strings.Join(quoted, " ")
+}
 
 // shellWord keeps a name from the input one word of a command, on one line.
 func shellWord(text string) string {
@@ -158,4 +216,13 @@ func shellWord(text string) string {
 
 func markdownText(text string) string {
 	return markdownSpecial.ReplaceAllString(lineBreaks.Replace(text), `\$0`)
+}
+
+// codeBlock fences a text with more backticks than it has in a row, so that nothing in it can end the block.
+func codeBlock(language, text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }

@@ -71,7 +71,9 @@ const (
 	NotRendered = "not-rendered"
 	// AmbiguousCluster means that a cluster was named for a kubeconfig, and several namespaces have one of that name.
 	AmbiguousCluster = "ambiguous-cluster"
-	// OtherCluster means that another cluster has a release of the same name, or shares the release's file.
+	// SharedFile means that other clusters apply the file that declares the release.
+	SharedFile = "shared-file"
+	// OtherCluster means that an Application of this name, or for a release of this name, is another cluster's.
 	OtherCluster = "other-cluster"
 	// PlaintextSecret means that a password or a Secret's value stands in an Application, or in a file for Git.
 	PlaintextSecret = "plaintext-secret"
@@ -119,6 +121,38 @@ const (
 	NotReady = "not-ready"
 	// ValuesDiffer means that the release runs with other values than the Application has.
 	ValuesDiffer = "values-differ"
+	// VersionDiffers means that the release runs another chart, or another version of it, than the Application has.
+	VersionDiffers = "version-differs"
+	// InventoryDiffers means that only Flux, or only the Application, has an object.
+	InventoryDiffers = "inventory-differs"
+	// ManifestDiffers means that the Application would give a field another value than Flux gave it.
+	ManifestDiffers = "manifest-differs"
+	// ClusterDiffers means that the cluster has another Kubernetes version, or other APIs, than were rendered for.
+	ClusterDiffers = "cluster-differs"
+	// MissingRule means that a field varies from render to render, and no ignore rule covers it.
+	MissingRule = "missing-rule"
+	// NotCompared means that part of the comparison with what runs could not be made.
+	NotCompared = "not-compared"
+	// NotPushed means that Git has another wrapper than the output folder, or none.
+	NotPushed = "not-pushed"
+	// WrongCluster means that a context leads to another cluster than the release, or its Application, belongs to.
+	WrongCluster = "wrong-cluster"
+	// WrongState means that the release is not at a point of its cut-over from which the step can be taken.
+	WrongState = "wrong-state"
+	// NotSynced means that Argo CD cannot render or sync the Application, or that it stays OutOfSync.
+	NotSynced = "not-synced"
+	// NotHealthy means that the Application does not become Healthy.
+	NotHealthy = "not-healthy"
+	// StillApplied means that something would bring the HelmRelease back if it were deleted.
+	StillApplied = "still-applied"
+	// UnknownParent means that what has applied the HelmRelease cannot be found, so it may bring it back.
+	UnknownParent = "unknown-parent"
+	// StillNeeded means that something which stays with Flux waits for the HelmRelease.
+	StillNeeded = "still-needed"
+	// NotInGit means that a release went back to Flux, but Git no longer has it, or may not.
+	NotInGit = "not-in-git"
+	// StepFailed means that a cluster refused a request, or did not answer in time.
+	StepFailed = "step-failed"
 )
 
 // Codes about walking a repository.

@@ -5,11 +5,19 @@ import (
 	"strconv"
 	"strings"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // WaveAnnotation orders the Applications under an app-of-apps root.
 const WaveAnnotation = "argocd.argoproj.io/sync-wave"
+
+// WaveOf returns an Application's sync wave. Without one it is in wave 0.
+func WaveOf(application *argov1.Application) int {
+	wave, _ := strconv.Atoi(application.Annotations[WaveAnnotation])
+	return wave
+}
 
 // waveNode is a subject in Tarjan's search for cycles. The search finishes
 // every dependency before its dependants, so it can count the waves on the way.

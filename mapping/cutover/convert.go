@@ -1,0 +1,121 @@
+package cutover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/bridge"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+)
+
+// Options add to those of the conversion what an output folder needs.
+type Options struct {
+	bridge.Options
+	// Dir is the output folder, which need not exist. Its Applications keep their names.
+	// Unless Git.Path is given, that is where Dir lies in the Git checkout around it.
+	Dir string
+	// Checkout is a folder to take for the top of the Git repository, even if it has no .git.
+	Checkout string
+	// Root, if set, is the name of an app-of-apps Application to add. Sync waves have effect only under one.
+	Root string
+}
+
+// Convert converts all the HelmReleases of a source, with the names that an output folder already has.
+// It writes nothing. What is wrong with a release is in that release's findings.
+func Convert(ctx context.Context, source *fluxrepo.Set, opts Options) (Migration, error) {
+	input := source.Input()
+	if opts.Dir != "" {
+		written, err := Applications(ctx, opts.Dir)
+		if err != nil {
+			return Migration{}, err
+		}
+		input.Applications = append(input.Applications, written...)
+	}
+	var err error
+	if opts.Dir != "" && opts.Git.Path == "" {
+		if opts.Git.Path, err = pathInCheckout(opts.Dir, opts.Checkout); err != nil {
+			return Migration{}, err
+		}
+	}
+
+	m := Migration{Source: source, KubeVersion: opts.KubeVersion, APIVersions: opts.APIVersions}
+	if opts.Root != "" {
+		if m.Root, err = mapping.Root(opts.Root, opts.Options.Options); err != nil {
+			return Migration{}, err
+		}
+	}
+	if m.Releases, err = bridge.ConvertAll(ctx, input, opts.Options); err != nil {
+		return Migration{}, err
+	}
+	for i, release := range m.Releases {
+		release.Add(sharingFindings(source, input.HelmReleases[i], release, opts)...)
+	}
+	return m, nil
+}
+
+// sharingFindings warns of a release whose file other clusters apply too.
+func sharingFindings(
+	source *fluxrepo.Set, helmRelease *unstructured.Unstructured, release *mapping.Release, opts Options,
+) report.List {
+	removal := source.Removal(helmRelease)
+	if len(removal.SharedWith) == 0 || release.Application == nil {
+		return nil
+	}
+	var findings report.List
+	origin, others := source.Origin(helmRelease), strings.Join(removal.SharedWith, ", ")
+	at := report.Place{Object: finding.ObjectOf(helmRelease), File: origin.File, LineOf: origin.LineOf}
+	findings.Warn(finding.SharedFile, at,
+		"The file is also applied by %s. Removing the release from it would uninstall the release there. "+
+			"Remove it for this cluster alone, with the patch that the plan gives.", others)
+	if opts.ClusterName == "" {
+		findings.Warn(finding.OtherCluster, at,
+			"A conversion of %s gives an Application of the same name. If one Argo CD serves these clusters, "+
+				"give each a cluster name, which ends the names of its Applications.", others)
+	}
+	return findings
+}
+
+// Applications returns the Applications in a folder that [Migration.Write] wrote, if it exists.
+// Add them to [mapping.Input].Applications, so that another conversion keeps their names. [Convert] does that.
+func Applications(ctx context.Context, dir string) ([]*unstructured.Unstructured, error) {
+	set, err := fluxrepo.Read(ctx, []string{dir}, fluxrepo.Options{})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case finding.HasError(set.Findings):
+		return nil, fmt.Errorf("the names of the Applications in %s are unknown: %s", dir, set.Findings[0])
+	}
+	return set.Input().Applications, nil
+}
+
+// pathInCheckout returns where a folder is, or will be, in the Git checkout around it. Outside of any, that is ".".
+func pathInCheckout(folder, checkout string) (string, error) {
+	absolute, err := filepath.Abs(folder)
+	if err != nil {
+		return "", err
+	}
+	// Either info is nil if the folder is not there, and is then the same as no other.
+	checkoutInfo, _ := os.Stat(checkout)
+	for at := absolute; ; at = filepath.Dir(at) {
+		info, _ := os.Stat(at)
+		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil || os.SameFile(info, checkoutInfo) {
+			relative, err := filepath.Rel(at, absolute)
+			return filepath.ToSlash(relative), err
+		}
+		if at == filepath.Dir(at) {
+			return ".", nil
+		}
+	}
+}

@@ -1,0 +1,183 @@
+// Package argocd answers questions about one installation of Argo CD from its objects:
+// which cluster a destination is, what an AppProject allows, and which login a repository gets.
+// It follows Argo CD's own code, and uses that where it can be imported.
+package argocd
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
+
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/repository"
+)
+
+// Installation is the objects in Argo CD's namespace. Any of them may be missing.
+type Installation struct {
+	Namespace string
+	// Config, TLSCerts and KnownHosts are the data of argocd-cm, argocd-tls-certs-cm and argocd-ssh-known-hosts-cm.
+	Config, TLSCerts, KnownHosts map[string]string
+	Projects                     []argov1.AppProject
+	// Secrets are those with the label argocd.argoproj.io/secret-type.
+	Secrets []corev1.Secret
+}
+
+func (in *Installation) secrets(secretType string) []*corev1.Secret {
+	var found []*corev1.Secret
+	for i := range in.Secrets {
+		if in.Secrets[i].Labels[repository.TypeLabel] == secretType {
+			found = append(found, &in.Secrets[i])
+		}
+	}
+	return found
+}
+
+func (in *Installation) clusters() []*argov1.Cluster {
+	var clusters []*argov1.Cluster
+	for _, secret := range in.secrets("cluster") {
+		clusters = append(clusters, &argov1.Cluster{
+			Name:    repository.Value(secret, "name"),
+			Server:  strings.TrimRight(repository.Value(secret, "server"), "/"),
+			Project: repository.Value(secret, "project"),
+		})
+	}
+	// A Secret for Argo CD's own cluster is optional, and comes first if there is one.
+	return append(clusters, &argov1.Cluster{Name: "in-cluster", Server: policy.InClusterServer})
+}
+
+// Cluster returns the cluster that a destination names, or nil if none is registered under that name or address.
+func (in *Installation) Cluster(destination argov1.ApplicationDestination) *argov1.Cluster {
+	for _, cluster := range in.clusters() {
+		byServer := destination.Server != "" && cluster.Server == strings.TrimRight(destination.Server, "/")
+		if byServer || destination.Name != "" && cluster.Name == destination.Name {
+			return cluster
+		}
+	}
+	return nil
+}
+
+// Project returns an AppProject with all that it allows, or nil if there is none of that name.
+// That includes what it inherits from global projects, and the repositories and clusters that name it.
+func (in *Installation) Project(name string) *argov1.AppProject {
+	project := in.declaredProject(name).DeepCopy()
+	if project == nil {
+		return nil
+	}
+	spec := &project.Spec
+	for _, global := range in.globalProjects(project) {
+		spec.SourceRepos = append(spec.SourceRepos, global.SourceRepos...)
+		spec.Destinations = append(spec.Destinations, global.Destinations...)
+		spec.ClusterResourceWhitelist = append(spec.ClusterResourceWhitelist, global.ClusterResourceWhitelist...)
+		spec.ClusterResourceBlacklist = append(spec.ClusterResourceBlacklist, global.ClusterResourceBlacklist...)
+		spec.NamespaceResourceWhitelist = append(spec.NamespaceResourceWhitelist, global.NamespaceResourceWhitelist...)
+		spec.NamespaceResourceBlacklist = append(spec.NamespaceResourceBlacklist, global.NamespaceResourceBlacklist...)
+	}
+	for _, secret := range in.secrets("repository") {
+		if repository.Value(secret, "project") == name {
+			spec.SourceRepos = append(spec.SourceRepos, repository.Value(secret, "url"))
+		}
+	}
+	for _, cluster := range in.clustersOf(name) {
+		spec.Destinations = append(spec.Destinations, argov1.ApplicationDestination{Server: cluster.Server, Namespace: "*"})
+	}
+	return project
+}
+
+func (in *Installation) declaredProject(name string) *argov1.AppProject {
+	for i := range in.Projects {
+		if in.Projects[i].Name == name {
+			return &in.Projects[i]
+		}
+	}
+	return nil
+}
+
+func (in *Installation) globalProjects(project *argov1.AppProject) []argov1.AppProjectSpec {
+	var settings []struct {
+		ProjectName   string               `json:"projectName"`
+		LabelSelector metav1.LabelSelector `json:"labelSelector"`
+	}
+	// Argo CD too goes on without global projects if the setting is malformed.
+	if data, err := yaml.YAMLToJSON([]byte(in.Config["globalProjects"])); err != nil || json.Unmarshal(data, &settings) != nil {
+		return nil
+	}
+	var specs []argov1.AppProjectSpec
+	for _, setting := range settings {
+		selector, err := metav1.LabelSelectorAsSelector(&setting.LabelSelector)
+		global := in.declaredProject(setting.ProjectName)
+		if err == nil && global != nil && global.Name != project.Name && selector.Matches(labels.Set(project.Labels)) {
+			specs = append(specs, global.Spec)
+		}
+	}
+	return specs
+}
+
+func (in *Installation) clustersOf(project string) []*argov1.Cluster {
+	var own []*argov1.Cluster
+	for _, cluster := range in.clusters() {
+		if cluster.Project == project {
+			own = append(own, cluster)
+		}
+	}
+	return own
+}
+
+// AllowsDestination reports whether a project, as [Installation.Project] gives it, allows a namespace of a cluster.
+func (in *Installation) AllowsDestination(project *argov1.AppProject, cluster *argov1.Cluster, namespace string) bool {
+	own := func(name string) ([]*argov1.Cluster, error) { return in.clustersOf(name), nil }
+	allowed, err := project.IsDestinationPermitted(cluster, namespace, own)
+	return allowed && err == nil
+}
+
+// Repository returns the Secret that describes a repository to the Applications of a project, or nil.
+// One that names the project wins over one that names none, and one that names another does not count.
+func (in *Installation) Repository(repoURL, project string) *corev1.Secret {
+	var unscoped *corev1.Secret
+	for _, secret := range in.secrets("repository") {
+		if repository.URL(secret) != repository.Normalize(repoURL) {
+			continue
+		}
+		switch repository.Value(secret, "project") {
+		case project:
+			return secret
+		case "":
+			unscoped = cmp.Or(unscoped, secret)
+		}
+	}
+	return unscoped
+}
+
+// Login returns the Secret with the credentials that Argo CD uses for a repository, or nil. That is the
+// repository's own, or else the credential template with the longest URL that starts the repository's.
+func (in *Installation) Login(repoURL, project string) *corev1.Secret {
+	if own := in.Repository(repoURL, project); own != nil && repository.HasCredentials(own) {
+		return own
+	}
+	var best *corev1.Secret
+	for _, template := range in.secrets("repo-creds") {
+		fits := strings.HasPrefix(repository.Normalize(repoURL), repository.URL(template))
+		if fits && (best == nil || len(repository.URL(template)) > len(repository.URL(best))) {
+			best = template
+		}
+	}
+	return best
+}
+
+// CA returns the certificates that Argo CD trusts for a repository's host, beyond the system's.
+func (in *Installation) CA(repoURL string) string {
+	if !strings.Contains(repoURL, "://") {
+		repoURL = "oci://" + repoURL
+	}
+	parsed, err := url.Parse(repoURL)
+	if err != nil {
+		return ""
+	}
+	return in.TLSCerts[parsed.Hostname()]
+}

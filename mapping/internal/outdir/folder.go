@@ -1,0 +1,198 @@
+package outdir
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/repository"
+	"github.com/argobridge/argobridge/tracking"
+)
+
+// Folder is an output folder that is open.
+type Folder struct {
+	Root *os.Root
+}
+
+// Entry is one release in a folder.
+type Entry struct {
+	// Application is as its file has it now, with any edit.
+	Application *argov1.Application
+	// Record is nil if it is missing or unreadable; Problem then says why.
+	Record  *Record
+	Problem error
+}
+
+// Entries returns the Applications that were made from a HelmRelease, by the name of their file.
+// One that cannot be read is an error, since nothing says which release it is.
+func (f Folder) Entries() ([]Entry, error) {
+	names, err := fs.Glob(f.Root.FS(), ApplicationFile("*"))
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, name := range names {
+		entry := Entry{Application: &argov1.Application{}}
+		if err := ReadYAML(f.Root.FS(), name, entry.Application); err != nil {
+			return nil, err
+		}
+		link, linked := tracking.Link(entry.Application)
+		if !linked {
+			continue
+		}
+		entry.Record, entry.Problem = ReadRecord(f.Root.FS(), strings.TrimSuffix(path.Base(name), ".yaml"))
+		if r := entry.Record; r != nil && (r.Key() != link || r.Application != entry.Application.Name) {
+			entry.Record, entry.Problem = nil, fmt.Errorf("%s is no longer the Application that was written there", name)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// Repository returns a release's repository Secret, or nil. It prefers the copy that a person has filled.
+func (f Folder) Repository(record *Record) (*corev1.Secret, error) {
+	if record.Repository == "" {
+		return nil, nil
+	}
+	var secret corev1.Secret
+	name := RepositoryFile(record.Repository)
+	_, err := f.Root.Stat(name + TemplateSuffix)
+	if hasTemplate := err == nil; hasTemplate && !f.IsFilled(name) {
+		name += TemplateSuffix
+	}
+	err = ReadYAML(f.Root.FS(), name, &secret)
+	if errors.Is(err, fs.ErrNotExist) {
+		// A file with credentials is kept out of Git, so a fresh clone lacks it.
+		return nil, nil
+	}
+	return &secret, err
+}
+
+// IsFilled reports whether a repository Secret's file is there, and has its login.
+func (f Folder) IsFilled(name string) bool {
+	var secret corev1.Secret
+	return ReadYAML(f.Root.FS(), name, &secret) == nil && repository.HasCredentials(&secret)
+}
+
+// Finish notes that a release has left Flux, and gives the Application in its file the powers that it now has.
+func (f Folder) Finish(record *Record, powers Powers) error {
+	if err := f.givePowers(ApplicationFile(record.Application), powers); err != nil {
+		return err
+	}
+	finished := *record
+	finished.Finished, finished.Adopted = true, powers
+	body, err := yamlstream.Marshal(finished)
+	if err != nil {
+		return err
+	}
+	name := RecordFile(record.Application)
+	if err := Replace(f.Root, name, Stamped(name, body)); err != nil {
+		return err
+	}
+	return f.automateRoot()
+}
+
+// automateRoot lets the root Application, if there is one, sync by itself once every release has left Flux.
+// If none of them syncs by itself, the user wants to sync by hand.
+func (f Folder) automateRoot() error {
+	if _, err := f.Root.Stat(RootFile); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	entries, err := f.Entries()
+	if err != nil {
+		return err
+	}
+	isWithFlux := func(e Entry) bool { return e.Record == nil || !e.Record.Finished }
+	isAutomated := func(e Entry) bool { return e.Record.Adopted.Automated != nil }
+	if slices.ContainsFunc(entries, isWithFlux) || !slices.ContainsFunc(entries, isAutomated) {
+		return nil
+	}
+	return f.givePowers(RootFile, Powers{Automated: &argov1.SyncPolicyAutomated{}})
+}
+
+// givePowers rewrites a file of ours. In one that was edited, it changes only the fields at hand.
+func (f Folder) givePowers(name string, powers Powers) error {
+	var application argov1.Application
+	if err := ReadYAML(f.Root.FS(), name, &application); err != nil {
+		return err
+	}
+	powers.GiveTo(&application)
+	desired, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&application)
+	if err != nil {
+		return err
+	}
+	delete(desired, "status")
+	present, err := f.Root.ReadFile(name)
+	if err != nil {
+		return err
+	}
+
+	var content []byte
+	if _, intact := ReadStamp(present); intact {
+		content, err = yamlstream.Marshal(desired)
+		content = Stamped(name, content)
+	} else {
+		content, err = setFields(present, desired, "/metadata/finalizers", "/spec/syncPolicy/automated", "/spec/syncPolicy/syncOptions")
+	}
+	if err != nil || bytes.Equal(content, present) {
+		return err
+	}
+	return Replace(f.Root, name, content)
+}
+
+// setFields gives some fields of a YAML file their desired values, and keeps its comments and its order.
+func setFields(file []byte, desired map[string]any, pointers ...string) ([]byte, error) {
+	text, err := yamlstream.Text(file)
+	if err != nil {
+		return nil, err
+	}
+	document, err := kyaml.Parse(text)
+	if err != nil {
+		return nil, yamlstream.Chunk{Line: 1}.Explain(err)
+	}
+	for _, pointer := range pointers {
+		keys := jsontree.Split(pointer)
+		value, wanted := jsontree.Lookup(desired, keys...)
+		if !wanted {
+			continue
+		}
+		var node kyaml.Node
+		if err := node.Encode(value); err != nil {
+			return nil, err
+		}
+		parent := kyaml.LookupCreate(kyaml.MappingNode, keys[:len(keys)-1]...)
+		if err := document.PipeE(parent, kyaml.SetField(keys[len(keys)-1], kyaml.NewRNode(&node))); err != nil {
+			return nil, err
+		}
+	}
+	return kyaml.Marshal(document.Document())
+}
+
+// CompareMoves orders releases as they move: wave by wave, with those that install Flux itself last.
+func CompareMoves(a, b Entry) int {
+	isLast := func(e Entry) int {
+		if e.Record != nil && e.Record.InstallsFlux {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(
+		cmp.Compare(isLast(a), isLast(b)),
+		cmp.Compare(policy.WaveOf(a.Application), policy.WaveOf(b.Application)),
+		cmp.Compare(a.Application.Name, b.Application.Name),
+	)
+}

@@ -1,0 +1,150 @@
+package outdir
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// Format is the version of [Record]. A later release may add keys, and reads all earlier versions.
+const Format = 1
+
+// RecordFile returns the path of an Application's record. Its folder and its
+// extension are such that no tool takes it for a manifest.
+func RecordFile(application string) string {
+	return path.Join(Applications, ".cutover", application+".record")
+}
+
+// Record is what the cut-over has to know of a release, beyond its Application.
+// It is meant for Git, so it holds neither a value nor a hash of one.
+type Record struct {
+	Format int `json:"format"`
+	// Namespace and Name are the HelmRelease's.
+	Namespace   string `json:"namespace"`
+	Name        string `json:"name"`
+	Application string `json:"application"`
+
+	ReleaseName      string `json:"releaseName"`
+	StorageNamespace string `json:"storageNamespace"`
+	// Remote is set if the HelmRelease itself names another cluster.
+	Remote bool `json:"remote,omitempty"`
+	// Wrapped is set if the Application's source is a Kustomize wrapper.
+	Wrapped bool `json:"wrapped,omitempty"`
+	// VersionSuffixed is set if Flux adds build metadata to the chart's version.
+	VersionSuffixed bool `json:"versionSuffixed,omitempty"`
+	// Confidential is set if the Application may hold a Secret's value.
+	Confidential bool `json:"confidential,omitempty"`
+	// Repository names the file of the repository Secret for its URL, if there is one.
+	Repository string `json:"repository,omitempty"`
+
+	// KubeVersion and APIVersions are what the chart was rendered for. Both are empty if it was not rendered.
+	KubeVersion string   `json:"kubeVersion,omitempty"`
+	APIVersions []string `json:"apiVersions,omitempty"`
+	// ClusterID is the UID of the namespace kube-system, if the conversion asked a cluster.
+	ClusterID string `json:"clusterID,omitempty"`
+	// Kustomizations are the one that applies the HelmRelease and its parents, the outermost first.
+	Kustomizations []Kustomization `json:"kustomizations,omitempty"`
+	// Removal is the edit that takes the HelmRelease out of Git.
+	Removal Edit `json:"removal"`
+	// Dependants has the file and line of each Flux object that waits for the release, by its kind and name.
+	Dependants map[string]string `json:"dependants,omitempty"`
+
+	InstallsFlux bool `json:"installsFlux,omitempty"`
+	// Holds are the findings that keep the Application from syncing by itself.
+	Holds []finding.Finding `json:"holds,omitempty"`
+	// Adopted is what the Application gains when the cut-over is finished.
+	Adopted Powers `json:"adopted"`
+	// Finished is set once the release has left Flux.
+	Finished bool `json:"finished,omitempty"`
+}
+
+// Key returns the HelmRelease's namespace and name.
+func (r *Record) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
+}
+
+// Kustomization is a Flux Kustomization. Its Path is empty if that is not known.
+type Kustomization struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Path      string `json:"path,omitempty"`
+}
+
+// Edit is a change to one file in Git.
+type Edit struct {
+	File        string `json:"file,omitempty"`
+	Instruction string `json:"instruction"`
+	Patch       string `json:"patch,omitempty"`
+}
+
+// Powers are what lets an Application change or delete live objects unasked. [policy.Disarm] takes them away.
+type Powers struct {
+	Automated  *argov1.SyncPolicyAutomated `json:"automated,omitempty"`
+	Replace    bool                        `json:"replace,omitempty"`
+	Finalizers []string                    `json:"finalizers,omitempty"`
+}
+
+// PowersOf returns the powers that an Application has.
+func PowersOf(application *argov1.Application) Powers {
+	var powers Powers
+	for _, finalizer := range application.Finalizers {
+		if policy.IsCascading(finalizer) {
+			powers.Finalizers = append(powers.Finalizers, finalizer)
+		}
+	}
+	if sync := application.Spec.SyncPolicy; sync != nil {
+		powers.Automated, powers.Replace = sync.Automated.DeepCopy(), sync.SyncOptions.HasOption(policy.Replace)
+	}
+	return powers
+}
+
+// GiveTo gives an Application these powers, and no others.
+func (p Powers) GiveTo(application *argov1.Application) {
+	policy.Disarm(application)
+	application.Finalizers = append(application.Finalizers, p.Finalizers...)
+	if application.Spec.SyncPolicy == nil {
+		application.Spec.SyncPolicy = &argov1.SyncPolicy{}
+	}
+	sync := application.Spec.SyncPolicy
+	sync.Automated = p.Automated.DeepCopy()
+	if p.Replace {
+		sync.SyncOptions = sync.SyncOptions.AddOption(policy.Replace)
+	}
+}
+
+// ReadRecord reads the record of an Application.
+func ReadRecord(files fs.FS, application string) (*Record, error) {
+	var record Record
+	name := RecordFile(application)
+	if err := ReadYAML(files, name, &record); err != nil {
+		return nil, err
+	}
+	if record.Format < 1 || record.Format > Format {
+		return nil, fmt.Errorf("%s has the format %d, and this release of argobridge reads up to %d", name, record.Format, Format)
+	}
+	return &record, nil
+}
+
+// ReadYAML decodes a file with one document. Its error quotes nothing of the file.
+func ReadYAML(files fs.FS, name string, into any) error {
+	data, err := fs.ReadFile(files, name)
+	if err != nil {
+		return err
+	}
+	text, err := yamlstream.Text(data)
+	if err == nil {
+		err = yaml.Unmarshal([]byte(text), into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, yamlstream.Chunk{Line: 1}.Explain(err))
+	}
+	return nil
+}

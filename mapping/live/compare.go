@@ -1,0 +1,139 @@
+package live
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/helmrecord"
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
+)
+
+// comparison holds a render against what Flux has deployed.
+type comparison struct {
+	*move
+	// rendered has the objects that Argo CD compares and applies, which hooks are not.
+	rendered map[manifest.Key]*manifest.Object
+	// given are the Application's rules, and needed those that the render calls for.
+	given, needed *rules.Set
+}
+
+func newComparison(m *move, objects []*manifest.Object, needed []analysis.Rule) (*comparison, error) {
+	c := &comparison{move: m, rendered: byKey(objects)}
+	converted := make([]argov1.ResourceIgnoreDifferences, len(needed))
+	for i, rule := range needed {
+		converted[i] = argov1.ResourceIgnoreDifferences(rule)
+	}
+	var given []argov1.ResourceIgnoreDifferences
+	// Without this option a sync overwrites the ignored fields, so the rules keep nothing.
+	if sync := m.desired.Spec.SyncPolicy; sync != nil && sync.SyncOptions.HasOption(policy.RespectIgnoreDifferences) {
+		given = m.desired.Spec.IgnoreDifferences
+	}
+	var givenErr, neededErr error
+	c.given, givenErr = rules.Compile(given)
+	c.needed, neededErr = rules.Compile(converted)
+	return c, errors.Join(givenErr, neededErr)
+}
+
+func byKey(objects []*manifest.Object) map[manifest.Key]*manifest.Object {
+	index := map[manifest.Key]*manifest.Object{}
+	for _, object := range objects {
+		// Flux deploys an object that only Argo CD takes for a hook.
+		if object.Role() == manifest.Resource || object.Annotation("helm.sh/hook") == "" {
+			index[object.Key] = object
+		}
+	}
+	return index
+}
+
+func placeOf(object *manifest.Object, field string) report.Place {
+	return report.Place{Object: object.Ref(), Field: field, File: object.Template}
+}
+
+// checkRules finds the generated fields that the first sync would replace.
+func (c *comparison) checkRules() {
+	for _, object := range c.rendered {
+		kept := c.given.Without(object.Key, object.Content)
+		for _, field := range rules.Differences(kept, c.needed.Without(object.Key, kept)) {
+			c.findings.Block(finding.MissingRule, placeOf(object, field),
+				"The chart generates this field anew on each render, and the Application has no rule that keeps it, "+
+					"so a sync would replace it. Convert again with the chart, and with the versions of the cluster.")
+		}
+	}
+}
+
+// compareWithDeployed compares the lists of objects, and each object field by field if there is a record.
+func (c *comparison) compareWithDeployed(target *Cluster, namespace string, record *helmrecord.Record) error {
+	inventory, known := deployed.Inventory(c.helmRelease)
+	running := map[manifest.Key]bool{}
+	for _, item := range inventory {
+		running[item.Key] = true
+	}
+	if record != nil {
+		objects, err := manifest.NewParser(namespace).Parse("", record.Manifest)
+		if err != nil {
+			return errors.New("the manifest in Helm's record does not parse")
+		}
+		for key, stored := range byKey(withTrueScope(target, objects)) {
+			running[key] = true
+			c.compareFields(stored)
+		}
+	}
+	if known || record != nil {
+		c.compareInventory(running)
+	}
+	return nil
+}
+
+func (c *comparison) compareInventory(running map[manifest.Key]bool) {
+	for _, key := range slices.SortedFunc(maps.Keys(running), manifest.Compare) {
+		if c.rendered[key] == nil {
+			c.findings.Block(finding.InventoryDiffers, report.Place{Object: key.Ref()},
+				"Flux has deployed this object, and the Application does not have it. It would stay, without an owner.")
+		}
+	}
+	for key, object := range c.rendered {
+		// Helm installs the folder crds/ apart from the release, and keeps no record of it.
+		isLooseCRD := strings.Contains("/"+object.Template, "/crds/") && !strings.Contains(object.Template, "/templates/")
+		if !running[key] && !isLooseCRD {
+			c.findings.Block(finding.InventoryDiffers, placeOf(object, ""),
+				"The Application has this object, and Flux has not deployed it. The first sync would create it.")
+		}
+	}
+}
+
+func (c *comparison) compareFields(stored *manifest.Object) {
+	const shown = 10
+	object := c.rendered[stored.Key]
+	if object == nil {
+		return
+	}
+	fields := rules.Differences(c.stableFields(stored), c.stableFields(object))
+	if len(fields) > shown {
+		fields = []string{""}
+	}
+	for _, field := range fields {
+		c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
+			"The Application renders this differently from what Flux has deployed, so the first sync would change it. "+
+				"`helm get manifest` shows Flux's side.")
+	}
+}
+
+// stableFields returns an object without what is ignored, what is generated, and what Flux adds to each object.
+func (c *comparison) stableFields(object *manifest.Object) map[string]any {
+	content := jsontree.Clone(c.needed.Without(object.Key, c.given.Without(object.Key, object.Content)))
+	unstructured.RemoveNestedField(content, "metadata", "labels", deployed.ReleaseNameLabel)
+	unstructured.RemoveNestedField(content, "metadata", "labels", deployed.ReleaseNamespaceLabel)
+	return content
+}

@@ -1,0 +1,163 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/naming"
+)
+
+// patchHelmRelease applies a patch that is worked out from the latest HelmRelease. A merge
+// patch keeps the fields that our types lack, and the version keeps it from undoing another's change.
+func (m *move) patchHelmRelease(ctx context.Context, annotations func() map[string]any, spec map[string]any) error {
+	return retry.RetryOnConflict(patientBackoff, func() error {
+		if err := m.reloadHelmRelease(ctx); err != nil {
+			return err
+		}
+		return mergePatch(ctx, m.Flux.client, m.helmRelease, map[string]any{
+			"metadata": map[string]any{"resourceVersion": m.helmRelease.GetResourceVersion(), "annotations": annotations()},
+			"spec":     spec,
+		})
+	})
+}
+
+func (m *move) reloadHelmRelease(ctx context.Context) error {
+	latest, err := m.Flux.find(ctx, helmReleaseKind, m.key)
+	if err != nil {
+		return err
+	}
+	if latest == nil || latest.GetDeletionTimestamp() != nil {
+		return errors.New("the HelmRelease is being deleted")
+	}
+	m.helmRelease = latest
+	return nil
+}
+
+// raiseFence stops Flux from acting on the release, and makes sure that it has not acted since the comparison.
+func (m *move) raiseFence(ctx context.Context, v *verification) error {
+	if !m.isFenced() {
+		err := m.change("fence HelmRelease "+m.key.String()+": suspend it, and keep Flux from updating or pruning it", func() error {
+			return m.patchHelmRelease(ctx, m.fenceAnnotations, map[string]any{"suspend": true})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := m.awaitFluxAtRest(ctx); err != nil {
+		return err
+	}
+	before, now := v.status, m.fluxStatus()
+	if jsontree.Canonical(before.Running) != jsontree.Canonical(now.Running) || before.NotReady() != now.NotReady() {
+		m.findings.Block(finding.WrongState, m.atRelease("/status/history"),
+			"Flux has changed the release since it was verified, so it was fenced but not synced. Run the step again, or undo.")
+	}
+	return nil
+}
+
+func (m *move) fenceAnnotations() map[string]any {
+	// What a fence that is already there has saved is what was there before any.
+	f, found := m.fence()
+	if !found || f.Undone {
+		saved := func(key string) *string {
+			if value, set := m.helmRelease.GetAnnotations()[key]; set {
+				return &value
+			}
+			return nil
+		}
+		f.Suspend, f.Reconcile = nil, saved(reconcileAnnotation)
+		if suspend, set := jsontree.Get[any](m.helmRelease.Object, "spec", "suspend").(bool); set {
+			f.Suspend = &suspend
+		}
+		if !f.Undone {
+			f.Prune = saved(pruneAnnotation)
+		}
+	}
+	f.Application, f.ArgoCluster, f.Undone = client.ObjectKeyFromObject(m.desired).String(), m.argoID, false
+	return map[string]any{cutoverAnnotation: jsontree.Canonical(f), reconcileAnnotation: disabled, pruneAnnotation: disabled}
+}
+
+// awaitFluxAtRest waits for the end of an upgrade that began before the fence.
+func (m *move) awaitFluxAtRest(ctx context.Context) error {
+	// A controller that is running acknowledges at once, or has by then said that it is at work.
+	const grace = 5 * time.Second
+	began := time.Now()
+	atRest, err := m.await(ctx, "Flux to let go of the release", m.Timeout+grace, func() (bool, error) {
+		if err := m.reloadHelmRelease(ctx); err != nil {
+			return false, err
+		}
+		status := deployed.Of(m.helmRelease)
+		acknowledged := status.ObservedGeneration >= m.helmRelease.GetGeneration()
+		atWork := meta.IsStatusConditionPresentAndEqual(status.Conditions, fluxmeta.ReadyCondition, metav1.ConditionUnknown)
+		return acknowledged || !atWork && time.Since(began) >= min(grace, m.Timeout), nil
+	})
+	if err == nil && !atRest {
+		return fmt.Errorf("helm-controller was still at work on the release after %s", m.Timeout)
+	}
+	return err
+}
+
+// guardNamespace keeps Flux from pruning the release's namespace. That often stands in
+// one file with the HelmRelease, and to remove the whole file would delete every workload.
+func (m *move) guardNamespace(ctx context.Context, v *verification) error {
+	namespace, err := m.findNamespace(ctx, v.target)
+	if err != nil || namespace == nil || deployed.KustomizationOf(namespace).Name == "" || m.guards(namespace) {
+		return err
+	}
+	return m.change("keep Flux from pruning Namespace "+namespace.GetName(), func() error {
+		err := m.applyToNamespace(ctx, v.target, map[string]string{pruneAnnotation: disabled})
+		if apierrors.IsConflict(err) {
+			// Git gives the annotation another value, and Flux would put that back.
+			return nil
+		}
+		return err
+	})
+}
+
+func (m *move) unguardNamespace(ctx context.Context, target *Cluster) error {
+	namespace, err := m.findNamespace(ctx, target)
+	if err != nil || namespace == nil || !m.guards(namespace) {
+		return err
+	}
+	return m.change("withdraw this release's guard from Namespace "+namespace.GetName(), func() error {
+		return m.applyToNamespace(ctx, target, nil)
+	})
+}
+
+func (m *move) findNamespace(ctx context.Context, target *Cluster) (*unstructured.Unstructured, error) {
+	name := types.NamespacedName{Name: m.desired.Spec.Destination.Namespace}
+	return target.find(ctx, schema.GroupKind{Kind: "Namespace"}, name)
+}
+
+// guardManager is a field manager for this release alone. So the annotation stays as long as any release wants it.
+func (m *move) guardManager() string {
+	return fieldManager + "-" + naming.UniqueApplication(m.key.Namespace, m.key.Name)
+}
+
+func (m *move) guards(namespace *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(namespace.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == m.guardManager()
+	})
+}
+
+func (m *move) applyToNamespace(ctx context.Context, target *Cluster, annotations map[string]string) error {
+	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
+	namespace.SetName(m.desired.Spec.Destination.Namespace)
+	namespace.SetAnnotations(annotations)
+	return target.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(namespace), client.FieldOwner(m.guardManager()))
+}

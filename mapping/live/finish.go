@@ -1,0 +1,209 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
+)
+
+// fluxFinalizer is what makes helm-controller uninstall a release whose HelmRelease is deleted.
+const fluxFinalizer = "finalizers.fluxcd.io"
+
+func (m *move) finish(ctx context.Context) error {
+	switch m.state() {
+	case StateFinished:
+		// This may be another copy of the folder than the one that the release finished with.
+		return m.updateFolder(outdir.PowersOf(m.application))
+	case StateFlux, StateStarting, StateUnknown:
+		m.findings.Block(finding.WrongState, m.atRelease(""),
+			"The release is not both fenced and synced by Argo CD. Run the step start first.")
+		return nil
+	case StateStarted, StateFinishing:
+	}
+	target, _ := m.target()
+	if target == nil {
+		return nil
+	}
+	if err := m.checkFinishable(ctx); err != nil || m.refused() {
+		return err
+	}
+	for _, stage := range []func(context.Context, *Cluster) error{
+		m.deleteHelmRelease, m.deleteHelmChart, m.deleteHelmRecords, m.removeFluxMarks, m.empower,
+	} {
+		if err := stage(ctx, target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *move) checkFinishable(ctx context.Context) error {
+	progress, _ := m.progress()
+	if _, err := m.catchUp(ctx, progress.Kustomization); err != nil {
+		return err
+	}
+	if _, err := m.refresh(ctx, argov1.RefreshTypeNormal); err != nil {
+		return err
+	}
+	if !progress.Synced {
+		m.findings.Block(finding.WrongState, m.atApplication(""),
+			"The HelmRelease has gone before Argo CD had synced. Check the workloads, and sync the Application by hand.")
+	}
+	m.checkSynced()
+	if m.helmRelease != nil {
+		// Once the way back is gone, ill health is no reason to stop halfway.
+		m.checkHealthy()
+	}
+	return m.checkGate(ctx)
+}
+
+func (m *move) deleteHelmRelease(ctx context.Context, _ *Cluster) error {
+	if m.helmRelease == nil {
+		return nil
+	}
+	if err := m.saveProgress(ctx, func(p *progress) { p.Finishing = true }); err != nil {
+		return err
+	}
+	return m.change("delete HelmRelease "+m.key.String()+", and none of its objects", func() error {
+		return retry.RetryOnConflict(patientBackoff, func() error { return m.tryToDeleteHelmRelease(ctx) })
+	})
+}
+
+// tryToDeleteHelmRelease deletes only the very version that it has seen fenced.
+func (m *move) tryToDeleteHelmRelease(ctx context.Context) error {
+	for {
+		latest, err := m.Flux.find(ctx, helmReleaseKind, m.key)
+		if err != nil {
+			return err
+		}
+		m.helmRelease = latest
+		switch {
+		case latest == nil:
+			return nil
+		case !m.isFenced():
+			return errors.New("its fence has just been lifted, and Flux would uninstall the release")
+		case latest.GetDeletionTimestamp() == nil:
+			version := latest.GetResourceVersion()
+			err = m.Flux.client.Delete(ctx, latest, client.Preconditions{ResourceVersion: &version})
+		case slices.Contains(latest.GetFinalizers(), fluxFinalizer):
+			// For a suspended release helm-controller would do just this, but it may not be running.
+			others := slices.DeleteFunc(latest.GetFinalizers(), func(name string) bool { return name == fluxFinalizer })
+			err = mergePatch(ctx, m.Flux.client, latest, map[string]any{
+				"metadata": map[string]any{"resourceVersion": latest.GetResourceVersion(), "finalizers": others},
+			})
+		default:
+			return fmt.Errorf("it is kept by the finalizers %q", latest.GetFinalizers())
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+}
+
+// deleteHelmChart deletes what helm-controller leaves behind when a suspended release goes.
+func (m *move) deleteHelmChart(ctx context.Context, _ *Cluster) error {
+	progress, _ := m.progress()
+	if progress.HelmChart.Name == "" {
+		return nil
+	}
+	chart, err := m.Flux.find(ctx, sourceKind("HelmChart"), progress.HelmChart)
+	if err != nil || chart == nil {
+		return err
+	}
+	return m.change("delete HelmChart "+progress.HelmChart.String(), func() error {
+		return client.IgnoreNotFound(m.Flux.client.Delete(ctx, chart))
+	})
+}
+
+// deleteHelmRecords leaves no release for `helm uninstall`, or a HelmRelease of the same name, to act on.
+func (m *move) deleteHelmRecords(ctx context.Context, target *Cluster) error {
+	var records metav1.PartialObjectMetadataList
+	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	err := target.client.List(ctx, &records, client.InNamespace(m.record.StorageNamespace),
+		client.MatchingLabels{"owner": "helm", "name": m.record.ReleaseName},
+		client.MatchingFields{"type": "helm.sh/release.v1"})
+	if err != nil {
+		return fmt.Errorf("listing Helm's records: %w", err)
+	}
+	for _, record := range records.Items {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name}}
+		err := m.change("delete Helm's record "+record.Name, func() error {
+			return client.IgnoreNotFound(target.client.Delete(ctx, secret))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *move) removeFluxMarks(ctx context.Context, target *Cluster) error {
+	return m.removeMarks(ctx, target, m.fluxMarks())
+}
+
+// powers returns what the Application is to gain: what its file says if that has any, and else what the conversion found.
+func (m *move) powers() outdir.Powers {
+	powers := outdir.PowersOf(m.desired)
+	if powers.Automated == nil && len(powers.Finalizers) == 0 {
+		powers = m.record.Adopted
+	}
+	if !isSynced(m.application) {
+		// The user has accepted the difference, but not that it be synced or pruned away unseen.
+		powers.Automated = nil
+		m.findings.Hold(finding.NotSynced, m.atApplication(""), "The Application is not Synced.")
+	}
+	for _, hold := range m.record.Holds {
+		// Start has already refused these, or been told to accept them. Now they only say why automated sync stays off.
+		if hold.Severity == finding.Error {
+			hold.Severity = finding.Warning
+		}
+		m.findings = append(m.findings, hold)
+	}
+	return powers
+}
+
+// empower changes nothing but the powers. The rest of the folder's Application may not have been verified.
+func (m *move) empower(ctx context.Context, _ *Cluster) error {
+	powers := m.powers()
+	if err := m.updateFolder(powers); err != nil {
+		return err
+	}
+	description := "give Application " + m.desired.Name + " its finalizer, and leave automated sync off"
+	if (&argov1.SyncPolicy{Automated: powers.Automated}).IsAutomatedSyncEnabled() {
+		description = "give Application " + m.desired.Name + " its finalizer, and switch automated sync on"
+	}
+	return m.change(description, func() error {
+		return retry.RetryOnConflict(patientBackoff, func() error {
+			if err := m.loadApplication(ctx); err != nil || m.application == nil {
+				return errors.Join(err, errors.New("the Application cannot be read"))
+			}
+			before := m.application.DeepCopy()
+			powers.GiveTo(m.application)
+			dropEnabled(m.application)
+			delete(m.application.Annotations, cutoverAnnotation)
+			return m.Argo.client.Patch(ctx, m.application, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		})
+	})
+}
+
+func (m *move) updateFolder(powers outdir.Powers) error {
+	if m.record.Finished {
+		return nil
+	}
+	return m.change("update "+path.Join(m.Dir, outdir.ApplicationFile(m.desired.Name)), func() error {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return m.folder.Finish(m.record, powers)
+	})
+}

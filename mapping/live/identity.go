@@ -1,0 +1,163 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/tracking"
+)
+
+// checkClusters refuses every step unless the contexts lead to the clusters that the release belongs to.
+// Clusters that are built from one repository have releases of the same names, so a name proves nothing.
+func (m *move) checkClusters(ctx context.Context) error {
+	wrong := func(format string, args ...any) {
+		m.findings.Block(finding.WrongCluster, m.atRelease(""), format, args...)
+	}
+	fence, hasFence := m.fence()
+	progress, hasProgress := m.progress()
+	switch ownName := client.ObjectKeyFromObject(m.desired).String(); {
+	case m.helmRelease == nil && m.application == nil:
+		wrong("The cluster at %s has no such HelmRelease, and Argo CD has no Application for it. Check the context.", m.Flux.host)
+	case m.record.ClusterID != "" && m.record.ClusterID != m.fluxID:
+		wrong("The folder was converted from another cluster than the one at %s. Check the context.", m.Flux.host)
+	case hasProgress && progress.FluxCluster != m.fluxID:
+		wrong("The Application is taking over the release of another cluster than the one at %s. Check the context.", m.Flux.host)
+	case hasFence && !fence.Undone && fence.ArgoCluster != m.argoID:
+		wrong("The release is moving to an Argo CD in another cluster than the one at %s. Check Argo CD's context.", m.Argo.host)
+	case hasFence && !fence.Undone && fence.Application != ownName:
+		wrong("The release is moving to Application %s, not to %s. Use the folder that it started with.", fence.Application, ownName)
+	default:
+		return m.checkKustomizations(ctx)
+	}
+	return nil
+}
+
+// checkKustomizations tells the clusters of one repository apart by the folders that they apply.
+func (m *move) checkKustomizations(ctx context.Context) error {
+	for _, recorded := range m.record.Kustomizations {
+		key := types.NamespacedName{Namespace: recorded.Namespace, Name: recorded.Name}
+		kustomization, err := m.Flux.find(ctx, kustomizationKind, key)
+		if err != nil {
+			return err
+		}
+		if kustomization == nil || recorded.Path == "" || m.record.Finished {
+			continue
+		}
+		applies := path.Clean("./" + jsontree.Get[string](kustomization.Object, "spec", "path"))
+		if applies != recorded.Path {
+			m.findings.Block(finding.WrongCluster, m.atRelease(""),
+				"The folder was converted for a cluster in which Kustomization %s applies %s, but at %s it applies %s. "+
+					"Check the context, or convert that cluster's entry.", key, recorded.Path, m.Flux.host, applies)
+		}
+	}
+	return nil
+}
+
+// target returns the cluster that has the release's workloads, and its ID. If that cannot be reached, it refuses the step.
+func (m *move) target() (*Cluster, string) {
+	progress, hasProgress := m.progress()
+	isRemote := hasProgress && progress.TargetCluster != m.fluxID
+	if m.helmRelease != nil {
+		isRemote = jsontree.Get[any](m.helmRelease.Object, "spec", "kubeConfig") != nil
+	}
+	switch {
+	case !isRemote:
+		return m.Flux, m.fluxID
+	case m.Remote == nil:
+		m.findings.Block(finding.WrongCluster, m.atRelease("/spec/kubeConfig"),
+			"The release's workloads are in another cluster than Flux. Give a context for that remote cluster.")
+	case hasProgress && progress.TargetCluster != m.remoteID:
+		m.findings.Block(finding.WrongCluster, m.atRelease("/spec/kubeConfig"),
+			"The release's workloads are not in the cluster at %s. Check the remote context.", m.Remote.host)
+	default:
+		return m.Remote, m.remoteID
+	}
+	return nil, ""
+}
+
+// checkName refuses to touch an Application that is not this release's, or to make a second one for the release.
+func (m *move) checkName(ctx context.Context) error {
+	switch {
+	case errors.Is(m.foreign, ErrOtherCluster):
+		m.findings.Block(finding.OtherCluster, m.atApplication(""),
+			"An Application of this name exists and deploys to another cluster, so it is not taken over. "+
+				"Convert into a new folder with a cluster name, which ends the names of the Applications.")
+	case m.foreign != nil:
+		m.findings.Block(finding.NameCollision, m.atApplication(""),
+			"The name is taken: %v. Convert into a new folder, with the existing Applications among the input.", m.foreign)
+	}
+	existing, err := m.applicationsIn(ctx, m.desired.Namespace)
+	for _, other := range existing {
+		if other.Name != m.desired.Name && mayReplace(&other, m.desired, ApplyOptions{}) == nil {
+			m.findings.Block(finding.DuplicateObject, m.atApplication(""),
+				"Application %s was made from the same release for the same cluster, and two would fight over its objects. "+
+					"Convert into a new folder, with the existing Applications among the input.", other.Name)
+		}
+	}
+	return err
+}
+
+// checkDestination compares the Application's destination with the cluster that has the workloads.
+// It reports whether the two are known to be one; addresses that differ may still lead to the same cluster.
+func (m *move) checkDestination(argo *argocd.Installation, target *Cluster, targetID string) (proven bool) {
+	at := m.atApplication("/spec/destination")
+	switch destination := argo.Cluster(m.desired.Spec.Destination); {
+	case destination == nil:
+		m.findings.Block(finding.WrongCluster, at,
+			"The Argo CD at %s has no cluster of this name or address. Register it, or check Argo CD's context.", m.Argo.host)
+		return false
+	case destination.Server != policy.InClusterServer:
+		return destination.Server == strings.TrimRight(target.host, "/")
+	case m.argoID != targetID:
+		m.findings.Block(finding.WrongCluster, at,
+			"The Application deploys to Argo CD's own cluster at %s, but the release runs at %s. "+
+				"Convert again with that cluster as the destination.", m.Argo.host, target.host)
+	}
+	return m.argoID == targetID
+}
+
+// probeDestination reports whether Argo CD's destination is the target. It puts an empty ConfigMap
+// with the Application's tracking mark there, which Argo CD lists as one to prune if it can see it.
+func (m *move) probeDestination(ctx context.Context, argo *argocd.Installation, target *Cluster, id string) (bool, error) {
+	marks, err := tracking.ConfigFrom(argo.Namespace, argo.Config)
+	if err != nil {
+		return false, err
+	}
+	namespace := m.desired.Spec.Destination.Namespace
+	probe := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap"}}
+	probe.SetNamespace(namespace)
+	// With the cluster's ID in its name, a probe that a killed run left in another cluster cannot mislead.
+	probe.SetName(fmt.Sprintf("argobridge-probe-%s-%.8s", m.desired.Name, id))
+	if probe, err = marks.Stamp(probe, client.ObjectKeyFromObject(m.desired), namespace); err != nil {
+		return false, err
+	}
+
+	seen := true
+	err = m.change("create and delete ConfigMap "+probe.GetName()+", to see that Argo CD reaches this cluster", func() error {
+		if err := client.IgnoreAlreadyExists(target.client.Create(ctx, probe)); err != nil {
+			return err
+		}
+		var err error
+		seen, err = m.await(ctx, "Argo CD to see the probe", min(m.Timeout, 30*time.Second), func() (bool, error) {
+			refreshed, err := m.refresh(ctx, argov1.RefreshTypeNormal)
+			isProbe := func(resource argov1.ResourceStatus) bool { return resource.Name == probe.GetName() }
+			return refreshed && slices.ContainsFunc(m.application.Status.Resources, isProbe), err
+		})
+		return errors.Join(err, client.IgnoreNotFound(target.client.Delete(context.WithoutCancel(ctx), probe)))
+	})
+	return seen, err
+}

@@ -1,0 +1,181 @@
+package live
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/helmrecord"
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/apprender"
+	"github.com/argobridge/argobridge/mapping/internal/charts"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
+)
+
+// compareRender renders the Application as Argo CD will in this cluster, and holds that against what runs.
+func (m *move) compareRender(ctx context.Context, v *verification, cluster Capabilities, record *helmrecord.Record) error {
+	renderer, err := charts.NewRenderer(charts.Options{
+		KubeVersion: cluster.KubeVersion,
+		APIVersions: cluster.APIVersions,
+		// What the cluster changes is not in Helm's record, and to go without such rules is the user's choice.
+		SkipClusterDrift: true,
+		Fetcher:          m.Fetcher,
+		ChartsDir:        m.ChartsDir,
+		DockerConfig:     m.DockerConfig,
+	})
+	if err != nil {
+		return err
+	}
+	objects, err := m.renderAndCompare(ctx, v, renderer, record)
+	if err != nil {
+		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source"),
+			"The Application cannot be rendered here, so it was not compared with what runs: %v. "+
+				"Check the source and its login, or give a local copy of the chart.", err)
+	}
+	m.checkPermitted(v, objects)
+	return nil
+}
+
+func (m *move) renderAndCompare(
+	ctx context.Context, v *verification, renderer *charts.Renderer, record *helmrecord.Record,
+) ([]*manifest.Object, error) {
+	request, err := m.request(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	request.Confidential = m.record.Confidential
+	m.compareValues(v.status, request)
+	fetched, err := renderer.Fetch(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if !m.record.Wrapped {
+		v.revision = fetched.Revision
+	}
+	if m.compareVersion(v.status, fetched) {
+		// With Flux's suffix on it, the version gives the same labels and checksums as in Helm's record.
+		fetched.Chart.Metadata.Version = v.status.RunningVersion
+	}
+	result, err := renderer.Analyse(ctx, request, fetched)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range result.Findings {
+		if f.Severity == finding.Error {
+			f.Effect = finding.Blocks
+			m.findings = append(m.findings, f)
+		}
+	}
+	objects := withTrueScope(v.target, result.Objects)
+	c, err := newComparison(m, objects, result.Rules)
+	if err != nil {
+		return nil, err
+	}
+	c.checkRules()
+	if err := c.compareWithDeployed(v.target, request.Namespace, record); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Role() == manifest.IdleHook }), nil
+}
+
+func (m *move) request(ctx context.Context, v *verification) (charts.Request, error) {
+	if m.desired.Spec.Source == nil || m.desired.Spec.HasMultipleSources() {
+		return charts.Request{}, errors.New("it does not have exactly one source")
+	}
+	if !m.record.Wrapped {
+		return apprender.ChartRequest(m.desired, v.argo)
+	}
+	// Argo CD reads the wrapper from Git, so that is the copy which counts.
+	source := m.desired.Spec.GetSource()
+	pushed, commit, err := m.Fetcher.Checkout(ctx, apprender.SourceOf(source, m.desired.Spec.Project, v.argo))
+	if err != nil {
+		return charts.Request{}, err
+	}
+	v.revision = commit
+	if err := m.checkPushed(pushed, path.Clean(source.Path)); err != nil {
+		return charts.Request{}, err
+	}
+	return apprender.WrapperRequest(m.desired, pushed, v.argo)
+}
+
+// checkPushed compares the wrapper in the folder with the one in Git.
+func (m *move) checkPushed(pushed fs.FS, dir string) error {
+	local := path.Join("wrappers", m.desired.Name)
+	return fs.WalkDir(m.folder.Root.FS(), local, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		here, err := m.folder.Root.ReadFile(name)
+		there, _ := fs.ReadFile(pushed, dir+strings.TrimPrefix(name, local))
+		withoutReturns := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r"), nil) }
+		if err == nil && !bytes.Equal(withoutReturns(here), withoutReturns(there)) {
+			m.findings.Block(finding.NotPushed, m.atApplication("/spec/source/path"),
+				"Git does not have %s as the folder has it. Commit the folder, and push.", name)
+		}
+		return err
+	})
+}
+
+func (m *move) compareValues(status deployed.Status, request charts.Request) {
+	if status.HasOtherValues(request.Values) {
+		m.findings.Block(finding.ValuesDiffer, m.atRelease("/spec/values"),
+			"The release runs with other values than the Application has. "+
+				"Convert again from the commit that Flux has applied, or from the cluster.")
+	}
+	running := status.Running
+	if running != nil && (running.Name != request.ReleaseName || running.Namespace != request.Namespace) {
+		m.findings.Block(finding.ValuesDiffer, m.atRelease("/spec/releaseName"),
+			"Helm knows the release as %s/%s, but the Application renders it as %s/%s. Convert again.",
+			running.Namespace, running.Name, request.Namespace, request.ReleaseName)
+	}
+}
+
+// compareVersion reports whether the Application's chart is the one that runs.
+func (m *move) compareVersion(status deployed.Status, fetched *fetch.Result) bool {
+	if status.RunningVersion == "" {
+		return false
+	}
+	name, ours, theirs := fetched.Chart.Name(), fetched.Chart.Metadata.Version, status.RunningVersion
+	runningName := name
+	if status.Running != nil {
+		runningName = status.Running.ChartName
+	}
+	sameVersion := ours == theirs || m.record.VersionSuffixed && deployed.WithoutSuffix(ours) == deployed.WithoutSuffix(theirs)
+	movedOn := status.Running != nil && status.Running.OCIDigest != "" && fetched.Digest != "" &&
+		status.Running.OCIDigest != fetched.Digest
+	difference := ""
+	switch {
+	case name != runningName || !sameVersion:
+		difference = fmt.Sprintf("Flux has deployed %s %s, but the Application gets %s %s", runningName, theirs, name, ours)
+	case movedOn:
+		difference = fmt.Sprintf("Flux has deployed %s, but the Application gets %s", status.Running.OCIDigest, fetched.Digest)
+	default:
+		return true
+	}
+	m.findings.Block(finding.VersionDiffers, m.atRelease("/status/history"),
+		"%s. Let Flux upgrade first, or convert from the cluster and pin the versions.", difference)
+	return false
+}
+
+// withTrueScope takes the namespace from the objects of kinds that have none, which for a custom kind only a cluster knows.
+func withTrueScope(cluster *Cluster, objects []*manifest.Object) []*manifest.Object {
+	scoped := make([]*manifest.Object, len(objects))
+	for i, object := range objects {
+		copied := *object
+		namespaced, err := apiutil.IsGVKNamespaced(object.GVK(), cluster.client.RESTMapper())
+		if err == nil && !namespaced {
+			copied.Namespace = ""
+		}
+		scoped[i] = &copied
+	}
+	return scoped
+}

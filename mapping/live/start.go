@@ -1,0 +1,158 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// start creates the Application before it fences the HelmRelease. An Application that has not
+// synced changes nothing, so Flux goes on undisturbed if Argo CD turns out unable to take over.
+func (m *move) start(ctx context.Context) error {
+	switch m.state() {
+	case StateFinished:
+		return nil
+	case StateFinishing:
+		m.findings.Block(finding.WrongState, m.atRelease(""), "The release is already finishing. Run the step finish again.")
+		return nil
+	case StateFlux, StateStarting, StateStarted, StateUnknown:
+	}
+	v, err := m.compareWithFlux(ctx)
+	if err != nil {
+		return err
+	}
+	m.checkDependencies()
+	for _, stage := range []func(context.Context, *verification) error{
+		m.createApplication, m.checkArgoCanRender, m.checkArgoReachesTarget, m.raiseFence, m.guardNamespace, m.syncAndWait,
+	} {
+		if m.refused() {
+			return nil
+		}
+		if err := stage(ctx, v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkDependencies keeps a release with Flux while one that it needs is in trouble after its own sync.
+func (m *move) checkDependencies() {
+	for _, wait := range deployed.AwaitedReleases(m.helmRelease) {
+		if _, troubled := m.troubled.Load(wait.Release); troubled {
+			m.findings.Block(finding.MissingDependency, m.atRelease(wait.Field),
+				"HelmRelease %s did not become Healthy under Argo CD, so this one was not started. Mend that first.", wait.Release)
+		}
+	}
+}
+
+func (m *move) createApplication(ctx context.Context, v *verification) error {
+	if v.repository != nil {
+		err := m.change("apply the repository Secret "+v.repository.Name, func() error {
+			return ApplyRepository(ctx, m.Argo.client, v.repository, nil)
+		})
+		if err != nil {
+			return err
+		}
+	}
+
+	adopting := m.desired.DeepCopy()
+	policy.Disarm(adopting)
+	if _, hasProgress := m.progress(); hasProgress && sameSpec(m.application, adopting) {
+		return nil
+	}
+	mark := progress{
+		FluxCluster:   m.fluxID,
+		TargetCluster: v.targetID,
+		Kustomization: deployed.KustomizationOf(m.helmRelease),
+		HelmChart:     ownHelmChart(m.helmRelease.Object),
+	}
+	metav1.SetMetaDataAnnotation(&adopting.ObjectMeta, cutoverAnnotation, jsontree.Canonical(mark))
+	return m.change("apply Application "+adopting.Name+", without automated sync or a finalizer", func() error {
+		applied, err := Apply(ctx, m.Argo.client, &mapping.Release{Application: adopting}, ApplyOptions{})
+		if err == nil {
+			m.application = applied
+		}
+		return err
+	})
+}
+
+// sameSpec compares as JSON, in which an empty list and an absent one are the same.
+func sameSpec(live, desired *argov1.Application) bool {
+	withoutEmptyPolicy := func(spec argov1.ApplicationSpec) string {
+		if spec.SyncPolicy.IsZero() {
+			spec.SyncPolicy = nil
+		}
+		return jsontree.Canonical(spec)
+	}
+	samePowers := equality.Semantic.DeepEqual(outdir.PowersOf(live), outdir.PowersOf(desired))
+	return samePowers && withoutEmptyPolicy(live.Spec) == withoutEmptyPolicy(desired.Spec)
+}
+
+// ownHelmChart returns the HelmChart that Flux has made for a HelmRelease. One that a chartRef names is the user's.
+func ownHelmChart(helmRelease map[string]any) types.NamespacedName {
+	namespace, name, _ := strings.Cut(jsontree.Get[string](helmRelease, "status", "helmChart"), "/")
+	if jsontree.Get[any](helmRelease, "spec", "chartRef") != nil {
+		return types.NamespacedName{}
+	}
+	return types.NamespacedName{Namespace: namespace, Name: name}
+}
+
+func (m *move) checkArgoCanRender(ctx context.Context, _ *verification) error {
+	refreshed, err := m.refresh(ctx, argov1.RefreshTypeHard)
+	if err != nil || m.DryRun {
+		return err
+	}
+	if !refreshed {
+		return fmt.Errorf("the Argo CD at %s did not look at the Application within %s", m.Argo.host, m.Timeout)
+	}
+	for _, condition := range m.application.Status.Conditions {
+		switch {
+		case condition.Type == argov1.ApplicationConditionSharedResourceWarning:
+			m.findings.Block(finding.SharedOwnership, m.atApplication(""),
+				"A sync would take an object from another Application: %s. Leave it to one of them.", condition.Message)
+		case condition.IsError() && condition.Type != argov1.ApplicationConditionSyncError:
+			m.findings.Block(finding.RenderFailed, m.atApplication(""),
+				"Argo CD cannot compare the Application (%s): %s", condition.Type, m.quote(condition.Message))
+		}
+	}
+	return nil
+}
+
+func (m *move) checkArgoReachesTarget(ctx context.Context, v *verification) error {
+	if progress, _ := m.progress(); v.destinationProven || progress.Synced {
+		return nil
+	}
+	seen, err := m.probeDestination(ctx, v.argo, v.target, v.targetID)
+	if err != nil || seen {
+		return err
+	}
+	m.findings.Block(finding.WrongCluster, m.atApplication("/spec/destination"),
+		"Argo CD does not see what is in the cluster at %s, so the Application's destination is another. "+
+			"Check the contexts, or convert again with the right destination.", v.target.host)
+	return m.deleteApplication(ctx)
+}
+
+func (m *move) deleteApplication(ctx context.Context) error {
+	if m.application == nil {
+		return nil
+	}
+	return m.change("delete Application "+m.desired.Name+", and none of its objects", func() error {
+		if err := Delete(ctx, m.Argo.client, m.application, mapping.DeletionNonCascading); err != nil {
+			return err
+		}
+		m.application = nil
+		return nil
+	})
+}

@@ -1,0 +1,100 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+)
+
+// cutoverAnnotation holds a [fence] on a HelmRelease, and a [progress] on an Application, as JSON.
+const cutoverAnnotation = ownPrefix + "cutover"
+
+// The annotations with which kustomize-controller neither updates nor deletes an object.
+const (
+	reconcileAnnotation = "kustomize.toolkit.fluxcd.io/reconcile"
+	pruneAnnotation     = "kustomize.toolkit.fluxcd.io/prune"
+	disabled            = "disabled"
+)
+
+// fence says who has fenced a HelmRelease, and what Undo has to put back.
+type fence struct {
+	// Application is "namespace/name" in the cluster with the ID ArgoCluster.
+	Application string `json:"application"`
+	ArgoCluster string `json:"argoCluster"`
+	// Suspend, Reconcile and Prune are the field and the annotations as they were. Nil is absent.
+	Suspend   *bool   `json:"suspend,omitempty"`
+	Reconcile *string `json:"reconcile,omitempty"`
+	Prune     *string `json:"prune,omitempty"`
+	// Undone is set if Undo has lifted all but the guard against pruning.
+	Undone bool `json:"undone,omitempty"`
+}
+
+// progress says how far an Application's cut-over has come, and has what Finish needs once the HelmRelease has gone.
+type progress struct {
+	// FluxCluster has the HelmRelease, and TargetCluster the workloads.
+	FluxCluster   string `json:"fluxCluster"`
+	TargetCluster string `json:"targetCluster"`
+	// Kustomization has applied the HelmRelease, and HelmChart is the one that Flux made for it. Either may be zero.
+	Kustomization types.NamespacedName `json:"kustomization,omitzero"`
+	HelmChart     types.NamespacedName `json:"helmChart,omitzero"`
+	Synced        bool                 `json:"synced,omitempty"`
+	Finishing     bool                 `json:"finishing,omitempty"`
+}
+
+func readMark[T any](object metav1.Object) (mark T, found bool) {
+	text := object.GetAnnotations()[cutoverAnnotation]
+	err := json.Unmarshal([]byte(text), &mark)
+	return mark, err == nil
+}
+
+func (m *move) fence() (fence, bool) {
+	if m.helmRelease == nil {
+		return fence{}, false
+	}
+	return readMark[fence](m.helmRelease)
+}
+
+func (m *move) progress() (progress, bool) {
+	if m.application == nil {
+		return progress{}, false
+	}
+	return readMark[progress](m.application)
+}
+
+// isFenced reports whether the whole fence stands. A person may have resumed the HelmRelease since.
+func (m *move) isFenced() bool {
+	if _, found := m.fence(); !found {
+		return false
+	}
+	annotations := m.helmRelease.GetAnnotations()
+	return jsontree.Get[bool](m.helmRelease.Object, "spec", "suspend") &&
+		annotations[reconcileAnnotation] == disabled && annotations[pruneAnnotation] == disabled
+}
+
+func (m *move) isUndone() bool {
+	f, _ := m.fence()
+	return f.Undone
+}
+
+// saveProgress changes the Application's progress. A dry run may have no Application.
+func (m *move) saveProgress(ctx context.Context, change func(*progress)) error {
+	if m.DryRun {
+		return nil
+	}
+	if m.application == nil {
+		return errors.New("the Application has gone")
+	}
+	p, _ := m.progress()
+	change(&p)
+	return mergePatch(ctx, m.Argo.client, m.application, annotationPatch(cutoverAnnotation, jsontree.Canonical(p)))
+}
+
+// annotationPatch sets an annotation, or removes it for nil.
+func annotationPatch(key string, value any) map[string]any {
+	return map[string]any{"metadata": map[string]any{"annotations": map[string]any{key: value}}}
+}

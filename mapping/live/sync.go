@@ -1,0 +1,197 @@
+package live
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/argoproj/gitops-engine/pkg/health"
+	synccommon "github.com/argoproj/gitops-engine/pkg/sync/common"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/argobridge/argobridge/internal/redact"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// awaitApplication waits until a condition holds for the Application as the cluster has it.
+func (m *move) awaitApplication(ctx context.Context, what string, holds func(*argov1.Application) bool) (bool, error) {
+	return m.await(ctx, what, m.Timeout, func() (bool, error) {
+		if err := m.loadApplication(ctx); err != nil {
+			return false, err
+		}
+		if m.application == nil {
+			return false, errors.New("the Application has gone")
+		}
+		return holds(m.application), nil
+	})
+}
+
+// refresh has Argo CD compare the Application anew, and reports whether it did in time.
+func (m *move) refresh(ctx context.Context, how argov1.RefreshType) (bool, error) {
+	if m.DryRun {
+		return false, nil
+	}
+	if err := mergePatch(ctx, m.Argo.client, m.application, annotationPatch(argov1.AnnotationKeyRefresh, how)); err != nil {
+		return false, err
+	}
+	return m.awaitApplication(ctx, "Argo CD to compare the Application", func(application *argov1.Application) bool {
+		_, pending := application.IsRefreshRequested()
+		return !pending
+	})
+}
+
+func (m *move) syncAndWait(ctx context.Context, v *verification) error {
+	m.troubled.Store(m.key, true)
+	progress, _ := m.progress()
+	if !progress.Synced || !isSynced(m.application) {
+		err := m.change("sync Application "+m.desired.Name+", without pruning and without hooks", func() error {
+			return m.sync(ctx, v.revision)
+		})
+		if err != nil || m.refused() {
+			return err
+		}
+	}
+	if err := m.awaitOutcome(ctx); err != nil || m.refused() {
+		return err
+	}
+	m.troubled.Delete(m.key)
+	return nil
+}
+
+func isSynced(application *argov1.Application) bool {
+	return application.Status.Sync.Status == argov1.SyncStatusCodeSynced
+}
+
+func isIdle(application *argov1.Application) bool { return application.Operation == nil }
+
+// sync deploys the revision that was verified, even if a range has moved on since. The strategy
+// apply leaves the hooks out: Flux has run them for this revision, and some cannot run twice.
+func (m *move) sync(ctx context.Context, revision string) error {
+	token := argov1.Info{Name: "argobridge cut-over", Value: rand.Text()}
+	operation := argov1.Operation{
+		InitiatedBy: argov1.OperationInitiator{Username: fieldManager},
+		Info:        []*argov1.Info{&token},
+		Sync:        &argov1.SyncOperation{Revision: revision, SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}}},
+	}
+	err := retry.RetryOnConflict(patientBackoff, func() error {
+		idle, err := m.awaitApplication(ctx, "an earlier sync to end", isIdle)
+		if err != nil || !idle {
+			return errors.Join(err, errors.New("an earlier sync is still running"))
+		}
+		if policy := m.application.Spec.SyncPolicy; policy != nil {
+			operation.Sync.SyncOptions = policy.SyncOptions
+		}
+		return mergePatch(ctx, m.Argo.client, m.application, map[string]any{
+			"metadata": map[string]any{"resourceVersion": m.application.ResourceVersion}, "operation": operation,
+		})
+	})
+	if err != nil {
+		return err
+	}
+
+	ended, err := m.awaitApplication(ctx, "the sync", func(application *argov1.Application) bool {
+		state := application.Status.OperationState
+		isToken := func(info *argov1.Info) bool { return info != nil && *info == token }
+		return state != nil && state.Phase.Completed() && slices.ContainsFunc(state.Operation.Info, isToken)
+	})
+	switch {
+	case err != nil:
+		return err
+	case !ended:
+		return fmt.Errorf("it did not end within %s", m.Timeout)
+	case !m.application.Status.OperationState.Phase.Successful():
+		return errors.New(m.explainFailure(m.application.Status.OperationState))
+	}
+	return m.saveProgress(ctx, func(p *progress) { p.Synced = true })
+}
+
+func (m *move) explainFailure(state *argov1.OperationState) string {
+	if state.SyncResult != nil {
+		for _, resource := range state.SyncResult.Resources {
+			if resource.Status == synccommon.ResultCodeSyncFailed {
+				return m.quote(resource.Kind + " " + resource.Name + ": " + resource.Message)
+			}
+		}
+	}
+	return m.quote(state.Message)
+}
+
+// quote returns a message of Argo CD's, unless it may hold a Secret's value. Those of a failed apply quote the object.
+func (m *move) quote(message string) string {
+	const longest = 400
+	if m.record.Confidential || strings.Contains(strings.ToLower(message), "secret") {
+		return "the cause is withheld, since it may quote a Secret's value; the Application's status has it"
+	}
+	if runes := []rune(message); len(runes) > longest {
+		message = string(runes[:longest]) + "..."
+	}
+	return redact.URLs(message)
+}
+
+// awaitOutcome waits until the Application is Synced and Healthy, as far as the user has not accepted that it is not.
+func (m *move) awaitOutcome(ctx context.Context) error {
+	_, err := m.awaitApplication(ctx, "the Application to be Synced and Healthy", func(application *argov1.Application) bool {
+		return (isSynced(application) || m.acceptsOfApplication(finding.NotSynced)) &&
+			(isHealthy(application) || m.acceptsOfApplication(finding.NotHealthy))
+	})
+	if err == nil && !m.DryRun {
+		m.checkSynced()
+		m.checkHealthy()
+	}
+	return err
+}
+
+// isHealthy also takes a workload that is paused on purpose, such as a suspended CronJob.
+func isHealthy(application *argov1.Application) bool {
+	status := application.Status.Health.Status
+	return status == health.HealthStatusHealthy || status == health.HealthStatusSuspended
+}
+
+func (m *move) checkSynced() {
+	if isSynced(m.application) {
+		return
+	}
+	var differing []string
+	for _, resource := range m.application.Status.Resources {
+		switch {
+		case resource.RequiresPruning:
+			differing = append(differing, resource.Kind+" "+resource.Name+", which it would prune")
+		case resource.Status == argov1.SyncStatusCodeOutOfSync:
+			differing = append(differing, resource.Kind+" "+resource.Name)
+		}
+	}
+	m.findings.Block(finding.NotSynced, m.atApplication(""),
+		"The Application's sync status is %q, for these objects: [%s]. `argocd app diff %s` shows why.",
+		m.application.Status.Sync.Status, strings.Join(differing, "; "), m.desired.Name)
+}
+
+func (m *move) checkHealthy() {
+	if !isHealthy(m.application) {
+		m.findings.Block(finding.NotHealthy, m.atApplication(""),
+			"The Application's health is %q. `argocd app get %s` shows why. Mend it and run the step again, or undo.",
+			m.application.Status.Health.Status, m.desired.Name)
+	}
+}
+
+// stopSync ends a sync that is running, so that it marks no object after we have cleaned it.
+func (m *move) stopSync(ctx context.Context) error {
+	if m.application == nil || isIdle(m.application) {
+		return nil
+	}
+	return m.change("terminate the running sync", func() error {
+		patch := map[string]any{"operation": nil}
+		if state := m.application.Status.OperationState; state != nil && !state.Phase.Completed() {
+			patch = map[string]any{"status": map[string]any{"operationState": map[string]any{"phase": synccommon.OperationTerminating}}}
+		}
+		if err := mergePatch(ctx, m.Argo.client, m.application, patch); err != nil {
+			return err
+		}
+		// An Argo CD that does not answer does not sync either.
+		_, err := m.awaitApplication(ctx, "the sync to end", isIdle)
+		return err
+	})
+}

@@ -1,0 +1,128 @@
+package live
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
+)
+
+// undo takes Argo CD off the release before it lets Flux back on, so that the two never act at once.
+func (m *move) undo(ctx context.Context) error {
+	if state := m.state(); state == StateFinishing || state == StateFinished {
+		m.findings.Block(finding.WrongState, m.atRelease(""),
+			"The release is %s, and there is no way back from there.", state)
+		return nil
+	}
+	target, _ := m.target()
+	if target == nil {
+		return nil
+	}
+	if err := m.withdrawArgo(ctx, target); err != nil {
+		return err
+	}
+	f, fenced := m.fence()
+	if !fenced {
+		return nil
+	}
+	if err := m.warnOfLostDependencies(ctx); err != nil {
+		return err
+	}
+	mayBePruned, err := m.mayBePruned(ctx)
+	if err != nil {
+		return err
+	}
+	if !mayBePruned {
+		if err := m.unguardNamespace(ctx, target); err != nil {
+			return err
+		}
+	}
+	return m.liftFence(ctx, f, mayBePruned)
+}
+
+// withdrawArgo leaves alone an Application that no cut-over has made, unless its HelmRelease is fenced for it.
+func (m *move) withdrawArgo(ctx context.Context, target *Cluster) error {
+	if m.application == nil || m.state() == StateFlux {
+		return nil
+	}
+	if m.application.Spec.SyncPolicy != nil && m.application.Spec.SyncPolicy.Automated != nil {
+		err := m.change("switch automated sync off", func() error { return StopAutomation(ctx, m.Argo.client, m.application) })
+		if err != nil {
+			return err
+		}
+	}
+	if err := m.stopSync(ctx); err != nil {
+		return err
+	}
+	if err := m.removeMarks(ctx, target, m.argoMarks()); err != nil {
+		return err
+	}
+	return m.deleteApplication(ctx)
+}
+
+// mayBePruned reports whether Flux may yet fetch a commit that removes the HelmRelease. Without
+// its guard against pruning, the release would then be uninstalled. So Flux first has to catch up.
+func (m *move) mayBePruned(ctx context.Context) (bool, error) {
+	key := deployed.KustomizationOf(m.helmRelease)
+	if key.Name == "" {
+		return false, nil
+	}
+	confirmed, err := m.catchUp(ctx, key)
+	if err != nil {
+		return false, err
+	}
+	parent, err := m.Flux.find(ctx, kustomizationKind, key)
+	switch {
+	case err != nil:
+		return false, err
+	case parent == nil || !deployed.Applies(parent, inventoryKey(helmReleaseKind, m.key)):
+		m.findings.Warn(finding.NotInGit, m.atRelease(""),
+			"Kustomization %s no longer applies the HelmRelease, so it runs on but does not follow Git. "+
+				"Revert the commit that removed it.", key)
+		return false, nil
+	case confirmed || !prunes(parent):
+		return false, nil
+	}
+	m.findings.Warn(finding.NotInGit, m.atRelease(""),
+		"Flux has not confirmed that Kustomization %s is up to date, and a commit that removes the HelmRelease would "+
+			"uninstall it. So it keeps its guard against pruning. Undo again once Flux is Ready.", key)
+	return true, nil
+}
+
+func prunes(kustomization *unstructured.Unstructured) bool {
+	return jsontree.Get[bool](kustomization.Object, "spec", "prune")
+}
+
+func (m *move) liftFence(ctx context.Context, f fence, keepPruneGuard bool) error {
+	annotations := map[string]any{reconcileAnnotation: f.Reconcile, pruneAnnotation: f.Prune, cutoverAnnotation: nil}
+	spec := map[string]any{"suspend": f.Suspend}
+	if f.Undone {
+		// Flux has had the rest back since the first undo, and may have changed it.
+		delete(annotations, reconcileAnnotation)
+		delete(spec, "suspend")
+	}
+	if keepPruneGuard {
+		f.Undone = true
+		annotations[pruneAnnotation], annotations[cutoverAnnotation] = disabled, jsontree.Canonical(f)
+	}
+	return m.change("lift the fence from HelmRelease "+m.key.String(), func() error {
+		return m.patchHelmRelease(ctx, func() map[string]any { return annotations }, spec)
+	})
+}
+
+func (m *move) warnOfLostDependencies(ctx context.Context) error {
+	for _, wait := range deployed.AwaitedReleases(m.helmRelease) {
+		dependency, err := m.Flux.find(ctx, helmReleaseKind, wait.Release)
+		if err != nil {
+			return err
+		}
+		if dependency == nil {
+			m.findings.Warn(finding.MissingDependency, m.atRelease(wait.Field),
+				"HelmRelease %s has left Flux, and this one will wait for it for ever. Remove the entry.", wait.Release)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package live
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/argobridge/argobridge/internal/helmrecord"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// verification is what Start needs to know from a comparison.
+type verification struct {
+	argo     *argocd.Installation
+	target   *Cluster
+	targetID string
+	// destinationProven is set if the Application's destination is known to be the target.
+	destinationProven bool
+	// repository is the Secret that Argo CD still needs, or nil.
+	repository *corev1.Secret
+	// status is the HelmRelease's when it was compared.
+	status deployed.Status
+	// revision is what the Application's source resolved to, or "" if a local copy was compared.
+	revision string
+}
+
+func (m *move) verify(ctx context.Context) error {
+	if m.helmRelease == nil {
+		m.findings.Inform(finding.NotCompared, m.atRelease(""), "The release has left Flux, so there is nothing to compare with.")
+		return nil
+	}
+	_, err := m.compareWithFlux(ctx)
+	return err
+}
+
+// compareWithFlux makes every check that it can, so that one run shows all there is to mend.
+func (m *move) compareWithFlux(ctx context.Context) (*verification, error) {
+	v := &verification{status: m.fluxStatus()}
+	v.target, v.targetID = m.target()
+	if v.target == nil {
+		return v, nil
+	}
+	var err error
+	if v.argo, err = m.installation(ctx, m.desired.Namespace); err != nil {
+		return nil, err
+	}
+	capabilities, err := m.capabilities.get(v.target, func() (Capabilities, error) { return v.target.Capabilities(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	if err := m.checkName(ctx); err != nil {
+		return nil, err
+	}
+	if err := m.checkRepository(v); err != nil {
+		return nil, err
+	}
+	v.destinationProven = m.checkDestination(v.argo, v.target, v.targetID)
+	m.repeatHolds()
+	m.checkReady(v.status)
+	m.checkCapabilities(capabilities)
+	record, err := m.readHelmRecord(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	return v, m.compareRender(ctx, v, capabilities, record)
+}
+
+// fluxStatus returns the HelmRelease's status. The fence makes a new generation, which is no change to wait for.
+func (m *move) fluxStatus() deployed.Status {
+	status := deployed.Of(m.helmRelease)
+	if m.isFenced() {
+		status.ObservedGeneration = m.helmRelease.GetGeneration()
+	}
+	return status
+}
+
+// repeatHolds shows what the conversion has found. An error of it is a reason not to sync at all.
+func (m *move) repeatHolds() {
+	for _, f := range m.record.Holds {
+		if f.Severity == finding.Error {
+			f.Effect = finding.Blocks
+		}
+		m.findings = append(m.findings, f)
+	}
+}
+
+func (m *move) checkReady(status deployed.Status) {
+	if reason := status.NotReady(); reason != "" {
+		m.findings.Block(finding.NotReady, m.atRelease("/status"),
+			"The release is not Ready (%s), so what runs may be neither the old state nor the new. Mend it under Flux first.", reason)
+	}
+}
+
+func (m *move) checkCapabilities(cluster Capabilities) {
+	const remedy = "Convert again with the versions of the cluster."
+	rendered, err := version.ParseGeneric(m.record.KubeVersion)
+	if err != nil {
+		return // The chart was not rendered.
+	}
+	running, err := version.ParseGeneric(cluster.KubeVersion)
+	if err == nil && (running.Major() != rendered.Major() || running.Minor() != rendered.Minor()) {
+		m.findings.Block(finding.ClusterDiffers, m.atApplication(""),
+			"The rules were made for Kubernetes %s, but the cluster has %s. %s", m.record.KubeVersion, cluster.KubeVersion, remedy)
+	}
+	absent := slices.DeleteFunc(slices.Clone(m.record.APIVersions), func(api string) bool {
+		isDown := func(group string) bool { return strings.HasPrefix(api+"/", group+"/") }
+		return slices.Contains(cluster.APIVersions, api) || slices.ContainsFunc(cluster.Unavailable, isDown)
+	})
+	if len(absent) > 0 {
+		m.findings.Block(finding.ClusterDiffers, m.atApplication(""),
+			"The rules were made for a cluster that has %s, and this one has not. %s", strings.Join(absent, ", "), remedy)
+	}
+}
+
+// readHelmRecord returns Helm's record of the running revision, or nil and a finding.
+func (m *move) readHelmRecord(ctx context.Context, v *verification) (*helmrecord.Record, error) {
+	at := m.atRelease("/status/history")
+	if v.status.Running == nil {
+		m.findings.Block(finding.NotCompared, at,
+			"The status names no revision that was deployed, so neither its values nor its objects were compared.")
+		return nil, nil
+	}
+	var secret corev1.Secret
+	err := v.target.client.Get(ctx, v.status.Record(), &secret)
+	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	record, unreadable := helmrecord.Decode(string(secret.Data[helmrecord.Key]))
+	// Twin clusters have records of the same name, but do not deploy in the same second.
+	isAnother := unreadable == nil && record.Info.LastDeployed.Sub(v.status.Running.LastDeployed.Time).Abs() > time.Second
+	switch {
+	case v.target != m.Flux && (apierrors.IsNotFound(err) || isAnother):
+		m.findings.Block(finding.WrongCluster, m.atRelease("/spec/kubeConfig"),
+			"The cluster at %s does not have the revision that Flux has deployed. Check the remote context.", v.target.host)
+		return nil, nil
+	case unreadable != nil:
+		m.findings.Warn(finding.NotCompared, at,
+			"Helm's record in Secret %s cannot be read, so the objects were not compared field by field.", v.status.Record())
+		return nil, nil
+	}
+	sync := m.desired.Spec.SyncPolicy
+	if serverSide := sync != nil && sync.SyncOptions.HasOption(policy.ServerSideApply); serverSide != record.ServerSide() {
+		m.findings.Inform(finding.Approximate, m.atApplication("/spec/syncPolicy/syncOptions"),
+			"Flux and the Application do not both use server-side apply. A conversion that reads the cluster follows Flux.")
+	}
+	return record, nil
+}
