@@ -97,7 +97,7 @@ type Options struct {
 	MaxAge time.Duration
 	// Timeout bounds one Fetch; the default is two minutes.
 	Timeout time.Duration
-	// Offline makes every source but Local an error.
+	// Offline makes every source but Local fail with [ErrNotFound].
 	Offline bool
 }
 
@@ -117,6 +117,8 @@ func New(opts Options) *Fetcher {
 
 // Fetch returns the chart. For a chart in a folder or in Git it also gets the
 // subcharts that are missing from charts/, as `helm dependency build` would.
+//
+// Test its error for [ErrNotFound], [ErrUnauthorized] and [ErrLimit] with [errors.Is].
 func (f *Fetcher) Fetch(ctx context.Context, source Source) (*Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.opts.Timeout)
 	defer cancel()
@@ -136,7 +138,7 @@ func (f *Fetcher) fetch(ctx context.Context, source Source) (*Result, error) {
 		return nil, err
 	}
 	if f.opts.Offline && source.Kind != Local {
-		return nil, errors.New("the chart is not local, and the network is switched off")
+		return nil, errorf(ErrNotFound, "the chart is not local, and the network is switched off")
 	}
 	switch source.Kind {
 	case Local:
@@ -173,7 +175,7 @@ func (s Source) withoutUserinfo() (Source, error) {
 func fromArchive(archive []byte, wanted []string) (*Result, error) {
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
 	if err != nil {
-		return nil, fmt.Errorf("loading the chart: %w", err)
+		return nil, fmt.Errorf("loading the chart: %w", loaderError(err))
 	}
 	files, err := readFiles(wanted, func(name string) ([]byte, error) {
 		for _, file := range loaded.Raw {

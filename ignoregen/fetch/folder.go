@@ -25,7 +25,7 @@ func (f *Fetcher) fromLocal(ctx context.Context, source Source) (*Result, error)
 	if source.Chart != "" {
 		root, err := os.OpenRoot(source.URL)
 		if err != nil {
-			return nil, err
+			return nil, fileError(err)
 		}
 		defer root.Close()
 		return f.fromFolder(ctx, root.FS(), source.Chart, source)
@@ -52,8 +52,11 @@ func (f *Fetcher) fromFolder(ctx context.Context, tree fs.FS, dir string, source
 		return nil, errors.New("the chart's path leads out of its source")
 	}
 	info, err := fs.Stat(tree, dir)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fileError(err)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("no such chart: %w", fs.ErrNotExist)
+		return nil, errorf(ErrNotFound, "no such chart: %w", fs.ErrNotExist)
 	}
 	if !info.IsDir() {
 		archive, err := readFile(tree, dir)
@@ -76,7 +79,7 @@ func (f *Fetcher) fromFolder(ctx context.Context, tree fs.FS, dir string, source
 func readFile(tree fs.FS, name string) ([]byte, error) {
 	file, err := tree.Open(name)
 	if err != nil {
-		return nil, err
+		return nil, fileError(err)
 	}
 	defer file.Close()
 	var expected int64
@@ -120,7 +123,7 @@ func (f *Fetcher) loadWithSubcharts(ctx context.Context, tree fs.FS, dir string,
 		case !isFolder:
 			sub, err = f.fetchSubchart(ctx, need, loaded.Lock, source)
 		case depth >= maxDepth:
-			err = errors.New("the charts depend on each other")
+			err = errorf(ErrLimit, "the charts depend on each other")
 		case path.IsAbs(relative) || !fs.ValidPath(at):
 			err = errors.New("its path leads out of the chart's source")
 		default:
@@ -141,7 +144,7 @@ func (f *Fetcher) fetchSubchart(ctx context.Context, need *chart.Dependency, loc
 	source := Source{Kind: HelmRepository, URL: need.Repository, Chart: need.Name, Version: need.Version, PlainHTTP: parent.PlainHTTP}
 	location, err := url.Parse(need.Repository)
 	if err != nil || location.Host == "" {
-		return nil, errors.New("it is not in charts/, and Chart.yaml gives no URL for it")
+		return nil, errorf(ErrNotFound, "it is not in charts/, and Chart.yaml gives no URL for it")
 	}
 	if location.Scheme == "oci" {
 		source.Kind = OCI
@@ -169,8 +172,12 @@ func (f *Fetcher) fetchSubchart(ctx context.Context, need *chart.Dependency, loc
 
 // loadFolder does what Helm's loader does, on a tree that need not be on disk.
 func loadFolder(tree fs.FS, dir string) (*chart.Chart, error) {
-	if _, err := fs.Stat(tree, path.Join(dir, "Chart.yaml")); err != nil {
-		return nil, errors.New("the folder has no Chart.yaml")
+	_, err := fs.Stat(tree, path.Join(dir, "Chart.yaml"))
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fileError(err)
+	}
+	if err != nil {
+		return nil, errorf(ErrNotFound, "the folder has no Chart.yaml")
 	}
 	rules := ignore.Empty()
 	if text, err := fs.ReadFile(tree, path.Join(dir, ignore.HelmIgnore)); err == nil {
@@ -181,9 +188,10 @@ func loadFolder(tree fs.FS, dir string) (*chart.Chart, error) {
 	rules.AddDefaults()
 	walk := folderWalk{tree: tree, dir: dir, rules: rules}
 	if err := walk.add("."); err != nil {
-		return nil, err
+		return nil, fileError(err)
 	}
-	return loader.LoadFiles(walk.files)
+	loaded, err := loader.LoadFiles(walk.files)
+	return loaded, loaderError(err)
 }
 
 type folderWalk struct {
@@ -197,7 +205,7 @@ type folderWalk struct {
 // add reads a folder of the chart. Unlike fs.WalkDir it follows symbolic links, as Helm does.
 func (w *folderWalk) add(folder string) error {
 	if strings.Count(folder, "/") > maxDepth {
-		return fmt.Errorf("folders are nested more than %d deep", maxDepth)
+		return errorf(ErrLimit, "folders are nested more than %d deep", maxDepth)
 	}
 	entries, err := fs.ReadDir(w.tree, path.Join(w.dir, folder))
 	if err != nil {
@@ -229,7 +237,7 @@ func (w *folderWalk) addFile(name string) error {
 		return err
 	}
 	if w.size += len(data); w.size > maxArchiveBytes {
-		return fmt.Errorf("the chart is larger than the limit of %d MiB", maxArchiveBytes>>20)
+		return tooLarge("the chart", maxArchiveBytes)
 	}
 	w.files = append(w.files, &loader.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
 	return nil

@@ -37,13 +37,13 @@ func (f *Fetcher) fromGit(ctx context.Context, source Source) (*Result, error) {
 	}
 	target, err := f.resolveRef(ctx, source, auth)
 	if err != nil {
-		return nil, err
+		return nil, gitError(err)
 	}
 	tree, err := cached(ctx, f.cache, keyOf(source, source.URL, target.object), forever, func() (checkout, int64, error) {
 		return clone(ctx, source, auth, target)
 	})
 	if err != nil {
-		return nil, err
+		return nil, gitError(err)
 	}
 	result, err := f.fromFolder(ctx, tree.files, source.Chart, source)
 	if err != nil {
@@ -154,7 +154,7 @@ func pickRef(version string, refs []*plumbing.Reference) (gitTarget, error) {
 	if commitPattern.MatchString(version) {
 		return gitTarget{object: version}, nil
 	}
-	return gitTarget{}, fmt.Errorf("no branch or tag matches %q", version)
+	return gitTarget{}, errorf(ErrNotFound, "no branch or tag matches %q", version)
 }
 
 func clone(ctx context.Context, source Source, auth transport.AuthMethod, target gitTarget) (checkout, int64, error) {

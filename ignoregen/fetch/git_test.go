@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -52,7 +53,14 @@ func TestGitOverSSH(t *testing.T) {
 	git.Commit(web("1.0.0")[0].Under(""))
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	signer := testkit.Must(ssh.NewSignerFromKey(key))
-	config := &ssh.ServerConfig{PublicKeyCallback: func(ssh.ConnMetadata, ssh.PublicKey) (*ssh.Permissions, error) { return &ssh.Permissions{}, nil }}
+	config := &ssh.ServerConfig{
+		PublicKeyCallback: func(client ssh.ConnMetadata, _ ssh.PublicKey) (*ssh.Permissions, error) {
+			if client.User() != "git" {
+				return nil, errors.New("unknown user")
+			}
+			return &ssh.Permissions{}, nil
+		},
+	}
 	config.AddHostKey(signer)
 	listener := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	defer listener.Close()
@@ -66,6 +74,9 @@ func TestGitOverSSH(t *testing.T) {
 		KnownHosts: []byte(knownhosts.Line([]string{listener.Addr().String()}, signer.PublicKey())),
 	}}
 	expect(t, nil, source, "1.0.0")
+	stranger := source
+	stranger.URL = strings.Replace(source.URL, "git@", "stranger@", 1)
+	failure{source: stranger, reason: fetch.ErrUnauthorized, message: "unable to authenticate"}.check(t)
 	source.Credentials.KnownHosts = []byte(knownhosts.Line([]string{"git.example.com"}, signer.PublicKey()))
 	expect(t, nil, source, "key is unknown")
 }

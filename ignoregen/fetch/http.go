@@ -53,7 +53,7 @@ func newClient(credentials Credentials) (*http.Client, func(), error) {
 // checkRedirect is stricter than net/http, which lets credentials follow to another port or a subdomain.
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	if len(via) >= maxRedirects {
-		return fmt.Errorf("more than %d redirects", maxRedirects)
+		return errorf(ErrLimit, "more than %d redirects", maxRedirects)
 	}
 	if !sameOrigin(next.URL, via[0].URL) {
 		next.Header.Del("Authorization")
@@ -74,7 +74,7 @@ func readAtMost(r io.Reader, expected, limit int64) ([]byte, error) {
 		_, err = data.ReadFrom(io.LimitReader(r, limit+1))
 	}
 	if max(expected, int64(data.Len())) > limit {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
+		return nil, tooLarge("it", limit)
 	}
 	return data.Bytes(), err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 
 const (
 	maxManifestBytes = 4 << 20
+	maxTagPageBytes  = 4 << 20
 	maxTags          = 100_000
 	chartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 )
@@ -57,11 +59,11 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source) (*Result, err
 	r := registry{Fetcher: f, source: source, repository: repository}
 	revision, found, err := r.resolve(ctx)
 	if err != nil {
-		return nil, err
+		return nil, registryError(err)
 	}
 	archive, err := r.layer(ctx, found.layer)
 	if err != nil {
-		return nil, fmt.Errorf("version %s: %w", revision, err)
+		return nil, fmt.Errorf("version %s: %w", revision, registryError(err))
 	}
 	result, err := fromArchive(archive, source.Files)
 	if err != nil {
@@ -113,17 +115,46 @@ func (r registry) resolve(ctx context.Context) (revision string, found artifact,
 
 func (r registry) versions(ctx context.Context) ([]string, error) {
 	return cached(ctx, r.cache, r.key("tags"), r.opts.MaxAge, func() (versions []string, size int64, err error) {
-		err = r.repository.Tags(ctx, "", func(page []string) error {
+		err = r.listTags(ctx, func(page []string) error {
 			for _, tag := range page {
 				versions, size = append(versions, strings.ReplaceAll(tag, "_", "+")), size+int64(len(tag))+16
 			}
 			if len(versions) > maxTags {
-				return fmt.Errorf("there are more than %d", maxTags)
+				return errorf(ErrLimit, "there are more than %d", maxTags)
 			}
 			return nil
 		})
 		return versions, size, err
 	})
+}
+
+// listTags calls each with every page of tags. The OCI client cuts a long page short and then calls it
+// malformed, so its limit is set just above ours, which can say what happened.
+func (r registry) listTags(ctx context.Context, each func(page []string) error) error {
+	repository := &remote.Repository{
+		Reference:        r.repository.Reference,
+		PlainHTTP:        r.repository.PlainHTTP,
+		Client:           tagPageClient{r.repository.Client},
+		MaxMetadataBytes: maxTagPageBytes + 1,
+	}
+	err := repository.Tags(ctx, "", each)
+	var overLimit *http.MaxBytesError
+	if errors.As(err, &overLimit) {
+		return tooLarge("a page", maxTagPageBytes)
+	}
+	return err
+}
+
+// tagPageClient makes reading a response fail once it passes maxTagPageBytes.
+type tagPageClient struct{ next remote.Client }
+
+func (c tagPageClient) Do(request *http.Request) (*http.Response, error) {
+	response, err := c.next.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxTagPageBytes)
+	return response, nil
 }
 
 func (r registry) artifact(ctx context.Context, reference string) (artifact, error) {
@@ -134,7 +165,7 @@ func (r registry) artifact(ctx context.Context, reference string) (artifact, err
 		}
 		defer body.Close()
 		if descriptor.Size > maxManifestBytes {
-			return artifact{}, 0, fmt.Errorf("the manifest is larger than the limit of %d MiB", maxManifestBytes>>20)
+			return artifact{}, 0, tooLarge("the manifest", maxManifestBytes)
 		}
 		data, err := content.ReadAll(body, descriptor) // verifies the digest
 		if err != nil {
@@ -155,12 +186,12 @@ func findChartLayer(data []byte) (ocispec.Descriptor, error) {
 			return manifest.Layers[i], nil
 		}
 	}
-	return ocispec.Descriptor{}, errors.New("the artifact has no layer with a Helm chart")
+	return ocispec.Descriptor{}, errorf(ErrNotFound, "the artifact has no layer with a Helm chart")
 }
 
 func (r registry) layer(ctx context.Context, layer ocispec.Descriptor) ([]byte, error) {
 	if layer.Size > maxArchiveBytes {
-		return nil, fmt.Errorf("the chart is larger than the limit of %d MiB", maxArchiveBytes>>20)
+		return nil, tooLarge("the chart", maxArchiveBytes)
 	}
 	return cached(ctx, r.cache, r.key("layer", layer.Digest.String()), forever, func() ([]byte, int64, error) {
 		data, err := content.FetchAll(ctx, r.repository.Blobs(), layer) // verifies the digest

@@ -120,7 +120,7 @@ func (f *Fetcher) findEntry(ctx context.Context, source Source, indexURL *url.UR
 	}
 	entries := charts.Entries[source.Chart]
 	if len(entries) == 0 {
-		return indexEntry{}, errors.New("the repository has no such chart")
+		return indexEntry{}, errorf(ErrNotFound, "the repository has no such chart")
 	}
 	versions := make([]string, len(entries))
 	for i, entry := range entries {
@@ -132,7 +132,7 @@ func (f *Fetcher) findEntry(ctx context.Context, source Source, indexURL *url.UR
 	}
 	entry := entries[slices.Index(versions, version)]
 	if len(entry.URLs) == 0 {
-		return indexEntry{}, fmt.Errorf("the index has no URL for version %s", version)
+		return indexEntry{}, errorf(ErrNotFound, "the index has no URL for version %s", version)
 	}
 	return entry, nil
 }
@@ -179,7 +179,7 @@ func download(ctx context.Context, location *url.URL, credentials Credentials, a
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", response.Request.URL.Host, response.Status)
+		return nil, errorf(reasonOfStatus(response.StatusCode), "%s answered %s", response.Request.URL.Host, response.Status)
 	}
 	if kind == archiveFile {
 		return readAtMost(response.Body, response.ContentLength, maxArchiveBytes)

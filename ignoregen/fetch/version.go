@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -24,7 +23,7 @@ func pickVersion(want string, available []string) (string, error) {
 		}
 	}
 	if best == nil {
-		return "", fmt.Errorf("none of the %d versions matches %q", len(available), want)
+		return "", errorf(ErrNotFound, "none of the %d versions matches %q", len(available), want)
 	}
 	return best.Original(), nil
 }
