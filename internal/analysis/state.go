@@ -30,7 +30,7 @@ func (a *analyzer) reportAbsentAPIs(c *chart.Chart) {
 	asked := slices.DeleteFunc(slices.Clone(a.samples[0].trace.AbsentAPIs), func(api string) bool { return !apiPattern.MatchString(api) })
 	if len(asked) > 0 {
 		a.reportChart(c, finding.AbsentAPI, finding.Info, "The chart asks for "+strings.Join(slices.Compact(slices.Sorted(slices.Values(asked))), ", ")+
-			", and was told no. Give those that the cluster has with --api-versions, or what the chart renders for them has no rules.")
+			", and was told no. Add those that the cluster has to the API versions, or what the chart renders for them has no rules.")
 	}
 }
 

@@ -73,7 +73,7 @@ func (c *check) reportUnmapped(object *unstructured.Unstructured, field, project
 		c.report(finding.Invisible, finding.Info, finding.ObjectOf(object), field, "The project is a template. Each project that it yields has to be mapped.")
 	case len(c.Mappings) > 0:
 		c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), field,
-			"Argo CD project %s has no mapping that works, so Harness will not show the object. Add --map %[1]s=ORG/PROJECT.", project)
+			"Argo CD project %s has no mapping that works, so Harness will not show the object. Map it to a Harness organization and project.", project)
 	}
 }
 

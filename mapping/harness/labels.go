@@ -74,7 +74,7 @@ func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) m
 			generated[problem.Key] = c.checkTemplatedLabel(object, field, labels[problem.Key])
 		default:
 			c.report(finding.InvalidLabel, finding.Error, finding.ObjectOf(object), field,
-				"Harness will link nothing, and say nothing: %v. Write %s; --fix does that.", problem.Err, c.repairs[problem.Key][labels[problem.Key]])
+				"Harness will link nothing, and say nothing: %v. Write %s; the automatic fix does that.", problem.Err, c.repairs[problem.Key][labels[problem.Key]])
 		}
 		delete(labels, problem.Key)
 	}
