@@ -33,9 +33,11 @@ func (id ID) String() string {
 	return id.Instance + ":" + id.Group + "/" + id.Kind + ":" + id.Namespace + "/" + id.Name
 }
 
-// describes tells an object's own ID from one that was copied to it.
+// describes reports whether the ID names the object. If it does not, it was copied from another one.
 func (id ID) describes(object *unstructured.Unstructured) bool {
 	gvk := object.GroupVersionKind()
-	return id.Group == gvk.Group && id.Kind == gvk.Kind && id.Name == object.GetName() &&
-		(object.GetNamespace() == "" || id.Namespace == object.GetNamespace())
+	sameKind := id.Group == gvk.Group && id.Kind == gvk.Kind
+	// The ID of a cluster-scoped object has a namespace, although the object has none.
+	namespaceFits := object.GetNamespace() == "" || id.Namespace == object.GetNamespace()
+	return sameKind && namespaceFits && id.Name == object.GetName()
 }

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -39,19 +40,18 @@ const helmNameAnnotation = "meta.helm.sh/release-name"
 func (c Config) Owners(object *unstructured.Unstructured) []Owner {
 	var owners []Owner
 	if application, ok := c.Read(object); ok {
-		owners = append(owners, Owner{OwnerApplication, application.Namespace, application.Name})
+		owners = append(owners, Owner{Kind: OwnerApplication, Namespace: application.Namespace, Name: application.Name})
 	}
 	if inheritsMarks(object) {
 		return owners
 	}
-	byLabels := func(kind OwnerKind, group string) Owner {
-		return Owner{kind, label(object, group+"/namespace"), label(object, group+"/name")}
-	}
-	release := byLabels(OwnerHelmRelease, "helm.toolkit.fluxcd.io")
+	// Flux's releases have Helm's marks too, so those count only where Flux's are absent.
+	release := fluxOwner(object, OwnerHelmRelease, "helm.toolkit.fluxcd.io")
 	if release.Name == "" {
-		release = Owner{OwnerHelm, annotation(object, "meta.helm.sh/release-namespace"), annotation(object, helmNameAnnotation)}
+		release = helmOwner(object)
 	}
-	for _, owner := range []Owner{release, byLabels(OwnerKustomization, "kustomize.toolkit.fluxcd.io")} {
+	kustomization := fluxOwner(object, OwnerKustomization, "kustomize.toolkit.fluxcd.io")
+	for _, owner := range []Owner{release, kustomization} {
 		if owner.Name != "" {
 			owners = append(owners, owner)
 		}
@@ -59,27 +59,39 @@ func (c Config) Owners(object *unstructured.Unstructured) []Owner {
 	return owners
 }
 
+// fluxOwner reads the labels that the Flux controller of an API group writes.
+func fluxOwner(object *unstructured.Unstructured, kind OwnerKind, group string) Owner {
+	return Owner{Kind: kind, Namespace: label(object, group+"/namespace"), Name: label(object, group+"/name")}
+}
+
+func helmOwner(object *unstructured.Unstructured) Owner {
+	return Owner{
+		Kind:      OwnerHelm,
+		Namespace: annotation(object, "meta.helm.sh/release-namespace"),
+		Name:      annotation(object, helmNameAnnotation),
+	}
+}
+
 // inheritsMarks reports whether the object was made from another one, whose labels and annotations it may carry.
 func inheritsMarks(object *unstructured.Unstructured) bool {
 	// Endpoints get their Service's labels without an owner reference.
-	isMirror := object.GetAPIVersion() == "v1" && object.GetKind() == "Endpoints" && annotation(object, helmNameAnnotation) == ""
-	return isMirror || len(object.GetOwnerReferences()) > 0
+	isEndpoints := object.GetAPIVersion() == "v1" && object.GetKind() == "Endpoints"
+	mirrorsService := isEndpoints && annotation(object, helmNameAnnotation) == ""
+	return mirrorsService || len(object.GetOwnerReferences()) > 0
 }
 
 // CheckOwners reports each object that more than one owner claims.
 func (c Config) CheckOwners(objects []*unstructured.Unstructured) []Finding {
-	var findings []Finding
+	var findings report.List
 	for _, object := range objects {
 		var names []string
 		for _, owner := range c.Owners(object) {
 			names = append(names, owner.String())
 		}
 		if len(names) > 1 {
-			findings = append(findings, Finding{
-				Code: finding.SharedOwnership, Severity: finding.Warning, Object: finding.ObjectOf(object), Field: "/metadata",
-				Message: "The object has the marks of " + strings.Join(names, " and ") + ". If both still run, they undo each other's changes: " +
-					"finish the cut-over. Old marks that linger after it are harmless.",
-			})
+			findings.Warn(finding.SharedOwnership, placeIn(object, "/metadata"),
+				"The object has the marks of %s. If both still run, they undo each other's changes: "+
+					"finish the cut-over. Old marks that linger after it are harmless.", strings.Join(names, " and "))
 		}
 	}
 	return finding.Sorted(findings)
