@@ -1,5 +1,3 @@
-// Package analysis compares renders of one chart and works out which fields
-// Argo CD must ignore, and what no rule can mend. Package ignoregen is its public face.
 package analysis
 
 import (
@@ -9,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/argobridge/argobridge/internal/manifest"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -28,22 +26,13 @@ type Rule struct {
 type Result struct {
 	Rules    []Rule
 	Findings []finding.Finding
-	// Objects is the base render. From a chart it holds stand-ins, so it must never leave the library.
+	// Objects is the base render. That of a chart has stand-ins in place of random
+	// values and keys, so it must never leave the library.
 	Objects []*manifest.Object
 }
 
-// sample is one render. The first of a list is the base that the others are held against.
-type sample struct {
-	objects []*manifest.Object
-	// idle are the hooks that take no part in a sync.
-	idle    []*manifest.Object
-	retyped []manifest.Retyped
-	// variant says why the sample differs from the base; it is nil if that is unknown.
-	variant *render.Variant
-	trace   render.Trace
-}
-
-// Manifests analyses renders that were made elsewhere.
+// Manifests analyses renders that were made elsewhere. With clusterDrift it
+// also gives rules for the fields that the cluster will change.
 func Manifests(ctx context.Context, renders []string, namespace string, clusterDrift bool) (*Result, error) {
 	if len(renders) == 0 {
 		return nil, errors.New("no manifests were given")
@@ -70,19 +59,26 @@ func Manifests(ctx context.Context, renders []string, namespace string, clusterD
 // analyzer accumulates the rules and findings for one list of samples.
 type analyzer struct {
 	samples []sample
-	// values are the chart's values, if it is known.
+	// values are the chart's values. They are nil if the chart is not known.
 	values map[string]any
-	// valueTexts are their scalars, once those are needed.
+	// valueTexts is the set of scalars in values. It is built when it is first needed.
 	valueTexts  map[string]bool
 	differences []*difference
 	rules       []Rule
-	findings    []finding.Finding
+	findings    report.List
 }
 
 func newAnalyzer(samples []sample, values map[string]any) *analyzer {
 	return &analyzer{samples: samples, values: values, differences: compare(samples)}
 }
 
+// base returns the sample that the others are held against.
+func (a *analyzer) base() *sample { return &a.samples[0] }
+
+// isSteered reports whether it is known why each sample differs from the base.
+func (a *analyzer) isSteered() bool { return a.base().isSteered() }
+
+// run turns the differences into rules and findings.
 func (a *analyzer) run(ctx context.Context, clusterDrift bool) error {
 	a.reportInvalidObjects()
 	a.reportUnfixable()
@@ -97,7 +93,7 @@ func (a *analyzer) run(ctx context.Context, clusterDrift bool) error {
 	if clusterDrift {
 		ignored = append(ignored, a.clusterDrift()...)
 	}
-	a.rules = buildRules(ignored, a.samples[0].objects)
+	a.rules = buildRules(ignored, a.base().objects)
 	return nil
 }
 
@@ -112,13 +108,10 @@ func (a *analyzer) varyingValues() []*difference {
 	return values
 }
 
-func (a *analyzer) report(code string, severity finding.Severity, at field, format string, args ...any) {
-	a.findings = append(a.findings, finding.Finding{
-		Code: code, Severity: severity, Object: at.object.Ref(), Field: at.path.pointer(),
-		File: at.object.Template, Message: fmt.Sprintf(format, args...),
-	})
-}
-
 func (a *analyzer) result() *Result {
-	return &Result{Rules: a.rules, Findings: finding.Sorted(a.findings), Objects: slices.Concat(a.samples[0].objects, a.samples[0].idle)}
+	return &Result{
+		Rules:    a.rules,
+		Findings: finding.Sorted(a.findings),
+		Objects:  slices.Concat(a.base().objects, a.base().idleHooks),
+	}
 }

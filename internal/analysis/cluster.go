@@ -11,66 +11,76 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// clusterDrift returns the fields that renders agree on but the cluster will change.
+// clusterDrift reports and returns the fields that the renders agree on, but that the cluster will change.
 func (a *analyzer) clusterDrift() []field {
-	resources := slices.DeleteFunc(slices.Clone(a.samples[0].objects), func(o *manifest.Object) bool {
-		return o.Role() != manifest.Resource || o.Name == ""
-	})
-	var fields []field
-	add := func(found []field, why string) {
-		for _, f := range found {
-			if !a.varies(f) {
-				a.report(finding.ClusterDrift, finding.Info, f, "%s, so the field is ignored.", why)
-				fields = append(fields, f)
+	var resources []*manifest.Object
+	for _, o := range a.base().objects {
+		if o.Role() == manifest.Resource && o.Name != "" {
+			resources = append(resources, o)
+		}
+	}
+	var drifting []field
+	ignore := func(fields []field, why string) {
+		for _, f := range fields {
+			if !a.variesAlready(f) {
+				a.findings.Inform(finding.ClusterDrift, f.place(), "%s, so the field is ignored.", why)
+				drifting = append(drifting, f)
 			}
 		}
 	}
 	for _, o := range resources {
-		add(scaledReplicas(o, resources), "An autoscaler sets the replicas")
-		add(injectedBundles(o), "A controller fills in the CA bundle")
-		add(aggregatedRules(o), "Kubernetes fills in the rules of an aggregated ClusterRole")
-		add(claimTemplateTypes(o), "The API server adds it to a claim template")
-		add(defaultDivisors(o), "The API server adds a divisor of 0")
-		add(droppedZeros(o), "The API server drops this default")
+		ignore(scaledReplicas(o, resources), "An autoscaler sets the replicas")
+		ignore(injectedBundles(o), "A controller fills in the CA bundle")
+		ignore(aggregatedRules(o), "Kubernetes fills in the rules of an aggregated ClusterRole")
+		ignore(claimTemplateTypes(o), "The API server adds it to a claim template")
+		ignore(defaultDivisors(o), "The API server adds a divisor of 0")
+		ignore(droppedDefaults(o), "The API server drops this default")
 	}
-	for _, f := range fields {
+	for _, f := range drifting {
 		if f.path.hasKey("volumeClaimTemplates") && f.path.hasKey("kind") {
 			a.reportFrozenList(f, finding.Info, "Kubernetes refuses a change to claim templates anyway.")
 		}
 	}
-	return fields
+	return drifting
 }
 
-// varies reports whether the diff has already decided on the field, or on its object.
-func (a *analyzer) varies(f field) bool {
+// variesAlready reports whether the renders disagree on the field, or on the name of its object.
+// The diff has then decided whether it gets a rule.
+func (a *analyzer) variesAlready(f field) bool {
 	return slices.ContainsFunc(a.differences, func(d *difference) bool {
 		return d.object == f.object && (d.kind == nameVaries || d.path.pointer() == f.path.pointer())
 	})
 }
 
-// ifSet returns the field if the object has it. Argo CD leaves a field alone that the manifest omits.
+// ifSet returns the field if the object has it. One that the manifest omits needs no rule: Argo CD leaves it alone.
 func ifSet(object *manifest.Object, p path) []field {
-	if _, set := jsontree.Lookup(object.Content, jsontree.Split(p.pointer())...); !set {
+	if !p.isSetIn(object) {
 		return nil
 	}
 	return []field{{object, p}}
 }
 
+// scaledReplicas returns the replicas of the object that scaler scales, if it is an autoscaler.
 func scaledReplicas(scaler *manifest.Object, objects []*manifest.Object) []field {
 	if !scaler.Is("autoscaling", "HorizontalPodAutoscaler") && !scaler.Is("keda.sh", "ScaledObject") {
 		return nil
 	}
-	ref := func(key string) string { return jsontree.Get[string](scaler.Content, "spec", "scaleTargetRef", key) }
-	group, _, hasGroup := strings.Cut(ref("apiVersion"), "/")
+	target := jsontree.Get[map[string]any](scaler.Content, "spec", "scaleTargetRef")
+	name := jsontree.Get[string](target, "name")
+	kind := cmp.Or(jsontree.Get[string](target, "kind"), "Deployment")
+	group, _, hasGroup := strings.Cut(jsontree.Get[string](target, "apiVersion"), "/")
+	// Old charts still name the group "extensions", which the workloads have left.
+	anyGroup := !hasGroup || group == "extensions"
 	for _, o := range objects {
-		if o.Name == ref("name") && o.Namespace == scaler.Namespace && o.Kind == cmp.Or(ref("kind"), "Deployment") &&
-			(!hasGroup || o.Group == group || group == "extensions") {
+		sameKind := o.Kind == kind && (anyGroup || o.Group == group)
+		if sameKind && o.Name == name && o.Namespace == scaler.Namespace {
 			return ifSet(o, keyPath("spec", "replicas"))
 		}
 	}
 	return nil
 }
 
+// aggregatedRules returns the rules of a ClusterRole that Kubernetes fills from other roles.
 func aggregatedRules(o *manifest.Object) []field {
 	if !o.Is("rbac.authorization.k8s.io", "ClusterRole") || o.Content["aggregationRule"] == nil {
 		return nil
@@ -78,11 +88,16 @@ func aggregatedRules(o *manifest.Object) []field {
 	return ifSet(o, keyPath("rules"))
 }
 
+// injectorAnnotations ask a controller to write a CA bundle into the object.
 var injectorAnnotations = []string{
-	"cert-manager.io/inject-ca-from", "cert-manager.io/inject-ca-from-secret", "cert-manager.io/inject-apiserver-ca",
+	"cert-manager.io/inject-ca-from",
+	"cert-manager.io/inject-ca-from-secret",
+	"cert-manager.io/inject-apiserver-ca",
 	"service.beta.openshift.io/inject-cabundle",
 }
 
+// injectedBundles returns the CA bundles that a controller will replace: all of
+// them if the object asks for that, and otherwise those that hold a placeholder.
 func injectedBundles(o *manifest.Object) []field {
 	var bundles []field
 	switch {
@@ -99,7 +114,8 @@ func injectedBundles(o *manifest.Object) []field {
 		return bundles
 	}
 	return slices.DeleteFunc(bundles, func(f field) bool {
-		return !isPlaceholder(jsontree.Get[string](o.Content, jsontree.Split(f.path.pointer())...))
+		bundle, _ := f.path.valueIn(o).(string)
+		return !isPlaceholder(bundle)
 	})
 }
 
@@ -110,15 +126,16 @@ func isPlaceholder(bundle string) bool {
 	return err == nil && len(data) <= longest && len(strings.Fields(string(data))) <= 1
 }
 
+// claimTemplateTypes returns the apiVersion and kind that a StatefulSet's claim templates omit.
 func claimTemplateTypes(o *manifest.Object) []field {
 	if !o.Is("apps", "StatefulSet") {
 		return nil
 	}
 	var fields []field
 	for _, claim := range elementsOf(o, keyPath("spec", "volumeClaimTemplates"), "metadata.name") {
-		for _, key := range []string{"apiVersion", "kind"} {
-			if ifSet(o, claim.withKey(key)) == nil {
-				fields = append(fields, field{o, claim.withKey(key)})
+		for _, p := range []path{claim.withKey("apiVersion"), claim.withKey("kind")} {
+			if !p.isSetIn(o) {
+				fields = append(fields, field{o, p})
 			}
 		}
 	}
@@ -137,8 +154,8 @@ func defaultDivisors(o *manifest.Object) []field {
 		for _, container := range elementsOf(o, keyPath(jsontree.Split(template+list)...), "name") {
 			for _, variable := range elementsOf(o, container.withKey("env"), "name") {
 				ref := variable.withKey("valueFrom").withKey("resourceFieldRef")
-				if ifSet(o, ref) != nil && ifSet(o, ref.withKey("divisor")) == nil {
-					fields = append(fields, field{o, ref.withValue("divisor", "0")})
+				if ref.isSetIn(o) && !ref.withKey("divisor").isSetIn(o) {
+					fields = append(fields, field{o, ref.withKeyWhile("divisor", "0")})
 				}
 			}
 		}
@@ -146,37 +163,40 @@ func defaultDivisors(o *manifest.Object) []field {
 	return fields
 }
 
-// droppedZeros finds a CRD's fields that spell out their default. No live
-// object has them, so these rules freeze no list.
-func droppedZeros(o *manifest.Object) []field {
+// droppedDefaults finds the fields of a CRD that spell out their default, which the API
+// server does not store. No live object has them, so these rules freeze no list.
+func droppedDefaults(o *manifest.Object) []field {
 	if !o.Is("apiextensions.k8s.io", "CustomResourceDefinition") {
 		return nil
 	}
-	candidates := []path{keyPath("spec").withValue("preserveUnknownFields", false)}
-	for _, version := range elementsOf(o, keyPath("spec", "versions"), "name") {
-		candidates = append(candidates, version.withValue("deprecated", false))
-		for _, column := range elementsOf(o, version.withKey("additionalPrinterColumns"), "name") {
-			candidates = append(candidates, column.withValue("priority", int64(0)))
+	var fields []field
+	addIfDefault := func(parent path, key string, defaultValue any) {
+		p := parent.withKeyWhile(key, defaultValue)
+		if p.valueIn(o) == defaultValue {
+			fields = append(fields, field{o, p})
 		}
 	}
-	var fields []field
-	for _, p := range candidates {
-		if jsontree.Get[any](o.Content, jsontree.Split(p.pointer())...) == p[len(p)-1].only {
-			fields = append(fields, field{o, p})
+	addIfDefault(keyPath("spec"), "preserveUnknownFields", false)
+	for _, version := range elementsOf(o, keyPath("spec", "versions"), "name") {
+		addIfDefault(version, "deprecated", false)
+		for _, column := range elementsOf(o, version.withKey("additionalPrinterColumns"), "name") {
+			addIfDefault(column, "priority", int64(0))
 		}
 	}
 	return fields
 }
 
 // elementsOf returns the path of each element of a list, selected by the named field where that is unique.
-func elementsOf(o *manifest.Object, list path, name string) []path {
-	items := jsontree.Get[[]any](o.Content, jsontree.Split(list.pointer())...)
+func elementsOf(o *manifest.Object, list path, nameField string) []path {
+	items, _ := list.valueIn(o).([]any)
+	if len(items) == 0 {
+		return nil
+	}
+	merged := mergeKey(o, list) != ""
 	paths := make([]path, len(items))
-	merged := len(items) > 0 && mergeKey(o, list) != ""
 	for i := range items {
-		paths[i] = list.withElement(element{
-			index: i, condition: uniqueCondition([][]any{items}, i, byField(name)), merged: merged,
-		})
+		condition := uniqueCondition([][]any{items}, i, byField(nameField))
+		paths[i] = list.withElement(element{index: i, condition: condition, merged: merged})
 	}
 	return paths
 }

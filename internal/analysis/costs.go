@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,79 +14,97 @@ import (
 // shortValidity is the life up to which a certificate that is never renewed deserves a warning.
 const shortValidity = 3 * 365 * 24 * time.Hour
 
-// reportCosts says what ignoring a varying field costs.
+// reportCosts says what the user loses by ignoring a varying field.
 func (a *analyzer) reportCosts(d *difference) {
 	a.reportFrozenList(d.field, finding.Warning, "Move the generated value into a Secret, or set it in the values.")
-	stored, isStringData := d.storedForm()
-	if isStringData {
-		a.report(finding.StringData, finding.Warning, d.field,
-			"The key is in stringData, so the rule names it there and under data. Argo CD 3.3.13+, 3.4.5+ and 3.5 can drop "+
-				"the Secret's data on a sync under such a rule (Argo CD issue 29644): on those, set the value or use an existing Secret.")
-	}
-	followsClock := a.variesWith(d, isLater)
+	a.reportStringData(d.field)
+	followsClock := a.variesWith(d, laterClock)
 	if followsClock {
-		const message = "The field follows the clock, and the rule keeps its first value. " +
-			"If it is there to restart Pods or to record a deployment, it no longer will: set it in the values."
-		a.report(finding.Clock, finding.Warning, d.field, message)
-		if isStringData {
-			a.report(finding.Clock, finding.Warning, stored, message)
-		}
+		a.reportFrozenClock(d.field)
 	}
 	contrasts := a.contrasts(d)
-	switch holds := a.holdsConfiguration(contrasts, followsClock); {
-	case a.isChecksum(d, contrasts[0]):
-		if holds || a.samples[0].variant == nil {
-			a.report(finding.FrozenChecksum, finding.Warning, d.field,
-				"The checksum covers a generated value, so it is ignored, and a real change to what it covers will not roll the Pods. "+
-					"Restart them after such a change, or set the generated value in the values.")
-		} else {
-			a.report(finding.FrozenChecksum, finding.Info, d.field,
-				"The checksum covers generated values only. It is ignored, so a sync no longer restarts the Pods; nothing needs doing.")
-		}
-	case holds:
-		a.report(finding.HiddenText, finding.Warning, d.field,
-			"The ignored text also holds or hashes real configuration, so Argo CD will neither show nor apply a change to it. "+
-				"Set the generated part, or the finished hash, in the values.")
-	case a.variesWith(d, func(v render.Variant) bool { return v.Order != 0 }):
-		a.report(finding.HiddenText, finding.Warning, d.field,
-			"The field depends on the order of a map's keys, and the rule also hides a real change to that map. Use sortAlpha in the template.")
-	}
+	a.reportHiddenChanges(d, contrasts, followsClock)
 	a.reportCertificates(d, contrasts)
 }
 
+// reportFrozenList reports a field that lies in a list which a sync can only keep or replace as a whole.
 func (a *analyzer) reportFrozenList(f field, severity finding.Severity, remedy string) {
 	if list, frozen := f.path.frozenList(); frozen {
-		a.report(finding.FrozenList, severity, f,
-			"The list %s has no merge key, so a sync keeps all of it as it is live: a real change to it stays OutOfSync. %s",
-			list.pointer(), remedy)
+		a.findings.Add(finding.FrozenList, severity, f.place(),
+			"The list %s has no merge key, so a sync keeps all of it as it is live: "+
+				"a real change to it stays OutOfSync. %s", list.pointer(), remedy)
 	}
 }
 
-func isLater(v render.Variant) bool { return v.Later }
-
-// variesWith reports whether the field differs in a sample that has the given cause.
-func (a *analyzer) variesWith(d *difference, cause func(render.Variant) bool) bool {
-	for i, value := range d.values {
-		if variant := a.samples[i].variant; value != d.values[0] && variant != nil && cause(*variant) {
-			return true
-		}
+func (a *analyzer) reportStringData(f field) {
+	if _, isStringData := f.storedForm(); isStringData {
+		a.findings.Warn(finding.StringData, f.place(),
+			"The key is in stringData, so the rule names it there and under data. "+
+				"Argo CD 3.3.13+, 3.4.5+ and 3.5 can drop the Secret's data on a sync under such a rule "+
+				"(Argo CD issue 29644): on those, set the value or use an existing Secret.")
 	}
-	return false
 }
+
+// reportFrozenClock reports a field that follows the clock, under each name that its rule has for it.
+func (a *analyzer) reportFrozenClock(f field) {
+	const message = "The field follows the clock, and the rule keeps its first value. " +
+		"If it is there to restart Pods or to record a deployment, it no longer will: set it in the values."
+	a.findings.Warn(finding.Clock, f.place(), message)
+	if stored, isStringData := f.storedForm(); isStringData {
+		a.findings.Warn(finding.Clock, stored.place(), message)
+	}
+}
+
+// reportHiddenChanges reports a field whose rule would also hide a change that the user makes on purpose.
+func (a *analyzer) reportHiddenChanges(d *difference, contrasts []contrast, followsClock bool) {
+	holdsConfiguration := a.holdsConfiguration(contrasts, followsClock)
+	isChecksum := a.isChecksum(d, contrasts[0])
+	// Only a steered render shows what went into a checksum. Without one, it may cover anything.
+	mayCoverConfiguration := holdsConfiguration || !a.isSteered()
+	switch {
+	case isChecksum && mayCoverConfiguration:
+		a.findings.Warn(finding.FrozenChecksum, d.place(),
+			"The checksum covers a generated value, so it is ignored, and a real change to what it covers will not "+
+				"roll the Pods. Restart them after such a change, or set the generated value in the values.")
+	case isChecksum:
+		a.findings.Inform(finding.FrozenChecksum, d.place(),
+			"The checksum covers generated values only. "+
+				"It is ignored, so a sync no longer restarts the Pods; nothing needs doing.")
+	case holdsConfiguration:
+		a.findings.Warn(finding.HiddenText, d.place(),
+			"The ignored text also holds or hashes real configuration, so Argo CD will neither show nor apply "+
+				"a change to it. Set the generated part, or the finished hash, in the values.")
+	case a.variesWith(d, anotherMapOrder):
+		a.findings.Warn(finding.HiddenText, d.place(),
+			"The field depends on the order of a map's keys, and the rule also hides a real change to that map. "+
+				"Use sortAlpha in the template.")
+	}
+}
+
+// hexDigest matches SHA-1, SHA-256 and SHA-512 in hexadecimal, and SHA-256 cut to fit a label.
+var hexDigest = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{63,64}|[0-9a-f]{128})$`)
 
 // isChecksum reports whether the field is a hash that exists to roll Pods.
 func (a *analyzer) isChecksum(d *difference, c contrast) bool {
-	named := strings.Contains(strings.ToLower(d.path[len(d.path)-1].key), "checksum")
+	const maxWords = 2 // A hash may have a prefix, as in "sha256:...".
+	calledChecksum := strings.Contains(strings.ToLower(d.path[len(d.path)-1].key), "checksum")
+
 	template := d.object.PodTemplate()
-	rollsPods := template != "" && jsontree.Within(d.path.pointer(), template) || named && d.path.hasKey("spec")
-	inputs, traced := c.hashed()
-	isHash := traced && inputs.base != inputs.other || a.samples[0].variant == nil && (named || hexDigest.MatchString(c.base))
-	return rollsPods && isHash && len(words(c.base)) <= 2
+	inPodTemplate := template != "" && jsontree.Within(d.path.pointer(), template)
+	// An operator may copy a checksum from the spec of its custom resource to the Pods.
+	rollsPods := inPodTemplate || (calledChecksum && d.path.hasKey("spec"))
+
+	inputs, traced := c.hashInputs()
+	knownHash := traced && inputs.base != inputs.other
+	likelyHash := !a.isSteered() && (calledChecksum || hexDigest.MatchString(c.base))
+
+	return rollsPods && (knownHash || likelyHash) && len(words(c.base)) <= maxWords
 }
 
+// reportCertificates says when a generated certificate expires, now that no sync renews it.
 func (a *analyzer) reportCertificates(d *difference, contrasts []contrast) {
 	if !d.object.Is("", "Secret") {
-		return // the Secret is where it gets renewed
+		return // Other objects hold only copies, and one finding for a certificate is enough.
 	}
 	_, varying := splitWords(contrasts)
 	var validities []time.Duration
@@ -95,16 +114,23 @@ func (a *analyzer) reportCertificates(d *difference, contrasts []contrast) {
 	if len(validities) == 0 {
 		return
 	}
-	validity, severity := slices.Min(validities), finding.Info
+	validity := slices.Min(validities)
+	severity := finding.Info
 	if validity <= shortValidity {
 		severity = finding.Warning
 	}
-	a.report(finding.FrozenCertificate, severity, d.field,
-		"The rule keeps the live certificate, so it expires after %.0f days and does not follow a change of host names. "+
-			"Use cert-manager or a certificate of your own, or sync once without the rules to renew it.", validity.Hours()/24)
+	a.findings.Add(finding.FrozenCertificate, severity, d.place(),
+		"The rule keeps the live certificate, so it expires after %.0f days and does not follow a change of host "+
+			"names. Use cert-manager or a certificate of your own, or sync once without the rules to renew it.",
+		validity.Hours()/24)
 }
 
-// isRandom reports whether the field holds a random value, or may.
-func (a *analyzer) isRandom(d *difference) bool {
-	return a.samples[0].variant == nil || a.variesWith(d, func(v render.Variant) bool { return v.Draw != 0 })
+// variesWith reports whether the field differs from the base in a sample that has the given cause.
+func (a *analyzer) variesWith(d *difference, cause func(render.Variant) bool) bool {
+	for i, value := range d.values {
+		if value != d.values[0] && a.samples[i].hasCause(cause) {
+			return true
+		}
+	}
+	return false
 }

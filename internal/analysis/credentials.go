@@ -13,39 +13,50 @@ import (
 // credentials are the certificates and keys in a field.
 type credentials struct {
 	certificates []*x509.Certificate
-	publicKeys   []crypto.PublicKey
+	// publicKeys has one key for each certificate and for each private key.
+	publicKeys []crypto.PublicKey
+}
+
+// parseCredentials reads the words that are PEM blocks, and skips the others.
+func parseCredentials(words []string) credentials {
+	var c credentials
+	for _, word := range words {
+		c.add(unindent(word))
+	}
+	return c
+}
+
+func (c *credentials) add(text []byte) {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return
+	}
+	if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
+		c.certificates = append(c.certificates, certificate)
+		c.publicKeys = append(c.publicKeys, certificate.PublicKey)
+		return
+	}
+	key, err := keyutil.ParsePrivateKeyPEM(text)
+	if err != nil {
+		return
+	}
+	if signer, ok := key.(crypto.Signer); ok {
+		c.publicKeys = append(c.publicKeys, signer.Public())
+	}
 }
 
 // unindent undoes what embedding in YAML or JSON text does to a PEM block.
 func unindent(block string) []byte {
 	lines := strings.Split(strings.ReplaceAll(block, `\n`, "\n"), "\n")
-	return []byte(strings.Join(collect(lines, strings.TrimSpace), "\n"))
+	return []byte(strings.Join(mapSlice(lines, strings.TrimSpace), "\n"))
 }
 
-func parseCredentials(words []string) credentials {
-	var c credentials
-	for _, word := range words {
-		text := unindent(word)
-		block, _ := pem.Decode(text)
-		if block == nil {
-			continue
-		}
-		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
-			c.certificates = append(c.certificates, certificate)
-			c.publicKeys = append(c.publicKeys, certificate.PublicKey)
-		} else if key, err := keyutil.ParsePrivateKeyPEM(text); err == nil {
-			if signer, ok := key.(crypto.Signer); ok {
-				c.publicKeys = append(c.publicKeys, signer.Public())
-			}
-		}
-	}
-	return c
-}
-
-// belongsWith reports whether the two stop working together if only one is renewed.
+// belongsWith reports whether the two stop working together if only one is renewed:
+// they share a key pair, or a certificate of one has signed a certificate of the other.
 func (c credentials) belongsWith(other credentials) bool {
 	for _, key := range c.publicKeys {
-		if public, ok := key.(interface{ Equal(crypto.PublicKey) bool }); ok && slices.ContainsFunc(other.publicKeys, public.Equal) {
+		public, canCompare := key.(interface{ Equal(crypto.PublicKey) bool })
+		if canCompare && slices.ContainsFunc(other.publicKeys, public.Equal) {
 			return true
 		}
 	}

@@ -11,10 +11,15 @@ import (
 type differenceKind int
 
 const (
+	// valueVaries is a scalar that differs. It is the only kind that a rule can hide.
 	valueVaries differenceKind = iota
+	// orderVaries is a list or a text that has the same parts in another order.
 	orderVaries
+	// shapeVaries is a map or a list with other keys or elements.
 	shapeVaries
+	// nameVaries is an object whose name or namespace differs.
 	nameVaries
+	// presenceVaries is an object that only some samples have.
 	presenceVaries
 )
 
@@ -24,23 +29,25 @@ type difference struct {
 	kind differenceKind
 	// values holds what each sample has there: scalars for valueVaries, names for nameVaries.
 	values []any
-	// forms is the object in each sample, unless its presence varies.
+	// forms holds the object as each sample has it. It is nil for presenceVaries.
 	forms []*manifest.Object
 }
 
-// differ walks the forms that one object takes in all samples at once.
+// differ walks all forms of one object at once. Its methods take one node, map or list for each sample.
 type differ struct {
 	samples []sample
 	forms   []*manifest.Object
 	found   []*difference
 }
 
+// diffForms returns where the forms of one object disagree.
 func diffForms(samples []sample, forms []*manifest.Object) []*difference {
-	if !slices.ContainsFunc(forms, func(o *manifest.Object) bool { return o != forms[0] }) {
+	// Renders that agree on a document share its objects, so most need no walk.
+	if allAgree(forms, func(a, b *manifest.Object) bool { return a == b }) {
 		return nil
 	}
 	d := differ{samples: samples, forms: forms}
-	d.walk(nil, collect(forms, func(o *manifest.Object) any { return o.Content }))
+	d.walk(nil, mapSlice(forms, func(o *manifest.Object) any { return o.Content }))
 	return d.found
 }
 
@@ -49,35 +56,55 @@ func (d *differ) add(kind differenceKind, p path, values []any) {
 }
 
 func (d *differ) walk(p path, nodes []any) {
-	if !slices.ContainsFunc(nodes[1:], func(node any) bool { return !reflect.DeepEqual(node, nodes[0]) }) {
+	if allAgree(nodes, reflect.DeepEqual) {
 		return
 	}
 	if maps, ok := allOfType[map[string]any](nodes); ok {
 		d.walkMaps(p, maps)
-	} else if lists, ok := allOfType[[]any](nodes); ok {
+		return
+	}
+	if lists, ok := allOfType[[]any](nodes); ok {
 		d.walkLists(p, lists)
-	} else if slices.ContainsFunc(nodes, isContainer) {
+		return
+	}
+	switch {
+	case slices.ContainsFunc(nodes, isContainer):
 		d.add(shapeVaries, p, nil)
-	} else if d.isReorderedText(nodes) {
+	case d.isReorderedText(nodes):
 		d.add(orderVaries, p, nil)
-	} else {
+	default:
 		d.add(valueVaries, p, nodes)
 	}
 }
 
 func (d *differ) walkMaps(p path, maps []map[string]any) {
-	common := 0
+	commonKeys := 0
 	for _, key := range jsontree.Keys(maps[0]) {
-		if !slices.ContainsFunc(maps, func(m map[string]any) bool { _, has := m[key]; return !has }) {
-			common++
-			d.walk(p.withKey(key), collect(maps, func(m map[string]any) any { return m[key] }))
+		if children, inAll := childrenAt(maps, key); inAll {
+			commonKeys++
+			d.walk(p.withKey(key), children)
 		}
 	}
-	if slices.ContainsFunc(maps, func(m map[string]any) bool { return len(m) != common }) {
+	hasFurtherKeys := func(m map[string]any) bool { return len(m) != commonKeys }
+	if slices.ContainsFunc(maps, hasFurtherKeys) {
 		d.add(shapeVaries, p, nil)
 	}
 }
 
+// childrenAt returns the value of a key in each map, if all of them have it.
+func childrenAt(maps []map[string]any, key string) ([]any, bool) {
+	children := make([]any, len(maps))
+	for i, m := range maps {
+		child, found := m[key]
+		if !found {
+			return nil, false
+		}
+		children[i] = child
+	}
+	return children, true
+}
+
+// walkLists pairs the elements by a field that names them, or by their position if there is none.
 func (d *differ) walkLists(p path, lists [][]any) {
 	key := mergeKey(d.forms[0], p)
 	fields := namingFields
@@ -85,61 +112,25 @@ func (d *differ) walkLists(p path, lists [][]any) {
 		fields = []string{key}
 	}
 	for _, name := range fields {
-		if d.walkByIdentity(p, lists, byField(name), key != "") {
+		conditions, identified := byField(name).conditionsInAll(lists)
+		if !identified {
+			continue
+		}
+		// A merge key serves even if it has other values in other samples, since a rule must never remove it.
+		if key != "" || allAgree(conditions, sameItems) {
+			d.walkByIdentity(p, lists, conditions, key != "")
 			return
 		}
 	}
-	if slices.ContainsFunc(lists, func(list []any) bool { return len(list) != len(lists[0]) }) {
-		d.add(shapeVaries, p, nil)
-		return
-	}
-	reordered := false
-	for i, list := range lists {
-		if d.isReorderedList(i, lists[0], list) {
-			reordered, lists[i] = true, lists[0]
-		}
-	}
-	if reordered {
-		d.add(orderVaries, p, nil)
-	}
-	candidates := append(collect(fields, byField), byFlag)
-	for i := range lists[0] {
-		items := collect(lists, func(list []any) any { return list[i] })
-		if key != "" && slices.ContainsFunc(items, func(item any) bool { return byField(key)(item) != byField(key)(items[0]) }) {
-			d.add(shapeVaries, p, nil)
-			continue
-		}
-		before := len(d.found)
-		at := p.withElement(element{index: i, merged: key != ""})
-		if d.walk(at, items); len(d.found) == before {
-			continue
-		}
-		e := at[len(p)].element
-		if e.condition = uniqueCondition(lists, i, candidates...); e.condition == "" && reordered {
-			d.found = d.found[:before] // an index would hide whatever lands on it
-		}
-	}
+	d.walkByPosition(p, lists, key, append(mapSlice(fields, byField), byFlag))
 }
 
-// walkByIdentity pairs elements by id, and reports whether id serves for these
-// lists. A merge key serves even if it takes other values in other samples,
-// since a rule must never remove it.
-func (d *differ) walkByIdentity(p path, lists [][]any, id identity, isMergeKey bool) bool {
-	conditions := make([][]string, len(lists))
-	for i, list := range lists {
-		var ok bool
-		if conditions[i], ok = id.conditions(list); !ok {
-			return false
-		}
-	}
-	sorted := func(c []string) []string { return slices.Sorted(slices.Values(c)) }
+// walkByIdentity pairs the elements that pass the same condition. The conditions are laid out like the lists.
+func (d *differ) walkByIdentity(p path, lists [][]any, conditions [][]string, merged bool) {
 	switch {
-	case slices.ContainsFunc(conditions, func(c []string) bool { return !slices.Equal(sorted(c), sorted(conditions[0])) }):
-		if !isMergeKey {
-			return false
-		}
+	case !allAgree(conditions, sameItems):
 		d.add(shapeVaries, p, nil)
-	case slices.ContainsFunc(conditions, func(c []string) bool { return !slices.Equal(c, conditions[0]) }):
+	case !allAgree(conditions, slices.Equal):
 		d.add(orderVaries, p, nil)
 	}
 	for index, condition := range conditions[0] {
@@ -150,65 +141,102 @@ func (d *differ) walkByIdentity(p path, lists [][]any, id identity, isMergeKey b
 			}
 		}
 		if len(items) == len(lists) {
-			d.walk(p.withElement(element{index: index, condition: condition, merged: isMergeKey}), items)
+			d.walk(p.withElement(element{index: index, condition: condition, merged: merged}), items)
 		}
 	}
-	return true
 }
 
-func (d *differ) isReordered(sample int) bool {
-	variant := d.samples[sample].variant
-	return variant != nil && variant.Order != 0
+// walkByPosition pairs the elements that have the same index. The key is the list's merge key, if it has
+// one. A rule still selects an element by one of the identities, if that tells it from all the others.
+func (d *differ) walkByPosition(p path, lists [][]any, key string, identities []identity) {
+	if !allAgree(lists, func(a, b []any) bool { return len(a) == len(b) }) {
+		d.add(shapeVaries, p, nil)
+		return
+	}
+	reordered := false
+	for i, list := range lists {
+		if d.isReorderedList(i, lists[0], list) {
+			// This sample has nothing more to show, so the base takes its place.
+			lists[i] = lists[0]
+			reordered = true
+		}
+	}
+	if reordered {
+		d.add(orderVaries, p, nil)
+	}
+	mergeIdentity := byField(key)
+	sameMergeKey := func(a, b any) bool { return mergeIdentity(a) == mergeIdentity(b) }
+	for i := range lists[0] {
+		items := mapSlice(lists, func(list []any) any { return list[i] })
+		if key != "" && !allAgree(items, sameMergeKey) {
+			d.add(shapeVaries, p, nil)
+			continue
+		}
+		foundBefore := len(d.found)
+		elementPath := p.withElement(element{index: i, merged: key != ""})
+		d.walk(elementPath, items)
+		if len(d.found) == foundBefore {
+			continue
+		}
+		// A condition is costly, so only an element that differs gets one. The paths just found share the element.
+		condition := uniqueCondition(lists, i, identities...)
+		elementPath[len(p)].element.condition = condition
+		if condition == "" && reordered {
+			// A rule by index would hide whichever element lands there.
+			d.found = d.found[:foundBefore]
+		}
+	}
 }
 
-// isReorderedList reports whether a sample's list is the base's in another order.
-func (d *differ) isReorderedList(sample int, base, list []any) bool {
-	var moved, wanted []any
-	for i, item := range list {
-		if !reflect.DeepEqual(item, base[i]) {
-			moved, wanted = append(moved, item), append(wanted, base[i])
+// isReorderedList reports whether the list in sample i is that of the base in another order.
+func (d *differ) isReorderedList(i int, base, list []any) bool {
+	var moved, displaced []any
+	for at, item := range list {
+		if !reflect.DeepEqual(item, base[at]) {
+			moved = append(moved, item)
+			displaced = append(displaced, base[at])
 		}
 	}
 	if len(moved) < 2 {
 		return false
 	}
-	if d.isReordered(sample) {
-		return true // nothing but an order differs in that sample
+	if d.samples[i].isSteered() {
+		// The cause is known. Two random values that happen to swap places are not an order.
+		return d.samples[i].hasCause(anotherMapOrder)
 	}
 	for _, item := range moved {
-		i := slices.IndexFunc(wanted, func(other any) bool { return reflect.DeepEqual(item, other) })
-		if i < 0 {
+		at := slices.IndexFunc(displaced, func(other any) bool { return reflect.DeepEqual(item, other) })
+		if at < 0 {
 			return false
 		}
-		wanted = slices.Delete(wanted, i, i+1)
+		displaced = slices.Delete(displaced, at, at+1)
 	}
-	// Steered draws that swap places are two random values, not an order.
-	return d.samples[sample].variant == nil
+	return true
 }
 
-// isReorderedText reports whether every sample has the base's text with its parts in another order.
+// isReorderedText reports whether every sample has the base's text, with its parts in any order.
 func (d *differ) isReorderedText(nodes []any) bool {
 	texts, ok := allOfType[string](nodes)
 	if !ok {
 		return false
 	}
 	for i, text := range texts {
-		if text == texts[0] {
-			continue
-		}
-		base, other := decodePair(texts[0], text)
-		switch {
-		case d.isReordered(i) && sameItems([]byte(base), []byte(other)):
-		case d.samples[i].variant == nil && len(words(base)) > 1 && sameItems(words(base), words(other)) && len(base) == len(other):
-		default:
+		if text != texts[0] && !isReorderingOf(texts[0], text, &d.samples[i]) {
 			return false
 		}
 	}
 	return true
 }
 
-func sameItems[T byte | string](a, b []T) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+// isReorderingOf reports whether the text that sample s has is the base's in another order.
+func isReorderingOf(base, text string, s *sample) bool {
+	base, text = decodePair(base, text)
+	if s.isSteered() {
+		return s.hasCause(anotherMapOrder) && sameItems([]byte(base), []byte(text))
+	}
+	// The cause is unknown, and a shuffled password has the same bytes too, so whole words have to move.
+	baseWords := words(base)
+	return len(base) == len(text) && len(baseWords) > 1 && sameItems(baseWords, words(text))
 }
 
 func isContainer(node any) bool {
@@ -217,23 +245,4 @@ func isContainer(node any) bool {
 		return true
 	}
 	return false
-}
-
-func allOfType[T any](nodes []any) ([]T, bool) {
-	typed := make([]T, len(nodes))
-	for i, node := range nodes {
-		var ok bool
-		if typed[i], ok = node.(T); !ok {
-			return nil, false
-		}
-	}
-	return typed, true
-}
-
-func collect[From, To any](items []From, convert func(From) To) []To {
-	out := make([]To, len(items))
-	for i, item := range items {
-		out[i] = convert(item)
-	}
-	return out
 }

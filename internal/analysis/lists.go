@@ -12,25 +12,27 @@ import (
 	"github.com/argobridge/argobridge/internal/manifest"
 )
 
-// mergeKey returns the field by which a sync merges the list at p, or "" if it
-// replaces the list. Argo CD reads the same struct tags.
+// mergeKey returns the field by which a sync merges the list at p, or "" if it replaces
+// the list. The answer is in the struct tags of Kubernetes' types, which Argo CD reads too.
 func mergeKey(object *manifest.Object, p path) string {
 	typed, err := scheme.Scheme.New(object.GVK())
 	if err != nil {
 		return ""
 	}
 	var schema strategicpatch.LookupPatchMeta
-	if schema, err = strategicpatch.NewPatchMetaFromStruct(typed); err != nil {
+	schema, err = strategicpatch.NewPatchMetaFromStruct(typed)
+	if err != nil {
 		return ""
 	}
 	var meta strategicpatch.PatchMeta
 	for i, s := range p {
-		switch {
-		case s.element != nil:
-			continue
-		case i == len(p)-1 || p[i+1].element != nil:
+		if s.element != nil {
+			continue // Looking up a list has already led to the type of its elements.
+		}
+		leadsToList := i == len(p)-1 || p[i+1].element != nil
+		if leadsToList {
 			schema, meta, err = schema.LookupPatchMetadataForSlice(s.key)
-		default:
+		} else {
 			schema, meta, err = schema.LookupPatchMetadataForStruct(s.key)
 		}
 		if err != nil {
@@ -43,9 +45,18 @@ func mergeKey(object *manifest.Object, p path) string {
 	return meta.GetPatchMergeKey()
 }
 
-// identity gives the jq test that picks out a list element, or "" if it has none.
+// namingFields are the fields that may identify an element where there is no merge key.
+// Not just any field will do, because its value ends up in a rule, which must hold no secret.
+var namingFields = []string{
+	"name", "metadata.name", "key", "id", "type", "host", "path", "port", "alert", "record",
+	"job_name", "secretRef.name", "configMapRef.name",
+}
+
+// identity is a way to tell list elements apart. It returns the condition,
+// in jq, that picks out an element, or "" if it has none for that element.
 type identity func(item any) string
 
+// byField identifies a map by the value of a field, such as "metadata.name".
 func byField(dotted string) identity {
 	keys := strings.Split(dotted, ".")
 	return func(item any) string {
@@ -57,30 +68,10 @@ func byField(dotted string) identity {
 	}
 }
 
-// namingFields are the fields that may identify an element where there is no
-// merge key. The list is closed because the value ends up in a rule, where no secret may.
-var namingFields = []string{
-	"name", "metadata.name", "key", "id", "type", "host", "path", "port", "alert", "record",
-	"job_name", "secretRef.name", "configMapRef.name",
-}
-
-// conditions returns each element's test. It fails unless all have one and no two share it.
-func (id identity) conditions(list []any) ([]string, bool) {
-	conditions := make([]string, len(list))
-	seen := make(map[string]bool, len(list))
-	for i, item := range list {
-		conditions[i] = id(item)
-		if conditions[i] == "" || seen[conditions[i]] {
-			return nil, false
-		}
-		seen[conditions[i]] = true
-	}
-	return conditions, true
-}
-
+// flagPrefix matches the start of "--flag=value" and of "VARIABLE=value".
 var flagPrefix = regexp.MustCompile(`^(?:--?[A-Za-z][\w.-]*|[A-Z][A-Z_]*)=`)
 
-// byFlag identifies an argument such as --token=VALUE by its name.
+// byFlag identifies a container's argument such as --token=VALUE by its name.
 func byFlag(item any) string {
 	text, _ := item.(string)
 	if prefix := flagPrefix.FindString(text); prefix != "" {
@@ -89,21 +80,51 @@ func byFlag(item any) string {
 	return ""
 }
 
-// uniqueCondition returns the test that picks element i, and no other, out of every list; or "".
-func uniqueCondition(lists [][]any, i int, candidates ...identity) string {
-	for _, id := range candidates {
-		condition := id(lists[0][i])
-		fails := func(list []any) bool {
-			for j, item := range list {
-				if _, isMap := item.(map[string]any); (id(item) == condition) != (j == i) || !isMap && condition[0] == '.' {
-					return true
-				}
+// conditionsInAll returns the condition of each element of each list.
+// It fails if an element has none, or if two in one list have the same.
+func (id identity) conditionsInAll(lists [][]any) ([][]string, bool) {
+	conditions := make([][]string, len(lists))
+	for i, list := range lists {
+		conditions[i] = make([]string, len(list))
+		seen := make(map[string]bool, len(list))
+		for j, item := range list {
+			condition := id(item)
+			if condition == "" || seen[condition] {
+				return nil, false
 			}
-			return false
+			seen[condition] = true
+			conditions[i][j] = condition
 		}
-		if condition != "" && !slices.ContainsFunc(lists, fails) {
+	}
+	return conditions, true
+}
+
+// uniqueCondition returns a condition that picks element i, and no other, out of
+// every list. It tries the identities in order, and returns "" if none has one.
+func uniqueCondition(lists [][]any, i int, identities ...identity) string {
+	for _, id := range identities {
+		condition := id(lists[0][i])
+		if condition != "" && id.picksOnly(condition, i, lists) {
 			return condition
 		}
 	}
 	return ""
+}
+
+// picksOnly reports whether, in every list, element i alone passes the condition.
+func (id identity) picksOnly(condition string, i int, lists [][]any) bool {
+	readsField := strings.HasPrefix(condition, ".")
+	for _, list := range lists {
+		for j, item := range list {
+			// Reading a field of anything but a map can make the whole jq expression fail.
+			if _, isMap := item.(map[string]any); readsField && !isMap {
+				return false
+			}
+			passes := id(item) == condition
+			if passes != (j == i) {
+				return false
+			}
+		}
+	}
+	return true
 }

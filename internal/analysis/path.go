@@ -1,14 +1,11 @@
 package analysis
 
 import (
-	"encoding/json"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/report"
 )
 
 // field is a place in an object of the base render.
@@ -17,33 +14,41 @@ type field struct {
 	path   path
 }
 
-// place is a field in a form that can key a map.
-type place struct {
+// fieldKey is a field in a form that can be the key of a map.
+type fieldKey struct {
 	object  *manifest.Object
 	pointer string
 }
 
-func (f field) place() place { return place{f.object, f.path.pointer()} }
+func (f field) key() fieldKey { return fieldKey{f.object, f.path.pointer()} }
 
-// path leads from the root of an object to a field.
+// place returns the field as a finding names it.
+func (f field) place() report.Place {
+	return report.Place{Object: f.object.Ref(), Field: f.path.pointer(), File: f.object.Template}
+}
+
+// path leads from the root of an object to a field. Extending a path never changes it.
 type path []step
 
-// step enters a map by key, or a list by element.
+// step enters a list by an element if it has one, and otherwise a map by a key.
 type step struct {
 	key     string
 	element *element
-	// only, on the last step, limits a rule to the field while it has this value.
-	only any
+	// onlyWhile, on the last step, limits a rule to the field while it has this value.
+	onlyWhile any
 }
 
+// element is one entry of a list.
 type element struct {
+	// index is its position in the base render.
 	index int
-	// condition is a jq test that this element alone passes; without one, its index has to do.
+	// condition is a jq test that this element alone passes. Without one, a rule has to use the index.
 	condition string
 	// merged is set if a sync patches the list element by element, and not as a whole.
 	merged bool
 }
 
+// keyPath returns the path that leads through maps by the given keys.
 func keyPath(keys ...string) path {
 	var p path
 	for _, key := range keys {
@@ -55,6 +60,11 @@ func keyPath(keys ...string) path {
 func (p path) withKey(key string) path { return append(slices.Clip(p), step{key: key}) }
 
 func (p path) withElement(e element) path { return append(slices.Clip(p), step{element: &e}) }
+
+// withKeyWhile is withKey for a rule that is to apply only while the field has the given value.
+func (p path) withKeyWhile(key string, value any) path {
+	return append(slices.Clip(p), step{key: key, onlyWhile: value})
+}
 
 // pointer returns the JSON pointer, with the base render's list indexes.
 func (p path) pointer() string {
@@ -69,19 +79,22 @@ func (p path) pointer() string {
 	return pointer
 }
 
-func (p path) withValue(key string, value any) path {
-	return append(slices.Clip(p), step{key: key, only: value})
+// valueIn returns what the object has at the path, or nil.
+func (p path) valueIn(o *manifest.Object) any {
+	return jsontree.Get[any](o.Content, jsontree.Split(p.pointer())...)
 }
 
-// needsJQ reports whether a JSON pointer would say too little, or has an empty key, which json-patch misreads.
-func (p path) needsJQ() bool {
-	return slices.ContainsFunc(p, func(s step) bool { return s.element != nil || s.only != nil || s.key == "" })
+// isSetIn reports whether the object has the field, even if it is null.
+func (p path) isSetIn(o *manifest.Object) bool {
+	_, found := jsontree.Lookup(o.Content, jsontree.Split(p.pointer())...)
+	return found
 }
 
 func (p path) endsAtElement() bool { return len(p) > 0 && p[len(p)-1].element != nil }
 
-func (p path) hasKey(keys ...string) bool {
-	return slices.ContainsFunc(p, func(s step) bool { return slices.Contains(keys, s.key) })
+// hasKey reports whether any step of the path is the given key.
+func (p path) hasKey(key string) bool {
+	return slices.ContainsFunc(p, func(s step) bool { return s.key == key })
 }
 
 // frozenList returns the outermost list on the path that a sync copies whole from the live object.
@@ -91,48 +104,4 @@ func (p path) frozenList() (path, bool) {
 		return nil, false
 	}
 	return p[:i], true
-}
-
-// jq returns the path as an expression that Argo CD can run inside del().
-func (p path) jq() string {
-	var expression strings.Builder
-	fresh := true // the expression so far is empty or ends in a filter
-	for _, s := range p {
-		part := jqKey(s.key)
-		switch {
-		case s.element == nil:
-		case s.element.condition == "":
-			part = "[" + strconv.Itoa(s.element.index) + "]"
-		default:
-			// With ?, a live object that lacks the list does not fail the expression.
-			part = "[]? | select(" + s.element.condition + ")"
-		}
-		if fresh {
-			if expression.Len() > 0 {
-				expression.WriteString(" | ")
-			}
-			part = "." + strings.TrimPrefix(part, ".")
-		}
-		expression.WriteString(part)
-		if s.only != nil {
-			expression.WriteString(" | select(. == " + jqLiteral(s.only) + ")")
-		}
-		fresh = s.element != nil && s.element.condition != ""
-	}
-	return expression.String()
-}
-
-var jqIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
-func jqKey(key string) string {
-	if jqIdentifier.MatchString(key) {
-		return "." + key
-	}
-	return "[" + jqLiteral(key) + "]"
-}
-
-// jqLiteral spells a scalar. JSON doubles a backslash, so text cannot start an interpolation.
-func jqLiteral(scalar any) string {
-	literal, _ := json.Marshal(scalar) // it was decoded from JSON
-	return string(literal)
 }

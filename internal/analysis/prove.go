@@ -25,13 +25,15 @@ func (a *analyzer) prove(ctx context.Context, ignored []field) error {
 	}
 	for object, paths := range pathsByObject(ignored) {
 		withheld := len(varying[object]) - len(paths)
-		if err := a.proveRule(ctx, ruleFor(object, paths), varying[object][0].forms, withheld); err != nil {
+		forms := varying[object][0].forms
+		if err := a.proveRule(ctx, ruleFor(object, paths), forms, withheld); err != nil {
 			return fmt.Errorf("the rule for %s failed its check, which is a bug in argobridge: %w", object.Ref(), err)
 		}
 	}
 	return nil
 }
 
+// proveRule applies a rule to each form of an object. Afterwards no more values may differ than were withheld.
 func (a *analyzer) proveRule(ctx context.Context, rule Rule, forms []*manifest.Object, withheld int) error {
 	normalized := make([]*manifest.Object, len(forms))
 	for i, form := range forms {
@@ -41,27 +43,36 @@ func (a *analyzer) proveRule(ctx context.Context, rule Rule, forms []*manifest.O
 		}
 		normalized[i] = manifest.New(content, form.Template, form.Namespace)
 	}
-	left := slices.DeleteFunc(diffForms(a.samples, normalized), func(d *difference) bool { return d.kind != valueVaries })
+	left := diffForms(a.samples, normalized)
+	left = slices.DeleteFunc(left, func(d *difference) bool { return d.kind != valueVaries })
 	if len(left) > withheld {
 		return fmt.Errorf("%s still differs", left[0].path.pointer())
 	}
 	return nil
 }
 
-// withStoredForm adds to a Secret the data keys that its ignored stringData keys become.
+// withStoredForm returns a copy of the object's content. To a Secret it adds the
+// keys under data that the API server makes of the ignored keys under stringData.
 func withStoredForm(object *manifest.Object, rule Rule) map[string]any {
 	content := jsontree.Clone(object.Content)
+	if !object.Is("", "Secret") {
+		return content
+	}
 	for key, value := range jsontree.Get[map[string]any](content, "stringData") {
-		if object.Is("", "Secret") && slices.Contains(rule.JSONPointers, jsontree.Child("/stringData", key)) {
-			if jsontree.Get[map[string]any](content, "data") == nil {
-				content["data"] = map[string]any{}
-			}
-			jsontree.Get[map[string]any](content, "data")[key] = fmt.Sprint(value)
+		if !slices.Contains(rule.JSONPointers, jsontree.Child("/stringData", key)) {
+			continue
 		}
+		data := jsontree.Get[map[string]any](content, "data")
+		if data == nil {
+			data = map[string]any{}
+			content["data"] = data
+		}
+		data[key] = fmt.Sprint(value)
 	}
 	return content
 }
 
+// applyRule returns the content without what the rule ignores. It fails unless that is one value for each entry.
 func applyRule(ctx context.Context, rule Rule, content map[string]any) (map[string]any, error) {
 	want := countScalars(content) - len(rule.JSONPointers) - len(rule.JQPathExpressions)
 	document, err := json.Marshal(content)
@@ -69,12 +80,14 @@ func applyRule(ctx context.Context, rule Rule, content map[string]any) (map[stri
 		return nil, err
 	}
 	for _, pointer := range rule.JSONPointers {
-		if document, err = removePointer(document, pointer); err != nil {
+		document, err = removePointer(document, pointer)
+		if err != nil {
 			return nil, fmt.Errorf("%s removes nothing", pointer)
 		}
 	}
 	for _, expression := range rule.JQPathExpressions {
-		if document, err = removeExpression(ctx, document, expression); err != nil {
+		document, err = removeExpression(ctx, document, expression)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", expression, err)
 		}
 	}
@@ -107,7 +120,7 @@ func removeExpression(ctx context.Context, document []byte, expression string) (
 	}
 	output, _ := query.RunWithContext(ctx, input).Next()
 	if _, failed := output.(error); failed {
-		// The text of a jq error quotes the value.
+		// The text of a jq error quotes the value, which may be a secret.
 		return nil, errors.Join(errors.New("it does not run"), ctx.Err())
 	}
 	return json.Marshal(output)
