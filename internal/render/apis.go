@@ -16,14 +16,20 @@ import (
 
 // stableKinds has each "group/version/Kind" of Kubernetes' stable APIs, with the minor version that brought it.
 var stableKinds = sync.OnceValue(func() map[string]int {
+	// Every cluster serves these, but client-go has no types for them.
 	kinds := map[string]int{
-		"apiextensions.k8s.io/v1/CustomResourceDefinition": 0, "apiregistration.k8s.io/v1": 0, "apiregistration.k8s.io/v1/APIService": 0,
+		"apiextensions.k8s.io/v1/CustomResourceDefinition": 0,
+		"apiregistration.k8s.io/v1":                        0,
+		"apiregistration.k8s.io/v1/APIService":             0,
 	}
-	own := runtime.NewScheme() // the shared one has whatever the program has added
-	utilruntime.Must(scheme.AddToScheme(own))
-	for gvk := range own.AllKnownTypes() {
-		object, _ := own.New(gvk)                                                                        // it is known
-		if _, isObject := object.(metav1.Object); !isObject || strings.ContainsAny(gvk.Version, "ab_") { // alpha, beta, __internal
+	// The shared scheme will not do, because the importing program may have added to it.
+	builtIn := runtime.NewScheme()
+	utilruntime.Must(scheme.AddToScheme(builtIn))
+	for gvk := range builtIn.AllKnownTypes() {
+		object, _ := builtIn.New(gvk) // This cannot fail for a known type.
+		_, isObject := object.(metav1.Object)
+		isStable := !strings.ContainsAny(gvk.Version, "ab_") // That rules out alpha, beta and __internal.
+		if !isObject || !isStable {
 			continue
 		}
 		since := 0
@@ -35,9 +41,10 @@ var stableKinds = sync.OnceValue(func() map[string]int {
 	return kinds
 })
 
-// builtInKinds returns what Argo CD tells Helm of any cluster of that version, and Helm alone does not assume.
+// builtInKinds returns the kinds that any cluster of that version serves.
+// Argo CD passes these to Helm, which by itself assumes only their API versions.
 func builtInKinds(version chartutil.KubeVersion) []string {
-	minor, _ := strconv.Atoi(version.Minor) // Helm made it from a number
+	minor, _ := strconv.Atoi(version.Minor) // Helm made it from a number.
 	var kinds []string
 	for _, kind := range jsontree.Keys(stableKinds()) {
 		if stableKinds()[kind] <= minor {
@@ -47,7 +54,7 @@ func builtInKinds(version chartutil.KubeVersion) []string {
 	return kinds
 }
 
-// HasAPI is .Capabilities.APIVersions.Has, and records what a template asks for in vain.
+// HasAPI replaces .Capabilities.APIVersions.Has, and records what a template asks for in vain.
 func (s *steering) HasAPI(served interface{ Has(string) bool }, api string) bool {
 	if served.Has(api) {
 		return true

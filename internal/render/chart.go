@@ -1,17 +1,9 @@
-// Package render renders a chart with Helm's engine as Argo CD's `helm template`
-// does, with every source of variation under the caller's control.
-//
-// Helm 3 takes no custom template functions, but it does take a cluster client
-// for `lookup`. So a copy of the templates is rewritten: a call such as
-// `randAlphaNum 8` becomes a method call on an object that `lookup` returns.
-// The output holds stand-ins for keys and passwords and must never be deployed.
 package render
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,13 +28,14 @@ type Options struct {
 	SkipSchemaValidation bool
 }
 
-// prepared is a private copy of a chart, with its subcharts and values settled.
+// prepared is a private copy of a chart, with its subcharts chosen and its values merged.
 type prepared struct {
 	chart        *chart.Chart
 	values       map[string]any
 	capabilities *chartutil.Capabilities
 }
 
+// prepare does what `helm template` does before it renders, and leaves its arguments as they are.
 func prepare(source *chart.Chart, opts Options) (*prepared, error) {
 	if source == nil || source.Metadata == nil {
 		return nil, errors.New("the chart has no Chart.yaml")
@@ -57,10 +50,12 @@ func prepare(source *chart.Chart, opts Options) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	if need := source.Metadata.KubeVersion; need != "" && !chartutil.IsCompatibleRange(need, capabilities.KubeVersion.Version) {
-		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", need, capabilities.KubeVersion.Version)
+	need, have := source.Metadata.KubeVersion, capabilities.KubeVersion.Version
+	if need != "" && !chartutil.IsCompatibleRange(need, have) {
+		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", need, have)
 	}
-	copied, given := cloneChart(source), jsontree.Clone(opts.Values)
+	copied := cloneChart(source)
+	given := jsontree.Clone(opts.Values)
 	if err := chartutil.ProcessDependenciesWithMerge(copied, given); err != nil {
 		return nil, fmt.Errorf("choosing subcharts: %w", err)
 	}
@@ -81,11 +76,15 @@ func checkInstallable(c *chart.Chart) error {
 		return fmt.Errorf("%s is a %s chart, which cannot be installed", c.Name(), kind)
 	}
 	for _, need := range c.Metadata.Dependencies {
-		if need != nil && !slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == need.Name }) {
+		if need != nil && !hasSubchart(c, need.Name) {
 			return fmt.Errorf("subchart %s is in Chart.yaml but not in charts/; run `helm dependency build`", need.Name)
 		}
 	}
 	return nil
+}
+
+func hasSubchart(c *chart.Chart, name string) bool {
+	return slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == name })
 }
 
 func capabilitiesFor(opts Options) (*chartutil.Capabilities, error) {
@@ -114,8 +113,11 @@ func cloneChart(source *chart.Chart) *chart.Chart {
 		}
 	}
 	copied := &chart.Chart{
-		Metadata: &metadata, Lock: source.Lock, Templates: source.Templates,
-		Values: source.Values, Files: source.Files,
+		Metadata:  &metadata,
+		Lock:      source.Lock,
+		Templates: source.Templates,
+		Values:    source.Values,
+		Files:     source.Files,
 	}
 	if !externalReference.Match(source.Schema) {
 		copied.Schema = source.Schema
@@ -126,7 +128,7 @@ func cloneChart(source *chart.Chart) *chart.Chart {
 	return copied
 }
 
-// eachChart calls visit once for c and for each of its subcharts; aliases can share them.
+// eachChart calls visit once for c and for each of its subcharts, even if several aliases share one.
 func eachChart(c *chart.Chart, seen map[*chart.Chart]bool, visit func(*chart.Chart)) {
 	if seen[c] {
 		return
@@ -137,7 +139,3 @@ func eachChart(c *chart.Chart, seen map[*chart.Chart]bool, visit func(*chart.Cha
 		eachChart(sub, seen, visit)
 	}
 }
-
-func isPartial(template string) bool { return strings.HasPrefix(path.Base(template), "_") }
-
-func isNotes(template string) bool { return strings.HasSuffix(template, "NOTES.txt") }

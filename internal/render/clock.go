@@ -4,21 +4,28 @@ import "time"
 
 // later returns a time after t that differs from it in every part that a layout can print.
 func later(t time.Time) time.Time {
-	hour := (t.Hour()%12+5)%12 + 12*(1-t.Hour()/12) // the other half of the day, and another hour of it
-	next := time.Date(t.Year()+1, (t.Month()+5)%12+1, (t.Day()+12)%26+1, hour,
-		(t.Minute()+31)%60, (t.Second()+31)%60, (t.Nanosecond()+555_555_555)%1e9, t.Location())
+	month := (t.Month()+5)%12 + 1
+	day := (t.Day()+12)%26 + 1 // Every month has this day, and the one after it.
+	// The hour has to differ on a 12-hour clock too, and so has the half of the day.
+	otherHalfOfDay := 12 * (1 - t.Hour()/12)
+	hour := otherHalfOfDay + (t.Hour()+5)%12
+	minute := (t.Minute() + 31) % 60
+	second := (t.Second() + 31) % 60
+	nanosecond := (t.Nanosecond() + 555_555_555) % 1e9
+	next := time.Date(t.Year()+1, month, day, hour, minute, second, nanosecond, t.Location())
 	if next.Weekday() == t.Weekday() {
 		next = next.AddDate(0, 0, 1)
 	}
 	return next
 }
 
+// Now returns the variant's time, which stands still during a render.
 func (s *steering) Now() time.Time {
-	s.note(Clock)
+	s.recordUse(Clock)
 	if s.variant.Later {
 		return later(s.now)
 	}
-	return s.now.Round(0)
+	return s.now.Round(0) // This drops the monotonic reading, which would be printed.
 }
 
 // timeOf reads an argument of the date functions. They take anything they do
@@ -39,26 +46,36 @@ func (s *steering) timeOf(date any) time.Time {
 	return s.Now()
 }
 
+// DateInZone formats a date, for which it may take the variant's time.
 func (s *steering) DateInZone(layout string, date any, zone string) (any, error) {
 	return callReal("dateInZone", layout, s.timeOf(date), zone)
 }
 
+// Date is DateInZone for the local zone.
 func (s *steering) Date(layout string, date any) (any, error) {
 	return s.DateInZone(layout, date, "Local")
 }
 
-func (s *steering) HtmlDateInZone(date any, zone string) (any, error) { //nolint:revive // named after the template function
+// HtmlDateInZone is DateInZone with a fixed layout.
+//
+//nolint:revive // It is named after the template function.
+func (s *steering) HtmlDateInZone(date any, zone string) (any, error) {
 	return s.DateInZone(time.DateOnly, date, zone)
 }
 
-func (s *steering) HtmlDate(date any) (any, error) { //nolint:revive // named after the template function
+// HtmlDate is Date with a fixed layout.
+//
+//nolint:revive // It is named after the template function.
+func (s *steering) HtmlDate(date any) (any, error) {
 	return s.Date(time.DateOnly, date)
 }
 
+// Ago returns how long before the variant's time the date is.
 func (s *steering) Ago(date any) string {
 	return s.Now().Sub(s.timeOf(date)).Round(time.Second).String()
 }
 
+// DurationRound rounds a duration, or the time from a date to the variant's time.
 func (s *steering) DurationRound(duration any) (any, error) {
 	switch since := duration.(type) {
 	case time.Time:

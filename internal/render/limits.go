@@ -18,34 +18,37 @@ import (
 const (
 	maxRenderTime  = time.Minute
 	maxOutputBytes = 100 << 20
-	// maxHeapGrowth is of the whole process: Go cannot say what one render holds.
+	// maxHeapGrowth applies to the whole process, because Go cannot say what one render holds.
 	maxHeapGrowth = 512 << 20
 	// maxCount bounds the lists and texts that a template asks for by their size.
-	maxCount   = 5_000_000
+	maxCount = 5_000_000
+	// maxNesting bounds the depth of a value that a template copies.
 	maxNesting = 200
 )
 
 // ErrLimit is wrapped by the error for a chart that goes past a limit.
 var ErrLimit = errors.New("the chart is past a limit")
 
-// await waits for a render, and cancels it at a limit. A template cannot be
-// interrupted, so it runs on until its next loop or steered call.
-func await(ctx context.Context, abort context.CancelCauseFunc, done <-chan error) error {
-	started, heap := time.Now(), liveHeap()
+// awaitWithinLimits waits for a render, and cancels it if it takes too much time or memory.
+// A template cannot be interrupted, so it runs on until its next checkpoint or steered call.
+func awaitWithinLimits(ctx context.Context, abort context.CancelCauseFunc, done <-chan error) error {
+	started := time.Now()
+	heapBefore := liveHeap()
 	ticker := time.NewTicker(10 * time.Millisecond)
 	defer ticker.Stop()
 	for {
 		select {
 		case err := <-done:
-			if ctx.Err() == nil {
-				return err
+			if ctx.Err() != nil {
+				return context.Cause(ctx) // The cause says more than the error of the template that it stopped.
 			}
+			return err
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-ticker.C:
 			if time.Since(started) > maxRenderTime {
 				abort(fmt.Errorf("%w: it takes more than %s to render", ErrLimit, maxRenderTime))
-			} else if liveHeap() > heap+maxHeapGrowth {
+			} else if liveHeap() > heapBefore+maxHeapGrowth {
 				abort(fmt.Errorf("%w: it takes more than %d MiB to render", ErrLimit, maxHeapGrowth>>20))
 			}
 		}
@@ -58,13 +61,13 @@ func liveHeap() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// allows ends the render unless a template may make a list or a text of that size.
-func (s *steering) allows(count float64) bool {
+// checkCount ends the render, and returns ErrLimit, unless a template may make a list or a text of that size.
+func (s *steering) checkCount(count float64) error {
 	if math.Abs(count) > maxCount {
 		s.abort(fmt.Errorf("%w: it asks for a list or a text of more than %d elements", ErrLimit, maxCount))
-		return false
+		return ErrLimit
 	}
-	return true
+	return nil
 }
 
 // isTooDeep finds a map that holds itself, which would overflow the stack of whatever follows it.
@@ -88,34 +91,45 @@ func isTooDeep(value any, depth int) bool {
 	return false
 }
 
-// bounded returns count, or 0 if that ends the render.
-func (s *steering) bounded(count int) int {
-	if !s.allows(float64(count)) {
+// limitCount returns count if it is within the limit. If not, it ends the render and returns 0.
+func (s *steering) limitCount(count int) int {
+	if err := s.checkCount(float64(count)); err != nil {
 		return 0
 	}
 	return count
 }
 
-func (s *steering) Until(count int) (any, error) { return callReal("until", s.bounded(count)) }
+// Until is the real function, within the limit.
+func (s *steering) Until(count int) (any, error) { return callReal("until", s.limitCount(count)) }
 
+// UntilStep is the real function, within the limit.
 func (s *steering) UntilStep(start, stop, step int) (any, error) {
-	// Near the largest int, the real function's counter wraps around and never ends.
-	if !s.allows((float64(stop)-float64(start))/max(math.Abs(float64(step)), 1)) || !s.allows(max(math.Abs(float64(stop)), math.Abs(float64(step)))/1e11) {
-		return nil, ErrLimit
+	stride := math.Abs(float64(step))
+	length := (float64(stop) - float64(start)) / max(stride, 1)
+	if err := s.checkCount(length); err != nil {
+		return nil, err
+	}
+	// Near the largest int, the real function's counter wraps around and the list never ends.
+	// Scaled like this, a bound or a step passes the limit well before it gets there.
+	const scale = 1e11
+	if err := s.checkCount(max(math.Abs(float64(stop)), stride) / scale); err != nil {
+		return nil, err
 	}
 	return callReal("untilStep", start, stop, step)
 }
 
+// Seq is the real function, within the limit.
 func (s *steering) Seq(bounds ...int) (any, error) {
 	args := make([]any, len(bounds))
 	for i, bound := range bounds {
-		args[i] = s.bounded(bound)
+		args[i] = s.limitCount(bound)
 	}
 	return callReal("seq", args...)
 }
 
+// Repeat is the real function, within the limit.
 func (s *steering) Repeat(count int, text string) string {
-	if !s.allows(float64(count) * float64(len(text))) {
+	if err := s.checkCount(float64(count) * float64(len(text))); err != nil {
 		return ""
 	}
 	return strings.Repeat(text, count)

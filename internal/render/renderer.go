@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -14,29 +13,6 @@ import (
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 )
-
-// Variant says how a render differs from the base render, which is the zero Variant.
-type Variant struct {
-	// Draw selects the random values. Draw 1 differs from draw 0 in every call.
-	Draw int
-	// Later moves the clock so that every part of the date and time changes.
-	Later bool
-	// Order selects how `keys` and `values` list a map: 0 is sorted, 1 is reversed, and each further one is rotated by a place more.
-	Order int
-	// Upgrade renders revision 2 of an upgrade, past the chart's `fail` and `required` checks.
-	Upgrade bool
-	// Suffixed gives the chart's version build metadata, as Flux does for some sources.
-	Suffixed bool
-}
-
-func (v Variant) sources() (changed Sources) {
-	for source, differs := range map[Sources]bool{Random: v.Draw != 0, Clock: v.Later, Order: v.Order != 0, ReleaseState: v.Upgrade} {
-		if differs {
-			changed |= source
-		}
-	}
-	return changed
-}
 
 // File is the output of one template, or a file from crds/.
 type File struct {
@@ -52,38 +28,46 @@ type Output struct {
 	Trace Trace
 }
 
-// Renderer renders one chart with one set of values. It is not safe for
-// concurrent use, and of no more use once a render was cancelled or past a limit.
+// Renderer renders one chart with one set of values. It is not safe for concurrent
+// use, and must not be used again once a render was cancelled or has passed a limit.
 type Renderer struct {
 	*prepared
 	opts Options
 	mode mode
-	now  time.Time
-	// stateHidden is set if a template reaches the release's state in a way that a trace misses.
-	stateHidden bool
-	generated   map[generation]any
-	yamlTexts   map[string]string
+	// now is the clock of the base render.
+	now time.Time
+	// untracedState is set if a template may read the release's state in a way that a trace would miss.
+	untracedState bool
 
-	files       []*templateFile
-	outlines    map[string]outline
-	defined     map[string][]*part
+	// files are the rewritten templates of the chart and its subcharts.
+	files []*templateFile
+	// definitions has all definitions of each name.
+	definitions map[string][]*part
+	// tplLiterals are the strings in the values and files that `tpl` may be given.
 	tplLiterals []string
 	// lean is set until a lean render fails.
 	lean bool
-	// base is the base render, if its templates do not depend on each other.
+	// base is the base render, if partial renders can build on it.
 	base *execution
+
+	// These remember results: of the real random functions, of toYaml by its input as JSON, and of rewriting by text.
+	generated map[generation]any
+	yamlTexts map[string]string
+	outlines  map[string]outline
 }
 
-// execution is the output of each template that was executed, and what it did.
+// execution is one run of Helm's engine.
 type execution struct {
 	*steering
+	// texts is the output of each template.
 	texts map[string]string
-	top   chartutil.Values
+	// top holds the chart, the release and the values that the engine was given.
+	top chartutil.Values
 }
 
 // Plain returns a renderer that leaves Helm's functions alone. Of a Variant it honours only Upgrade and Suffixed.
 func Plain(source *chart.Chart, opts Options) (*Renderer, error) {
-	return newRenderer(source, opts, guarded)
+	return newRenderer(source, opts, limitsOnly)
 }
 
 // Steered returns a renderer whose output depends on the Variant alone.
@@ -97,17 +81,19 @@ func newRenderer(source *chart.Chart, opts Options, m mode) (*Renderer, error) {
 		return nil, err
 	}
 	r := &Renderer{
-		prepared: p, opts: opts, mode: m, now: time.Now(), stateHidden: m == guarded, lean: m == steered,
-		generated: map[generation]any{}, outlines: map[string]outline{}, yamlTexts: map[string]string{},
+		prepared:      p,
+		opts:          opts,
+		mode:          m,
+		now:           time.Now(),
+		untracedState: m == limitsOnly,
+		lean:          m == steered,
+		generated:     map[generation]any{},
+		yamlTexts:     map[string]string{},
+		outlines:      map[string]outline{},
 	}
 	eachChart(p.chart, map[*chart.Chart]bool{}, r.readTemplates)
-	jsontree.Map(p.values, func(value any) any {
-		if text, ok := value.(string); ok {
-			r.noteTemplateText(text)
-		}
-		return nil
-	})
-	r.defined = r.definitions()
+	r.collectTplLiteralsInValues()
+	r.definitions = definitionsByName(r.files)
 	return r, nil
 }
 
@@ -121,6 +107,8 @@ func (r *Renderer) Render(ctx context.Context, variant Variant) (*Output, error)
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+
+	// Helm's engine takes no context, so it gets a goroutine that this one can stop waiting for.
 	var result *execution
 	done := make(chan error, 1)
 	go func() {
@@ -133,80 +121,92 @@ func (r *Renderer) Render(ctx context.Context, variant Variant) (*Output, error)
 		}()
 		result, err = r.executeWithLeastWork(ctx, abort, variant)
 	}()
-	if err := await(ctx, abort, done); err != nil {
+	if err := awaitWithinLimits(ctx, abort, done); err != nil {
 		return nil, err
 	}
 	return r.output(result)
 }
 
-func (r *Renderer) executeWithLeastWork(ctx context.Context, abort context.CancelCauseFunc, variant Variant) (*execution, error) {
-	if only := r.affectedBy(variant); only != nil {
-		r.assemble(r.lean, only)
-		if some, err := r.execute(ctx, abort, variant); err == nil && some.leftNoMark(some.top) {
-			all := maps.Clone(r.base.texts)
-			for name := range some.runs {
-				all[name] = some.texts[name]
-			}
-			some.texts = all
-			return some, nil
-		}
+// executeWithLeastWork tries a partial render, then a lean one, and then the whole chart.
+func (r *Renderer) executeWithLeastWork(
+	ctx context.Context, abort context.CancelCauseFunc, variant Variant,
+) (*execution, error) {
+	if result, ok := r.executePartially(ctx, abort, variant); ok {
+		return result, nil
 	}
-	r.assemble(r.lean, nil)
+	r.assemble(nil)
 	result, err := r.execute(ctx, abort, variant)
 	if err != nil && r.lean && ctx.Err() == nil {
+		// The chart may have called a definition that was left out.
 		r.lean = false
-		r.assemble(false, nil)
+		r.assemble(nil)
 		result, err = r.execute(ctx, abort, variant)
 	}
-	if err == nil && variant == (Variant{}) && r.mode == steered && result.trace.Sources != 0 && result.leftNoMark(result.top) {
+	if err != nil {
+		return nil, err
+	}
+	isBase := variant == Variant{}
+	variantsWillFollow := r.mode == steered && result.trace.Sources != 0
+	if isBase && variantsWillFollow && result.sharedStateUnchanged() {
 		r.base = result
 	}
-	return result, err
+	return result, nil
 }
 
+// execute runs Helm's engine on the templates that were last assembled.
+func (r *Renderer) execute(ctx context.Context, abort context.CancelCauseFunc, variant Variant) (*execution, error) {
+	if variant.Suffixed {
+		original := r.chart.Metadata.Version
+		defer func() { r.chart.Metadata.Version = original }()
+		withoutBuild, _, _ := strings.Cut(original, "+")
+		r.chart.Metadata.Version = withoutBuild + "+0123456789ab"
+	}
+	s := &steering{Renderer: r, variant: variant, abort: abort, runs: map[string]*templateRun{}}
+	if r.untracedState {
+		s.trace.Sources = ReleaseState
+	}
+	top := chartutil.Values{
+		"Chart":        r.chart.Metadata,
+		"Capabilities": r.capabilities,
+		"Release":      r.release(variant),
+		"Values":       chartutil.Values(jsontree.Clone(r.values)), // Templates may change the values.
+	}
+	texts, err := engine.RenderWithClientProvider(r.chart, top, emptyCluster{cancelled: ctx.Err, steering: s})
+	if err != nil {
+		// The error quotes the rewritten template, which its reader has never seen.
+		return nil, errors.New(strings.ReplaceAll(err.Error(), steeringExpr+".", ""))
+	}
+	return &execution{steering: s, texts: texts, top: top}, nil
+}
+
+// release returns what templates see as .Release.
 func (r *Renderer) release(variant Variant) map[string]any {
 	revision := 1
 	if variant.Upgrade {
 		revision = 2
 	}
 	return map[string]any{
-		"Name": r.opts.ReleaseName, "Namespace": r.opts.Namespace, "Service": "Helm",
-		"IsInstall": !variant.Upgrade, "IsUpgrade": variant.Upgrade, "Revision": revision,
+		"Name":      r.opts.ReleaseName,
+		"Namespace": r.opts.Namespace,
+		"Service":   "Helm",
+		"IsInstall": !variant.Upgrade,
+		"IsUpgrade": variant.Upgrade,
+		"Revision":  revision,
 	}
 }
 
-func (r *Renderer) execute(ctx context.Context, abort context.CancelCauseFunc, variant Variant) (*execution, error) {
-	if metadata := r.chart.Metadata; variant.Suffixed {
-		defer func(version string) { metadata.Version = version }(metadata.Version)
-		release, _, _ := strings.Cut(metadata.Version, "+")
-		metadata.Version = release + "+0123456789ab"
-	}
-	e := &execution{
-		steering: &steering{Renderer: r, variant: variant, abort: abort, runs: map[string]*run{}},
-		top: chartutil.Values{
-			"Chart": r.chart.Metadata, "Capabilities": r.capabilities, "Release": r.release(variant),
-			"Values": chartutil.Values(jsontree.Clone(r.values)), // templates may change them
-		},
-	}
-	if r.stateHidden {
-		e.trace.Sources = ReleaseState
-	}
-	var err error
-	if e.texts, err = engine.RenderWithClientProvider(r.chart, e.top, emptyCluster{cancelled: ctx.Err, steering: e.steering}); err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), steer+".", ""))
-	}
-	return e, nil
-}
-
+// output lists the files that would be deployed: the CRDs, and then the templates by name.
 func (r *Renderer) output(e *execution) (*Output, error) {
-	output, size := &Output{Trace: e.trace}, 0
+	output := &Output{Trace: e.trace}
 	if !r.opts.SkipCRDs {
 		for _, crd := range r.chart.CRDObjects() {
 			output.Files = append(output.Files, File{Name: crd.Filename, Text: string(crd.File.Data), IsCRD: true})
 		}
 	}
+	size := 0
 	for _, name := range jsontree.Keys(e.texts) {
-		if size += len(e.texts[name]); !isNotes(name) {
+		size += len(e.texts[name])
+		if !isNotes(name) {
 			output.Files = append(output.Files, File{Name: name, Text: e.texts[name]})
 		}
 	}

@@ -15,23 +15,36 @@ import (
 	"github.com/argobridge/argobridge/internal/testkit"
 )
 
-var chartsFolder = flag.String("charts", "../../ignoregen/testdata/charts", "folder of charts for TestShortcutsChangeNothing")
+var chartsFolder = flag.String("charts", "../../ignoregen/testdata/charts",
+	"folder of charts for TestShortcutsChangeNothing")
 
-// TestShortcutsChangeNothing holds lean renders against whole ones, and those
-// of charts in which nothing varies against Helm's own functions.
+// TestShortcutsChangeNothing holds lean and partial renders against whole ones,
+// and the renders of charts in which nothing varies against Helm's own functions.
 func TestShortcutsChangeNothing(t *testing.T) {
 	log.SetOutput(io.Discard)
+	opts := Options{ReleaseName: "rel", Namespace: "ns"}
+	filesOf := func(r *Renderer, variant Variant) []File {
+		return testkit.Must(r.Render(t.Context(), variant)).Files
+	}
 	for _, file := range testkit.Must(filepath.Glob(filepath.Join(*chartsFolder, "*", "Chart.yaml"))) {
-		c, opts := testkit.Must(loader.Load(filepath.Dir(file))), Options{ReleaseName: "rel", Namespace: "ns"}
-		lean, whole := testkit.Must(Steered(c, opts)), testkit.Must(Steered(c, opts))
-		whole.lean, whole.now, whole.generated = false, lean.now, lean.generated
+		c := testkit.Must(loader.Load(filepath.Dir(file)))
+		lean := testkit.Must(Steered(c, opts))
+
+		// This one never renders the base, so none of its renders is partial.
+		whole := testkit.Must(Steered(c, opts))
+		whole.lean = false
+		// The two have to agree on the time and on their certificates.
+		whole.now = lean.now
+		whole.generated = lean.generated
+
 		base := testkit.Must(lean.Render(t.Context(), Variant{}))
 		if !base.Trace.Has(Random | Clock | Order) {
-			testkit.Equal(t, file, testkit.Must(testkit.Must(Plain(c, opts)).Render(t.Context(), Variant{})).Files, base.Files)
+			plain := testkit.Must(Plain(c, opts))
+			testkit.Equal(t, file, filesOf(plain, Variant{}), base.Files)
 		}
 		for _, variant := range []Variant{{Draw: 1}, {Later: true}, {Order: 1}, {Upgrade: true}} {
 			if base.Trace.Has(variant.sources()) {
-				testkit.Equal(t, file, testkit.Must(whole.Render(t.Context(), variant)).Files, testkit.Must(lean.Render(t.Context(), variant)).Files)
+				testkit.Equal(t, file, filesOf(whole, variant), filesOf(lean, variant))
 			}
 		}
 	}
@@ -46,12 +59,14 @@ func FuzzToYaml(f *testing.F) {
 		if json.Unmarshal([]byte(document), &value) != nil {
 			t.Skip()
 		}
-		want, _ := yaml.Marshal(value) // Helm too takes a failure for no text
-		got := (&steering{Renderer: &Renderer{yamlTexts: map[string]string{}}}).ToYaml(value)
-		// The writer's order is no total one, so for a few sets of keys it varies by itself.
-		testkit.Equal(t, document, len(strings.TrimSuffix(string(want), "\n")), len(got))
+		data, _ := yaml.Marshal(value) // Helm too gives an empty text for a failure.
+		want := strings.TrimSuffix(string(data), "\n")
+		s := &steering{Renderer: &Renderer{yamlTexts: map[string]string{}}}
+		got := s.ToYaml(value)
+		// The YAML writer does not always sort three or more keys the same way, so then only the length must agree.
+		testkit.Equal(t, document, len(want), len(got))
 		if strings.Count(document, `":`) < 3 {
-			testkit.Equal(t, document, strings.TrimSuffix(string(want), "\n"), got)
+			testkit.Equal(t, document, want, got)
 		}
 	})
 }

@@ -1,70 +1,72 @@
 package render
 
 import (
-	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // mode is how much of a template is rewritten.
 type mode int
 
 const (
-	// guarded only makes the template stop at its limits.
-	guarded mode = iota
+	// limitsOnly only makes the template stop at its limits.
+	limitsOnly mode = iota
+	// steered also routes all that can vary through the steering.
 	steered
 )
 
-// method returns the method of steering that replaces a template function, or "".
+// method returns the method of steering that replaces a template function, or "" if the function stays.
 func (m mode) method(function string) string {
-	switch function {
-	case "until", "untilStep", "seq", "repeat":
-	case "date_in_zone":
-		return m.method("dateInZone")
-	case "randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "randInt", "uuidv4", "shuffle",
-		"now", "ago", "date", "dateInZone", "htmlDate", "htmlDateInZone", "durationRound",
-		"keys", "values",
-		"genPrivateKey", "genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey",
-		"genSignedCert", "genSignedCertWithKey", "bcrypt", "htpasswd", "encryptAES",
-		"sha1sum", "sha256sum", "sha512sum", "adler32sum", "derivePassword",
-		"fail", "required", "toYaml", "deepCopy":
-		if m == guarded {
-			return ""
-		}
-	default:
-		return ""
+	if function == "date_in_zone" {
+		function = "dateInZone"
 	}
-	return strings.ToUpper(function[:1]) + function[1:]
+	if isLimitedFunction(function) || (m == steered && isSteeredFunction(function)) {
+		return strings.ToUpper(function[:1]) + function[1:]
+	}
+	return ""
 }
 
-var (
-	// sortedAtOnce matches the rest of `keys $m | sortAlpha`, whose order cannot show.
-	sortedAtOnce = regexp.MustCompile(`^(?:\s+[$.\w]+)+\s*(?:\|\s*uniq\s*)?\|\s*sortAlpha\b`)
-	// wholeRelease matches an action that prints or lists all of .Release.
-	wholeRelease = regexp.MustCompile(`\b(?:range|toYaml|toJson|toPrettyJson|toRawJson|toString)\b`)
-)
+// isLimitedFunction reports whether the function makes a list or a text of a size that the template chooses.
+func isLimitedFunction(function string) bool {
+	switch function {
+	case "until", "untilStep", "seq", "repeat":
+		return true
+	}
+	return false
+}
 
-func isStateField(name string) bool {
-	return name == "IsInstall" || name == "IsUpgrade" || name == "Revision"
+func isSteeredFunction(function string) bool {
+	switch function {
+	case
+		// These are random.
+		"randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "randInt", "uuidv4", "shuffle",
+		"genPrivateKey", "genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey",
+		"genSignedCert", "genSignedCertWithKey", "bcrypt", "htpasswd", "encryptAES",
+		// These can read the clock.
+		"now", "ago", "date", "dateInZone", "htmlDate", "htmlDateInZone", "durationRound",
+		// These show the order of a map.
+		"keys", "values",
+		// These hide their input, which the trace records.
+		"sha1sum", "sha256sum", "sha512sum", "adler32sum", "derivePassword",
+		// These would stop the render of an upgrade.
+		"fail", "required",
+		// These have a faster replacement.
+		"toYaml", "deepCopy":
+		return true
+	}
+	return false
 }
 
 // outline is a rewritten template, cut at its top-level definitions.
 type outline struct {
 	parts []part
-	// stateHidden is set if it uses the release's state in a way that could not be routed.
-	stateHidden bool
+	// untracedState is set if it may read the release's state in a way that could not be routed through the steering.
+	untracedState bool
 	// hasBlock is set if it defines a template in passing, with `block`.
 	hasBlock bool
 }
 
-// part is one definition, or the text between two.
-type part struct {
-	// defines is the name of the definition, or "".
-	defines string
-	text    string
-	// literals are the strings in its actions, any of which may name a template.
-	literals []string
-}
-
+// String returns the whole rewritten template.
 func (o outline) String() string {
 	var text strings.Builder
 	for _, p := range o.parts {
@@ -73,8 +75,38 @@ func (o outline) String() string {
 	return text.String()
 }
 
-// rewrite routes the functions that vary through the steering, and gives loops a
-// point to stop at. It changes only actions, and leaves text that is no valid template invalid.
+// part is one definition, or the text between two.
+type part struct {
+	// defines is the name of the definition, or "".
+	defines string
+	text    string
+	// literals are the strings in its actions, any of which may name a definition.
+	literals []string
+}
+
+func (p part) isDefinition() bool { return p.defines != "" }
+
+// placeholder returns what stands in for a definition that is left out: a
+// comment that trims the white space around it just as the definition did.
+func (p part) placeholder() string {
+	opening := "{{"
+	if strings.HasPrefix(p.text, "{{-") {
+		opening = "{{- "
+	}
+	return opening + "/**/" + closingDelimiter(p.text)
+}
+
+// closingDelimiter returns the delimiter, with its trim marker, of the action at the end of text.
+func closingDelimiter(text string) string {
+	rest, hasDash := strings.CutSuffix(text, "-}}")
+	if hasDash && rest != "" && isSpace(rest[len(rest)-1]) {
+		return " -}}"
+	}
+	return "}}"
+}
+
+// rewrite routes the functions that vary through the steering, and gives loops a point to stop at.
+// It changes only actions, and a text that is not a valid template stays invalid.
 func rewrite(template string, m mode) outline {
 	w := rewriter{text: template, mode: m}
 	for {
@@ -83,103 +115,146 @@ func rewrite(template string, m mode) outline {
 			break
 		}
 		w.pos += start + len("{{")
-		w.action()
+		w.readAction()
 	}
-	w.part.defines = "" // one that never ends must reach the parser
+	// A definition that is still open here must never be left out, so that the parser can report it.
+	w.part.defines = ""
 	w.endPart(len(template))
 	return w.outline
 }
 
+// rewriter reads a template once from start to end, and builds its outline.
 type rewriter struct {
 	outline
-	mode        mode
-	text        string
-	pos         int // the next byte to read
+	mode mode
+	text string
+	// pos is the next byte to read.
+	pos int
+	// actionStart is just after the opening delimiter of the action that is being read.
 	actionStart int
-	copied      int // text before this is in out, or in an earlier part
-	out         strings.Builder
-	part        part
-	depth       int // of open control structures
-	includes    int // in this part
+	// depth counts the control structures that are open.
+	depth int
+
+	// part is the part that is being read, and includes counts its calls of other templates.
+	part     part
+	includes int
+	// out is the part's rewritten text up to its last replacement.
+	out strings.Builder
+	// copied is where the text begins that is neither in out nor in an earlier part.
+	copied int
 }
 
+// endPart adds the current part, which reaches up to end, to the outline and starts the next.
 func (w *rewriter) endPart(end int) {
-	if w.part.text = w.text[w.copied:end]; w.out.Len() > 0 {
+	w.part.text = w.text[w.copied:end]
+	if w.out.Len() > 0 {
 		w.part.text = w.out.String() + w.part.text
 		w.out.Reset()
 	}
-	w.parts, w.part, w.copied, w.includes = append(w.parts, w.part), part{}, end, 0
+	w.parts = append(w.parts, w.part)
+	w.part = part{}
+	w.includes = 0
+	w.copied = end
 }
 
-// replace puts with in the place of text[from:pos].
-func (w *rewriter) replace(from int, with string) {
-	w.out.WriteString(w.text[w.copied:from])
-	w.out.WriteString(with)
+// replaceFrom replaces the text between start and the current position.
+func (w *rewriter) replaceFrom(start int, replacement string) {
+	w.out.WriteString(w.text[w.copied:start])
+	w.out.WriteString(replacement)
 	w.copied = w.pos
 }
 
-func (w *rewriter) actionEnded() bool {
-	return w.pos >= len(w.text) || strings.HasPrefix(w.text[w.pos:], "}}")
+// insert adds text at the current position.
+func (w *rewriter) insert(text string) { w.replaceFrom(w.pos, text) }
+
+func (w *rewriter) atEnd() bool { return w.pos >= len(w.text) }
+
+func (w *rewriter) atEndOfAction() bool {
+	return w.atEnd() || strings.HasPrefix(w.text[w.pos:], "}}")
 }
 
-func (w *rewriter) action() {
+// readAction reads from just after an opening delimiter to the end of that action.
+func (w *rewriter) readAction() {
 	w.actionStart = w.pos
 	body := w.text[w.pos:]
-	if len(body) > 1 && body[0] == '-' && isSpace(body[1]) {
-		body = body[2:]
+	hasTrimMarker := len(body) > 1 && body[0] == '-' && isSpace(body[1])
+	if hasTrimMarker {
+		body = body[len("- "):]
 	}
-	if strings.HasPrefix(body, "/*") {
-		_, after, _ := strings.Cut(body[2:], "*/")
+	if comment, isComment := strings.CutPrefix(body, "/*"); isComment {
+		_, after, _ := strings.Cut(comment, "*/")
 		w.pos = len(w.text) - len(after)
 		return
 	}
-	body = strings.TrimLeft(body, " \t\r\n")
-	keyword := body[:len(body)-len(strings.TrimLeftFunc(body, func(r rune) bool { return r >= 0x80 || isWordByte(byte(r)) }))] //nolint:gosec // ASCII
+
+	keyword := firstWord(body)
 	if keyword == "define" && w.depth == 0 {
 		w.endPart(w.actionStart - len("{{"))
 	}
-	includes := w.includes
-	for !w.actionEnded() {
-		w.token()
+	includesBefore := w.includes
+	for !w.atEndOfAction() {
+		w.readToken()
 	}
-	if w.pos < len(w.text) {
-		w.pos += len("}}")
-		// A definition that includes two others can start a tree of calls that never ends.
-		w.endAction(keyword, w.part.defines != "" && includes < 2 && w.includes >= 2)
+	if w.atEnd() {
+		return
+	}
+	w.pos += len("}}")
+
+	// A render can run without end in a loop, or in a tree of calls. A tree
+	// needs a definition that calls two others, so the second call gets a checkpoint.
+	isSecondCall := w.part.isDefinition() && includesBefore < 2 && w.includes >= 2
+	w.trackNesting(keyword)
+	if keyword == "range" || isSecondCall {
+		w.insert(checkpointOpening + closingDelimiter(w.text[:w.pos]))
 	}
 }
 
-func (w *rewriter) endAction(keyword string, branches bool) {
+// trackNesting follows the control structure that the action just read has opened or closed.
+func (w *rewriter) trackNesting(keyword string) {
 	switch keyword {
-	case "define", "block", "if", "with", "range":
-		if keyword == "define" && w.depth == 0 && len(w.part.literals) == 1 && !strings.Contains(w.part.literals[0], `\`) {
-			w.part.defines, w.part.literals = w.part.literals[0], nil
+	case "define":
+		if w.depth == 0 {
+			w.nameDefinition()
 		}
-		w.hasBlock = w.hasBlock || keyword == "block"
+		w.depth++
+	case "block":
+		w.hasBlock = true
+		w.depth++
+	case "if", "with", "range":
 		w.depth++
 	case "end":
-		if w.depth--; w.depth == 0 && w.part.defines != "" {
+		w.depth--
+		if w.depth == 0 && w.part.isDefinition() {
 			w.endPart(w.pos)
 		}
 	}
-	if keyword == "range" || branches {
-		w.replace(w.pos, checkpoint+closing(w.text[:w.pos]))
-	}
 }
 
-// closing returns the delimiter, with its trim marker, that ends the action at the end of text.
-func closing(text string) string {
-	if rest, trims := strings.CutSuffix(text, "-}}"); trims && rest != "" && isSpace(rest[len(rest)-1]) {
-		return " -}}"
+// nameDefinition takes the one string of a `define` action as the part's name. A name
+// with an escape is not decoded: its part then counts as ordinary text.
+func (w *rewriter) nameDefinition() {
+	if len(w.part.literals) != 1 || strings.Contains(w.part.literals[0], `\`) {
+		return
 	}
-	return "}}"
+	w.part.defines = w.part.literals[0]
+	w.part.literals = nil
 }
 
-// blank returns an action that does nothing but trim as the definition did.
-func (p part) blank() string {
-	opening := "{{"
-	if p.text[2] == '-' {
-		opening = "{{- "
+// firstWord returns the word that the body of an action starts with, or "".
+func firstWord(body string) string {
+	body = strings.TrimLeft(body, " \t\r\n")
+	length := 0
+	for length < len(body) && isWordByte(body[length]) {
+		length++
 	}
-	return opening + "/**/" + closing(p.text)
+	return body[:length]
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+
+// isWordByte reports whether the byte can be part of a name. Every byte of a character outside ASCII can.
+func isWordByte(c byte) bool {
+	isLetter := ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
+	isDigit := '0' <= c && c <= '9'
+	return isLetter || isDigit || c == '_' || c >= utf8.RuneSelf
 }

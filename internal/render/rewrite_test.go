@@ -4,16 +4,23 @@ import (
 	"strings"
 	"testing"
 	"text/template/parse"
-	"time"
 )
 
-// FuzzRewrite holds the rewriter against Go's own parser: a valid template stays
-// valid, and no call of a steered function is left in it.
+// FuzzRewrite holds the rewriter against Go's own parser: a valid template stays valid, leaving
+// out its definitions changes nothing else, and no call of a steered function is left in it.
 func FuzzRewrite(f *testing.F) {
 	for _, seed := range []string{
-		`{{ now | date "2006" }}`, `{{- /* now */ -}} now {{ "now" }}`, "{{ `}}` | shuffle }}", `{{ '"' }}{{ uuidv4 -}}`,
-		`{{ tpl (print (now) ")") . }}`, `{{ .|tpl .Values.x}}`, `{{ tpl $x.Revision $ }}`, `{{ (.Release).IsInstall }}`,
-		`{{ range $keys := keys . }}{{ $.values.now }}{{ end }}`, `{{ define "now" }}{{ now.Unix }}{{ end }}`, `{{ 1.5 }}{{ tpl -}}`,
+		`{{ now | date "2006" }}`,
+		`{{- /* now */ -}} now {{ "now" }}`,
+		"{{ `}}` | shuffle }}",
+		`{{ '"' }}{{ uuidv4 -}}`,
+		`{{ tpl (print (now) ")") . }}`,
+		`{{ .|tpl .Values.x}}`,
+		`{{ tpl $x.Revision $ }}`,
+		`{{ (.Release).IsInstall }}`,
+		`{{ range $keys := keys . }}{{ $.values.now }}{{ end }}`,
+		`{{ define "now" }}{{ now.Unix }}{{ end }}`,
+		`{{ 1.5 }}{{ tpl -}}`,
 		`a {{- define "x" }} {{ if include "y" . }}{{ else if now }}{{ end }}{{ end -}} b {{ range . -}} c {{ end }}`,
 		`{{ if $.Capabilities.APIVersions.Has "a" }}{{ "b" | .APIVersions.Has }}{{ end }}`,
 		`a {{ define "x" -}} {{ include "y" . }} {{ include "z" . -}} {{- end }} b`,
@@ -21,6 +28,7 @@ func FuzzRewrite(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, template string) {
+		// An invalid template is rewritten too, which must not panic.
 		outline := rewrite(template, steered)
 		rewritten := outline.String()
 		if parseWith(template, nil) != nil {
@@ -29,35 +37,53 @@ func FuzzRewrite(f *testing.F) {
 		if err := parseWith(rewritten, nil); err != nil {
 			t.Fatalf("%q became %q: %v", template, rewritten, err)
 		}
-		var blanked strings.Builder
-		for _, p := range outline.parts {
-			if p.defines != "" {
-				p.text = p.blank()
-			}
-			blanked.WriteString(p.text)
-		}
-		if want, got := topLevel(rewritten), topLevel(blanked.String()); want != got {
+		if want, got := topLevel(rewritten), topLevel(withPlaceholders(outline)); want != got {
 			t.Fatalf("without its definitions, %q is %q, not %q", template, got, want)
 		}
-		// With no function defined but these, the parser names the first other one that is called.
-		allowed := map[string]any{"keys": true}
-		for err := parseWith(rewritten, allowed); err != nil; err = parseWith(rewritten, allowed) {
-			name := strings.Split(err.Error(), `"`)[1]
-			if steered.method(name) != "" {
-				t.Fatalf("%q still calls %s", rewritten, name)
-			}
-			if allowed[name] != nil {
-				return // the name was escaped in the message
-			}
-			allowed[name] = true
+		if name, found := findSteeredCall(rewritten); found {
+			t.Fatalf("%q still calls %s", rewritten, name)
 		}
 	})
+}
+
+// withPlaceholders returns the template with all of its definitions left out.
+func withPlaceholders(o outline) string {
+	var text strings.Builder
+	for _, p := range o.parts {
+		if p.isDefinition() {
+			text.WriteString(p.placeholder())
+		} else {
+			text.WriteString(p.text)
+		}
+	}
+	return text.String()
+}
+
+// findSteeredCall returns a function that the template calls although the steering replaces it. The
+// parser's error names the first function that it does not know, so they can be found one by one.
+func findSteeredCall(template string) (string, bool) {
+	known := map[string]any{"keys": true} // A call of keys stays if its result is sorted at once.
+	for {
+		err := parseWith(template, known)
+		if err == nil {
+			return "", false
+		}
+		name := strings.Split(err.Error(), `"`)[1]
+		if steered.method(name) != "" {
+			return name, true
+		}
+		if known[name] != nil {
+			return "", false // The message has the name with escapes, so the search cannot go on.
+		}
+		known[name] = true
+	}
 }
 
 // topLevel returns what a template does apart from its definitions.
 func topLevel(template string) string {
 	const name = "\x00top"
-	tree, trees := parse.New(name), map[string]*parse.Tree{}
+	trees := map[string]*parse.Tree{}
+	tree := parse.New(name)
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(template, "", "", trees); err != nil {
 		return err.Error()
@@ -65,6 +91,7 @@ func topLevel(template string) string {
 	return trees[name].Root.String()
 }
 
+// parseWith parses a template that may call only the given functions, or any if there are none.
 func parseWith(template string, functions map[string]any) error {
 	tree := parse.New("t")
 	if functions == nil {
@@ -72,15 +99,4 @@ func parseWith(template string, functions map[string]any) error {
 	}
 	_, err := tree.Parse(template, "", "", map[string]*parse.Tree{}, functions)
 	return err
-}
-
-func TestLaterChangesEveryPartOfTheTime(t *testing.T) {
-	start := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-	for now := start; now.Year() < 2031; now = now.Add(97*time.Minute + 7*time.Second) {
-		for layout := range strings.FieldsSeq("2006 01 02 002 Mon 15 03 PM 04 05 .000") {
-			if next := later(now); !next.After(now) || next.Format(layout) == now.Format(layout) {
-				t.Fatalf("%s and %s agree on %s", now, next, layout)
-			}
-		}
-	}
 }

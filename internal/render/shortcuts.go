@@ -17,8 +17,8 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 )
 
-// ToYaml is Helm's, which writes JSON, reads that as YAML and writes it again.
-// For plain values only the last step is needed, and only once for each value.
+// ToYaml gives the same text as Helm's function, which writes JSON, reads that as YAML and writes it again.
+// For plain values only the last step is needed, and only once for each value. Like Helm's, it hides errors.
 func (s *steering) ToYaml(value any) string {
 	asJSON, err := json.Marshal(value)
 	if err != nil {
@@ -27,79 +27,110 @@ func (s *steering) ToYaml(value any) string {
 	if known, ok := s.yamlTexts[string(asJSON)]; ok {
 		return known
 	}
-	var text []byte
-	if plain, ok := asReadBack(value); ok {
-		text, err = yamlv2.Marshal(plain)
+	var data []byte
+	if plain, ok := afterRoundTrip(value); ok {
+		data, err = yamlv2.Marshal(plain)
 	} else {
-		text, err = yaml.JSONToYAML(asJSON)
+		data, err = yaml.JSONToYAML(asJSON)
 	}
 	if err != nil {
 		return ""
 	}
-	s.yamlTexts[string(asJSON)] = strings.TrimSuffix(string(text), "\n")
-	return s.yamlTexts[string(asJSON)]
+	text := strings.TrimSuffix(string(data), "\n")
+	s.yamlTexts[string(asJSON)] = text
+	return text
 }
 
-// asReadBack returns what the value's JSON would be read as, where that is certain.
-func asReadBack(value any) (plain any, ok bool) {
+// afterRoundTrip returns what the value would be after it was written as JSON
+// and read as YAML. It reports false for any value for which that is not certain.
+func afterRoundTrip(value any) (any, bool) {
 	switch value := value.(type) {
 	case nil, bool, int, int64:
 		return value, true
 	case string:
 		return value, isPrintable(value)
 	case float64:
+		// JSON writes a very small or large number with an exponent, and a whole one like an integer.
 		if value != math.Trunc(value) {
 			return value, math.Abs(value) > 1e-5
 		}
 		return int64(value), math.Abs(value) < 1e15 && !math.Signbit(value)
-	case chartutil.Values:
-		return asReadBack(map[string]any(value))
 	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			if items[i], ok = asReadBack(item); !ok {
-				return nil, false
-			}
-		}
-		return items, value != nil
+		return listAfterRoundTrip(value)
+	case chartutil.Values:
+		return mapAfterRoundTrip(value)
 	case map[string]any:
-		const longestKey = 128 // the reader refuses much longer ones
-		fields := make(map[string]any, len(value))
-		for key, item := range value {
-			if fields[key], ok = asReadBack(item); !ok || !isPrintable(key) || len(key) > longestKey {
-				return nil, false
-			}
-		}
-		return fields, value != nil
+		return mapAfterRoundTrip(value)
 	}
 	return nil, false
 }
 
-func isPrintable(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || r != '\n' && r != '\t' && !unicode.IsPrint(r) })
+func listAfterRoundTrip(list []any) (any, bool) {
+	if list == nil {
+		return nil, false // JSON writes it as null.
+	}
+	items := make([]any, len(list))
+	for i, item := range list {
+		converted, ok := afterRoundTrip(item)
+		if !ok {
+			return nil, false
+		}
+		items[i] = converted
+	}
+	return items, true
 }
 
-// DeepCopy copies plain values without the reflection that Helm's takes.
-func (s *steering) DeepCopy(value any) (copied any, err error) {
+func mapAfterRoundTrip(dict map[string]any) (any, bool) {
+	const longestKey = 128 // The YAML reader refuses much longer keys.
+	if dict == nil {
+		return nil, false // JSON writes it as null.
+	}
+	fields := make(map[string]any, len(dict))
+	for key, item := range dict {
+		converted, ok := afterRoundTrip(item)
+		if !ok || !isPrintable(key) || len(key) > longestKey {
+			return nil, false
+		}
+		fields[key] = converted
+	}
+	return fields, true
+}
+
+// isPrintable reports whether the text is valid UTF-8 with no control character but line breaks and tabs.
+func isPrintable(text string) bool {
+	for _, r := range text {
+		isAllowed := unicode.IsPrint(r) || r == '\n' || r == '\t'
+		if !isAllowed || r == utf8.RuneError {
+			return false
+		}
+	}
+	return true
+}
+
+// DeepCopy copies plain values without the reflection that Helm's function takes, and leaves the rest to that.
+func (s *steering) DeepCopy(value any) (any, error) {
+	if isTooDeep(value, 0) {
+		s.abort(fmt.Errorf("%w: it copies a map that is nested more than %d deep, or holds itself",
+			ErrLimit, maxNesting))
+		return nil, ErrLimit
+	}
+	if value == nil {
+		return nil, errors.New("deepCopy of nothing") // Helm's function fails for nil too.
+	}
+	var firstErr error
 	var copyLeaf func(leaf any) any
 	copyLeaf = func(leaf any) any {
 		switch leaf := leaf.(type) {
 		case nil, bool, string, int, int64, float64:
 			return leaf
 		case chartutil.Values:
-			return chartutil.Values(jsontree.Get[map[string]any](jsontree.Map(map[string]any(leaf), copyLeaf)))
+			copied, _ := jsontree.Map(map[string]any(leaf), copyLeaf).(map[string]any)
+			return chartutil.Values(copied)
 		}
-		other, failure := callReal("mustDeepCopy", leaf)
-		err = cmp.Or(err, failure)
-		return other
+		copied, err := callReal("mustDeepCopy", leaf)
+		firstErr = cmp.Or(firstErr, err)
+		return copied
 	}
-	if isTooDeep(value, 0) {
-		s.abort(fmt.Errorf("%w: it copies a map that is nested more than %d deep, or holds itself", ErrLimit, maxNesting))
-		return nil, ErrLimit
-	}
-	if value == nil {
-		return nil, errors.New("deepCopy of nothing") // Helm's fails too
-	}
-	copied = jsontree.Map(value, copyLeaf)
-	return copied, err
+	copied := jsontree.Map(value, copyLeaf)
+	return copied, firstErr
 }

@@ -14,71 +14,34 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 )
 
-// Sources is a set of the things that can make two renders differ.
-type Sources uint8
-
-// The sources.
-const (
-	// Random is a random value; FewOutcomes, one on which two draws may well agree.
-	Random Sources = 1 << iota
-	FewOutcomes
-	// Clock is the present time.
-	Clock
-	// Order is that of a map of several entries.
-	Order
-	// ReleaseState is the revision, or install versus upgrade.
-	ReleaseState
-)
-
-// Has reports whether the sets have a source in common.
-func (s Sources) Has(other Sources) bool { return s&other != 0 }
-
-// Trace is what a render did that can make another one differ.
-type Trace struct {
-	Sources
-	Lookups []Lookup
-	Hashes  []Hash
-	// LargestMap is the size of the largest map whose order was used.
-	LargestMap int
-	// AbsentAPIs are those that templates asked for in vain.
-	AbsentAPIs []string
-}
-
-// Lookup is one call of `lookup`.
-type Lookup struct {
-	Kind, Namespace, Name string
-	Template              string
-}
-
-// Hash is one call of a function that hides its input: a checksum, a password hash, a cipher.
-type Hash struct {
-	Input, Output string
-}
-
-// steering stands in for the template functions during one render.
-// Its exported methods are called from rewritten templates.
+// steering stands in for the template functions during one execution. Rewritten templates call its
+// exported methods. Most of those replace the function of the same name, and take the same arguments.
 type steering struct {
 	*Renderer
 	variant Variant
-	abort   context.CancelCauseFunc
-	// template is the file whose output is being made, and draws counts its random calls.
+	// abort ends the render with the given cause.
+	abort context.CancelCauseFunc
+	// template is the file whose output is being made.
 	template string
-	draws    int
-	trace    Trace
-	runs     map[string]*run
-	// scopes has each chart's dot as it was when its first template began.
+	// randomCalls counts the calls for a random value in that file.
+	randomCalls int
+	trace       Trace
+	// runs has an entry for each file that was executed, by its path.
+	runs map[string]*templateRun
+	// scopes are the dots that the executed files had.
 	scopes []scope
 }
 
-// run is what one template did.
-type run struct {
+// templateRun is what one file did when it was executed.
+type templateRun struct {
 	sources Sources
 	// included are the files that it included by their path.
 	included []string
 }
 
-// note records the use of a source. NOTES.txt is rendered, since it can fail, but never deployed.
-func (s *steering) note(source Sources) {
+// recordUse records that the current file has used a source. What NOTES.txt uses stays out of
+// the trace: it is rendered only because it can fail, and its output is never deployed.
+func (s *steering) recordUse(source Sources) {
 	if !isNotes(s.template) {
 		s.trace.Sources |= source
 	}
@@ -87,11 +50,16 @@ func (s *steering) note(source Sources) {
 	}
 }
 
-// Enter starts a file: on Helm's behalf if the dot is made for it, or else for an `include`.
+// Enter is called at the start of each file, whether Helm executes it or another file includes it.
 func (s *steering) Enter(name string, dot any) string {
 	top, _ := dot.(chartutil.Values)
-	if template, _ := top["Template"].(chartutil.Values); template["Name"] == name && s.runs[name] == nil {
-		s.template, s.draws, s.runs[name] = name, 0, &run{}
+	template, _ := top["Template"].(chartutil.Values)
+	// Helm sets .Template.Name to the file that it executes. An included file sees the name of its caller.
+	executedByHelm := template["Name"] == name && s.runs[name] == nil
+	if executedByHelm {
+		s.template = name
+		s.randomCalls = 0
+		s.runs[name] = &templateRun{}
 		s.watchScope(top)
 	} else if current := s.runs[s.template]; current != nil {
 		current.included = append(current.included, name)
@@ -102,20 +70,20 @@ func (s *steering) Enter(name string, dot any) string {
 // Tpl rewrites the template that `tpl` is about to run.
 func (s *steering) Tpl(template string) string {
 	rewritten := rewrite(template, s.mode)
-	if rewritten.stateHidden {
-		s.note(ReleaseState)
+	if rewritten.untracedState {
+		s.recordUse(ReleaseState)
 	}
 	return rewritten.String()
 }
 
-// State passes on a field such as .Release.IsInstall.
+// State records that a template has read a field such as .Release.IsInstall, and returns its value.
 func (s *steering) State(value any) any {
-	s.note(ReleaseState)
+	s.recordUse(ReleaseState)
 	return value
 }
 
-// Fail lets an upgrade through: charts refuse one when `lookup` finds no
-// password, which would hide what else an upgrade changes.
+// Fail does not fail in an upgrade. Many charts refuse an upgrade when `lookup`
+// finds no password, and that would hide what else an upgrade changes.
 func (s *steering) Fail(message string) (string, error) {
 	if s.variant.Upgrade {
 		return "", nil
@@ -123,33 +91,42 @@ func (s *steering) Fail(message string) (string, error) {
 	return "", errors.New(message)
 }
 
-// Required lets an upgrade through as Fail does.
+// Required does not fail in an upgrade, for the same reason as Fail.
 func (s *steering) Required(message string, value any) (any, error) {
-	if text, isText := value.(string); value == nil || isText && text == "" {
+	if value == nil || value == "" {
 		return s.Fail(message)
 	}
 	return value, nil
 }
 
+// Keys lists the keys of each map in the order that the variant selects.
 func (s *steering) Keys(dicts ...map[string]any) []string {
 	keys := []string{}
 	for _, dict := range dicts {
 		sorted := jsontree.Keys(dict)
 		if len(sorted) > 1 {
-			s.note(Order)
+			s.recordUse(Order)
 			s.trace.LargestMap = max(s.trace.LargestMap, len(sorted))
-			if order := s.variant.Order; order == 1 {
-				slices.Reverse(sorted)
-			} else if order > 1 {
-				first := (order - 1) % len(sorted)
-				sorted = slices.Concat(sorted[first:], sorted[:first])
-			}
+			sorted = reorder(sorted, s.variant.Order)
 		}
 		keys = append(keys, sorted...)
 	}
 	return keys
 }
 
+// reorder puts sorted keys into the order that a [Variant] names. It may change its argument.
+func reorder(sorted []string, order int) []string {
+	switch {
+	case order == 1:
+		slices.Reverse(sorted)
+	case order > 1:
+		first := (order - 1) % len(sorted)
+		return slices.Concat(sorted[first:], sorted[:first])
+	}
+	return sorted
+}
+
+// Values lists the values of a map in the order of Keys.
 func (s *steering) Values(dict map[string]any) []any {
 	values := []any{}
 	for _, key := range s.Keys(dict) {

@@ -1,96 +1,133 @@
 package render
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
-// token consumes a string, a word or a single byte.
-func (w *rewriter) token() {
+var (
+	// sortedAtOnce matches the rest of `keys $m | sortAlpha`, in which the order of the map cannot show.
+	sortedAtOnce = regexp.MustCompile(`^(?:\s+[$.\w]+)+\s*(?:\|\s*uniq\s*)?\|\s*sortAlpha\b`)
+	// readsWholeMap matches an action that prints or lists all fields of a map.
+	readsWholeMap = regexp.MustCompile(`\b(?:range|toYaml|toJson|toPrettyJson|toRawJson|toString)\b`)
+)
+
+// isStateField reports whether the name is that of a field of .Release which an upgrade changes.
+func isStateField(name string) bool {
+	return name == "IsInstall" || name == "IsUpgrade" || name == "Revision"
+}
+
+// readToken reads a string, a chain of fields, a word or a single byte.
+func (w *rewriter) readToken() {
 	switch c := w.text[w.pos]; {
 	case c == '"' || c == '\'' || c == '`':
-		w.quoted(c)
+		w.readString(c)
 	case c == '.' || c == '$':
-		w.fieldChain()
+		w.readFieldChain()
 	case isWordByte(c):
-		w.word()
+		w.readWord()
 	default:
 		w.pos++
 	}
 }
 
-func (w *rewriter) quoted(quote byte) {
-	start := w.pos + 1
-	for w.pos = start; w.pos < len(w.text) && w.text[w.pos] != quote; w.pos++ {
+// readString reads a quoted string, and keeps what is between the quotes as a literal of the part.
+func (w *rewriter) readString(quote byte) {
+	w.pos++
+	start := w.pos
+	for !w.atEnd() && w.text[w.pos] != quote {
 		if w.text[w.pos] == '\\' && quote != '`' {
 			w.pos++
 		}
+		w.pos++
 	}
-	w.pos = min(w.pos, len(w.text))
-	w.stateHidden = w.stateHidden || isStateField(w.text[start:w.pos])
-	w.part.literals = append(w.part.literals, w.text[start:w.pos])
-	w.pos = min(w.pos+1, len(w.text))
+	end := min(w.pos, len(w.text))
+	w.pos = min(end+1, len(w.text))
+
+	literal := w.text[start:end]
+	w.part.literals = append(w.part.literals, literal)
+	if isStateField(literal) {
+		w.untracedState = true // The template may say `index .Release "Revision"`.
+	}
 }
 
-func (w *rewriter) fieldChain() {
+// readFieldChain reads a term such as $.Release.IsInstall. It routes those
+// that read the release's state, or ask for an API, through the steering.
+func (w *rewriter) readFieldChain() {
 	start := w.pos
-	for w.pos++; w.pos < len(w.text) && (isWordByte(w.text[w.pos]) || w.text[w.pos] == '.'); {
+	w.pos++
+	for !w.atEnd() && (isWordByte(w.text[w.pos]) || w.text[w.pos] == '.') {
 		w.pos++
 	}
 	chain := w.text[start:w.pos]
-	switch last := chain[strings.LastIndexByte(chain, '.')+1:]; {
-	case last == "Release":
+	lastField := chain[strings.LastIndexByte(chain, '.')+1:]
+	if lastField == "Release" {
 		action, _, _ := strings.Cut(w.text[w.actionStart:], "}}")
-		w.stateHidden = w.stateHidden || wholeRelease.MatchString(action)
-	case strings.HasSuffix(chain, ".APIVersions.Has") && w.mode != guarded && w.text[start-1] != ')' && !isWordByte(w.text[start-1]):
-		w.replace(start, steer+".HasAPI "+strings.TrimSuffix(chain, ".Has"))
-	case !isStateField(last) || w.mode == guarded:
-	case w.text[start-1] == ')' || isWordByte(w.text[start-1]):
-		w.stateHidden = true
-	default:
-		w.replace(start, "("+steer+".State "+chain+")")
+		w.untracedState = w.untracedState || readsWholeMap.MatchString(action)
+		return
+	}
+	if w.mode != steered {
+		return
+	}
+	// In a term such as (.Release).IsInstall the chain is only the tail, and cannot be wrapped by itself.
+	isWholeTerm := w.text[start-1] != ')' && !isWordByte(w.text[start-1])
+	switch {
+	case isWholeTerm && strings.HasSuffix(chain, ".APIVersions.Has"):
+		w.replaceFrom(start, steeringExpr+".HasAPI "+strings.TrimSuffix(chain, ".Has"))
+	case isWholeTerm && isStateField(lastField):
+		w.replaceFrom(start, "("+steeringExpr+".State "+chain+")")
+	case isStateField(lastField):
+		w.untracedState = true
 	}
 }
 
-func (w *rewriter) word() {
+// readWord reads a keyword, a number or the name of a function, and replaces a function that the steering has.
+func (w *rewriter) readWord() {
 	start := w.pos
-	for w.pos < len(w.text) && isWordByte(w.text[w.pos]) {
+	for !w.atEnd() && isWordByte(w.text[w.pos]) {
 		w.pos++
 	}
 	word := w.text[start:w.pos]
-	if word == "include" || word == "template" || word == "tpl" {
+	switch word {
+	case "include", "template":
 		w.includes++
+	case "tpl":
+		w.includes++
+		w.wrapTplArgument()
+	case "keys":
+		if sortedAtOnce.MatchString(w.text[w.pos:]) {
+			return
+		}
 	}
-	if word == "tpl" {
-		w.tplArgument()
-	} else if method := w.mode.method(word); method != "" && (word != "keys" || !sortedAtOnce.MatchString(w.text[w.pos:])) {
-		w.replace(start, steer+"."+method)
+	if method := w.mode.method(word); method != "" {
+		w.replaceFrom(start, steeringExpr+"."+method)
 	}
 }
 
-// tplArgument wraps the first argument of `tpl`, so that the template in it is rewritten too.
-func (w *rewriter) tplArgument() {
-	for w.pos < len(w.text) && isSpace(w.text[w.pos]) {
+// wrapTplArgument wraps the first argument of `tpl`, so that the template in it is rewritten too.
+func (w *rewriter) wrapTplArgument() {
+	for !w.atEnd() && isSpace(w.text[w.pos]) {
 		w.pos++
 	}
-	if w.actionEnded() || strings.IndexByte("|)-", w.text[w.pos]) >= 0 {
+	hasNoArgument := w.atEndOfAction() || strings.IndexByte("|)-", w.text[w.pos]) >= 0
+	if hasNoArgument {
 		return
 	}
-	w.replace(w.pos, "("+steer+".Tpl ")
-	for depth := 0; !w.actionEnded(); w.token() {
+	w.insert("(" + steeringExpr + ".Tpl ")
+	openParentheses := 0
+	for !w.atEndOfAction() {
 		c := w.text[w.pos]
-		if depth == 0 && (isSpace(c) || c == '|' || c == ')') {
+		endsArgument := isSpace(c) || c == '|' || c == ')'
+		if endsArgument && openParentheses == 0 {
 			break
 		}
 		switch c {
 		case '(':
-			depth++
+			openParentheses++
 		case ')':
-			depth--
+			openParentheses--
 		}
+		w.readToken()
 	}
-	w.replace(w.pos, ")")
-}
-
-func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
-
-func isWordByte(c byte) bool {
-	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+	w.insert(")")
 }

@@ -1,0 +1,25 @@
+// Package render renders a chart with Helm's engine as Argo CD's `helm template`
+// does, with every source of variation under the caller's control.
+//
+// Two renders of one chart can differ through random values, the clock, the order of
+// a map, or the state of the release. These are the [Sources]. The base render is that
+// of the zero [Variant], and each other Variant changes one source. A render's [Trace]
+// says which sources it used, and so which further variants are worth rendering.
+//
+// Start with [Steered]. Helm 3 takes no custom template functions, but it does take a
+// cluster client for `lookup`. So a copy of the templates is rewritten (rewrite.go), and a
+// call such as `randAlphaNum 8` becomes a method call on the steering, an object that
+// `lookup` returns (cluster.go). Its output has cheap stand-ins for keys and passwords,
+// and must never be deployed. [Plain] is for a chart that fails with those: it keeps
+// Helm's own functions. Both stop a chart that passes a limit, with [ErrLimit].
+//
+// Helm parses every template anew for each render, so a steered renderer saves work in two ways:
+//
+//   - A lean render leaves out the definitions that nothing seems to call (lean.go). That is a
+//     guess, but a wrong guess is an error, and then the whole chart is rendered.
+//   - A partial render executes only the files that used the source which the variant changes
+//     (partial.go). It counts only if no template has changed what the templates share.
+//
+// There is no cluster: `lookup` finds nothing, as under Argo CD, and the Kubernetes version
+// defaults to [DefaultKubeVersion].
+package render

@@ -1,0 +1,119 @@
+package render
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+)
+
+// templateFile is one rewritten file of the chart or a subchart.
+type templateFile struct {
+	owner *chart.Chart
+	// name is the file's path within its owner.
+	name string
+	// path is what Helm calls the file, which starts with the names of the charts above it.
+	path string
+	outline
+}
+
+// isHelperFile reports whether a file, such as _helpers.tpl, is there for its definitions and has no output.
+func isHelperFile(template string) bool { return strings.HasPrefix(path.Base(template), "_") }
+
+// isNotes reports whether a file is the chart's message to its user, which is rendered but never deployed.
+func isNotes(template string) bool { return strings.HasSuffix(template, "NOTES.txt") }
+
+// readTemplates rewrites the templates of one chart, without those of its subcharts.
+func (r *Renderer) readTemplates(c *chart.Chart) {
+	isLibrary := strings.EqualFold(c.Metadata.Type, "library")
+	for _, file := range c.Templates {
+		// Of a library chart, Helm takes only the helper files.
+		if file == nil || (isLibrary && !isHelperFile(file.Name)) {
+			continue
+		}
+		f := &templateFile{
+			owner:   c,
+			name:    file.Name,
+			path:    path.Join(c.ChartFullPath(), file.Name),
+			outline: r.rewriteOnce(string(file.Data)),
+		}
+		r.files = append(r.files, f)
+		r.untracedState = r.untracedState || f.untracedState
+	}
+	for _, file := range c.Files {
+		if !strings.HasPrefix(file.Name, "crds/") && !strings.HasSuffix(file.Name, ".md") {
+			r.collectTplLiterals(string(file.Data))
+		}
+	}
+}
+
+// rewriteOnce remembers its results, because each subchart may bring its own copy of one library chart.
+func (r *Renderer) rewriteOnce(text string) outline {
+	rewritten, done := r.outlines[text]
+	if !done {
+		rewritten = rewrite(text, r.mode)
+		r.outlines[text] = rewritten
+	}
+	return rewritten
+}
+
+// selection is the set of files, by path, that a partial render executes. Nil selects every file.
+type selection map[string]bool
+
+// executes reports whether the file is handed to Helm with the text outside its definitions.
+func (only selection) executes(f *templateFile) bool {
+	return only == nil || only[f.path] || isHelperFile(f.name) || f.hasBlock
+}
+
+// definitionsOnlySuffix is added to the name of a file of which only the definitions are
+// left. A template that includes the file by its path then fails, and does not just get nothing.
+const definitionsOnlySuffix = "~"
+
+// assemble gives each chart the templates for the next execution.
+func (r *Renderer) assemble(only selection) {
+	var needed map[string]bool
+	if r.lean {
+		needed = r.reachableDefinitions(only)
+	}
+	for _, f := range r.files {
+		f.owner.Templates = nil
+	}
+	for _, f := range r.files {
+		executed := only.executes(f)
+		text := r.assembleText(f, executed, needed)
+		switch {
+		case executed:
+			f.owner.Templates = append(f.owner.Templates, &chart.File{Name: f.name, Data: text})
+		case len(text) > 0:
+			f.owner.Templates = append(f.owner.Templates, &chart.File{Name: f.name + definitionsOnlySuffix, Data: text})
+		}
+	}
+}
+
+// assembleText joins the parts of a file that Helm has to see. For a lean render,
+// needed has the names that still lack a definition, and it updates that set.
+func (r *Renderer) assembleText(f *templateFile, executed bool, needed map[string]bool) []byte {
+	var text []byte
+	if executed && !isHelperFile(f.name) && r.mode == steered {
+		text = append(text, enterAction(f.path)...)
+	}
+	for _, p := range f.parts {
+		switch {
+		case !p.isDefinition():
+			if executed {
+				text = append(text, p.text...)
+			}
+		case !r.lean:
+			text = append(text, p.text...)
+		case needed[p.defines]:
+			text = append(text, p.text...)
+			// If all definitions of a name are alike, one will do. If not, Helm has to choose among them.
+			differs := func(other *part) bool { return other.text != p.text }
+			needed[p.defines] = slices.ContainsFunc(r.definitions[p.defines], differs)
+		case executed:
+			text = append(text, p.placeholder()...)
+		}
+	}
+	return text
+}
