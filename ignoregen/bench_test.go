@@ -42,14 +42,15 @@ func cpuTime(work func()) time.Duration {
 	return now() - start
 }
 
-// plainly loads, renders and parses a chart with the Helm SDK, and returns the text.
-func plainly(dir string) string {
+// renderWithHelm loads, renders and parses a chart with the Helm SDK, and returns the text.
+func renderWithHelm(dir string) string {
 	chart := testkit.Must(loader.Load(dir))
 	testkit.Check(chartutil.ProcessDependenciesWithMerge(chart, nil))
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = *testkit.Must(chartutil.ParseKubeVersion("1.34.0"))
 	release := chartutil.ReleaseOptions{Name: "rel", Namespace: "ns", Revision: 1, IsInstall: true}
-	files := testkit.Must(engine.Render(chart, testkit.Must(chartutil.ToRenderValues(chart, nil, release, capabilities))))
+	top := testkit.Must(chartutil.ToRenderValues(chart, nil, release, capabilities))
+	files := testkit.Must(engine.Render(chart, top))
 	for _, crd := range chart.CRDObjects() {
 		files[crd.Filename] = string(crd.File.Data)
 	}
@@ -71,35 +72,40 @@ func plainly(dir string) string {
 func BenchmarkAgainstPlain(b *testing.B) {
 	log.SetOutput(io.Discard)
 	var plain, ours, plainWithCerts, oursWithCerts time.Duration
-	dirs := testkit.Must(filepath.Glob(filepath.Join(*chartsFolder, "*", "Chart.yaml")))
+	chartFiles := testkit.Must(filepath.Glob(filepath.Join(*chartsFolder, "*", "Chart.yaml")))
 	for b.Loop() {
-		for _, file := range dirs {
+		for _, file := range chartFiles {
+			dir := filepath.Dir(file)
 			var first, second string
 			theirs := cpuTime(func() {
 				if !*onlyOurs {
-					first, second = plainly(filepath.Dir(file)), plainly(filepath.Dir(file))
+					first, second = renderWithHelm(dir), renderWithHelm(dir)
 				}
 			})
 			own := cpuTime(func() {
-				fetched := testkit.Must(fetch.New(fetch.Options{Offline: true}).Fetch(b.Context(), fetch.Source{Kind: fetch.Local, URL: filepath.Dir(file)}))
-				testkit.Must(ignoregen.FromChart(b.Context(), fetched.Chart, ignoregen.ChartOptions{ReleaseName: "rel", Namespace: "ns"}))
+				fetcher := fetch.New(fetch.Options{Offline: true})
+				fetched := testkit.Must(fetcher.Fetch(b.Context(), fetch.Source{Kind: fetch.Local, URL: dir}))
+				analyze(b, fetched.Chart, ignoregen.ChartOptions{ReleaseName: "rel", Namespace: "ns"})
 			})
-			plain, ours = plain+theirs, ours+own
+			plain += theirs
+			ours += own
 			if hasNewCertificate(first, second) {
-				plainWithCerts, oursWithCerts = plainWithCerts+theirs, oursWithCerts+own
+				plainWithCerts += theirs
+				oursWithCerts += own
 			}
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(len(dirs)), "charts")
+	b.ReportMetric(float64(len(chartFiles)), "charts")
 	b.ReportMetric(plain.Seconds()/float64(b.N), "plain-cpu-s")
 	b.ReportMetric(ours.Seconds()/float64(b.N), "our-cpu-s")
 	b.ReportMetric(float64(plain)/float64(ours), "times-faster")
 	b.ReportMetric(float64(plainWithCerts)/float64(max(oursWithCerts, 1)), "times-faster-with-certificates")
 }
 
+// hasNewCertificate reports whether the first render has a certificate that the second lacks.
 func hasNewCertificate(first, second string) bool {
-	const encodedHeader = "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t"
+	const encodedHeader = "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t" // This is "-----BEGIN CERTIFICATE-----" in base64.
 	for word := range strings.FieldsSeq(first) {
 		if strings.Contains(word, encodedHeader) && !strings.Contains(second, word) {
 			return true
@@ -110,13 +116,14 @@ func hasNewCertificate(first, second string) bool {
 
 // BenchmarkObjects shows how time and memory grow with the size of a chart.
 func BenchmarkObjects(b *testing.B) {
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: s{{ . }} }, " +
+		"data: {user: YQ==, password: {{ randAlpha 12 | b64enc }} } }\n"
 	for _, count := range []string{"20", "200", "2000"} {
-		c := chartOf("templates/a.yaml", "{{ range until "+count+" }}\n---\n"+
-			"{apiVersion: v1, kind: Secret, metadata: {name: s{{ . }} }, data: {user: YQ==, password: {{ randAlpha 12 | b64enc }} } }\n{{ end }}")
+		c := chartOf("templates/a.yaml", "{{ range until "+count+" }}\n---\n"+secret+"{{ end }}")
 		b.Run(count, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				testkit.Must(ignoregen.FromChart(b.Context(), c, ignoregen.ChartOptions{}))
+				analyze(b, c, ignoregen.ChartOptions{})
 			}
 		})
 	}

@@ -1,10 +1,3 @@
-// Package ignoregen finds the fields that Argo CD must ignore for a chart to
-// stay Synced and keep its generated passwords, and says what no rule can mend.
-//
-// It compares renders field by field, for objects of any kind. The rules belong
-// in an Application's spec.ignoreDifferences, together with the sync option
-// RespectIgnoreDifferences=true: without that a sync still replaces the values.
-// They hold for one chart version and one set of values.
 package ignoregen
 
 import (
@@ -41,12 +34,15 @@ const (
 // Rule is one entry of spec.ignoreDifferences. It converts to Argo CD's
 // ResourceIgnoreDifferences with a plain Go conversion.
 type Rule struct {
+	// Group, Kind and Name are the object's. Group is empty for the core API.
 	Group string `json:"group,omitempty"`
 	Kind  string `json:"kind"`
 	Name  string `json:"name,omitempty"`
 	// Namespace is empty for cluster-scoped kinds, and for custom resources whose name is enough.
-	Namespace         string   `json:"namespace,omitempty"`
-	JSONPointers      []string `json:"jsonPointers,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	// JSONPointers name the ignored fields that are reached through maps alone.
+	JSONPointers []string `json:"jsonPointers,omitempty"`
+	// JQPathExpressions name the others: those in lists, and those ignored only while they have a certain value.
 	JQPathExpressions []string `json:"jqPathExpressions,omitempty"`
 	// ManagedFieldsManagers is never set; it is here for the conversion.
 	ManagedFieldsManagers []string `json:"managedFieldsManagers,omitempty"`
@@ -87,8 +83,9 @@ type ChartOptions struct {
 // An error from a template can quote the values, as Helm's own does.
 func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
 	const fallbackNamespace = "default"
-	result, err := export(analysis.Chart(ctx, c, analysis.ChartOptions{
-		ClusterDrift: !opts.SkipClusterDrift, SkipSchemas: true,
+	analyzed, err := analysis.Chart(ctx, c, analysis.ChartOptions{
+		ClusterDrift: !opts.SkipClusterDrift,
+		SkipSchemas:  true,
 		Options: render.Options{
 			Values:               opts.Values,
 			ReleaseName:          cmp.Or(opts.ReleaseName, "release-name"),
@@ -98,10 +95,12 @@ func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result,
 			SkipCRDs:             opts.SkipCRDs,
 			SkipSchemaValidation: opts.SkipSchemaValidation,
 		},
-	}))
+	})
 	if err != nil {
 		return nil, err
 	}
+	result := publicResult(analyzed)
+	// Without a destination, the rules must not name the namespace that stood in for it.
 	for i, rule := range result.Rules {
 		if opts.Namespace == "" && rule.Namespace == fallbackNamespace {
 			result.Rules[i].Namespace = ""
@@ -125,21 +124,24 @@ type ManifestOptions struct {
 func FromManifests(ctx context.Context, renders [][]byte, opts ManifestOptions) (*Result, error) {
 	texts := make([]string, len(renders))
 	for i, data := range renders {
-		var err error
-		if texts[i], err = yamlstream.Text(data); err != nil {
+		text, err := yamlstream.Text(data)
+		if err != nil {
 			return nil, fmt.Errorf("render %d: %w", i+1, err)
 		}
+		texts[i] = text
 	}
-	return export(analysis.Manifests(ctx, texts, opts.Namespace, !opts.SkipClusterDrift))
-}
-
-func export(found *analysis.Result, err error) (*Result, error) {
+	analyzed, err := analysis.Manifests(ctx, texts, opts.Namespace, !opts.SkipClusterDrift)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Rules: make([]Rule, len(found.Rules)), Findings: found.Findings}
-	for i, rule := range found.Rules {
+	return publicResult(analyzed), nil
+}
+
+// publicResult leaves out the rendered objects, which hold stand-ins and must not reach the caller.
+func publicResult(analyzed *analysis.Result) *Result {
+	result := &Result{Rules: make([]Rule, len(analyzed.Rules)), Findings: analyzed.Findings}
+	for i, rule := range analyzed.Rules {
 		result.Rules[i] = Rule(rule)
 	}
-	return result, nil
+	return result
 }

@@ -8,93 +8,166 @@ import (
 	"github.com/argobridge/argobridge/internal/testkit"
 )
 
-// twoRenders puts two different values in the place of each @.
-func twoRenders(manifest string) [][]byte {
-	return [][]byte{[]byte(strings.ReplaceAll(manifest, "@", "aaaaaa")), []byte(strings.ReplaceAll(manifest, "@", "bbbbbb"))}
+// compareTwoRenders analyses a manifest in which each VARIES is a value that differs between two renders.
+func compareTwoRenders(t *testing.T, manifest string, opts ignoregen.ManifestOptions) *ignoregen.Result {
+	t.Helper()
+	renders := [][]byte{
+		[]byte(strings.ReplaceAll(manifest, "VARIES", "aaaaaa")),
+		[]byte(strings.ReplaceAll(manifest, "VARIES", "bbbbbb")),
+	}
+	return testkit.Must(ignoregen.FromManifests(t.Context(), renders, opts))
 }
 
 func TestRules(t *testing.T) {
 	const (
-		custom  = "apiVersion: x.io/v1\nkind: X\nmetadata: {name: o}\n"
-		pod     = "apiVersion: v1\nkind: Pod\nmetadata: {name: o}\nspec:\n containers:\n - name: c\n   "
-		inPod   = `o .spec.containers[]? | select(.name == "c") | `
-		scaled  = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: o}\nspec: {replicas: 1}\n---\n"
-		keda    = "apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nspec: {scaleTargetRef: {name: o}}\n"
-		service = "apiVersion: apiregistration.k8s.io/v1\nkind: APIService\n"
+		custom = "apiVersion: x.io/v1\nkind: X\nmetadata: {name: o}\n"
+		// pod ends inside its container, which inContainer selects.
+		pod         = "apiVersion: v1\nkind: Pod\nmetadata: {name: o}\nspec:\n containers:\n - name: c\n   "
+		inContainer = `o .spec.containers[]? | select(.name == "c") | `
 	)
 	for name, test := range map[string]struct {
-		manifest, codes string
-		ignored         []string
+		manifest string
+		want     outcome
 	}{
-		"escapes in a pointer": {manifest: custom + `spec: {"a/b~c": @}`, ignored: []string{"o /spec/a~1b~0c"}},
+		"escapes in a pointer": {
+			manifest: custom + `spec: {"a/b~c": VARIES}`,
+			want:     outcome{Ignored: []string{"o /spec/a~1b~0c"}},
+		},
 		"escapes in jq": {
-			manifest: custom + `spec: [{name: 'a"\(1)', "x.y": @}]`, codes: "frozen-list",
-			ignored: []string{`o .spec[]? | select(.name == "a\"\\(1)") | .["x.y"]`},
+			manifest: custom + `spec: [{name: 'a"\(1)', "x.y": VARIES}]`,
+			want: outcome{
+				Ignored: []string{`o .spec[]? | select(.name == "a\"\\(1)") | .["x.y"]`},
+				Warning: "frozen-list",
+			},
 		},
-		"no secret in a selector": {manifest: custom + `spec: [{password: x, v: @}]`, ignored: []string{"o .spec[0].v"}, codes: "frozen-list"},
-		"elements from the back":  {manifest: pod + "args: [@, x, @]", ignored: []string{inPod + ".args[2]", inPod + ".args[0]"}, codes: "frozen-list"},
+		"no secret in a selector": {
+			manifest: custom + `spec: [{password: x, v: VARIES}]`,
+			want:     outcome{Ignored: []string{"o .spec[0].v"}, Warning: "frozen-list"},
+		},
+		"elements are removed from the back": {
+			manifest: pod + "args: [VARIES, x, VARIES]",
+			want: outcome{
+				Ignored: []string{inContainer + ".args[2]", inContainer + ".args[0]"},
+				Warning: "frozen-list",
+			},
+		},
 		"a numeric merge key": {
-			manifest: pod + "ports: [{containerPort: 80, name: @}]", ignored: []string{inPod + ".ports[]? | select(.containerPort == 80) | .name"},
+			manifest: pod + "ports: [{containerPort: 80, name: VARIES}]",
+			want:     outcome{Ignored: []string{inContainer + ".ports[]? | select(.containerPort == 80) | .name"}},
 		},
-		"a merge key that varies": {manifest: pod + "env: [{name: @}]", codes: "!unstable-shape"},
-		"twice one merge key":     {manifest: pod + "env: [{name: A, value: x}, {name: A, value: @}]", ignored: []string{inPod + ".env[1].value"}},
-		"a KEDA target":           {manifest: scaled + keda + "metadata: {name: k}", ignored: []string{"o /spec/replicas"}},
-		"a scaler elsewhere":      {manifest: scaled + keda + "metadata: {name: k, namespace: other}"},
-		"replicas that are unset": {manifest: strings.Replace(scaled, "replicas", "x", 1) + keda + "metadata: {name: k}"},
-		"a placeholder":           {manifest: service + "metadata: {name: o}\nspec: {caBundle: Cg==}", ignored: []string{"o /spec/caBundle"}},
-		"a real bundle":           {manifest: service + "metadata: {name: o}\nspec: {caBundle: YSByZWFsIG9uZQ==}"},
-		"an injected bundle": {
-			manifest: service + "metadata: {name: o, annotations: {cert-manager.io/inject-ca-from: a/b}}\nspec: {caBundle: YSByZWFsIG9uZQ==}",
-			ignored:  []string{"o /spec/caBundle"},
+		"a merge key that varies": {
+			manifest: pod + "env: [{name: VARIES}]",
+			want:     outcome{Error: "unstable-shape"},
 		},
-		"a false that is dropped": {
-			manifest: "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: o}\nspec: {preserveUnknownFields: false}",
-			ignored:  []string{"o .spec.preserveUnknownFields | select(. == false)"},
-		},
-		"a zero that is dropped": {
-			manifest: "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: o}\n" +
-				"spec: {versions: [{name: v1, deprecated: true, additionalPrinterColumns: [{name: A, priority: 0}, {name: B, priority: 1}]}]}",
-			ignored: []string{`o .spec.versions[]? | select(.name == "v1") | .additionalPrinterColumns[]? | select(.name == "A") | .priority | select(. == 0)`},
-		},
-		"a divisor that is added": {
-			manifest: strings.Replace(scaled, "replicas: 1", "template: {spec: {containers: [{name: c, env: [{name: A, valueFrom: {resourceFieldRef: {}}},"+
-				" {name: B, valueFrom: {resourceFieldRef: {divisor: 1}}}]}]}}", 1),
-			ignored: []string{`o .spec.template.spec.containers[]? | select(.name == "c") | .env[]? | select(.name == "A") | .valueFrom.resourceFieldRef.divisor | select(. == "0")`},
-		},
-		"an aggregated role": {
-			manifest: "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: o}\naggregationRule: {}\nrules: []",
-			ignored:  []string{"o /rules"},
+		"one merge key twice": {
+			manifest: pod + "env: [{name: A, value: x}, {name: A, value: VARIES}]",
+			want:     outcome{Ignored: []string{inContainer + ".env[1].value"}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result := testkit.Must(ignoregen.FromManifests(t.Context(), twoRenders(test.manifest), ignoregen.ManifestOptions{Namespace: "ns"}))
-			testkit.Equal(t, "ignored", test.ignored, ignored(result))
-			testkit.Equal(t, "codes", strings.Fields(test.codes), testkit.Codes(result.Findings))
-			if !strings.Contains(test.manifest, "@") {
-				result = testkit.Must(ignoregen.FromManifests(t.Context(), twoRenders(test.manifest), ignoregen.ManifestOptions{SkipClusterDrift: true}))
-				testkit.Equal(t, "ignored without cluster drift", nil, ignored(result))
-			}
+			result := compareTwoRenders(t, test.manifest, ignoregen.ManifestOptions{Namespace: "ns"})
+			testkit.Equal(t, "outcome", test.want, outcomeOf(result))
+		})
+	}
+}
+
+func TestClusterDrift(t *testing.T) {
+	const (
+		deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: o}\n"
+		scaler     = "\n---\napiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nspec: {scaleTargetRef: {name: o}}\n"
+		apiService = "apiVersion: apiregistration.k8s.io/v1\nkind: APIService\n"
+		crd        = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: o}\n"
+		realBundle = "spec: {caBundle: YSByZWFsIG9uZQ==}"
+	)
+	for name, test := range map[string]struct {
+		manifest string
+		ignored  []string
+	}{
+		"a KEDA target": {
+			manifest: deployment + "spec: {replicas: 1}" + scaler + "metadata: {name: k}",
+			ignored:  []string{"o /spec/replicas"},
+		},
+		"a scaler elsewhere": {
+			manifest: deployment + "spec: {replicas: 1}" + scaler + "metadata: {name: k, namespace: other}",
+		},
+		"replicas that are unset": {
+			manifest: deployment + "spec: {x: 1}" + scaler + "metadata: {name: k}",
+		},
+		"a placeholder for a bundle": {
+			manifest: apiService + "metadata: {name: o}\nspec: {caBundle: Cg==}",
+			ignored:  []string{"o /spec/caBundle"},
+		},
+		"a real bundle": {
+			manifest: apiService + "metadata: {name: o}\n" + realBundle,
+		},
+		"an injected bundle": {
+			manifest: apiService + "metadata: {name: o, annotations: {cert-manager.io/inject-ca-from: a/b}}\n" +
+				realBundle,
+			ignored: []string{"o /spec/caBundle"},
+		},
+		"a false that is dropped": {
+			manifest: crd + "spec: {preserveUnknownFields: false}",
+			ignored:  []string{"o .spec.preserveUnknownFields | select(. == false)"},
+		},
+		"a zero that is dropped": {
+			manifest: crd + "spec: {versions: [{name: v1, deprecated: true, " +
+				"additionalPrinterColumns: [{name: A, priority: 0}, {name: B, priority: 1}]}]}",
+			ignored: []string{`o .spec.versions[]? | select(.name == "v1") | ` +
+				`.additionalPrinterColumns[]? | select(.name == "A") | .priority | select(. == 0)`},
+		},
+		"a divisor that is added": {
+			manifest: deployment + "spec: {template: {spec: {containers: [{name: c, env: [" +
+				"{name: A, valueFrom: {resourceFieldRef: {}}}, " +
+				"{name: B, valueFrom: {resourceFieldRef: {divisor: 1}}}]}]}}}",
+			ignored: []string{`o .spec.template.spec.containers[]? | select(.name == "c") | ` +
+				`.env[]? | select(.name == "A") | .valueFrom.resourceFieldRef.divisor | select(. == "0")`},
+		},
+		"an aggregated role": {
+			manifest: "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: o}\n" +
+				"aggregationRule: {}\nrules: []",
+			ignored: []string{"o /rules"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result := compareTwoRenders(t, test.manifest, ignoregen.ManifestOptions{Namespace: "ns"})
+			testkit.Equal(t, "outcome", outcome{Ignored: test.ignored}, outcomeOf(result))
+			result = compareTwoRenders(t, test.manifest, ignoregen.ManifestOptions{SkipClusterDrift: true})
+			testkit.Equal(t, "outcome without cluster drift", outcome{}, outcomeOf(result))
 		})
 	}
 }
 
 func TestNamespacesInRules(t *testing.T) {
-	object := func(apiVersion, kind, metadata string) string {
-		return "---\n{apiVersion: " + apiVersion + ", kind: " + kind + ", metadata: {" + metadata + "}, v: @}\n"
+	const manifest = `
+{apiVersion: x.io/v1, kind: A, metadata: {name: alone, namespace: a}, v: VARIES}
+---
+{apiVersion: x.io/v1, kind: B, metadata: {name: twin, namespace: a}, v: VARIES}
+---
+{apiVersion: x.io/v1, kind: B, metadata: {name: twin}, v: VARIES}
+---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv, namespace: a}, v: VARIES}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: s}, v: VARIES}
+`
+	type target struct{ Namespace, Name string }
+	want := []target{
+		{Name: "alone"}, // A custom kind may be cluster-scoped, and its name is enough.
+		{Namespace: "a", Name: "twin"},
+		{Namespace: "ns", Name: "twin"},
+		{Name: "pv"},
+		{Namespace: "ns", Name: "s"},
 	}
-	result := testkit.Must(ignoregen.FromManifests(t.Context(), twoRenders(
-		object("x.io/v1", "A", "name: alone, namespace: a")+object("x.io/v1", "B", "name: twin, namespace: a")+object("x.io/v1", "B", "name: twin")+
-			object("v1", "PersistentVolume", "name: pv, namespace: a")+object("v1", "Secret", "name: s")), ignoregen.ManifestOptions{Namespace: "ns"}))
-	var got []string
-	for _, rule := range result.Rules {
-		got = append(got, rule.Namespace+"/"+rule.Name)
+	var got []target
+	for _, rule := range compareTwoRenders(t, manifest, ignoregen.ManifestOptions{Namespace: "ns"}).Rules {
+		got = append(got, target{rule.Namespace, rule.Name})
 	}
-	testkit.Equal(t, "rules", []string{"/alone", "a/twin", "ns/twin", "/pv", "ns/s"}, got)
+	testkit.Equal(t, "rules", want, got)
 }
 
 func TestBrokenManifestIsNotQuoted(t *testing.T) {
 	for _, broken := range []string{"data: *hunter2", "data: {{ hunter2 }}", "hunter2", "a: b\n c: hunter2"} {
-		_, err := ignoregen.FromManifests(t.Context(), [][]byte{[]byte("a: b\n---\n" + broken)}, ignoregen.ManifestOptions{})
+		renders := [][]byte{[]byte("a: b\n---\n" + broken)}
+		_, err := ignoregen.FromManifests(t.Context(), renders, ignoregen.ManifestOptions{})
 		if err == nil || !strings.Contains(err.Error(), "render 1: line ") || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v", broken, err)
 		}
