@@ -9,47 +9,56 @@ import (
 	"time"
 )
 
-// forever is the age limit of content that its key pins.
+// forever is the age limit of content that cannot change, because its key has its digest or commit.
 const forever = 100 * 365 * 24 * time.Hour
 
 type cacheKey [sha256.Size]byte
 
-// keyOf covers the credentials too: one tenant's download must not answer another's request.
+// keyOf returns the key for what the parts name. It covers the credentials
+// too, because one tenant's download must not answer another's request.
 func keyOf(source Source, parts ...string) cacheKey {
-	data, _ := json.Marshal([]any{source.Kind, source.PlainHTTP, source.Credentials, parts}) // plain data
+	// Encoding cannot fail for such plain data.
+	data, _ := json.Marshal([]any{source.Kind, source.PlainHTTP, source.Credentials, parts})
 	return sha256.Sum256(data)
 }
 
 // cache keeps the most recently used downloads up to a total size. It never keeps a failure.
 type cache struct {
-	mu       sync.Mutex
-	entries  map[cacheKey]*entry
-	byUse    list.List // of finished entries, the most recent first
-	size     int64
-	capacity int64
+	mu      sync.Mutex
+	entries map[cacheKey]*entry
+	// byLastUse has the finished entries, the most recently used first.
+	byLastUse list.List
+	size      int64
+	capacity  int64
 }
 
+// entry is a download that is running or has finished.
 type entry struct {
-	key     cacheKey
-	ready   chan struct{}
-	value   any
-	err     error
-	size    int64
-	expires time.Time
-	use     *list.Element // nil until it is ready
+	key cacheKey
+	// ready is closed once the fields below are set.
+	ready chan struct{}
+	value any
+	err   error
+	size  int64
 	// abandoned is set if the download failed because its caller gave up.
 	abandoned bool
+	expires   time.Time
+	// position is the entry's place in byLastUse. It is nil while the download is running.
+	position *list.Element
 }
 
 func newCache(capacity int64) *cache {
 	return &cache{entries: map[cacheKey]*entry{}, capacity: capacity}
 }
 
-// cached returns the value under key, calling load for it unless someone has or is about to.
-func cached[T any](ctx context.Context, c *cache, key cacheKey, maxAge time.Duration, load func() (T, int64, error)) (T, error) {
+// loadFunc downloads a value, and says roughly how many bytes it takes in memory.
+type loadFunc[T any] func() (value T, size int64, err error)
+
+// cached returns the value under key. It calls load only if nobody else has the value or is loading it.
+func cached[T any](ctx context.Context, c *cache, key cacheKey, maxAge time.Duration, load loadFunc[T]) (T, error) {
 	for {
-		e, isNew := c.claim(key)
-		if isNew {
+		e, mustLoad := c.claim(key)
+		if mustLoad {
 			e.value, e.size, e.err = load()
 			e.abandoned = e.err != nil && ctx.Err() != nil
 			c.finish(e, maxAge)
@@ -60,49 +69,56 @@ func cached[T any](ctx context.Context, c *cache, key cacheKey, maxAge time.Dura
 			return none, ctx.Err()
 		case <-e.ready:
 		}
-		if isNew || !e.abandoned {
-			value, _ := e.value.(T)
-			return value, e.err
+		if e.abandoned && !mustLoad {
+			continue // Another caller gave up, which is no reason for this one to fail.
 		}
+		value, _ := e.value.(T)
+		return value, e.err
 	}
 }
 
-func (c *cache) claim(key cacheKey) (e *entry, isNew bool) {
+// claim returns the entry for key. If it had to make a new one, the caller must load it and call finish.
+func (c *cache) claim(key cacheKey) (e *entry, mustLoad bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e, ok := c.entries[key]; ok {
-		if e.use == nil {
-			return e, false
+	if existing, ok := c.entries[key]; ok {
+		isLoading := existing.position == nil
+		if isLoading {
+			return existing, false
 		}
-		if time.Now().Before(e.expires) {
-			c.byUse.MoveToFront(e.use)
-			return e, false
+		if time.Now().Before(existing.expires) {
+			c.byLastUse.MoveToFront(existing.position)
+			return existing, false
 		}
-		c.remove(e)
+		c.remove(existing)
 	}
 	e = &entry{key: key, ready: make(chan struct{})}
 	c.entries[key] = e
 	return e, true
 }
 
+// finish wakes those who wait for a loaded entry, and keeps it if it is good and fits.
 func (c *cache) finish(e *entry, maxAge time.Duration) {
-	const overhead = 256 // so that empty entries are bounded too
+	const overhead = 256 // With this, the number of empty entries is bounded too.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer close(e.ready)
-	if e.size += overhead; e.err != nil || e.size > c.capacity {
+	e.size += overhead
+	if e.err != nil || e.size > c.capacity {
 		delete(c.entries, e.key)
 		return
 	}
-	e.expires, e.use = time.Now().Add(maxAge), c.byUse.PushFront(e)
-	for c.size += e.size; c.size > c.capacity; {
-		oldest, _ := c.byUse.Back().Value.(*entry)
+	e.expires = time.Now().Add(maxAge)
+	e.position = c.byLastUse.PushFront(e)
+	c.size += e.size
+	for c.size > c.capacity {
+		oldest, _ := c.byLastUse.Back().Value.(*entry)
 		c.remove(oldest)
 	}
 }
 
 func (c *cache) remove(e *entry) {
-	c.byUse.Remove(e.use)
+	c.byLastUse.Remove(e.position)
 	delete(c.entries, e.key)
 	c.size -= e.size
 }

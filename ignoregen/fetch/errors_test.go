@@ -85,26 +85,9 @@ func chartWithLargeFile() chartserver.Chart {
 	return chartserver.Chart{Name: "web", Version: "1.0.0", Files: files}
 }
 
-func withChart(source fetch.Source, chart string) fetch.Source {
-	source.Chart = chart
-	return source
-}
-
-func withVersion(source fetch.Source, version string) fetch.Source {
-	source.Version = version
-	return source
-}
-
-func withLogin(source fetch.Source, username, password string) fetch.Source {
-	source.Credentials = fetch.Credentials{Username: username, Password: password}
-	return source
-}
-
 func TestHelmRepositoryErrors(t *testing.T) {
 	repository := chartserver.Repository("", web("1.0.0")...)
-	from := func(handler http.Handler) fetch.Source {
-		return fetch.Source{Kind: fetch.HelmRepository, URL: serve(t, handler), Chart: "web"}
-	}
+	from := func(handler http.Handler) fetch.Source { return inRepository(serve(t, handler)) }
 	checkFailures(t, map[string]failure{
 		"no index": {
 			source: from(http.NotFoundHandler()),

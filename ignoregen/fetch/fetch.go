@@ -1,81 +1,14 @@
-// Package fetch gets a Helm chart from a folder, an archive, a Helm repository,
-// an OCI registry or Git. It runs no program and writes no chart to disk.
 package fetch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
 	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
 )
-
-// Kind is a kind of place that holds charts.
-type Kind string
-
-// The kinds of Source.
-const (
-	Local          Kind = "Local"
-	HelmRepository Kind = "HelmRepository"
-	OCI            Kind = "OCI"
-	Git            Kind = "Git"
-)
-
-// Source says where a chart is.
-//
-//	Kind            URL                     Chart                  Version
-//	Local           a folder or an archive  a path in the folder   unused
-//	HelmRepository  https://host/path       the chart's name       version or range
-//	OCI             oci://host/path         appended to URL        tag, range or digest
-//	Git             https:// or ssh://      the chart's folder     branch, tag, range or commit
-//
-// An empty Version is the newest release, or HEAD. A local source with a Chart
-// reads nothing outside its URL.
-type Source struct {
-	Kind    Kind
-	URL     string
-	Chart   string
-	Version string
-	// Digest, as "sha256:...", pins a chart archive or an OCI manifest.
-	Digest string
-	// Files are further files to return: paths from the root of a Git
-	// repository or a local folder, or from the root of a packaged chart.
-	Files []string
-	// PlainHTTP reaches an OCI registry without TLS.
-	PlainHTTP   bool
-	Credentials Credentials `json:"-"`
-}
-
-// Credentials give access to a Source. Passwords and tokens go only to its own host.
-type Credentials struct {
-	Username, Password string
-	// BearerToken serves Git over HTTP.
-	BearerToken string
-	// DockerConfig is the content of a config.json. Its credential helpers are not run.
-	DockerConfig []byte
-	// CA holds PEM certificates to trust besides the system's.
-	CA []byte
-	// ClientCert and ClientKey are a PEM pair for mutual TLS.
-	ClientCert, ClientKey []byte
-	// SSHKey is a PEM private key, which Password unlocks. KnownHosts, in
-	// OpenSSH's format, defaults to the user's own file.
-	SSHKey, KnownHosts []byte
-	// PassToOtherHosts sends the password also to a host that a Helm repository's index names.
-	PassToOtherHosts bool
-}
-
-// String hides the credentials from logs.
-func (Credentials) String() string { return "[credentials]" }
-
-// GoString hides them from the %#v verb.
-func (c Credentials) GoString() string { return c.String() }
 
 // Result is a fetched chart.
 type Result struct {
@@ -151,39 +84,4 @@ func (f *Fetcher) fetch(ctx context.Context, source Source) (*Result, error) {
 		return f.fromGit(ctx, source)
 	}
 	return nil, fmt.Errorf("unknown kind of source %q", source.Kind)
-}
-
-// withoutUserinfo moves credentials out of the URL, so that no error shows them.
-func (s Source) withoutUserinfo() (Source, error) {
-	if s.Kind == Local || !strings.Contains(s.URL, "://") {
-		return s, nil
-	}
-	parsed, err := url.Parse(s.URL)
-	if err != nil {
-		return s, errors.New("the URL of the chart's source is not valid")
-	}
-	if parsed.User != nil && parsed.Scheme != "ssh" {
-		s.Credentials.Username = parsed.User.Username()
-		s.Credentials.Password, _ = parsed.User.Password()
-		parsed.User = nil
-		s.URL = parsed.String()
-	}
-	return s, nil
-}
-
-// fromArchive loads a packaged chart.
-func fromArchive(archive []byte, wanted []string) (*Result, error) {
-	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
-	if err != nil {
-		return nil, fmt.Errorf("loading the chart: %w", loaderError(err))
-	}
-	files, err := readFiles(wanted, func(name string) ([]byte, error) {
-		for _, file := range loaded.Raw {
-			if file.Name == name {
-				return file.Data, nil
-			}
-		}
-		return nil, fs.ErrNotExist
-	})
-	return &Result{Chart: loaded, Revision: loaded.Metadata.Version, Files: files}, err
 }

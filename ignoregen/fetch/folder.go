@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -23,35 +21,40 @@ const maxDepth = 32
 
 func (f *Fetcher) fromLocal(ctx context.Context, source Source) (*Result, error) {
 	if source.Chart != "" {
+		// Nothing leads out of a root, not even a symbolic link.
 		root, err := os.OpenRoot(source.URL)
 		if err != nil {
 			return nil, fileError(err)
 		}
 		defer root.Close()
-		return f.fromFolder(ctx, root.FS(), source.Chart, source)
+		return f.fromTree(ctx, root.FS(), source.Chart, source)
 	}
-	// Dependencies such as file://../common may lead anywhere above the chart.
+
+	// Dependencies such as file://../common may lead anywhere above the chart, so the tree is the whole volume.
 	absolute, err := filepath.Abs(source.URL)
 	if err != nil {
 		return nil, err
 	}
-	top := filepath.VolumeName(absolute) + string(filepath.Separator)
-	dir := filepath.ToSlash(strings.TrimPrefix(absolute, top))
-	result, err := f.fromFolder(ctx, os.DirFS(top), dir, source)
-	if err != nil || result.Digest != "" {
-		return result, err
+	volume := filepath.VolumeName(absolute) + string(filepath.Separator)
+	dir := filepath.ToSlash(strings.TrimPrefix(absolute, volume))
+	result, err := f.fromTree(ctx, os.DirFS(volume), dir, source)
+	if err != nil {
+		return nil, err
 	}
-	result.Files, err = readFiles(source.Files, func(name string) ([]byte, error) { return readFile(os.DirFS(absolute), name) })
+	if isArchive := result.Digest != ""; isArchive {
+		return result, nil
+	}
+	result.Files, err = readWantedIn(os.DirFS(absolute), source.Files)
 	return result, err
 }
 
-// fromFolder loads the chart at dir in tree, which may also be a packaged one.
-func (f *Fetcher) fromFolder(ctx context.Context, tree fs.FS, dir string, source Source) (*Result, error) {
-	dir = path.Clean(strings.TrimLeft(dir, "/"))
-	if !fs.ValidPath(dir) {
+// fromTree loads the chart, a folder or an archive, that is at chartPath in the tree.
+func (f *Fetcher) fromTree(ctx context.Context, tree fs.FS, chartPath string, source Source) (*Result, error) {
+	chartPath = path.Clean(strings.TrimLeft(chartPath, "/"))
+	if !fs.ValidPath(chartPath) {
 		return nil, errors.New("the chart's path leads out of its source")
 	}
-	info, err := fs.Stat(tree, dir)
+	info, err := fs.Stat(tree, chartPath)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fileError(err)
 	}
@@ -59,19 +62,21 @@ func (f *Fetcher) fromFolder(ctx context.Context, tree fs.FS, dir string, source
 		return nil, errorf(ErrNotFound, "no such chart: %w", fs.ErrNotExist)
 	}
 	if !info.IsDir() {
-		archive, err := readFile(tree, dir)
+		archive, err := readFile(tree, chartPath)
 		if err != nil {
 			return nil, err
 		}
 		return fromPinnedArchive(archive, source)
 	}
-	loaded, err := f.loadWithSubcharts(ctx, tree, dir, source, 0)
+	loaded, err := f.loadWithSubcharts(ctx, tree, chartPath, source, 0)
 	if err != nil {
 		return nil, err
 	}
 	result := &Result{Chart: loaded, Revision: loaded.Metadata.Version}
-	if source.Chart != "" || source.Kind == Git {
-		result.Files, err = readFiles(source.Files, func(name string) ([]byte, error) { return readFile(tree, name) })
+	// Further files are named from the source's root. Where the tree is a whole volume, fromLocal reads them.
+	treeIsSourceRoot := source.Chart != "" || source.Kind == Git
+	if treeIsSourceRoot {
+		result.Files, err = readWantedIn(tree, source.Files)
 	}
 	return result, err
 }
@@ -86,88 +91,32 @@ func readFile(tree fs.FS, name string) ([]byte, error) {
 	if info, err := file.Stat(); err == nil {
 		expected = info.Size()
 	}
-	data, err := readAtMost(file, expected, maxArchiveBytes)
+	data, err := readAtMost(file, expected, maxChartBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path.Base(name), err)
 	}
 	return data, nil
 }
 
-func readFiles(names []string, read func(string) ([]byte, error)) (map[string][]byte, error) {
+// readWanted returns those of the named files that exist.
+func readWanted(names []string, read func(name string) ([]byte, error)) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, name := range names {
 		// Like Flux, read a path that climbs too far as starting at the root.
-		data, err := read(path.Clean("/" + name)[1:])
-		if err == nil {
-			files[name] = data
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		data, err := read(strings.TrimPrefix(path.Clean("/"+name), "/"))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
 			return nil, err
 		}
+		files[name] = data
 	}
 	return files, nil
 }
 
-func (f *Fetcher) loadWithSubcharts(ctx context.Context, tree fs.FS, dir string, source Source, depth int) (*chart.Chart, error) {
-	loaded, err := loadFolder(tree, dir)
-	if err != nil {
-		return nil, fmt.Errorf("loading the chart: %w", err)
-	}
-	present := loaded.Dependencies()
-	for _, need := range loaded.Metadata.Dependencies {
-		if slices.ContainsFunc(present, func(sub *chart.Chart) bool { return sub.Name() == need.Name }) {
-			continue
-		}
-		var sub *chart.Chart
-		relative, isFolder := strings.CutPrefix(need.Repository, "file://")
-		switch at := path.Join(dir, relative); {
-		case !isFolder:
-			sub, err = f.fetchSubchart(ctx, need, loaded.Lock, source)
-		case depth >= maxDepth:
-			err = errorf(ErrLimit, "the charts depend on each other")
-		case path.IsAbs(relative) || !fs.ValidPath(at):
-			err = errors.New("its path leads out of the chart's source")
-		default:
-			sub, err = f.loadWithSubcharts(ctx, tree, at, source, depth+1)
-		}
-		if err != nil {
-			if depth > 0 {
-				return nil, err
-			}
-			return nil, fmt.Errorf("subchart %s: %w", need.Name, err)
-		}
-		loaded.AddDependency(sub)
-	}
-	return loaded, nil
-}
-
-func (f *Fetcher) fetchSubchart(ctx context.Context, need *chart.Dependency, lock *chart.Lock, parent Source) (*chart.Chart, error) {
-	source := Source{Kind: HelmRepository, URL: need.Repository, Chart: need.Name, Version: need.Version, PlainHTTP: parent.PlainHTTP}
-	location, err := url.Parse(need.Repository)
-	if err != nil || location.Host == "" {
-		return nil, errorf(ErrNotFound, "it is not in charts/, and Chart.yaml gives no URL for it")
-	}
-	if location.Scheme == "oci" {
-		source.Kind = OCI
-	}
-	source.Credentials = parent.Credentials.forOtherHost()
-	if own, err := url.Parse(parent.URL); err == nil && sameOrigin(own, location) {
-		source.Credentials = parent.Credentials
-	}
-	if lock != nil {
-		for _, locked := range lock.Dependencies {
-			if locked == nil || locked.Name != need.Name || locked.Repository != need.Repository {
-				continue
-			}
-			if version, err := pickVersion(need.Version, []string{locked.Version}); err == nil {
-				source.Version = version
-			}
-		}
-	}
-	result, err := f.Fetch(ctx, source)
-	if err != nil {
-		return nil, err
-	}
-	return result.Chart, nil
+func readWantedIn(tree fs.FS, names []string) (map[string][]byte, error) {
+	return readWanted(names, func(name string) ([]byte, error) { return readFile(tree, name) })
 }
 
 // loadFolder does what Helm's loader does, on a tree that need not be on disk.
@@ -181,19 +130,22 @@ func loadFolder(tree fs.FS, dir string) (*chart.Chart, error) {
 	}
 	rules := ignore.Empty()
 	if text, err := fs.ReadFile(tree, path.Join(dir, ignore.HelmIgnore)); err == nil {
-		if rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
+		rules, err = ignore.Parse(bytes.NewReader(text))
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
 		}
 	}
 	rules.AddDefaults()
 	walk := folderWalk{tree: tree, dir: dir, rules: rules}
-	if err := walk.add("."); err != nil {
+	if err := walk.addFolder("."); err != nil {
 		return nil, fileError(err)
 	}
 	loaded, err := loader.LoadFiles(walk.files)
 	return loaded, loaderError(err)
 }
 
+// folderWalk collects the files of the chart at dir. Unlike fs.WalkDir it follows
+// symbolic links, as Helm does. Its methods take paths from the chart's folder.
 type folderWalk struct {
 	tree  fs.FS
 	dir   string
@@ -202,8 +154,7 @@ type folderWalk struct {
 	size  int
 }
 
-// add reads a folder of the chart. Unlike fs.WalkDir it follows symbolic links, as Helm does.
-func (w *folderWalk) add(folder string) error {
+func (w *folderWalk) addFolder(folder string) error {
 	if strings.Count(folder, "/") > maxDepth {
 		return errorf(ErrLimit, "folders are nested more than %d deep", maxDepth)
 	}
@@ -212,33 +163,38 @@ func (w *folderWalk) add(folder string) error {
 		return err
 	}
 	for _, entry := range entries {
-		name := path.Join(folder, entry.Name())
-		info, err := fs.Stat(w.tree, path.Join(w.dir, name))
-		switch {
-		case err != nil:
-		case w.rules.Ignore(name, info) || entry.Name() == ".git":
-		case info.IsDir():
-			err = w.add(name)
-		case info.Mode().IsRegular():
-			err = w.addFile(name)
-		default:
-			err = fmt.Errorf("%s is not a regular file", name)
-		}
-		if err != nil {
+		if err := w.addEntry(path.Join(folder, entry.Name())); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (w *folderWalk) addEntry(name string) error {
+	info, err := fs.Stat(w.tree, path.Join(w.dir, name))
+	switch {
+	case err != nil:
+		return err
+	case w.rules.Ignore(name, info) || path.Base(name) == ".git":
+		return nil
+	case info.IsDir():
+		return w.addFolder(name)
+	case info.Mode().IsRegular():
+		return w.addFile(name)
+	}
+	return fmt.Errorf("%s is not a regular file", name)
+}
+
 func (w *folderWalk) addFile(name string) error {
+	const byteOrderMark = "\ufeff"
 	data, err := readFile(w.tree, path.Join(w.dir, name))
 	if err != nil {
 		return err
 	}
-	if w.size += len(data); w.size > maxArchiveBytes {
-		return tooLarge("the chart", maxArchiveBytes)
+	w.size += len(data)
+	if w.size > maxChartBytes {
+		return tooLarge("the chart", maxChartBytes)
 	}
-	w.files = append(w.files, &loader.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
+	w.files = append(w.files, &loader.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte(byteOrderMark))})
 	return nil
 }

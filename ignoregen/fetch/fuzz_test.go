@@ -15,7 +15,8 @@ func FuzzIndex(f *testing.F) {
 			for _, entry := range entries {
 				versions = append(versions, entry.Version)
 			}
-			if picked, err := pickVersion(want, versions); err == nil && !slices.Contains(versions, picked) {
+			picked, err := pickVersion(want, versions)
+			if err == nil && !slices.Contains(versions, picked) {
 				t.Errorf("%q is not among %q", picked, versions)
 			}
 		}

@@ -3,22 +3,16 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"regexp"
-	"slices"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/go-git/go-billy/v5/helper/iofs"
 	"github.com/go-git/go-billy/v5/memfs"
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/transport"
-	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
-	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
 	"github.com/go-git/go-git/v5/storage/memory"
 )
 
@@ -39,13 +33,14 @@ func (f *Fetcher) fromGit(ctx context.Context, source Source) (*Result, error) {
 	if err != nil {
 		return nil, gitError(err)
 	}
-	tree, err := cached(ctx, f.cache, keyOf(source, source.URL, target.object), forever, func() (checkout, int64, error) {
+	key := keyOf(source, source.URL, target.object)
+	tree, err := cached(ctx, f.cache, key, forever, func() (checkout, int64, error) {
 		return clone(ctx, source, auth, target)
 	})
 	if err != nil {
 		return nil, gitError(err)
 	}
-	result, err := f.fromFolder(ctx, tree.files, source.Chart, source)
+	result, err := f.fromTree(ctx, tree.files, source.Chart, source)
 	if err != nil {
 		return nil, err
 	}
@@ -53,96 +48,41 @@ func (f *Fetcher) fromGit(ctx context.Context, source Source) (*Result, error) {
 	return result, nil
 }
 
-func gitAuth(source Source) (transport.AuthMethod, error) {
-	endpoint, err := transport.NewEndpoint(source.URL)
-	if err != nil {
-		return nil, errors.New("the URL is not valid")
-	}
-	given := source.Credentials
-	switch {
-	case endpoint.Protocol == "ssh":
-		return sshAuth(cmp.Or(endpoint.User, "git"), given)
-	case endpoint.Protocol != "http" && endpoint.Protocol != "https":
-		// For a local path, go-git would run the git program.
-		return nil, errors.New("a Git URL starts with https://, http:// or ssh://; give a folder as a local source")
-	case given.BearerToken != "":
-		return &githttp.TokenAuth{Token: given.BearerToken}, nil
-	case given.Username+given.Password != "":
-		return &githttp.BasicAuth{Username: given.Username, Password: given.Password}, nil
-	}
-	return nil, nil
-}
-
-func sshAuth(user string, given Credentials) (transport.AuthMethod, error) {
-	if len(given.SSHKey) == 0 {
-		return nil, nil // go-git asks the SSH agent
-	}
-	keys, err := gitssh.NewPublicKeys(user, given.SSHKey, given.Password)
-	if err != nil {
-		return nil, fmt.Errorf("SSH key: %w", err)
-	}
-	if len(given.KnownHosts) == 0 {
-		return keys, nil
-	}
-	// The parser, which knows hashed names and wildcards, reads only files.
-	file, err := os.CreateTemp("", "known_hosts")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.Remove(file.Name()) }() // it holds public keys only
-	_, err = file.Write(given.KnownHosts)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	hosts, err := gitssh.NewKnownHostsDb(file.Name())
-	if err != nil {
-		return nil, fmt.Errorf("known hosts: %w", err)
-	}
-	keys.HostKeyCallback = hosts.HostKeyCallback()
-	return keys, nil
-}
-
-// gitTarget is what to check out. A commit that no ref points at has no ref.
+// gitTarget is what to check out.
 type gitTarget struct {
-	ref    plumbing.ReferenceName
+	// ref is empty if a commit was asked for by its hash.
+	ref plumbing.ReferenceName
+	// object is the hash of a commit or of an annotated tag.
 	object string
 }
 
+// resolveRef asks the server for its branches and tags, and picks what the source's version means.
 func (f *Fetcher) resolveRef(ctx context.Context, source Source, auth transport.AuthMethod) (gitTarget, error) {
-	refs, err := cached(ctx, f.cache, keyOf(source, source.URL), f.opts.MaxAge, func() ([]*plumbing.Reference, int64, error) {
+	listRefs := func() ([]*plumbing.Reference, int64, error) {
 		const bytesPerRef = 200
-		given := source.Credentials
-		refs, err := git.NewRemote(nil, &config.RemoteConfig{URLs: []string{source.URL}}).ListContext(ctx, &git.ListOptions{
-			Auth: auth, CABundle: given.CA, ClientCert: given.ClientCert, ClientKey: given.ClientKey,
+		remote := git.NewRemote(nil, &config.RemoteConfig{URLs: []string{source.URL}})
+		refs, err := remote.ListContext(ctx, &git.ListOptions{
+			Auth:       auth,
+			CABundle:   source.Credentials.CA,
+			ClientCert: source.Credentials.ClientCert,
+			ClientKey:  source.Credentials.ClientKey,
 		})
 		return refs, int64(len(refs)) * bytesPerRef, err
-	})
+	}
+	refs, err := cached(ctx, f.cache, keyOf(source, source.URL), f.opts.MaxAge, listRefs)
 	if err != nil {
 		return gitTarget{}, err
 	}
 	return pickRef(cmp.Or(source.Version, "HEAD"), refs)
 }
 
+// pickRef returns the ref that the version means, or else the commit if it looks like one.
 func pickRef(version string, refs []*plumbing.Reference) (gitTarget, error) {
 	byName := map[plumbing.ReferenceName]*plumbing.Reference{}
-	var tags []string
 	for _, ref := range refs {
 		byName[ref.Name()] = ref
-		if ref.Name().IsTag() && ref.Name().Short() != version {
-			tags = append(tags, ref.Name().Short())
-		}
 	}
-	names := []plumbing.ReferenceName{
-		plumbing.ReferenceName(version), plumbing.NewBranchReferenceName(version), plumbing.NewTagReferenceName(version),
-	}
-	if tag, err := pickVersion(version, tags); err == nil {
-		at := len(names)
-		if _, notOne := semver.NewVersion(version); notOne != nil {
-			at = 0 // as in Argo CD, a range wins over a branch or tag of that name
-		}
-		names = slices.Insert(names, at, plumbing.NewTagReferenceName(tag))
-	}
-	for _, name := range names {
+	for _, name := range candidateRefs(version, refs) {
 		ref := byName[name]
 		if ref != nil && ref.Type() == plumbing.SymbolicReference {
 			ref = byName[ref.Target()]
@@ -157,24 +97,60 @@ func pickRef(version string, refs []*plumbing.Reference) (gitTarget, error) {
 	return gitTarget{}, errorf(ErrNotFound, "no branch or tag matches %q", version)
 }
 
+// candidateRefs returns the names of the refs that the version may mean, the best first.
+func candidateRefs(version string, refs []*plumbing.Reference) []plumbing.ReferenceName {
+	literal := []plumbing.ReferenceName{
+		plumbing.ReferenceName(version),
+		plumbing.NewBranchReferenceName(version),
+		plumbing.NewTagReferenceName(version),
+	}
+	var otherTags []string
+	for _, ref := range refs {
+		if ref.Name().IsTag() && ref.Name().Short() != version {
+			otherTags = append(otherTags, ref.Name().Short())
+		}
+	}
+	tag, err := pickVersion(version, otherTags)
+	if err != nil {
+		return literal
+	}
+	inRange := plumbing.NewTagReferenceName(tag)
+	if isVersion(version) {
+		return append(literal, inRange)
+	}
+	// As in Argo CD, a range wins over a branch or a tag of the same name.
+	return append([]plumbing.ReferenceName{inRange}, literal...)
+}
+
+// clone fetches only the target's commit if it can, and otherwise the whole history.
 func clone(ctx context.Context, source Source, auth transport.AuthMethod, target gitTarget) (checkout, int64, error) {
-	given := source.Credentials
 	options := git.FetchOptions{
-		Auth: auth, CABundle: given.CA, ClientCert: given.ClientCert, ClientKey: given.ClientKey, Tags: git.NoTags,
+		Auth:       auth,
+		CABundle:   source.Credentials.CA,
+		ClientCert: source.Credentials.ClientCert,
+		ClientKey:  source.Credentials.ClientKey,
+		Tags:       git.NoTags,
 	}
 	if target.ref != "" {
-		options.RefSpecs, options.Depth = []config.RefSpec{config.RefSpec("+" + target.ref + ":refs/fetched")}, 1
-		if tree, size, err := cloneWith(ctx, source.URL, options, target.object); err == nil || ctx.Err() != nil {
+		shallow := options
+		shallow.RefSpecs = []config.RefSpec{config.RefSpec("+" + target.ref + ":refs/fetched")}
+		shallow.Depth = 1
+		tree, size, err := fetchAndCheckOut(ctx, source.URL, shallow, target.object)
+		if err == nil || ctx.Err() != nil {
 			return tree, size, err
 		}
 		// Not every server makes shallow copies, and the ref may have moved since it was listed.
 	}
-	options.RefSpecs, options.Depth = []config.RefSpec{"+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"}, 0
-	return cloneWith(ctx, source.URL, options, target.object)
+	options.RefSpecs = []config.RefSpec{"+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"}
+	return fetchAndCheckOut(ctx, source.URL, options, target.object)
 }
 
-func cloneWith(ctx context.Context, url string, options git.FetchOptions, object string) (checkout, int64, error) {
-	storage, files := memory.NewStorage(), memfs.New()
+// fetchAndCheckOut does one fetch into memory, and returns the object's tree and its size.
+func fetchAndCheckOut(
+	ctx context.Context, url string, options git.FetchOptions, object string,
+) (checkout, int64, error) {
+	storage := memory.NewStorage()
+	files := memfs.New()
 	repository, err := git.Init(storage, files)
 	if err != nil {
 		return checkout{}, 0, err

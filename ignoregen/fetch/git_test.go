@@ -2,10 +2,8 @@ package fetch_test
 
 import (
 	"crypto/ed25519"
-	"encoding/json"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -23,29 +21,35 @@ func TestGit(t *testing.T) {
 	git := chartserver.NewGit(t.TempDir())
 	first := git.Commit(web("1.0.0")[0].Under("charts/web/"))
 	tagged := git.Commit(web("1.1.0")[0].Under("charts/web/"), "v1.1.0")
-	git.Commit(web("2.0.0")[0].Under("charts/web/"), "1.x")
+	git.Commit(web("2.0.0")[0].Under("charts/web/"), "1.x") // The name of this tag is also a range.
 	source := fetch.Source{
-		Kind: fetch.Git, URL: serve(t, requireLogin(git)) + "/mono.git", Chart: "./charts/web",
-		Credentials: fetch.Credentials{Username: "me", Password: "hunter2"},
+		Kind:        fetch.Git,
+		URL:         serve(t, requireLogin(git)) + "/mono.git",
+		Chart:       "./charts/web",
+		Credentials: fetch.Credentials{Username: "me", Password: password},
 	}
-	for version, want := range map[string]string{
-		"": "2.0.0", "master": "2.0.0", "v1.1.0": "1.1.0", "refs/tags/v1.1.0": "1.1.0", "1.x": "1.1.0", "refs/tags/1.x": "2.0.0", "=1.1.0": "1.1.0",
-		first: "1.0.0", first[:8]: "1.0.0", "main": `no branch or tag matches "main"`,
+	for asked, want := range map[string]string{
+		"":                 "2.0.0",
+		"master":           "2.0.0",
+		"v1.1.0":           "1.1.0",
+		"refs/tags/v1.1.0": "1.1.0",
+		"=1.1.0":           "1.1.0",
+		"1.x":              "1.1.0",
+		"refs/tags/1.x":    "2.0.0",
+		first:              "1.0.0",
+		first[:8]:          "1.0.0",
 	} {
-		source.Version = version
-		expect(t, nil, source, want)
+		expectVersion(t, newFetcher(), withVersion(source, asked), want)
 	}
-	source.Version, source.Files = "v1.1.0", []string{"charts/web/prod.yaml"}
-	result := testkit.Must(fetch.New(fetch.Options{}).Fetch(t.Context(), source))
+	expectError(t, newFetcher(), withVersion(source, "main"), `no branch or tag matches "main"`)
+
+	source.Version = "v1.1.0"
+	source.Files = []string{"charts/web/prod.yaml"}
+	result := testkit.Must(newFetcher().Fetch(t.Context(), source))
 	testkit.Equal(t, "revision", tagged, result.Revision)
 	testkit.Equal(t, "file", "a: 1", string(result.Files["charts/web/prod.yaml"]))
-	expect(t, nil, fetch.Source{Kind: fetch.Git, URL: git.Dir}, "give a folder as a local source")
-}
 
-func TestSourcesDoNotPrintCredentials(t *testing.T) {
-	source := fetch.Source{Credentials: fetch.Credentials{Password: "hunter2"}}
-	printed := fmt.Sprintf("%v %+[1]v %#[1]v %s", source, testkit.Must(json.Marshal(source)))
-	testkit.Equal(t, printed, false, strings.Contains(printed, "hunter2"))
+	expectError(t, newFetcher(), fetch.Source{Kind: fetch.Git, URL: git.Dir}, "give a folder as a local source")
 }
 
 func TestGitOverSSH(t *testing.T) {
@@ -65,22 +69,30 @@ func TestGitOverSSH(t *testing.T) {
 	listener := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			go serveSSH(conn, config, git)
 		}
 	}()
-	source := fetch.Source{Kind: fetch.Git, URL: "ssh://git@" + listener.Addr().String() + "/mono.git", Credentials: fetch.Credentials{
-		SSHKey:     pem.EncodeToMemory(testkit.Must(ssh.MarshalPrivateKey(key, ""))),
-		KnownHosts: []byte(knownhosts.Line([]string{listener.Addr().String()}, signer.PublicKey())),
-	}}
-	expect(t, nil, source, "1.0.0")
+
+	address := listener.Addr().String()
+	source := fetch.Source{Kind: fetch.Git, URL: "ssh://git@" + address + "/mono.git"}
+	source.Credentials.SSHKey = pem.EncodeToMemory(testkit.Must(ssh.MarshalPrivateKey(key, "")))
+	source.Credentials.KnownHosts = []byte(knownhosts.Line([]string{address}, signer.PublicKey()))
+	expectVersion(t, newFetcher(), source, "1.0.0")
+
 	stranger := source
 	stranger.URL = strings.Replace(source.URL, "git@", "stranger@", 1)
 	failure{source: stranger, reason: fetch.ErrUnauthorized, message: "unable to authenticate"}.check(t)
+
 	source.Credentials.KnownHosts = []byte(knownhosts.Line([]string{"git.example.com"}, signer.PublicKey()))
-	expect(t, nil, source, "key is unknown")
+	expectError(t, newFetcher(), source, "key is unknown")
 }
 
+// serveSSH answers every command on a connection as git-upload-pack.
 func serveSSH(conn net.Conn, config *ssh.ServerConfig, git *chartserver.Git) {
 	defer conn.Close()
 	_, channels, requests, err := ssh.NewServerConn(conn, config)
@@ -89,12 +101,16 @@ func serveSSH(conn net.Conn, config *ssh.ServerConfig, git *chartserver.Git) {
 	}
 	go ssh.DiscardRequests(requests)
 	for offered := range channels {
-		if channel, requests, err := offered.Accept(); err == nil {
-			_ = (<-requests).Reply(true, nil) // the command
-			_ = git.UploadPack(channel)       // a client that only lists refs hangs up
-			_ = channel.CloseWrite()
-			_, _ = io.Copy(io.Discard, channel)
-			_ = channel.Close()
+		channel, requests, err := offered.Accept()
+		if err != nil {
+			continue
 		}
+		// Errors do not matter here: a client that only lists the refs hangs up half way.
+		command := <-requests
+		_ = command.Reply(true, nil)
+		_ = git.UploadPack(channel)
+		_ = channel.CloseWrite()
+		_, _ = io.Copy(io.Discard, channel)
+		_ = channel.Close()
 	}
 }

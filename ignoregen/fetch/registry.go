@@ -1,16 +1,15 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
@@ -24,8 +23,14 @@ const (
 	maxManifestBytes = 4 << 20
 	maxTagPageBytes  = 4 << 20
 	maxTags          = 100_000
-	chartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 )
+
+// chartMediaTypes are the types of layer that may hold a chart, the most likely first.
+var chartMediaTypes = []string{
+	"application/vnd.cncf.helm.chart.content.v1.tar+gzip",
+	"application/tar+gzip",
+	ocispec.MediaTypeImageLayerGzip,
+}
 
 // registry is one repository of an OCI registry, seen through the cache.
 type registry struct {
@@ -36,8 +41,10 @@ type registry struct {
 
 // artifact is what a tag or a digest refers to.
 type artifact struct {
+	// digest is that of the manifest.
 	digest string
-	layer  ocispec.Descriptor
+	// layer is the one that holds the chart.
+	layer ocispec.Descriptor
 }
 
 func (f *Fetcher) fromRegistry(ctx context.Context, source Source) (*Result, error) {
@@ -69,12 +76,14 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	result.Revision, result.Digest = revision, found.digest
+	result.Revision = revision
+	result.Digest = found.digest
 	return result, nil
 }
 
+// loginFor prefers a login that was given directly to one from the docker config.
 func loginFor(given Credentials, host string) (auth.CredentialFunc, error) {
-	if given.Username+given.Password != "" || len(given.DockerConfig) == 0 {
+	if given.hasLogin() || len(given.DockerConfig) == 0 {
 		return auth.StaticCredential(host, auth.Credential{Username: given.Username, Password: given.Password}), nil
 	}
 	login, err := dockerconfig.Login(given.DockerConfig, host)
@@ -85,39 +94,47 @@ func (r registry) key(parts ...string) cacheKey {
 	return keyOf(r.source, append(parts, r.repository.Reference.Registry, r.repository.Reference.Repository)...)
 }
 
+// A tag cannot hold the + of a version, so Helm writes _ for it.
+func tagOfVersion(version string) string { return strings.ReplaceAll(version, "+", "_") }
+func versionOfTag(tag string) string     { return strings.ReplaceAll(tag, "_", "+") }
+
 // resolve tries the version as a digest or a tag, and then as a range.
 func (r registry) resolve(ctx context.Context) (revision string, found artifact, err error) {
-	version := r.source.Version
-	if version == "" {
-		version = r.repository.Reference.Reference // a tag or digest in the URL
-	}
-	if r.source.Digest != "" {
-		version = r.source.Digest
-	}
-	if _, notOne := semver.NewVersion(version); notOne == nil || version != "" && !isRange(version) {
-		// A tag cannot hold the + of a version, so Helm writes _ for it.
-		revision = strings.ReplaceAll(version, "+", "_")
-		if found, err = r.artifact(ctx, revision); notOne != nil || !errors.Is(err, errdef.ErrNotFound) {
+	inURL := r.repository.Reference.Reference
+	want := cmp.Or(r.source.Digest, r.source.Version, inURL)
+
+	isTagOrDigest := isVersion(want) || (want != "" && !isRange(want))
+	if isTagOrDigest {
+		revision = tagOfVersion(want)
+		found, err = r.artifact(ctx, revision)
+		// A version such as 1.2 is also a range, which another tag may be in.
+		tryAsRange := isVersion(want) && errors.Is(err, errdef.ErrNotFound)
+		if !tryAsRange {
 			return revision, found, err
 		}
 	}
+
 	versions, err := r.versions(ctx)
 	if err != nil {
 		return "", artifact{}, fmt.Errorf("listing tags: %w", err)
 	}
-	if version, err = pickVersion(version, versions); err != nil {
+	version, err := pickVersion(want, versions)
+	if err != nil {
 		return "", artifact{}, err
 	}
-	revision = strings.ReplaceAll(version, "+", "_")
+	revision = tagOfVersion(version)
 	found, err = r.artifact(ctx, revision)
 	return revision, found, err
 }
 
+// versions returns all tags, spelled as versions.
 func (r registry) versions(ctx context.Context) ([]string, error) {
+	const bytesPerString = 16
 	return cached(ctx, r.cache, r.key("tags"), r.opts.MaxAge, func() (versions []string, size int64, err error) {
 		err = r.listTags(ctx, func(page []string) error {
 			for _, tag := range page {
-				versions, size = append(versions, strings.ReplaceAll(tag, "_", "+")), size+int64(len(tag))+16
+				versions = append(versions, versionOfTag(tag))
+				size += int64(len(tag)) + bytesPerString
 			}
 			if len(versions) > maxTags {
 				return errorf(ErrLimit, "there are more than %d", maxTags)
@@ -148,6 +165,7 @@ func (r registry) listTags(ctx context.Context, each func(page []string) error) 
 // tagPageClient makes reading a response fail once it passes maxTagPageBytes.
 type tagPageClient struct{ next remote.Client }
 
+// Do implements remote.Client.
 func (c tagPageClient) Do(request *http.Request) (*http.Response, error) {
 	response, err := c.next.Do(request)
 	if err != nil {
@@ -157,6 +175,7 @@ func (c tagPageClient) Do(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// artifact reads the manifest of a tag or a digest.
 func (r registry) artifact(ctx context.Context, reference string) (artifact, error) {
 	return cached(ctx, r.cache, r.key("manifest", reference), r.opts.MaxAge, func() (artifact, int64, error) {
 		descriptor, body, err := r.repository.FetchReference(ctx, reference)
@@ -167,7 +186,7 @@ func (r registry) artifact(ctx context.Context, reference string) (artifact, err
 		if descriptor.Size > maxManifestBytes {
 			return artifact{}, 0, tooLarge("the manifest", maxManifestBytes)
 		}
-		data, err := content.ReadAll(body, descriptor) // verifies the digest
+		data, err := content.ReadAll(body, descriptor) // This verifies the digest.
 		if err != nil {
 			return artifact{}, 0, fmt.Errorf("manifest of %s: %w", reference, err)
 		}
@@ -181,20 +200,23 @@ func findChartLayer(data []byte) (ocispec.Descriptor, error) {
 	if err := json.Unmarshal(data, &manifest); err != nil {
 		return ocispec.Descriptor{}, fmt.Errorf("the manifest is not valid: %w", err)
 	}
-	for _, mediaType := range []string{chartLayer, "application/tar+gzip", ocispec.MediaTypeImageLayerGzip} {
-		if i := slices.IndexFunc(manifest.Layers, func(l ocispec.Descriptor) bool { return l.MediaType == mediaType }); i >= 0 {
-			return manifest.Layers[i], nil
+	for _, mediaType := range chartMediaTypes {
+		for _, layer := range manifest.Layers {
+			if layer.MediaType == mediaType {
+				return layer, nil
+			}
 		}
 	}
 	return ocispec.Descriptor{}, errorf(ErrNotFound, "the artifact has no layer with a Helm chart")
 }
 
+// layer downloads the archive of the chart.
 func (r registry) layer(ctx context.Context, layer ocispec.Descriptor) ([]byte, error) {
-	if layer.Size > maxArchiveBytes {
-		return nil, tooLarge("the chart", maxArchiveBytes)
+	if layer.Size > maxChartBytes {
+		return nil, tooLarge("the chart", maxChartBytes)
 	}
 	return cached(ctx, r.cache, r.key("layer", layer.Digest.String()), forever, func() ([]byte, int64, error) {
-		data, err := content.FetchAll(ctx, r.repository.Blobs(), layer) // verifies the digest
+		data, err := content.FetchAll(ctx, r.repository.Blobs(), layer) // This verifies the digest.
 		return data, int64(len(data)), err
 	})
 }

@@ -1,12 +1,9 @@
 package fetch
 
 import (
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,8 +11,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+const maxIndexBytes = 200 << 20
+
 // index is the part of a repository's index.yaml that is needed to find a chart.
 type index struct {
+	// Entries has the versions of each chart, by its name.
 	Entries map[string][]indexEntry `yaml:"entries"`
 }
 
@@ -27,7 +27,7 @@ type indexEntry struct {
 
 func (f *Fetcher) fromRepository(ctx context.Context, source Source) (*Result, error) {
 	base, err := url.Parse(source.URL)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" {
+	if err != nil || (base.Scheme != "http" && base.Scheme != "https") {
 		return nil, errors.New("a Helm repository's URL starts with https:// or http://")
 	}
 	indexURL := base.JoinPath("index.yaml")
@@ -39,24 +39,20 @@ func (f *Fetcher) fromRepository(ctx context.Context, source Source) (*Result, e
 	if err != nil {
 		return nil, fmt.Errorf("the index has no valid URL for version %s", entry.Version)
 	}
-	ownHost := sameOrigin(location, base)
 	if location.Scheme == "oci" {
 		return f.fromIndexedRegistry(ctx, source, location, entry.Version)
 	}
+
+	ownHost := sameOrigin(location, base)
 	if ownHost && location.RawQuery == "" {
-		location.RawQuery = base.RawQuery
+		location.RawQuery = base.RawQuery // The query may be a token that opens the whole repository.
 	}
-	maxAge := forever
-	if entry.Digest == "" {
-		maxAge = f.opts.MaxAge
+	file := remoteFile{
+		url:       location,
+		maxBytes:  maxChartBytes,
+		sendLogin: ownHost || source.Credentials.PassToOtherHosts,
 	}
-	archive, err := cached(ctx, f.cache, keyOf(source, location.String(), entry.Digest), maxAge, func() ([]byte, int64, error) {
-		data, err := download(ctx, location, source.Credentials, ownHost || source.Credentials.PassToOtherHosts, archiveFile)
-		if err == nil {
-			err = checkDigest(digestOf(data), entry.Digest)
-		}
-		return data, int64(len(data)), err
-	})
+	archive, err := f.downloadArchive(ctx, source, file, entry.Digest)
 	if err != nil {
 		return nil, fmt.Errorf("version %s: %w", entry.Version, err)
 	}
@@ -68,33 +64,41 @@ func (f *Fetcher) fromRepository(ctx context.Context, source Source) (*Result, e
 	return result, nil
 }
 
-func fromPinnedArchive(archive []byte, source Source) (*Result, error) {
-	digest := digestOf(archive)
-	if err := checkDigest(digest, source.Digest); err != nil {
-		return nil, err
+// downloadArchive gets an archive through the cache. The digest is the index's, and may be empty.
+func (f *Fetcher) downloadArchive(ctx context.Context, source Source, file remoteFile, digest string) ([]byte, error) {
+	maxAge := forever
+	if digest == "" {
+		maxAge = f.opts.MaxAge
 	}
-	result, err := fromArchive(archive, source.Files)
-	if err != nil {
-		return nil, err
-	}
-	result.Digest = digest
-	return result, nil
+	return cached(ctx, f.cache, keyOf(source, file.url.String(), digest), maxAge, func() ([]byte, int64, error) {
+		data, err := download(ctx, file, source.Credentials)
+		if err != nil {
+			return nil, 0, err
+		}
+		return data, int64(len(data)), checkDigest(digestOf(data), digest)
+	})
 }
 
 // fromIndexedRegistry follows an index entry that points into an OCI registry.
-func (f *Fetcher) fromIndexedRegistry(ctx context.Context, source Source, location *url.URL, version string) (*Result, error) {
+func (f *Fetcher) fromIndexedRegistry(
+	ctx context.Context, source Source, location *url.URL, version string,
+) (*Result, error) {
 	repository, tag, hasTag := strings.Cut(location.Path, ":")
 	if !hasTag {
 		tag = version
 	}
-	registry := Source{
-		Kind: OCI, URL: "oci://" + location.Host + repository, Version: tag, Files: source.Files,
-		PlainHTTP: source.PlainHTTP, Credentials: source.Credentials,
+	inRegistry := Source{
+		Kind:        OCI,
+		URL:         "oci://" + location.Host + repository,
+		Version:     tag,
+		Files:       source.Files,
+		PlainHTTP:   source.PlainHTTP,
+		Credentials: source.Credentials,
 	}
 	if !source.Credentials.PassToOtherHosts {
-		registry.Credentials = source.Credentials.forOtherHost()
+		inRegistry.Credentials = source.Credentials.forOtherHost()
 	}
-	result, err := f.fromRegistry(ctx, registry)
+	result, err := f.fromRegistry(ctx, inRegistry)
 	if err != nil {
 		return nil, err
 	}
@@ -102,14 +106,11 @@ func (f *Fetcher) fromIndexedRegistry(ctx context.Context, source Source, locati
 	return result, nil
 }
 
-// forOtherHost keeps what is either public or already tied to a host.
-func (c Credentials) forOtherHost() Credentials {
-	return Credentials{CA: c.CA, DockerConfig: c.DockerConfig}
-}
-
+// findEntry returns the entry of the index for the source's chart and version. It has at least one URL.
 func (f *Fetcher) findEntry(ctx context.Context, source Source, indexURL *url.URL) (indexEntry, error) {
+	file := remoteFile{url: indexURL, maxBytes: maxIndexBytes, sendLogin: true, allowGzip: true}
 	charts, err := cached(ctx, f.cache, keyOf(source, indexURL.String()), f.opts.MaxAge, func() (index, int64, error) {
-		data, err := download(ctx, indexURL, source.Credentials, true, indexFile)
+		data, err := download(ctx, file, source.Credentials)
 		if err != nil {
 			return index{}, 0, err
 		}
@@ -137,58 +138,15 @@ func (f *Fetcher) findEntry(ctx context.Context, source Source, indexURL *url.UR
 	return entry, nil
 }
 
+// parseIndex also returns an estimate of the index's size in memory.
 func parseIndex(data []byte) (parsed index, size int64, err error) {
-	if yaml.Unmarshal(data, &parsed) != nil || parsed.Entries == nil {
+	const bytesPerEntry = 300
+	err = yaml.Unmarshal(data, &parsed)
+	if err != nil || parsed.Entries == nil {
 		return index{}, 0, errors.New("it is not the index of a Helm repository")
 	}
-	const bytesPerEntry = 300
 	for _, entries := range parsed.Entries {
 		size += int64(len(entries)) * bytesPerEntry
 	}
 	return parsed, size, nil
-}
-
-type fileKind int
-
-const (
-	archiveFile fileKind = iota
-	indexFile
-)
-
-func download(ctx context.Context, location *url.URL, credentials Credentials, authenticate bool, kind fileKind) ([]byte, error) {
-	client, release, err := newClient(credentials)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil) // with http.NoBody, the transport would not retry
-	if err != nil {
-		return nil, errors.New("the URL is not valid")
-	}
-	if authenticate && credentials.Username+credentials.Password != "" {
-		request.SetBasicAuth(credentials.Username, credentials.Password)
-	}
-	if kind == indexFile {
-		request.Header.Set("Accept-Encoding", "gzip")
-	}
-	response, err := client.Do(request)
-	if failure := (*url.Error)(nil); errors.As(err, &failure) {
-		return nil, failure.Err // without the URL, whose query may be a signature
-	} else if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errorf(reasonOfStatus(response.StatusCode), "%s answered %s", response.Request.URL.Host, response.Status)
-	}
-	if kind == archiveFile {
-		return readAtMost(response.Body, response.ContentLength, maxArchiveBytes)
-	}
-	var body io.Reader = response.Body
-	if response.Header.Get("Content-Encoding") == "gzip" {
-		if body, err = gzip.NewReader(body); err != nil {
-			return nil, err
-		}
-	}
-	return readAtMost(body, response.ContentLength, maxIndexBytes)
 }

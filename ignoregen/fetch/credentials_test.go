@@ -1,0 +1,103 @@
+package fetch_test
+
+import (
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/client-go/util/cert"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/chartserver"
+	"github.com/argobridge/argobridge/internal/testkit"
+)
+
+func TestLogins(t *testing.T) {
+	inRepositoryAndRegistry(t, web("1.0.0"), requireLogin, func(t *testing.T, source fetch.Source) {
+		expectError(t, newFetcher(), withLogin(source, "wrong", password), "401")
+		expectVersion(t, newFetcher(), withLogin(source, "me", password), "1.0.0")
+
+		if source.Kind == fetch.OCI {
+			host := testkit.Must(url.Parse(source.URL)).Host
+			login := base64.StdEncoding.EncodeToString([]byte("me:" + password))
+			withConfig := source
+			withConfig.Credentials.DockerConfig = fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, host, login)
+			expectVersion(t, newFetcher(), withConfig, "1.0.0")
+		}
+
+		// A login in the URL has to get as far as the list of versions, and stay out of the error.
+		source.URL = strings.Replace(source.URL, "//", "//me:"+password+"@", 1)
+		expectError(t, newFetcher(), withVersion(source, "9.x"), "none of the 1 versions")
+	})
+}
+
+func TestCredentialsStayWithTheirHost(t *testing.T) {
+	var otherHostSawLogin atomic.Bool
+	serveElsewhere := func(next http.Handler) string {
+		return serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "" {
+				otherHostSawLogin.Store(true)
+			}
+			next.ServeHTTP(w, r)
+		}))
+	}
+	redirectArchives := func(next http.Handler) http.Handler {
+		mirror := serveElsewhere(next)
+		return requireLogin(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if isArchive(r) {
+				http.Redirect(w, r, mirror+r.URL.Path, http.StatusTemporaryRedirect)
+				return
+			}
+			next.ServeHTTP(w, r)
+		}))
+	}
+	inRepositoryAndRegistry(t, web("1.0.0"), redirectArchives, func(t *testing.T, source fetch.Source) {
+		expectVersion(t, newFetcher(), withLogin(source, "me", password), "1.0.0")
+	})
+	testkit.Equal(t, "the login followed a redirect", false, otherHostSawLogin.Load())
+
+	archives := serveElsewhere(chartserver.Repository("", web("1.0.0")...))
+	index := serve(t, chartserver.Repository(archives+"/", web("1.0.0")...))
+	source := withLogin(inRepository(index), "me", password)
+	expectVersion(t, newFetcher(), source, "1.0.0")
+	testkit.Equal(t, "the login went to the host in the index", false, otherHostSawLogin.Load())
+
+	source.Credentials.PassToOtherHosts = true
+	expectVersion(t, newFetcher(), source, "1.0.0")
+	testkit.Equal(t, "the login was passed on request", true, otherHostSawLogin.Load())
+}
+
+func TestMutualTLS(t *testing.T) {
+	server := httptest.NewUnstartedServer(chartserver.Repository("", web("1.0.0")...))
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert, MinVersion: tls.VersionTLS13}
+	server.StartTLS()
+	defer server.Close()
+
+	source := inRepository(server.URL)
+	expectError(t, newFetcher(), source, "certificate")
+
+	source.Credentials.CA = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	expectError(t, newFetcher(), source, "index.yaml")
+
+	certificate, key, err := cert.GenerateSelfSignedCertKey("client", nil, nil)
+	testkit.Check(err)
+	source.Credentials.ClientCert = certificate
+	source.Credentials.ClientKey = key
+	expectVersion(t, newFetcher(), source, "1.0.0")
+}
+
+func TestSourcesDoNotPrintCredentials(t *testing.T) {
+	source := fetch.Source{Credentials: fetch.Credentials{Password: password}}
+	printed := fmt.Sprintf("%v %+[1]v %#[1]v %s", source, testkit.Must(json.Marshal(source)))
+	if strings.Contains(printed, password) {
+		t.Errorf("the password is in %s", printed)
+	}
+}

@@ -1,0 +1,97 @@
+package fetch
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+)
+
+// Kind is a kind of place that holds charts.
+type Kind string
+
+// The kinds of Source.
+const (
+	Local          Kind = "Local"
+	HelmRepository Kind = "HelmRepository"
+	OCI            Kind = "OCI"
+	Git            Kind = "Git"
+)
+
+// Source says where a chart is.
+//
+//	Kind            URL                     Chart                  Version
+//	Local           a folder or an archive  a path in the folder   unused
+//	HelmRepository  https://host/path       the chart's name       version or range
+//	OCI             oci://host/path         appended to URL        tag, range or digest
+//	Git             https:// or ssh://      the chart's folder     branch, tag, range or commit
+//
+// An empty Version is the newest release, or HEAD. A local source with a Chart
+// reads nothing outside its URL.
+type Source struct {
+	Kind    Kind
+	URL     string
+	Chart   string
+	Version string
+	// Digest, as "sha256:...", pins a chart archive or an OCI manifest.
+	Digest string
+	// Files are further files to return: paths from the root of a Git
+	// repository or a local folder, or from the root of a packaged chart.
+	Files []string
+	// PlainHTTP reaches an OCI registry without TLS.
+	PlainHTTP bool
+	// Credentials are left out when a Source is printed or encoded as JSON.
+	Credentials Credentials `json:"-"`
+}
+
+// Credentials give access to a Source. Passwords and tokens go only to its own host.
+type Credentials struct {
+	// Username and Password are a login for HTTP, for a registry or for Git.
+	Username, Password string
+	// BearerToken serves Git over HTTP.
+	BearerToken string
+	// DockerConfig is the content of a config.json. Its credential helpers are not run.
+	DockerConfig []byte
+	// CA holds PEM certificates to trust besides the system's.
+	CA []byte
+	// ClientCert and ClientKey are a PEM pair for mutual TLS.
+	ClientCert, ClientKey []byte
+	// SSHKey is a PEM private key, which Password unlocks. KnownHosts, in
+	// OpenSSH's format, defaults to the user's own file.
+	SSHKey, KnownHosts []byte
+	// PassToOtherHosts sends the password also to a host that a Helm repository's index names.
+	PassToOtherHosts bool
+}
+
+// String hides the credentials from logs.
+func (Credentials) String() string { return "[credentials]" }
+
+// GoString hides them from the %#v verb.
+func (c Credentials) GoString() string { return c.String() }
+
+// hasLogin reports whether there is a user name or a password.
+func (c Credentials) hasLogin() bool { return c.Username != "" || c.Password != "" }
+
+// forOtherHost keeps only what may go to any host: the CA, which is
+// public, and the docker config, which names the host for each of its logins.
+func (c Credentials) forOtherHost() Credentials {
+	return Credentials{CA: c.CA, DockerConfig: c.DockerConfig}
+}
+
+// withoutUserinfo moves a login out of the URL and into the credentials, so that no error shows it.
+func (s Source) withoutUserinfo() (Source, error) {
+	if s.Kind == Local || !strings.Contains(s.URL, "://") {
+		return s, nil
+	}
+	parsed, err := url.Parse(s.URL)
+	if err != nil {
+		return s, errors.New("the URL of the chart's source is not valid") // The cause would quote the URL.
+	}
+	// For SSH the user name is part of the address.
+	if parsed.User != nil && parsed.Scheme != "ssh" {
+		s.Credentials.Username = parsed.User.Username()
+		s.Credentials.Password, _ = parsed.User.Password()
+		parsed.User = nil
+		s.URL = parsed.String()
+	}
+	return s, nil
+}

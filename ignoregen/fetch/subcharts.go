@@ -1,0 +1,100 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+)
+
+// loadWithSubcharts loads the chart at dir, and adds the dependencies that its charts/ folder lacks.
+// The depth counts the file:// dependencies that led to this chart.
+func (f *Fetcher) loadWithSubcharts(
+	ctx context.Context, tree fs.FS, dir string, source Source, depth int,
+) (*chart.Chart, error) {
+	loaded, err := loadFolder(tree, dir)
+	if err != nil {
+		return nil, fmt.Errorf("loading the chart: %w", err)
+	}
+	present := loaded.Dependencies()
+	for _, need := range loaded.Metadata.Dependencies {
+		if slices.ContainsFunc(present, func(sub *chart.Chart) bool { return sub.Name() == need.Name }) {
+			continue
+		}
+		var sub *chart.Chart
+		relative, isFolder := strings.CutPrefix(need.Repository, "file://")
+		subDir := path.Join(dir, relative)
+		switch {
+		case !isFolder:
+			sub, err = f.fetchSubchart(ctx, need, loaded.Lock, source)
+		case depth >= maxDepth:
+			err = errorf(ErrLimit, "the charts depend on each other")
+		case path.IsAbs(relative) || !fs.ValidPath(subDir):
+			err = errors.New("its path leads out of the chart's source")
+		default:
+			sub, err = f.loadWithSubcharts(ctx, tree, subDir, source, depth+1)
+		}
+		if err != nil {
+			// Only the outermost subchart is named, or a loop of charts would name each of its turns.
+			if depth == 0 {
+				err = fmt.Errorf("subchart %s: %w", need.Name, err)
+			}
+			return nil, err
+		}
+		loaded.AddDependency(sub)
+	}
+	return loaded, nil
+}
+
+// fetchSubchart gets a dependency from its Helm repository or registry.
+func (f *Fetcher) fetchSubchart(
+	ctx context.Context, need *chart.Dependency, lock *chart.Lock, parent Source,
+) (*chart.Chart, error) {
+	location, err := url.Parse(need.Repository)
+	if err != nil || location.Host == "" {
+		return nil, errorf(ErrNotFound, "it is not in charts/, and Chart.yaml gives no URL for it")
+	}
+	source := Source{
+		Kind:        HelmRepository,
+		URL:         need.Repository,
+		Chart:       need.Name,
+		Version:     lockedVersion(need, lock),
+		PlainHTTP:   parent.PlainHTTP,
+		Credentials: parent.Credentials.forOtherHost(),
+	}
+	if location.Scheme == "oci" {
+		source.Kind = OCI
+	}
+	parentLocation, err := url.Parse(parent.URL)
+	if err == nil && sameOrigin(parentLocation, location) {
+		source.Credentials = parent.Credentials
+	}
+	result, err := f.Fetch(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	return result.Chart, nil
+}
+
+// lockedVersion returns the version in Chart.lock if that fits the dependency, and otherwise the dependency's own.
+func lockedVersion(need *chart.Dependency, lock *chart.Lock) string {
+	if lock == nil {
+		return need.Version
+	}
+	version := need.Version
+	for _, locked := range lock.Dependencies {
+		if locked == nil || locked.Name != need.Name || locked.Repository != need.Repository {
+			continue
+		}
+		if picked, err := pickVersion(need.Version, []string{locked.Version}); err == nil {
+			version = picked
+		}
+	}
+	return version
+}
