@@ -1,11 +1,10 @@
 package harness
 
 import (
-	"encoding/base64"
-	"errors"
 	"slices"
 	"strings"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -15,41 +14,38 @@ import (
 	"github.com/argobridge/argobridge/naming"
 )
 
-func (c *check) addEntity(object *unstructured.Unstructured) {
-	entity := Entity{Kind: kindOf(object), Name: object.GetName(), HarnessName: object.GetName()}
-	field, visible := "", true
-	var generated map[string][]string
+// addEntity checks the object and adds it to the plan, if it is of a kind that Harness imports.
+func (c *checker) addEntity(object *unstructured.Unstructured) {
+	entity := Entity{Kind: kindOf(object), Name: object.GetName()}
 	switch entity.Kind {
 	case kindApplication, kindApplicationSet:
-		template := templateOf(object)
-		field = template + "/spec/project"
-		entity.ArgoProject = jsontree.Get[string](object.Object, jsontree.Split(field)...)
-		if namespace := object.GetNamespace(); namespace != "" && namespace != c.Agent.Namespace {
-			entity.HarnessName = namespace + "/" + entity.Name
-		}
-		generated = c.checkLabels(object, &entity)
-		c.checkPermitted(object, entity.ArgoProject)
-		if entity.Kind == kindApplication && c.Agent.OwnArgoCD && len(entity.HarnessName) > validation.LabelValueMaxLength {
-			c.report(finding.LongName, finding.Warning, finding.ObjectOf(object), "/metadata/name",
-				"Harness's own Argo CD tracks by a label, which holds 63 characters, so a sync will fail. Shorten the name, or track by annotation.")
-		}
+		c.addApplication(object, entity)
 	case kindRepository, kindCluster:
-		entity.ArgoProject, field = secretKey(object, "project"), "/data/project"
-		if entity.HarnessName = secretKey(object, "name"); entity.HarnessName == "" {
-			visible = false
-			c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), "/data/name", "The Secret has no key name, so Harness will not show it. Add one.")
-		}
-		if namespace := object.GetNamespace(); namespace != "" && namespace != c.Agent.Namespace {
-			visible = false
-			c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), "/metadata/namespace", "Argo CD reads such Secrets only in %s. Move it there.", c.Agent.Namespace)
-		}
-		if entity.Kind == kindRepository {
-			entity.HarnessName = naming.RepositoryStem(secretKey(object, "url")) + "_*"
-		}
-	default:
-		return
+		c.addSecret(object, entity)
 	}
-	if target, mapped := c.targets[entity.ArgoProject]; mapped && visible {
+}
+
+// addApplication adds an Application or an ApplicationSet, and the services and environments that it names.
+func (c *checker) addApplication(object *unstructured.Unstructured, entity Entity) {
+	projectField := applicationPointer(object) + "/spec/project"
+	entity.ArgoProject = jsontree.Get[string](object.Object, jsontree.Split(projectField)...)
+	entity.HarnessName = entity.Name
+	if c.isElsewhere(object) {
+		entity.HarnessName = object.GetNamespace() + "/" + entity.Name
+	}
+	valid, generated := c.checkLabels(object)
+	entity.Service = valid[identifier.ServiceLabel]
+	entity.Environment = valid[identifier.EnvironmentLabel]
+	c.checkPermitted(object, entity.ArgoProject)
+
+	trackedByLabel := entity.Kind == kindApplication && c.Agent.OwnArgoCD
+	if trackedByLabel && len(entity.HarnessName) > validation.LabelValueMaxLength {
+		c.findings.Warn(finding.LongName, placeIn(object, "/metadata/name"),
+			"Harness's own Argo CD tracks by a label, which holds 63 characters, so a sync will fail. "+
+				"Shorten the name, or track by annotation.")
+	}
+
+	if target, mapped := c.accepted[entity.ArgoProject]; mapped {
 		entity.Org, entity.Project = target.Org, target.Project
 		for _, id := range append(generated[identifier.ServiceLabel], entity.Service) {
 			c.plan.Services = addLink(c.plan.Services, target, id, c.Services)
@@ -57,87 +53,71 @@ func (c *check) addEntity(object *unstructured.Unstructured) {
 		for _, id := range append(generated[identifier.EnvironmentLabel], entity.Environment) {
 			c.plan.Environments = addLink(c.plan.Environments, target, id, c.Environments)
 		}
-	} else if !mapped {
-		c.reportUnmapped(object, field, entity.ArgoProject)
+	} else {
+		c.reportUnmapped(object, projectField, entity.ArgoProject)
 	}
 	c.plan.Entities = append(c.plan.Entities, entity)
 }
 
-func (c *check) reportUnmapped(object *unstructured.Unstructured, field, project string) {
+// addSecret adds a repository or a cluster.
+func (c *checker) addSecret(secret *unstructured.Unstructured, entity Entity) {
+	entity.ArgoProject = secretValue(secret, "project")
+	entity.HarnessName = secretValue(secret, "name")
+	visible := true
+	if entity.HarnessName == "" {
+		visible = false
+		c.findings.Warn(finding.Invisible, placeIn(secret, "/data/name"),
+			"The Secret has no key name, so Harness will not show it. Add one.")
+	}
+	if c.isElsewhere(secret) {
+		visible = false
+		c.findings.Warn(finding.Invisible, placeIn(secret, "/metadata/namespace"),
+			"Argo CD reads such Secrets only in %s. Move it there.", c.Agent.Namespace)
+	}
+	if entity.Kind == kindRepository {
+		entity.HarnessName = naming.RepositoryStem(secretValue(secret, "url")) + "_*"
+	}
+
+	target, mapped := c.accepted[entity.ArgoProject]
 	switch {
-	case project == "" && secretKey(object, "server") == "https://kubernetes.default.svc":
-		// The local cluster takes the agent's scope.
+	case !mapped:
+		c.reportUnmapped(secret, "/data/project", entity.ArgoProject)
+	case visible:
+		entity.Org, entity.Project = target.Org, target.Project
+	}
+	c.plan.Entities = append(c.plan.Entities, entity)
+}
+
+// reportUnmapped reports an object whose project, which is in the given field, has no mapping that works.
+func (c *checker) reportUnmapped(object *unstructured.Unstructured, field, project string) {
+	at := placeIn(object, field)
+	switch {
+	case project == "" && secretValue(object, "server") == argov1.KubernetesInternalAPIServerAddr:
+		// The local cluster needs no project, because it takes the agent's scope.
 	case project == "":
-		c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), field, "The object has no project, so Harness will not show it. Give it one that is mapped.")
+		c.findings.Warn(finding.Invisible, at,
+			"The object has no project, so Harness will not show it. Give it one that is mapped.")
 	case isTemplated(project):
-		c.report(finding.Invisible, finding.Info, finding.ObjectOf(object), field, "The project is a template. Each project that it yields has to be mapped.")
+		c.findings.Inform(finding.Invisible, at,
+			"The project is a template. Each project that it yields has to be mapped.")
 	case len(c.Mappings) > 0:
-		c.report(finding.Invisible, finding.Warning, finding.ObjectOf(object), field,
-			"Argo CD project %s has no mapping that works, so Harness will not show the object. Map it to a Harness organization and project.", project)
+		c.findings.Warn(finding.Invisible, at,
+			"Argo CD project %s has no mapping that works, so Harness will not show the object. "+
+				"Map it to a Harness organization and project.", project)
 	}
 }
 
+// addLink adds the service or environment with that ID to links, unless the ID is empty or it is there already.
 func addLink(links []Link, target Mapping, id string, existing []string) []Link {
-	link := Link{Org: target.Org, Project: target.Project, ID: id}
-	// A scoped one cannot be created, only linked.
-	link.Exists = strings.Contains(id, ".") || slices.Contains(existing, id) || slices.Contains(existing, target.target()+"/"+id)
-	if id == "" || slices.Contains(links, link) {
+	if id == "" {
+		return links
+	}
+	// Harness cannot create one with a scope, such as org.prod, so that has to exist.
+	isScoped := strings.Contains(id, ".")
+	isListed := slices.Contains(existing, id) || slices.Contains(existing, target.harnessProject()+"/"+id)
+	link := Link{Org: target.Org, Project: target.Project, ID: id, Exists: isScoped || isListed}
+	if slices.Contains(links, link) {
 		return links
 	}
 	return append(links, link)
-}
-
-// templateOf returns the pointer to the Application in an object: itself, or an ApplicationSet's template.
-func templateOf(object *unstructured.Unstructured) string {
-	if object.GetKind() == kindApplicationSet {
-		return "/spec/template"
-	}
-	return ""
-}
-
-func isTemplated(text string) bool { return strings.Contains(text, "{{") }
-
-func secretKey(secret *unstructured.Unstructured, key string) string {
-	if value := jsontree.Get[string](secret.Object, "stringData", key); value != "" {
-		return value
-	}
-	decoded, _ := base64.StdEncoding.DecodeString(jsontree.Get[string](secret.Object, "data", key)) // as good as absent
-	return strings.TrimSpace(string(decoded))
-}
-
-// checkExpressions reports the secret expressions that Harness will leave as they are.
-func (c *check) checkExpressions(object *unstructured.Unstructured) {
-	jsontree.Walk(object.Object, "", func(pointer string, value any) {
-		text, _ := value.(string)
-		if jsontree.Within(pointer, "/status") || strings.HasSuffix(pointer, "last-applied-configuration") {
-			return // copies of the spec
-		}
-		encoded := false
-		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && object.GetKind() == "Secret" && jsontree.Within(pointer, "/data") {
-			text, encoded = string(decoded), true
-		}
-		if !strings.Contains(text, "<") {
-			return
-		}
-		for _, e := range identifier.FindSecretExpressions(object.GetKind(), text) {
-			report := func(severity finding.Severity, message string) {
-				c.report(finding.SecretExpression, severity, finding.ObjectOf(object), pointer, "%s", message)
-			}
-			switch outside := errors.Is(e.Err, identifier.ErrOutsideSecret); {
-			case outside && strings.Contains(pointer, "/plugin/"):
-				report(finding.Info, "The secret expression goes to a plugin. It resolves only if it ends up in a Secret, and is not base64-encoded.")
-			case outside && strings.Contains(pointer, "/helm/"):
-				report(finding.Error, "The secret expression will stay as it is: Harness resolves it in a plugin, and a source with helm cannot have one. "+
-					"Use argocd-harness-plugin with HELM_ARGS.")
-			case outside:
-				report(finding.Error, "The secret expression will stay as it is: Harness resolves them only in Secrets. Move it into one.")
-			case e.Err != nil:
-				report(finding.Error, "It will stay as it is: "+e.Err.Error()+". Mend it.")
-			case c.Agent.predatesExpressions():
-				report(finding.Error, "The secret expression will stay as it is: agents resolve them from version 0.105. Upgrade the agent.")
-			case encoded:
-				report(finding.Error, "The secret expression is base64-encoded, so Harness will not see it. Move it to stringData.")
-			}
-		}
-	})
 }

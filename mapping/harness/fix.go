@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/argobridge/argobridge/identifier"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
@@ -22,35 +22,51 @@ func Fix(manifests []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var labels []labelNode
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, yamlstream.Chunk{Line: 1}.Explain(err)
-		}
-		labels = append(labels, findLabels(&document)...)
+	labels, err := parseLabels(text)
+	if err != nil {
+		return nil, err
 	}
-	values := map[string][]string{}
+	valuesByKey := map[string][]string{}
 	for _, label := range labels {
-		values[label.key] = append(values[label.key], label.text())
+		valuesByKey[label.key] = append(valuesByKey[label.key], label.text())
 	}
-	repairs := repairsFor(values)
+	repairs := repairsFor(valuesByKey)
+
 	lines := bytes.Split([]byte(text), []byte("\n"))
+	// A repair shifts the rest of its line, so the labels are taken from the back.
 	for _, label := range slices.Backward(labels) {
-		if label.isRepairable() && label.value.Line <= len(lines) {
-			lines[label.value.Line-1] = label.replaceIn(lines[label.value.Line-1], repairs[label.key][label.text()])
+		i := label.value.Line - 1
+		if label.isRepairable() && i < len(lines) {
+			lines[i] = label.replaceIn(lines[i], repairs[label.key][label.text()])
 		}
 	}
 	return bytes.Join(lines, []byte("\n")), nil
 }
 
+// parseLabels returns the Harness labels in all documents, in the order of the text.
+func parseLabels(text string) ([]labelNode, error) {
+	var labels []labelNode
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return labels, nil
+		}
+		if err != nil {
+			return nil, yamlstream.Chunk{Line: 1}.Explain(err)
+		}
+		labels = append(labels, findLabels(&document)...)
+	}
+}
+
+// labelNode is a Harness label in the text of a manifest.
 type labelNode struct {
 	key   string
 	value *yaml.Node
 }
 
+// text returns the value, or the value that it is an alias of.
 func (l labelNode) text() string {
 	if l.value.Kind == yaml.AliasNode {
 		return l.value.Alias.Value
@@ -59,39 +75,73 @@ func (l labelNode) text() string {
 }
 
 func (l labelNode) isRepairable() bool {
-	problems := identifier.CheckLabels(map[string]string{l.key: l.text()})
-	return len(problems) > 0 && problems[0].Kind == identifier.ProblemInvalid && !isTemplated(l.text()) && l.text() != ""
+	value := l.text()
+	return value != "" && !isTemplated(value) && isInvalidValue(value)
 }
 
-// replaceIn leaves the line alone unless the value stands on it, plainly: one
-// with an anchor is other fields' too, and a block would need its lines redone.
+// replaceIn returns the line with the repaired value. It leaves the line alone unless the value stands
+// on it plainly: a value with an anchor belongs to other fields too, and a block spans several lines.
 func (l labelNode) replaceIn(line []byte, repaired string) []byte {
+	// The parser counts columns in characters, from 1.
 	runes := []rune(string(line))
-	before, rest := string(runes[:min(l.value.Column-1, len(runes))]), string(runes[min(l.value.Column-1, len(runes)):])
-	spelled := l.value.Value
+	column := min(l.value.Column-1, len(runes))
+	before, rest := string(runes[:column]), string(runes[column:])
+
+	oldText, newText := l.spellings(repaired)
+	after, found := strings.CutPrefix(rest, oldText)
+	if !found {
+		return line
+	}
+	return []byte(before + newText + after)
+}
+
+// spellings returns the value as it stands in the text, and the repaired value in the same style.
+func (l labelNode) spellings(repaired string) (oldText, newText string) {
+	value := l.value.Value
 	switch {
 	case l.value.Kind == yaml.AliasNode:
-		spelled, repaired = "*"+spelled, strconv.Quote(repaired)
+		return "*" + value, strconv.Quote(repaired)
 	case l.value.Style == yaml.DoubleQuotedStyle:
-		spelled, repaired = strconv.Quote(spelled), strconv.Quote(repaired)
+		return strconv.Quote(value), strconv.Quote(repaired)
 	case l.value.Style == yaml.SingleQuotedStyle:
-		spelled, repaired = "'"+strings.ReplaceAll(spelled, "'", "''")+"'", "'"+repaired+"'"
-	default:
-		plain, _ := yamlstream.Marshal(repaired) // quotes a word such as "on"
-		repaired = strings.TrimSpace(string(plain))
+		return "'" + strings.ReplaceAll(value, "'", "''") + "'", "'" + repaired + "'"
 	}
-	if after, found := strings.CutPrefix(rest, spelled); found {
-		return []byte(before + repaired + after)
-	}
-	return line
+	plain, _ := yamlstream.Marshal(repaired) // This adds quotes to a word such as "on".
+	return value, strings.TrimSpace(string(plain))
 }
 
+// findLabels returns the Harness labels of the Applications under node, in the order of the text.
+func findLabels(node *yaml.Node) []labelNode {
+	switch child(node, "kind").Value {
+	case kindApplication:
+		return harnessLabels(child(node, "metadata", "labels"))
+	case kindApplicationSet:
+		return harnessLabels(child(node, "spec", "template", "metadata", "labels"))
+	}
+	var found []labelNode
+	for _, inner := range node.Content {
+		found = append(found, findLabels(inner)...)
+	}
+	return found
+}
+
+func harnessLabels(labels *yaml.Node) []labelNode {
+	var found []labelNode
+	for key, value := range entries(labels) {
+		if isHarnessLabel(key) {
+			found = append(found, labelNode{key: key, value: value})
+		}
+	}
+	return found
+}
+
+// child follows keys from node, and returns an empty node if one is missing. Of a repeated key the last counts.
 func child(node *yaml.Node, keys ...string) *yaml.Node {
-	for _, key := range keys {
+	for _, wanted := range keys {
 		next := &yaml.Node{}
-		for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-			if node.Content[i].Value == key {
-				next = node.Content[i+1]
+		for key, value := range entries(node) {
+			if key == wanted {
+				next = value
 			}
 		}
 		node = next
@@ -99,24 +149,16 @@ func child(node *yaml.Node, keys ...string) *yaml.Node {
 	return node
 }
 
-// findLabels returns the Harness labels of the Applications under node, in the order of the text.
-func findLabels(node *yaml.Node) []labelNode {
-	var found []labelNode
-	labels := child(node, "metadata", "labels")
-	switch child(node, "kind").Value {
-	case kindApplicationSet:
-		labels = child(node, "spec", "template", "metadata", "labels")
-	case kindApplication:
-	default:
-		for _, inner := range node.Content {
-			found = append(found, findLabels(inner)...)
+// entries yields the keys and values of a map, and nothing for any other node.
+func entries(node *yaml.Node) iter.Seq2[string, *yaml.Node] {
+	return func(yield func(string, *yaml.Node) bool) {
+		if node.Kind != yaml.MappingNode {
+			return
 		}
-		return found
-	}
-	for i := 0; labels.Kind == yaml.MappingNode && i+1 < len(labels.Content); i += 2 {
-		if key := labels.Content[i].Value; key == identifier.ServiceLabel || key == identifier.EnvironmentLabel {
-			found = append(found, labelNode{key, labels.Content[i+1]})
+		for i := 0; i+1 < len(node.Content); i += 2 {
+			if !yield(node.Content[i].Value, node.Content[i+1]) {
+				return
+			}
 		}
 	}
-	return found
 }

@@ -1,19 +1,9 @@
-// Package harness says what an import of Argo CD's entities into Harness GitOps
-// will do, and what about it will fail without a message.
-//
-// Nothing here was tried on a live Harness. docs/harness.md keeps what Harness
-// documents apart from what is inferred.
 package harness
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -39,9 +29,10 @@ func ParseMapping(text string) (Mapping, error) {
 }
 
 // String is the inverse of [ParseMapping].
-func (m Mapping) String() string { return m.ArgoProject + "=" + m.target() }
+func (m Mapping) String() string { return m.ArgoProject + "=" + m.harnessProject() }
 
-func (m Mapping) target() string { return m.Org + "/" + m.Project }
+// harnessProject returns "ORG/PROJECT".
+func (m Mapping) harnessProject() string { return m.Org + "/" + m.Project }
 
 // Agent describes the GitOps agent. The zero value is an account's agent on an existing Argo CD.
 type Agent struct {
@@ -68,11 +59,13 @@ type Options struct {
 
 // Plan is what the import will do.
 type Plan struct {
+	// Mappings are those of the options that will work.
 	Mappings []Mapping `json:"mappings"`
 	// Entities are in input order, and those that stay invisible have no Org and Project.
-	Entities     []Entity `json:"entities"`
-	Services     []Link   `json:"services"`
-	Environments []Link   `json:"environments"`
+	Entities []Entity `json:"entities"`
+	// Services and Environments are those that the visible Applications name.
+	Services     []Link `json:"services"`
+	Environments []Link `json:"environments"`
 	// Agent has the settings that fit the Services, if they were among the objects.
 	Agent *AgentSettings `json:"agent,omitempty"`
 }
@@ -96,7 +89,7 @@ type Link struct {
 	Org     string `json:"org"`
 	Project string `json:"project"`
 	ID      string `json:"id"`
-	// Exists is set if it is linked, and not created.
+	// Exists is set if Harness has it already and will only link it. If not, Harness will create it.
 	Exists bool `json:"exists"`
 }
 
@@ -104,65 +97,4 @@ type Link struct {
 type Result struct {
 	Plan     Plan      `json:"plan"`
 	Findings []Finding `json:"findings"`
-}
-
-// Check plans the import of an Argo CD namespace's objects. It fails only for an agent that cannot be.
-func Check(objects []*unstructured.Unstructured, opts Options) (*Result, error) {
-	if opts.Agent.Project != "" && opts.Agent.Org == "" {
-		return nil, errors.New("a project's agent needs its organization too")
-	}
-	c := &check{Options: opts, byKind: map[string][]*unstructured.Unstructured{}, targets: map[string]Mapping{}}
-	c.plan = Plan{Mappings: []Mapping{}, Entities: []Entity{}, Services: []Link{}, Environments: []Link{}}
-	for _, object := range objects {
-		c.byKind[kindOf(object)] = append(c.byKind[kindOf(object)], object)
-	}
-	c.readProjects()
-	c.planRepairs()
-	c.checkMappings()
-	for _, object := range objects {
-		c.addEntity(object)
-		c.checkExpressions(object)
-	}
-	c.checkAgent()
-	return &Result{Plan: c.plan, Findings: finding.Sorted(c.findings)}, nil
-}
-
-type check struct {
-	Options
-	byKind   map[string][]*unstructured.Unstructured
-	projects map[string]*argov1.AppProject
-	// targets has the mappings that will work, by Argo CD project.
-	targets  map[string]Mapping
-	repairs  map[string]map[string]string
-	plan     Plan
-	findings []Finding
-}
-
-const (
-	kindApplication    = "Application"
-	kindApplicationSet = "ApplicationSet"
-	kindProject        = "AppProject"
-	kindRepository     = "Repository"
-	kindCluster        = "Cluster"
-)
-
-// kindOf tells Argo CD's Secrets apart, and other groups' kinds from Argo CD's of the same name.
-func kindOf(object *unstructured.Unstructured) string {
-	switch kind := object.GroupVersionKind().GroupKind(); {
-	case kind.Group == "argoproj.io":
-		return kind.Kind
-	case kind.String() != "Secret":
-		return kind.Group + "/" + kind.Kind
-	}
-	switch jsontree.Get[string](object.Object, "metadata", "labels", "argocd.argoproj.io/secret-type") {
-	case "repository":
-		return kindRepository
-	case "cluster":
-		return kindCluster
-	}
-	return "/Secret"
-}
-
-func (c *check) report(code string, severity finding.Severity, object finding.Object, field, format string, args ...any) {
-	c.findings = append(c.findings, Finding{Code: code, Severity: severity, Object: object, Field: field, Message: fmt.Sprintf(format, args...)})
 }

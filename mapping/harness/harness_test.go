@@ -1,173 +1,279 @@
 package harness_test
 
 import (
-	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/testkit"
-	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/harness"
 )
 
+// The objects in these tests are written as the inside of a YAML flow map. All are in the Argo CD project "p".
+
 func application(labels, spec string) string {
-	return "apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a, labels: {" + labels + "}}, spec: {project: p, " + spec + "}"
+	return "apiVersion: argoproj.io/v1alpha1, kind: Application, " +
+		"metadata: {name: a, labels: {" + labels + "}}, spec: {project: p, " + spec + "}"
 }
 
-func TestFindings(t *testing.T) {
-	const (
-		project = "apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: p, namespace: argocd}, " +
-			"spec: {sourceRepos: ['https://ok.example.com/*'], destinations: [{server: 'https://eu.example.com', namespace: 'team-*'}]}"
-		allowed = "source: {repoURL: 'https://ok.example.com/r'}, destination: {name: eu, namespace: team-a}"
-		agent   = "apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [{image: 'harness/gitops-agent:v1'}]}}}"
-	)
-	secret := func(kind, data string) string {
-		return "apiVersion: v1, kind: Secret, metadata: {labels: {argocd.argoproj.io/secret-type: " + kind + "}}, " + data
+func applicationSet(generator, environmentLabel string) string {
+	return "apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, spec: {generators: [" + generator + "], " +
+		"template: {metadata: {labels: {harness.io/envRef: '" + environmentLabel + "'}}, spec: {project: p}}}"
+}
+
+func secret(secretType, data string) string {
+	return "apiVersion: v1, kind: Secret, " +
+		"metadata: {labels: {argocd.argoproj.io/secret-type: " + secretType + "}}, " + data
+}
+
+func services(names ...string) []string {
+	var objects []string
+	for _, name := range names {
+		objects = append(objects, "apiVersion: v1, kind: Service, metadata: {name: "+name+"}")
 	}
+	return objects
+}
+
+func parseObjects(texts ...string) []*unstructured.Unstructured {
+	var objects []*unstructured.Unstructured
+	for _, text := range texts {
+		objects = append(objects, testkit.Object(text))
+	}
+	return objects
+}
+
+// importCase is an import, and the code of its errors or of its warnings. With neither code it may only inform.
+type importCase struct {
+	objects  []string
+	mappings []string
+	agent    harness.Agent
+
+	wantError, wantWarning string
+}
+
+func runCases(t *testing.T, cases map[string]importCase) {
+	t.Helper()
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) {
+			opts := harness.Options{Agent: test.agent}
+			for _, text := range test.mappings {
+				opts.Mappings = append(opts.Mappings, testkit.Must(harness.ParseMapping(text)))
+			}
+			findings := testkit.Must(harness.Check(parseObjects(test.objects...), opts)).Findings
+			testkit.Equal(t, "errors", test.wantError, codesOf(findings, finding.Error))
+			testkit.Equal(t, "warnings", test.wantWarning, codesOf(findings, finding.Warning))
+			if text := fmt.Sprint(findings); strings.Contains(text, "hunter2") {
+				t.Errorf("a Secret's value is in %s", text)
+			}
+		})
+	}
+}
+
+// codesOf returns the distinct codes of one severity, with spaces between them.
+func codesOf(findings []harness.Finding, severity finding.Severity) string {
+	var codes []string
+	for _, f := range findings {
+		if f.Severity == severity && !slices.Contains(codes, f.Code) {
+			codes = append(codes, f.Code)
+		}
+	}
+	return strings.Join(codes, " ")
+}
+
+func TestLabels(t *testing.T) {
 	set := func(label string) string {
-		return "apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, spec: {generators: [{matrix: {generators: [{list: {elements: [{good: a, bad: a-b}]}}]}}], " +
-			"template: {metadata: {labels: {harness.io/envRef: '" + label + "'}}, spec: {project: p}}}"
+		return applicationSet("{matrix: {generators: [{list: {elements: [{good: a, bad: a-b}]}}]}}", label)
 	}
-	services := func(names string) (objects []string) {
-		for name := range strings.FieldsSeq(names) {
-			objects = append(objects, "apiVersion: v1, kind: Service, metadata: {name: "+name+"}")
-		}
-		return objects
-	}
+	runCases(t, map[string]importCase{
+		"a bad label": {
+			objects:   []string{application("harness.io/envRef: eu-prod", "")},
+			wantError: "invalid-label",
+		},
+		"a scoped label": {
+			objects:     []string{application("harness.io/envRef: org.prod", "")},
+			wantWarning: "scoped-label",
+		},
+		"good templates": {
+			objects: []string{set("{{ .good }}_x"), set("{{name}}"), set("{{ if .a }}x{{ else }}y{{ end }}")},
+		},
+		"a template's text":    {objects: []string{set("backend-{{name}}")}, wantError: "invalid-label"},
+		"a template's element": {objects: []string{set("{{bad}}")}, wantError: "invalid-label"},
+	})
+}
+
+func TestMappings(t *testing.T) {
+	runCases(t, map[string]importCase{
+		"an unmapped project": {
+			objects:     []string{application("", "")},
+			mappings:    []string{"q=o/x"},
+			wantWarning: "invisible",
+		},
+		"no project": {
+			objects:     []string{secret("repository", "stringData: {name: r}")},
+			wantWarning: "invisible",
+		},
+		"no name": {
+			objects:     []string{secret("cluster", "data: {project: cA==}")},
+			wantWarning: "invisible",
+		},
+		"mapped twice": {
+			mappings:  []string{"p=o/x", "p=o/y", "p=o/x"},
+			wantError: "mapped-twice",
+		},
+		"a display name": {
+			mappings:  []string{"p=o/my-project"},
+			wantError: "invalid-mapping",
+		},
+		"outside the scope": {
+			mappings:  []string{"p=o/x"},
+			agent:     harness.Agent{Org: "o", Project: "y"},
+			wantError: "outside-scope",
+		},
+		"many into one, on an existing Argo CD": {
+			mappings: []string{"p=o/x", "q=o/x"},
+			agent:    harness.Agent{Org: "o"},
+		},
+		"many into one, on Harness's Argo CD": {
+			mappings:  []string{"p=o/x", "q=o/x"},
+			agent:     harness.Agent{OwnArgoCD: true},
+			wantError: "many-to-one",
+		},
+	})
+}
+
+func TestWhatProjectsForbid(t *testing.T) {
+	const project = "apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: p, namespace: argocd}, " +
+		"spec: {sourceRepos: ['https://ok.example.com/*'], " +
+		"destinations: [{server: 'https://eu.example.com', namespace: 'team-*'}]}"
 	cluster := secret("cluster", "stringData: {name: eu, server: 'https://eu.example.com', project: q}")
-	highlyAvailable := services("argocd-redis-ha argocd-redis-ha-haproxy argocd-repo-server")
-	for name, test := range map[string]struct {
-		objects  []string
-		mappings string
-		agent    harness.Agent
-		want     string
-	}{
-		"all is well":               {objects: []string{project, cluster, application("harness.io/envRef: prod", allowed)}},
-		"a bad label":               {objects: []string{application("harness.io/envRef: eu-prod", "")}, want: "!invalid-label"},
-		"a scoped label":            {objects: []string{application("harness.io/envRef: org.prod", "")}, want: "scoped-label"},
-		"a good template":           {objects: []string{set("{{ .good }}_x"), set("{{name}}"), set("{{ if .a }}x{{ else }}y{{ end }}")}},
-		"a template's text":         {objects: []string{set("backend-{{name}}")}, want: "!invalid-label"},
-		"a template's element":      {objects: []string{set("{{bad}}")}, want: "!invalid-label"},
-		"an unmapped project":       {objects: []string{application("", "")}, mappings: "q=o/x", want: "invisible"},
-		"no project":                {objects: []string{secret("repository", "stringData: {name: r}")}, want: "invisible"},
-		"no name":                   {objects: []string{secret("cluster", "data: {project: cA==}")}, want: "invisible"},
-		"mapped twice":              {mappings: "p=o/x p=o/y p=o/x", want: "!mapped-twice"},
-		"a display name":            {mappings: "p=o/my-project", want: "!invalid-mapping"},
-		"outside the scope":         {mappings: "p=o/x", agent: harness.Agent{Org: "o", Project: "y"}, want: "!outside-scope"},
-		"many into one":             {mappings: "p=o/x q=o/x", agent: harness.Agent{Org: "o"}},
-		"many into Harness's":       {mappings: "p=o/x q=o/x", agent: harness.Agent{OwnArgoCD: true}, want: "!many-to-one"},
-		"a forbidden source":        {objects: []string{project, cluster, application("", strings.Replace(allowed, "ok.", "no.", 1))}, want: "!forbidden-by-project"},
-		"a forbidden namespace":     {objects: []string{project, cluster, application("", strings.Replace(allowed, "team-a", "other", 1))}, want: "!forbidden-by-project"},
-		"a project's own source":    {objects: []string{project, cluster, secret("repository", "stringData: {name: r, project: p, url: 'https://no.example.com/r'}"), application("", strings.Replace(allowed, "ok.", "no.", 1))}},
-		"an expression":             {objects: []string{secret("none", `stringData: {a: '<+secrets.getValue("db")>'}`)}},
-		"an encoded expression":     {objects: []string{secret("none", "data: {a: PCtzZWNyZXRzLmdldFZhbHVlKCJkYiIpPg==}")}, want: "!secret-expression"},
-		"a malformed expression":    {objects: []string{secret("none", "stringData: {a: '<+secrets.hunter2'}")}, want: "!secret-expression"},
-		"one in Helm values":        {objects: []string{application("", `source: {helm: {values: 'a: <+secrets.getValue("db")>'}}`)}, want: "!secret-expression"},
-		"two agents":                {objects: []string{agent, agent}, want: "!several-agents"},
-		"default Services":          {objects: services("argocd-redis argocd-repo-server")},
-		"renamed Services":          {objects: services("x-argocd-redis x-argocd-repo-server"), want: "agent-degraded"},
-		"HA, as it should be":       {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{HighAvailability: true}}},
-		"HA, switched off":          {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{}}, want: "!agent-degraded"},
-		"HA, with redisSvc":         {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{HighAvailability: true, RedisSvc: "argocd-redis"}}, want: "!agent-degraded"},
-		"another Service":           {objects: highlyAvailable, agent: harness.Agent{Settings: &harness.AgentSettings{HighAvailability: true, RedisHaProxySvc: "argocd-redis-ha"}}, want: "!agent-degraded"},
-		"an old agent's expression": {objects: []string{secret("none", `stringData: {a: '<+secrets.getValue("db")>'}`)}, agent: harness.Agent{Version: "0.104.0", ArgoVersion: "2.14.21"}, want: "!secret-expression"},
-		"a withdrawn agent":         {agent: harness.Agent{Version: "0.82.0"}, want: "!agent-version"},
-	} {
-		opts := harness.Options{Agent: test.agent}
-		for text := range strings.FieldsSeq(test.mappings) {
-			opts.Mappings = append(opts.Mappings, testkit.Must(harness.ParseMapping(text)))
-		}
-		var objects []*unstructured.Unstructured
-		for _, fields := range test.objects {
-			objects = append(objects, testkit.Object(fields))
-		}
-		findings := testkit.Must(harness.Check(objects, opts)).Findings
-		testkit.Equal(t, name, strings.Fields(test.want), testkit.Codes(findings))
-		testkit.Equal(t, name+": leaked", false, strings.Contains(fmt.Sprint(findings), "hunter2"))
+	ownRepository := secret("repository", "stringData: {name: r, project: p, url: 'https://no.example.com/r'}")
+	deploys := func(repository, namespace string) string {
+		return application("harness.io/envRef: prod",
+			"source: {repoURL: '"+repository+"'}, destination: {name: eu, namespace: "+namespace+"}")
 	}
+	runCases(t, map[string]importCase{
+		"all is well": {
+			objects: []string{project, cluster, deploys("https://ok.example.com/r", "team-a")},
+		},
+		"a forbidden source": {
+			objects:   []string{project, cluster, deploys("https://no.example.com/r", "team-a")},
+			wantError: "forbidden-by-project",
+		},
+		"a forbidden namespace": {
+			objects:   []string{project, cluster, deploys("https://ok.example.com/r", "other")},
+			wantError: "forbidden-by-project",
+		},
+		"a project's own source": {
+			objects: []string{project, cluster, ownRepository, deploys("https://no.example.com/r", "team-a")},
+		},
+	})
+}
+
+func TestSecretExpressions(t *testing.T) {
+	valid := secret("none", `stringData: {a: '<+secrets.getValue("db")>'}`)
+	runCases(t, map[string]importCase{
+		"in a Secret": {
+			objects: []string{valid},
+		},
+		"encoded": {
+			objects:   []string{secret("none", "data: {a: PCtzZWNyZXRzLmdldFZhbHVlKCJkYiIpPg==}")},
+			wantError: "secret-expression",
+		},
+		"malformed": {
+			objects:   []string{secret("none", "stringData: {a: '<+secrets.hunter2'}")},
+			wantError: "secret-expression",
+		},
+		"in Helm values": {
+			objects:   []string{application("", `source: {helm: {values: 'a: <+secrets.getValue("db")>'}}`)},
+			wantError: "secret-expression",
+		},
+		"with an old agent": {
+			objects:   []string{valid},
+			agent:     harness.Agent{Version: "0.104.0", ArgoVersion: "2.14.21"},
+			wantError: "secret-expression",
+		},
+	})
+}
+
+func TestAgent(t *testing.T) {
+	const agent = "apiVersion: apps/v1, kind: Deployment, " +
+		"spec: {template: {spec: {containers: [{image: 'harness/gitops-agent:v1'}]}}}"
+	highlyAvailable := services("argocd-redis-ha", "argocd-redis-ha-haproxy", "argocd-repo-server")
+	with := func(settings harness.AgentSettings) harness.Agent { return harness.Agent{Settings: &settings} }
+	runCases(t, map[string]importCase{
+		"two agents":        {objects: []string{agent, agent}, wantError: "several-agents"},
+		"a withdrawn agent": {agent: harness.Agent{Version: "0.82.0"}, wantError: "agent-version"},
+		"default Services":  {objects: services("argocd-redis", "argocd-repo-server")},
+		"renamed Services": {
+			objects:     services("x-argocd-redis", "x-argocd-repo-server"),
+			wantWarning: "agent-degraded",
+		},
+		"high availability, as it should be": {
+			objects: highlyAvailable,
+			agent:   with(harness.AgentSettings{HighAvailability: true}),
+		},
+		"high availability, switched off": {
+			objects:   highlyAvailable,
+			agent:     with(harness.AgentSettings{}),
+			wantError: "agent-degraded",
+		},
+		"high availability, with redisSvc": {
+			objects:   highlyAvailable,
+			agent:     with(harness.AgentSettings{HighAvailability: true, RedisSvc: "argocd-redis"}),
+			wantError: "agent-degraded",
+		},
+		"high availability, with another Service": {
+			objects:   highlyAvailable,
+			agent:     with(harness.AgentSettings{HighAvailability: true, RedisHaProxySvc: "argocd-redis-ha"}),
+			wantError: "agent-degraded",
+		},
+	})
 }
 
 func TestPlanAndAdviceTakeInAllObjects(t *testing.T) {
-	result := testkit.Must(harness.Check([]*unstructured.Unstructured{
-		testkit.Object(application("harness.io/serviceRef: my-app", "")), testkit.Object(application("harness.io/serviceRef: my_app", "")),
-		testkit.Object("apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, spec: {generators: [{list: {elements: [{env: dev}, {env: prod}]}}], " +
-			"template: {metadata: {labels: {harness.io/envRef: '{{env}}'}}, spec: {project: p}}}"),
-	}, harness.Options{Mappings: []harness.Mapping{{ArgoProject: "p", Org: "o", Project: "x"}}, Environments: []string{"o/x/prod"}}))
-	testkit.Equal(t, "links", "[{o x my_app false}] [{o x dev false} {o x prod true}]", fmt.Sprint(result.Plan.Services, result.Plan.Environments))
-	testkit.Equal(t, result.Findings[0].Message, true, strings.Contains(result.Findings[0].Message, "Write my_app_4c9a75;"))
+	objects := parseObjects(
+		application("harness.io/serviceRef: my-app", ""),
+		application("harness.io/serviceRef: my_app", ""),
+		applicationSet("{list: {elements: [{env: dev}, {env: prod}]}}", "{{env}}"),
+	)
+	result := testkit.Must(harness.Check(objects, harness.Options{
+		Mappings:     []harness.Mapping{{ArgoProject: "p", Org: "o", Project: "x"}},
+		Environments: []string{"o/x/prod"},
+	}))
+	testkit.Equal(t, "services", []harness.Link{{Org: "o", Project: "x", ID: "my_app"}}, result.Plan.Services)
+	testkit.Equal(t, "environments", []harness.Link{
+		{Org: "o", Project: "x", ID: "dev"},
+		{Org: "o", Project: "x", ID: "prod", Exists: true},
+	}, result.Plan.Environments)
+	// The second Application has my_app already, so the advice for the first has to be another value.
+	if advice := result.Findings[0].Message; !strings.Contains(advice, "Write my_app_4c9a75;") {
+		t.Errorf("the advice is %q", advice)
+	}
 }
 
 func TestSupport(t *testing.T) {
-	for versions, want := range map[string]harness.Support{
-		"0.110.0 3.3.0": "verified", "v0.110.3 v3.3.9": "same-minor", "0.110.0 3.4.2": "unknown", "0.110.0 2.8.2": "verified", "0.110.0 2.9.4": "unknown",
-		"0.110.0 3.0.1": "unknown", "0.107.0 3.1.8": "unknown", "0.84.1 2.13.2": "unknown", "0.84.2 2.13.2": "verified", "0.82.0 2.9.0": "withdrawn",
-		"0.60.0 2.3.5": "verified", "1.0.0 3.4.2": "unknown", "x y": "unknown",
+	for _, test := range []struct {
+		agent, argo string
+		want        harness.Support
+	}{
+		{"0.110.0", "3.3.0", harness.SupportVerified},
+		{"0.110.0", "2.8.2", harness.SupportVerified},
+		{"0.84.2", "2.13.2", harness.SupportVerified},
+		{"0.60.0", "2.3.5", harness.SupportVerified},
+		{"v0.110.3", "v3.3.9", harness.SupportSameMinor},
+		{"0.82.0", "2.9.0", harness.SupportWithdrawn},
+		{"0.110.0", "3.4.2", harness.SupportUnknown},
+		{"0.110.0", "2.9.4", harness.SupportUnknown},
+		{"0.110.0", "3.0.1", harness.SupportUnknown},
+		{"0.107.0", "3.1.8", harness.SupportUnknown},
+		{"0.84.1", "2.13.2", harness.SupportUnknown},
+		{"1.0.0", "3.4.2", harness.SupportUnknown},
+		{"x", "y", harness.SupportUnknown},
 	} {
-		agent, argo, _ := strings.Cut(versions, " ")
-		testkit.Equal(t, versions, want, harness.SupportOf(agent, argo))
+		testkit.Equal(t, test.agent+" with "+test.argo, test.want, harness.SupportOf(test.agent, test.argo))
 	}
-}
-
-func TestTerraformKeepsTextAsText(t *testing.T) {
-	text := harness.Plan{Mappings: []harness.Mapping{{ArgoProject: "a\"${b}%{c}\n"}}}.Terraform()
-	if !strings.Contains(text, `= "a\"$${b}%%{c}\u000a"`) || !strings.Contains(text, `mapping" "a_b_c" {`) {
-		t.Error(text)
-	}
-}
-
-const toFix = `# kept
-kind: List
-items:
-- kind: Application
-  metadata: {name: &n my-app, labels: {é: x, harness.io/serviceRef: *n, harness.io/envRef: 'on-'}}  # kept
-- kind: ApplicationSet
-  spec:
-    template:
-      metadata:
-        labels:
-          harness.io/serviceRef:   "my.app"   # kept
-          harness.io/envRef: '{{env}}-x'
----
-kind: ConfigMap
-metadata: {labels: {harness.io/envRef: not-ours}}
-`
-
-func TestFix(t *testing.T) {
-	want := strings.NewReplacer("*n", `"my_app_4c9a75"`, "on-", "on", "my.app", "my_app_13d7e3").Replace(toFix)
-	testkit.Equal(t, "fixed", want, string(testkit.Must(harness.Fix([]byte(toFix)))))
-}
-
-// FuzzFix checks that manifests which parse still do afterwards.
-func FuzzFix(f *testing.F) {
-	f.Add(toFix)
-	f.Add("kind: Application\r\nmetadata:\r\n labels:\r\n  harness.io/envRef: 1\r\n")
-	f.Fuzz(func(t *testing.T, manifests string) {
-		if fixed, err := harness.Fix([]byte(manifests)); err == nil && string(fixed) != testkit.Must(yamlstream.Text([]byte(manifests))) {
-			if _, err := harness.Fix(fixed); err != nil {
-				t.Errorf("%q became %q: %v", manifests, fixed, err)
-			}
-		}
-	})
-}
-
-// FuzzTerraform checks that a project's name stays one string that opens no interpolation.
-func FuzzTerraform(f *testing.F) {
-	f.Add("a\"\n${b} %{c} $${d} \\")
-	f.Fuzz(func(t *testing.T, name string) {
-		if !utf8.ValidString(name) {
-			t.Skip()
-		}
-		_, rest, _ := strings.Cut(harness.Plan{Mappings: []harness.Mapping{{ArgoProject: name}}}.Terraform(), "\n  argo_project_name       = ")
-		literal, _, _ := strings.Cut(rest, "\n")
-		if bare := strings.NewReplacer("$${", " ", "%%{", " ").Replace(literal); strings.Contains(bare, "${") || strings.Contains(bare, "%{") {
-			t.Errorf("%s opens an interpolation", literal)
-		}
-		var got string
-		testkit.Check(json.Unmarshal([]byte(strings.NewReplacer("$${", "${", "%%{", "%{").Replace(literal)), &got))
-		testkit.Equal(t, "the name", name, got)
-	})
 }

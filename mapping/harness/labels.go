@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,125 +11,162 @@ import (
 
 	"github.com/argobridge/argobridge/identifier"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
+// These match parts of an ApplicationSet's template, in either of its two syntaxes.
 var (
 	templateAction = regexp.MustCompile(`\{\{.*?\}\}`)
 	endAction      = regexp.MustCompile(`\{\{-?\s*end\s*-?\}\}`)
-	parameterUse   = regexp.MustCompile(`\{\{-?\s*\.?([\w.]+)\s*-?\}\}`)
+	// parameterUse matches an action that only prints a parameter, and captures the parameter's name.
+	parameterUse = regexp.MustCompile(`\{\{-?\s*\.?([\w.]+)\s*-?\}\}`)
 )
 
+func isHarnessLabel(key string) bool {
+	return key == identifier.ServiceLabel || key == identifier.EnvironmentLabel
+}
+
+// isInvalidValue reports whether Harness or Kubernetes refuses the value for a Harness label. Both have the same rules.
+func isInvalidValue(value string) bool {
+	problems := identifier.CheckLabels(map[string]string{identifier.ServiceLabel: value})
+	return len(problems) > 0 && problems[0].Kind == identifier.ProblemInvalid
+}
+
 func labelsPointer(object *unstructured.Unstructured) string {
-	return templateOf(object) + "/metadata/labels"
+	return applicationPointer(object) + "/metadata/labels"
 }
 
 // labelsOf returns the labels that the object's Applications have, with any scalar as text.
 func labelsOf(object *unstructured.Unstructured) map[string]string {
 	labels := map[string]string{}
 	for key, value := range jsontree.Get[map[string]any](object.Object, jsontree.Split(labelsPointer(object))...) {
-		if labels[key] = ""; value != nil {
-			labels[key] = fmt.Sprint(value)
+		if value == nil {
+			value = ""
 		}
+		labels[key] = fmt.Sprint(value)
 	}
 	return labels
 }
 
-// repairsFor returns a valid value for each value of each Harness label, distinct ones for distinct ones.
-func repairsFor(values map[string][]string) map[string]map[string]string {
-	repairs := map[string]map[string]string{}
-	for key, list := range values {
+// labelRepairs has a valid value for each value of each Harness label, by the label's key and then the value.
+type labelRepairs map[string]map[string]string
+
+// repairsFor takes all values of each label at once, so that different values get different repairs.
+func repairsFor(valuesByKey map[string][]string) labelRepairs {
+	repairs := labelRepairs{}
+	for key, values := range valuesByKey {
 		repairs[key] = map[string]string{}
-		for i, repaired := range identifier.SuggestAll(list) {
-			repairs[key][list[i]] = repaired
+		for i, repaired := range identifier.SuggestAll(values) {
+			repairs[key][values[i]] = repaired
 		}
 	}
 	return repairs
 }
 
-func (c *check) planRepairs() {
-	values := map[string][]string{}
+// planRepairs works out the values that findings suggest, which are those that Fix would write.
+func (c *checker) planRepairs() {
+	valuesByKey := map[string][]string{}
 	for _, object := range slices.Concat(c.byKind[kindApplication], c.byKind[kindApplicationSet]) {
 		for key, value := range labelsOf(object) {
-			if key == identifier.ServiceLabel || key == identifier.EnvironmentLabel {
-				values[key] = append(values[key], value)
+			if isHarnessLabel(key) {
+				valuesByKey[key] = append(valuesByKey[key], value)
 			}
 		}
 	}
-	c.repairs = repairsFor(values)
+	c.repairs = repairsFor(valuesByKey)
 }
 
-// checkLabels fills in the entity's valid labels, and returns by key the values that its templates yield.
-func (c *check) checkLabels(object *unstructured.Unstructured, entity *Entity) map[string][]string {
-	labels, generated := labelsOf(object), map[string][]string{}
-	for _, problem := range identifier.CheckLabels(labels) {
-		field := jsontree.Child(labelsPointer(object), problem.Key)
-		switch {
-		case problem.Kind == identifier.ProblemMisspelled:
-			c.report(finding.InvalidLabel, finding.Warning, finding.ObjectOf(object), field, "Harness does not read this key. Write %s.", problem.Suggestion)
-		case problem.Kind == identifier.ProblemScoped:
-			c.report(finding.ScopedLabel, finding.Warning, finding.ObjectOf(object), field,
-				"Harness documents that auto-creation refuses a dot, so a scoped value may link nothing. Link it by hand, or use %s.", problem.Suggestion)
-			continue
-		case entity.Kind == kindApplicationSet && isTemplated(labels[problem.Key]):
-			generated[problem.Key] = c.checkTemplatedLabel(object, field, labels[problem.Key])
-		default:
-			c.report(finding.InvalidLabel, finding.Error, finding.ObjectOf(object), field,
-				"Harness will link nothing, and say nothing: %v. Write %s; the automatic fix does that.", problem.Err, c.repairs[problem.Key][labels[problem.Key]])
-		}
-		delete(labels, problem.Key)
-	}
-	entity.Service, entity.Environment = labels[identifier.ServiceLabel], labels[identifier.EnvironmentLabel]
+// checkLabels reports the problems with an Application's labels. It returns the
+// labels that are valid as they stand, and by key the valid values that templates yield.
+func (c *checker) checkLabels(
+	object *unstructured.Unstructured,
+) (valid map[string]string, generated map[string][]string) {
+	labels := labelsOf(object)
+	placeOf := func(key string) report.Place { return placeIn(object, jsontree.Child(labelsPointer(object), key)) }
 	for _, key := range []string{identifier.ServiceLabel, identifier.EnvironmentLabel} {
-		if _, has := labelsOf(object)[key]; !has {
-			c.report(finding.MissingLabel, finding.Info, finding.ObjectOf(object), jsontree.Child(labelsPointer(object), key),
+		if _, found := labels[key]; !found {
+			c.findings.Inform(finding.MissingLabel, placeOf(key),
 				"Without this label Harness links nothing to the Application. Add it if pipelines are to find it.")
 		}
 	}
-	return generated
+
+	valid = maps.Clone(labels)
+	generated = map[string][]string{}
+	for _, problem := range identifier.CheckLabels(labels) {
+		at := placeOf(problem.Key)
+		value := labels[problem.Key]
+		switch {
+		case problem.Kind == identifier.ProblemMisspelled:
+			c.findings.Warn(finding.InvalidLabel, at, "Harness does not read this key. Write %s.", problem.Suggestion)
+		case problem.Kind == identifier.ProblemScoped:
+			c.findings.Warn(finding.ScopedLabel, at,
+				"Harness documents that auto-creation refuses a dot, so a scoped value may link nothing. "+
+					"Link it by hand, or use %s.", problem.Suggestion)
+			continue // It may well work, so it stays among the valid labels.
+		case object.GetKind() == kindApplicationSet && isTemplated(value):
+			generated[problem.Key] = c.checkTemplatedLabel(object, at, value)
+		default:
+			c.findings.Fail(finding.InvalidLabel, at,
+				"Harness will link nothing, and say nothing: %v. Write %s; the automatic fix does that.",
+				problem.Err, c.repairs[problem.Key][value])
+		}
+		delete(valid, problem.Key)
+	}
+	return valid, generated
 }
 
-// checkTemplatedLabel judges the fixed text of a template, and what it yields for the elements of list generators.
-// It returns the valid values among those.
-func (c *check) checkTemplatedLabel(set *unstructured.Unstructured, field, template string) (values []string) {
-	isInvalid := func(value string) bool {
-		return slices.ContainsFunc(identifier.CheckLabels(map[string]string{identifier.ServiceLabel: value}),
-			func(p identifier.LabelProblem) bool { return p.Kind == identifier.ProblemInvalid })
-	}
-	// With if or range, the text between the actions does not all appear.
-	if !endAction.MatchString(template) && isInvalid(templateAction.ReplaceAllString(template, "x")) {
-		c.report(finding.InvalidLabel, finding.Error, finding.ObjectOf(set), field,
+// checkTemplatedLabel judges the fixed text of a template, and what it yields
+// for the elements of list generators. It returns the valid values among those.
+func (c *checker) checkTemplatedLabel(set *unstructured.Unstructured, at report.Place, template string) []string {
+	// With if or range, not all of the text between the actions appears in the value.
+	hasBranches := endAction.MatchString(template)
+	if !hasBranches && isInvalidValue(templateAction.ReplaceAllString(template, "x")) {
+		c.findings.Fail(finding.InvalidLabel, at,
 			"Whatever the template yields, its fixed text is no Harness identifier. Use letters, digits and _ only.")
 		return nil
 	}
-	judged := false
-	for _, parameters := range listElements(jsontree.Get[any](set.Object, "spec", "generators")) {
-		value := parameterUse.ReplaceAllStringFunc(template, func(use string) string {
-			if parameter, ok := jsontree.Lookup(parameters, strings.Split(parameterUse.FindStringSubmatch(use)[1], ".")...); ok {
-				return fmt.Sprint(parameter)
-			}
-			return use
-		})
-		if judged = judged || !isTemplated(value); !isTemplated(value) && isInvalid(value) {
-			c.report(finding.InvalidLabel, finding.Error, finding.ObjectOf(set), field,
-				"For one list element the template yields %q, which Harness refuses without a message. Make it %s.", value, identifier.Suggest(value))
-		} else if !isTemplated(value) {
-			values = append(values, value)
+	var valid []string
+	judgedAny := false
+	for _, parameters := range listElements(jsontree.Get[[]any](set.Object, "spec", "generators")) {
+		value := fillIn(template, parameters)
+		if isTemplated(value) {
+			continue
 		}
+		judgedAny = true
+		if isInvalidValue(value) {
+			c.findings.Fail(finding.InvalidLabel, at,
+				"For one list element the template yields %q, which Harness refuses without a message. Make it %s.",
+				value, identifier.Suggest(value))
+			continue
+		}
+		valid = append(valid, value)
 	}
-	if !judged {
-		c.report(finding.InvalidLabel, finding.Info, finding.ObjectOf(set), field, "What the template yields cannot be judged here. Check the Applications that it generates.")
+	if !judgedAny {
+		c.findings.Inform(finding.InvalidLabel, at,
+			"What the template yields cannot be judged here. Check the Applications that it generates.")
 	}
-	return values
+	return valid
+}
+
+// fillIn replaces each action that only prints one of the parameters, and leaves the other actions.
+func fillIn(template string, parameters any) string {
+	return parameterUse.ReplaceAllStringFunc(template, func(action string) string {
+		name := parameterUse.FindStringSubmatch(action)[1]
+		if value, found := jsontree.Lookup(parameters, strings.Split(name, ".")...); found {
+			return fmt.Sprint(value)
+		}
+		return action
+	})
 }
 
 // listElements returns the elements of every list generator, however it is nested.
-func listElements(generators any) []any {
+func listElements(generators []any) []any {
 	var elements []any
-	list, _ := generators.([]any)
-	for _, generator := range list {
-		elements = slices.Concat(elements, jsontree.Get[[]any](generator, "list", "elements"),
-			listElements(jsontree.Get[any](generator, "matrix", "generators")), listElements(jsontree.Get[any](generator, "merge", "generators")))
+	for _, generator := range generators {
+		elements = append(elements, jsontree.Get[[]any](generator, "list", "elements")...)
+		elements = append(elements, listElements(jsontree.Get[[]any](generator, "matrix", "generators"))...)
+		elements = append(elements, listElements(jsontree.Get[[]any](generator, "merge", "generators"))...)
 	}
 	return elements
 }

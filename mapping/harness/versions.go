@@ -2,7 +2,6 @@ package harness
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
@@ -12,34 +11,79 @@ type Support string
 
 // The degrees of support.
 const (
+	// SupportVerified means that Harness lists the pair.
 	SupportVerified Support = "verified"
 	// SupportSameMinor means that another patch of that Argo CD is verified.
 	SupportSameMinor Support = "same-minor"
-	SupportUnknown   Support = "unknown"
+	// SupportUnknown means that Harness does not list the pair, or that a version does not parse.
+	SupportUnknown Support = "unknown"
+	// SupportWithdrawn means that Harness has withdrawn the agent's version.
 	SupportWithdrawn Support = "withdrawn"
 )
 
 // verifiedVersions are the Argo CD versions that Harness has verified any agent with, in order.
-const verifiedVersions = "2.7.2 2.7.8 2.8.2 2.9.0 2.9.3 2.9.4 2.10.10 2.10.14 2.13.2 2.13.5 2.14.9 2.14.13 2.14.16 2.14.21 3.1.8 3.2.5 3.3.0 3.3.9 3.3.10 3.4.2"
+var verifiedVersions = []string{
+	"2.7.2", "2.7.8", "2.8.2", "2.9.0", "2.9.3", "2.9.4", "2.10.10", "2.10.14",
+	"2.13.2", "2.13.5", "2.14.9", "2.14.13", "2.14.16", "2.14.21",
+	"3.1.8", "3.2.5", "3.3.0", "3.3.9", "3.3.10", "3.4.2",
+}
 
-// agentRange is the agents 0.first to 0.last. They are verified from floor up to the Argo CD that they package, and with extra.
+// agentRange is a row of Harness's table.
 type agentRange struct {
-	first, last            uint
-	floor, packaged, extra string
+	// The row is about the agents 0.first to 0.last.
+	first, last uint
+	// They are verified with the verifiedVersions from oldest up to the one that they package.
+	oldest, packaged string
+	// extra is one more verified version, or "".
+	extra string
 }
 
 var agentRanges = []agentRange{
-	{60, 63, "2.7.2", "2.8.2", "2.3.5"}, {64, 65, "2.7.2", "2.9.0", ""}, {66, 66, "2.7.2", "2.9.3", ""}, {67, 76, "2.7.2", "2.9.4", ""},
-	{77, 77, "2.8.2", "2.10.10", ""}, {78, 81, "2.8.2", "2.10.14", ""}, {83, 83, "2.8.2", "2.10.14", ""},
-	{84, 85, "2.9.0", "2.13.2", ""}, {86, 93, "2.9.4", "2.13.5", ""}, {94, 96, "2.10.10", "2.14.9", ""},
-	{97, 101, "2.10.14", "2.14.13", ""}, {102, 103, "2.10.14", "2.14.16", ""}, {104, 105, "2.10.14", "2.14.21", ""},
-	{106, 106, "2.10.14", "3.1.8", "2.8.2"}, {108, 108, "2.10.14", "3.2.5", "2.8.2"}, {110, 117, "2.10.14", "3.3.0", "2.8.2"},
-	{118, 119, "2.10.14", "3.3.9", "2.8.2"}, {120, 121, "2.10.14", "3.3.10", "2.8.2"}, {122, 125, "2.10.14", "3.4.2", "2.8.2"},
+	{first: 60, last: 63, oldest: "2.7.2", packaged: "2.8.2", extra: "2.3.5"},
+	{first: 64, last: 65, oldest: "2.7.2", packaged: "2.9.0"},
+	{first: 66, last: 66, oldest: "2.7.2", packaged: "2.9.3"},
+	{first: 67, last: 76, oldest: "2.7.2", packaged: "2.9.4"},
+	{first: 77, last: 77, oldest: "2.8.2", packaged: "2.10.10"},
+	{first: 78, last: 81, oldest: "2.8.2", packaged: "2.10.14"},
+	{first: 83, last: 83, oldest: "2.8.2", packaged: "2.10.14"},
+	{first: 84, last: 85, oldest: "2.9.0", packaged: "2.13.2"},
+	{first: 86, last: 93, oldest: "2.9.4", packaged: "2.13.5"},
+	{first: 94, last: 96, oldest: "2.10.10", packaged: "2.14.9"},
+	{first: 97, last: 101, oldest: "2.10.14", packaged: "2.14.13"},
+	{first: 102, last: 103, oldest: "2.10.14", packaged: "2.14.16"},
+	{first: 104, last: 105, oldest: "2.10.14", packaged: "2.14.21"},
+	{first: 106, last: 106, oldest: "2.10.14", packaged: "3.1.8", extra: "2.8.2"},
+	{first: 108, last: 108, oldest: "2.10.14", packaged: "3.2.5", extra: "2.8.2"},
+	{first: 110, last: 117, oldest: "2.10.14", packaged: "3.3.0", extra: "2.8.2"},
+	{first: 118, last: 119, oldest: "2.10.14", packaged: "3.3.9", extra: "2.8.2"},
+	{first: 120, last: 121, oldest: "2.10.14", packaged: "3.3.10", extra: "2.8.2"},
+	{first: 122, last: 125, oldest: "2.10.14", packaged: "3.4.2", extra: "2.8.2"},
 }
 
-func (a Agent) predatesExpressions() bool {
-	agent, err := version.ParseGeneric(a.Version)
-	return err == nil && agent.LessThan(version.MajorMinor(0, 105))
+// verified returns the Argo CD versions that the row's agents are verified with.
+func (r agentRange) verified() []string {
+	from := slices.Index(verifiedVersions, r.oldest)
+	to := slices.Index(verifiedVersions, r.packaged)
+	versions := slices.Clone(verifiedVersions[from : to+1])
+	if r.extra != "" {
+		versions = append(versions, r.extra)
+	}
+	return versions
+}
+
+// rangeOf returns the row for an agent of major version 0.
+func rangeOf(agent *version.Version) (agentRange, bool) {
+	minor := agent.Minor()
+	// The rows for these two begin at patch 2.
+	if (minor == 84 || minor == 86) && agent.Patch() < 2 {
+		return agentRange{}, false
+	}
+	for _, r := range agentRanges {
+		if r.first <= minor && minor <= r.last {
+			return r, true
+		}
+	}
+	return agentRange{}, false
 }
 
 // SupportOf looks an agent version, such as "0.110.0", up in Harness's table, which is known up to agent 0.125.
@@ -48,23 +92,29 @@ func SupportOf(agentVersion, argoVersion string) Support {
 	if err != nil || agent.Major() != 0 {
 		return SupportUnknown
 	}
-	minor := agent.Minor()
-	if minor == 82 && agent.Patch() == 0 {
+	if agent.Minor() == 82 && agent.Patch() == 0 {
 		return SupportWithdrawn
 	}
+	row, listed := rangeOf(agent)
 	argo, err := version.ParseGeneric(argoVersion)
-	i := slices.IndexFunc(agentRanges, func(r agentRange) bool { return r.first <= minor && minor <= r.last })
-	if unlisted := (minor == 84 || minor == 86) && agent.Patch() < 2; err != nil || i < 0 || unlisted {
+	if err != nil || !listed {
 		return SupportUnknown
 	}
-	all, r, support := strings.Fields(verifiedVersions), agentRanges[i], SupportUnknown
-	for _, text := range slices.Concat(all[slices.Index(all, r.floor):slices.Index(all, r.packaged)+1], strings.Fields(r.extra)) {
-		switch listed := version.MustParseGeneric(text); {
-		case listed.String() == argo.String():
+	support := SupportUnknown
+	for _, text := range row.verified() {
+		verified := version.MustParseGeneric(text)
+		if verified.String() == argo.String() {
 			return SupportVerified
-		case listed.Major() == argo.Major() && listed.Minor() == argo.Minor():
+		}
+		if verified.Major() == argo.Major() && verified.Minor() == argo.Minor() {
 			support = SupportSameMinor
 		}
 	}
 	return support
+}
+
+// predatesExpressions reports whether the agent is known to be too old to resolve secret expressions.
+func (a Agent) predatesExpressions() bool {
+	agent, err := version.ParseGeneric(a.Version)
+	return err == nil && agent.LessThan(version.MajorMinor(0, 105))
 }

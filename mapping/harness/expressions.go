@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/identifier"
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// checkExpressions reports the secret expressions that Harness will leave as they are.
+func (c *checker) checkExpressions(object *unstructured.Unstructured) {
+	kind := object.GetKind()
+	jsontree.Walk(object.Object, "", func(pointer string, value any) {
+		isCopyOfSpec := jsontree.Within(pointer, "/status") || strings.HasSuffix(pointer, "last-applied-configuration")
+		if isCopyOfSpec {
+			return
+		}
+		text, _ := value.(string)
+		encoded := false
+		if kind == "Secret" && jsontree.Within(pointer, "/data") {
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+				text, encoded = string(decoded), true
+			}
+		}
+		if !strings.Contains(text, "<") {
+			return // This spares nearly every text the search.
+		}
+		for _, expression := range identifier.FindSecretExpressions(kind, text) {
+			c.checkExpression(expression, placeIn(object, pointer), encoded)
+		}
+	})
+}
+
+func (c *checker) checkExpression(expression identifier.SecretExpression, at report.Place, encoded bool) {
+	outsideSecret := errors.Is(expression.Err, identifier.ErrOutsideSecret)
+	switch {
+	case outsideSecret && strings.Contains(at.Field, "/plugin/"):
+		c.findings.Inform(finding.SecretExpression, at,
+			"The secret expression goes to a plugin. "+
+				"It resolves only if it ends up in a Secret, and is not base64-encoded.")
+	case outsideSecret && strings.Contains(at.Field, "/helm/"):
+		c.findings.Fail(finding.SecretExpression, at,
+			"The secret expression will stay as it is: Harness resolves it in a plugin, "+
+				"and a source with helm cannot have one. Use argocd-harness-plugin with HELM_ARGS.")
+	case outsideSecret:
+		c.findings.Fail(finding.SecretExpression, at,
+			"The secret expression will stay as it is: Harness resolves them only in Secrets. Move it into one.")
+	case expression.Err != nil:
+		c.findings.Fail(finding.SecretExpression, at, "It will stay as it is: %v. Mend it.", expression.Err)
+	case c.Agent.predatesExpressions():
+		c.findings.Fail(finding.SecretExpression, at,
+			"The secret expression will stay as it is: agents resolve them from version 0.105. Upgrade the agent.")
+	case encoded:
+		c.findings.Fail(finding.SecretExpression, at,
+			"The secret expression is base64-encoded, so Harness will not see it. Move it to stringData.")
+	}
+}

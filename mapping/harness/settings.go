@@ -1,0 +1,126 @@
+package harness
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// AgentSettings are the values of the agent's chart that tell it where Argo CD's parts are:
+// agent.highAvailability, and the others under harness.configMap.argocd. An empty one is the chart's default.
+type AgentSettings struct {
+	HighAvailability bool   `json:"highAvailability"`
+	RedisSvc         string `json:"redisSvc,omitempty"`
+	RedisHaProxySvc  string `json:"redisHaProxySvc,omitempty"`
+	RepoServerSvc    string `json:"repoServerSvc,omitempty"`
+}
+
+// redis returns the address at which the agent will look for Redis, and the setting that decides it.
+func (s AgentSettings) redis() (address, setting string) {
+	if s.HighAvailability && s.RedisSvc == "" {
+		return cmp.Or(s.RedisHaProxySvc, "argocd-redis-ha-haproxy"), "redisHaProxySvc"
+	}
+	return cmp.Or(s.RedisSvc, "argocd-redis"), "redisSvc"
+}
+
+// checkSettings puts the settings that fit the Services into the
+// plan, and holds the given ones, or else the chart's defaults, against them.
+func (c *checker) checkSettings(agent report.Place) {
+	services := serviceList(c.inAgentNamespace(kindService))
+	if len(services) == 0 {
+		if c.Agent.Settings != nil {
+			c.findings.Warn(finding.AgentDegraded, agent,
+				"The settings were not checked: the input has no Services of Argo CD's namespace.")
+		}
+		return
+	}
+	right := services.settings()
+	c.plan.Agent = &right
+
+	var given AgentSettings
+	if c.Agent.Settings != nil {
+		given = *c.Agent.Settings
+	}
+	if given.HighAvailability != right.HighAvailability {
+		c.reportSetting(agent, "highAvailability", strconv.FormatBool(right.HighAvailability))
+		// The address of Redis is judged as it will be once this switch is right.
+		given.HighAvailability = right.HighAvailability
+	}
+
+	rightRedis := cmp.Or(right.RedisSvc, right.RedisHaProxySvc)
+	address, setting := given.redis()
+	switch {
+	case services.leadsTo(address, rightRedis):
+	case right.HighAvailability && setting == "redisSvc":
+		c.reportSetting(agent, setting, "nothing, since it wins over redisHaProxySvc")
+	case rightRedis != "":
+		c.reportSetting(agent, setting, rightRedis)
+	case given.RedisSvc == "":
+		c.reportSetting(agent, setting, "the address of your external Redis")
+	}
+
+	if !services.leadsTo(cmp.Or(given.RepoServerSvc, "argocd-repo-server"), right.RepoServerSvc) {
+		c.reportSetting(agent, "repoServerSvc",
+			cmp.Or(right.RepoServerSvc, "the repo server's Service, which is not in the input"))
+	}
+}
+
+// reportSetting reports a wrong setting. If none were given, the user may have the right one, so it only warns.
+func (c *checker) reportSetting(agent report.Place, setting, rightValue string) {
+	severity, which := finding.Error, "these settings"
+	if c.Agent.Settings == nil {
+		severity, which = finding.Warning, "its default settings"
+	}
+	c.findings.Add(finding.AgentDegraded, severity, agent.At("/"+setting),
+		"With %s the agent will show DEGRADED, although it works. Set %s to %s.", which, setting, rightValue)
+}
+
+// serviceList is the Services in Argo CD's namespace.
+type serviceList []*unstructured.Unstructured
+
+// settings returns the settings that fit the Services. One for which there is no Service stays empty.
+func (l serviceList) settings() AgentSettings {
+	settings := AgentSettings{
+		RedisHaProxySvc: cmp.Or(l.find("redis-ha-haproxy"), l.find("redis-haproxy")),
+		RepoServerSvc:   l.find("repo-server"),
+	}
+	settings.HighAvailability = settings.RedisHaProxySvc != ""
+	if !settings.HighAvailability {
+		settings.RedisSvc = cmp.Or(l.find("redis"), l.find("redis-master"))
+	}
+	return settings
+}
+
+// find returns the name of the Service for a part of Argo CD, or "". It goes by the end of the name, then by label.
+func (l serviceList) find(part string) string {
+	for _, service := range l {
+		if strings.HasSuffix(service.GetName(), part) {
+			return service.GetName()
+		}
+	}
+	for _, service := range l {
+		name := service.GetName()
+		hasLabel := strings.HasSuffix(service.GetLabels()["app.kubernetes.io/name"], part)
+		isAuxiliary := strings.HasSuffix(name, "-metrics") || strings.HasSuffix(name, "-headless")
+		if hasLabel && !isAuxiliary {
+			return name
+		}
+	}
+	return ""
+}
+
+// leadsTo reports whether the address is that of the wanted Service.
+// If that is "", because no Service looked like it, any Service that exists may be the one.
+func (l serviceList) leadsTo(address, wanted string) bool {
+	name, _, _ := strings.Cut(address, ".")
+	if wanted != "" {
+		return name == wanted
+	}
+	return slices.ContainsFunc(l, func(service *unstructured.Unstructured) bool { return service.GetName() == name })
+}
