@@ -1,8 +1,3 @@
-// Package identifier checks and makes Harness identifiers, and the label values,
-// scoped references and secret expressions that hold them. It uses only the standard library.
-//
-// The rules come from Harness's documentation and validator, not from a live
-// Harness; docs/identifiers.md says which are inferred.
 package identifier
 
 import (
@@ -12,8 +7,8 @@ import (
 )
 
 const (
-	maxIdentifier = 128
-	maxLabelValue = 63
+	maxIdentifierLength = 128
+	maxLabelValueLength = 63
 )
 
 // Rule is a rule that a value can break.
@@ -21,14 +16,22 @@ type Rule string
 
 // The rules. The last three apply only to label values.
 const (
-	RuleEmpty          Rule = "empty"
+	// RuleEmpty is broken by an empty identifier.
+	RuleEmpty Rule = "empty"
+	// RuleFirstCharacter asks for a letter or _ at the start.
 	RuleFirstCharacter Rule = "first-character"
-	RuleCharacter      Rule = "character"
-	RuleLength         Rule = "length"
-	RuleReserved       Rule = "reserved"
+	// RuleCharacter allows only ASCII letters, digits, _ and $.
+	RuleCharacter Rule = "character"
+	// RuleLength allows 128 characters.
+	RuleLength Rule = "length"
+	// RuleReserved refuses the words that Harness keeps for itself.
+	RuleReserved Rule = "reserved"
+	// RuleLabelCharacter refuses $.
 	RuleLabelCharacter Rule = "label-character"
-	RuleLabelEnds      Rule = "label-ends"
-	RuleLabelLength    Rule = "label-length"
+	// RuleLabelEnds refuses _ at the start and at the end.
+	RuleLabelEnds Rule = "label-ends"
+	// RuleLabelLength allows 63 characters.
+	RuleLabelLength Rule = "label-length"
 )
 
 // Error says which rule a value breaks, and where.
@@ -54,39 +57,45 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%q, at position %d: %s", e.Value, e.Position, explanation)
 }
 
-// isReserved refuses the words of all of Harness's lists, which disagree on four.
-func isReserved(word string) bool {
-	const reserved = "or and eq ne lt gt le ge div mod not null true false new var return step parallel stepGroup org account " +
-		"class shellScriptProvisioner status liteEngineTask"
-	return slices.Contains(strings.Fields(reserved), word)
+// reservedWords has the words of all of Harness's lists.
+var reservedWords = []string{
+	"or", "and", "eq", "ne", "lt", "gt", "le", "ge", "div", "mod", "not",
+	"null", "true", "false", "new", "var", "return",
+	"step", "parallel", "stepGroup", "org", "account",
+	// These are on only some of the lists.
+	"class", "shellScriptProvisioner", "status", "liteEngineTask",
 }
 
-func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+func isReserved(word string) bool { return slices.Contains(reservedWords, word) }
+
+func isLetter(c byte) bool { return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') }
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+
+func isIdentifierByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' || c == '$' }
 
 // Validate returns an *[Error] unless value is a Harness identifier.
 func Validate(value string) error {
 	return validate(value, 0, "")
 }
 
-// validate checks value from start on, and allows the extra characters after the first.
-func validate(value string, start int, extra string) error {
+// validate checks the identifier that begins at start in value. After its first character, those in alsoAllowed pass.
+func validate(value string, start int, alsoAllowed string) error {
 	if start == len(value) {
-		return &Error{value, RuleEmpty, start}
+		return &Error{Value: value, Rule: RuleEmpty, Position: start}
 	}
-	for i := start; i < len(value); i++ {
-		switch c := value[i]; {
-		case i-start == maxIdentifier:
-			return &Error{value, RuleLength, i}
-		case isLetter(c) || c == '_':
-		case i == start:
-			return &Error{value, RuleFirstCharacter, i}
-		case !isDigit(c) && c != '$' && strings.IndexByte(extra, c) < 0:
-			return &Error{value, RuleCharacter, i}
+	if first := value[start]; !isLetter(first) && first != '_' {
+		return &Error{Value: value, Rule: RuleFirstCharacter, Position: start}
+	}
+	for i := start + 1; i < len(value); i++ {
+		if i-start == maxIdentifierLength {
+			return &Error{Value: value, Rule: RuleLength, Position: i}
+		}
+		if !isIdentifierByte(value[i]) && strings.IndexByte(alsoAllowed, value[i]) < 0 {
+			return &Error{Value: value, Rule: RuleCharacter, Position: i}
 		}
 	}
 	if isReserved(value[start:]) {
-		return &Error{value, RuleReserved, start}
+		return &Error{Value: value, Rule: RuleReserved, Position: start}
 	}
 	return nil
 }
@@ -96,20 +105,21 @@ func ValidateLabelValue(value string) error {
 	if err := Validate(value); err != nil {
 		return err
 	}
-	return fitsLabel(value)
+	return validateAsLabel(value)
 }
 
-// fitsLabel checks what a label asks beyond an identifier or a reference.
-func fitsLabel(value string) error {
-	switch dollar := strings.IndexByte(value, '$'); {
+// validateAsLabel checks what a label asks of a value that is a valid identifier or reference.
+func validateAsLabel(value string) error {
+	dollar := strings.IndexByte(value, '$')
+	switch {
 	case value[0] == '_':
-		return &Error{value, RuleLabelEnds, 0}
+		return &Error{Value: value, Rule: RuleLabelEnds, Position: 0}
 	case dollar >= 0:
-		return &Error{value, RuleLabelCharacter, dollar}
-	case len(value) > maxLabelValue:
-		return &Error{value, RuleLabelLength, maxLabelValue}
+		return &Error{Value: value, Rule: RuleLabelCharacter, Position: dollar}
+	case len(value) > maxLabelValueLength:
+		return &Error{Value: value, Rule: RuleLabelLength, Position: maxLabelValueLength}
 	case value[len(value)-1] == '_':
-		return &Error{value, RuleLabelEnds, len(value) - 1}
+		return &Error{Value: value, Rule: RuleLabelEnds, Position: len(value) - 1}
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package identifier_test
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,32 +12,76 @@ import (
 	"github.com/argobridge/argobridge/internal/testkit"
 )
 
-func broken(err error) string {
-	if failure := (*identifier.Error)(nil); errors.As(err, &failure) {
-		return fmt.Sprint(failure.Rule, " ", failure.Position)
-	}
-	return fmt.Sprint(err)
+// violation is the rule that a value breaks, and where. It is zero for a valid value.
+type violation struct {
+	Rule     identifier.Rule
+	Position int
 }
 
-func TestValidate(t *testing.T) {
-	const ok = "<nil>"
-	for value, want := range map[string][2]string{
-		"my_app2": {ok, ok}, "Or": {ok, ok}, "_internal": {ok, "label-ends 0"}, "x_": {ok, "label-ends 1"}, "a$b": {ok, "label-character 1"},
-		"": {"empty 0", "empty 0"}, "1a": {"first-character 0", "first-character 0"}, "my-app": {"character 2", "character 2"},
-		"aé": {"character 1", "character 1"}, "stepGroup": {"reserved 0", "reserved 0"}, "status": {"reserved 0", "reserved 0"},
-		strings.Repeat("a", 63): {ok, ok}, strings.Repeat("a", 128): {ok, "label-length 63"}, strings.Repeat("a", 129): {"length 128", "length 128"},
-	} {
-		testkit.Equal(t, value, want, [2]string{broken(identifier.Validate(value)), broken(identifier.ValidateLabelValue(value))})
+func violationOf(t *testing.T, err error) violation {
+	t.Helper()
+	if err == nil {
+		return violation{}
 	}
-	for text, want := range map[string]string{"org.1": "first-character 4", "account.": "empty 8", "org.org.x": "character 7", "project.x": "character 7"} {
+	var failure *identifier.Error
+	if !errors.As(err, &failure) {
+		t.Fatalf("%v is not an *identifier.Error", err)
+	}
+	return violation{Rule: failure.Rule, Position: failure.Position}
+}
+
+// TestValidate has the values for which the rules of labels change nothing.
+func TestValidate(t *testing.T) {
+	for value, want := range map[string]violation{
+		"my_app2":                {},
+		"Or":                     {},
+		strings.Repeat("a", 63):  {},
+		"":                       {identifier.RuleEmpty, 0},
+		"1a":                     {identifier.RuleFirstCharacter, 0},
+		"my-app":                 {identifier.RuleCharacter, 2},
+		"aé":                     {identifier.RuleCharacter, 1},
+		"stepGroup":              {identifier.RuleReserved, 0},
+		"status":                 {identifier.RuleReserved, 0},
+		strings.Repeat("a", 129): {identifier.RuleLength, 128},
+	} {
+		testkit.Equal(t, value+" as an identifier", want, violationOf(t, identifier.Validate(value)))
+		testkit.Equal(t, value+" as a label value", want, violationOf(t, identifier.ValidateLabelValue(value)))
+	}
+}
+
+func TestIdentifiersThatAreNoLabelValues(t *testing.T) {
+	for value, want := range map[string]violation{
+		"_internal":              {identifier.RuleLabelEnds, 0},
+		"x_":                     {identifier.RuleLabelEnds, 1},
+		"a$b":                    {identifier.RuleLabelCharacter, 1},
+		strings.Repeat("a", 128): {identifier.RuleLabelLength, 63},
+	} {
+		testkit.Equal(t, value+" as an identifier", nil, identifier.Validate(value))
+		testkit.Equal(t, value+" as a label value", want, violationOf(t, identifier.ValidateLabelValue(value)))
+	}
+}
+
+func TestInvalidReferences(t *testing.T) {
+	for text, want := range map[string]violation{
+		"org.1":     {identifier.RuleFirstCharacter, 4},
+		"account.":  {identifier.RuleEmpty, 8},
+		"org.org.x": {identifier.RuleCharacter, 7},
+		"project.x": {identifier.RuleCharacter, 7},
+	} {
 		_, err := identifier.ParseRef(text)
-		testkit.Equal(t, text, want, broken(err))
+		testkit.Equal(t, text, want, violationOf(t, err))
 	}
 }
 
 func TestSuggest(t *testing.T) {
 	for text, want := range map[string]string{
-		"my-app": "my_app", "a__b": "a__b", "_x_": "x", "2048": "id_2048", "org": "org_id", "Café Müller": "Cafe_Muller", "": "id_e3b0c4",
+		"my-app":      "my_app",
+		"a__b":        "a__b",
+		"_x_":         "x",
+		"2048":        "id_2048",
+		"org":         "org_id",
+		"Café Müller": "Cafe_Muller",
+		"":            "id_e3b0c4",
 	} {
 		testkit.Equal(t, text, want, identifier.Suggest(text))
 	}
@@ -46,10 +89,15 @@ func TestSuggest(t *testing.T) {
 
 func TestSecretExpressions(t *testing.T) {
 	for text, want := range map[string]error{
-		`<+secrets.getValue('org.db-password')>`: nil, `<+secrets.getValue(db)>`: identifier.ErrMalformed, `<+secrets.getValue("db")`: identifier.ErrMalformed,
-		`<+secret.getvalue("db")>`: identifier.ErrMalformed, `<+secrets.getValue("db')>`: identifier.ErrMalformed, `<+secrets.getValue("a b")>`: identifier.ErrInvalidRef,
+		`<+secrets.getValue('org.db-password')>`: nil,
+		`<+secrets.getValue(db)>`:                identifier.ErrMalformed,
+		`<+secrets.getValue("db")`:               identifier.ErrMalformed,
+		`<+secret.getvalue("db")>`:               identifier.ErrMalformed,
+		`<+secrets.getValue("db')>`:              identifier.ErrMalformed,
+		`<+secrets.getValue("a b")>`:             identifier.ErrInvalidRef,
 	} {
-		if found := identifier.FindSecretExpressions("Secret", "<+env.name> "+text); len(found) != 1 || !errors.Is(found[0].Err, want) {
+		found := identifier.FindSecretExpressions("Secret", "<+env.name> "+text)
+		if len(found) != 1 || !errors.Is(found[0].Err, want) {
 			t.Errorf("%s: got %v, want %v", text, found, want)
 		}
 	}
@@ -57,7 +105,8 @@ func TestSecretExpressions(t *testing.T) {
 
 // FuzzValues holds the label rule against apimachinery's, and checks what Suggest promises.
 func FuzzValues(f *testing.F) {
-	for _, seed := range []string{"my-app", "_", "a$", "org.x", "null", "日本", strings.Repeat("a-", 70), strings.Repeat("9", 62)} {
+	seeds := []string{"my-app", "_", "a$", "org.x", "null", "日本", strings.Repeat("a-", 70), strings.Repeat("9", 62)}
+	for _, seed := range seeds {
 		f.Add(seed, "my.app")
 	}
 	f.Fuzz(func(t *testing.T, text, other string) {
@@ -70,6 +119,7 @@ func FuzzValues(f *testing.F) {
 		all := identifier.SuggestAll(texts)
 		for i := range texts {
 			testkit.Equal(t, "an error in the batch", nil, identifier.ValidateLabelValue(all[i]))
+			// Two suggestions are the same if, and only if, their texts are.
 			testkit.Equal(t, "the first of its value", slices.Index(texts, texts[i]), slices.Index(all, all[i]))
 		}
 		testkit.Equal(t, "a valid one in the batch", suggested, all[2])

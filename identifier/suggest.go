@@ -8,15 +8,18 @@ import (
 	"strings"
 )
 
+// separators matches each stretch of anything but ASCII letters and digits.
 var separators = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
 // Suggest returns a readable value that passes [ValidateLabelValue], for any
-// text: "my-app" gives "my_app". It leaves such a value alone. Different texts can give the same value; see [SuggestAll].
+// text: "my-app" gives "my_app". It leaves such a value alone.
+// Different texts can give the same value; see [SuggestAll].
 func Suggest(text string) string {
 	if ValidateLabelValue(text) == nil {
 		return text
 	}
-	value := strings.Trim(separators.ReplaceAllString(withoutAccents(text), "_"), "_")
+	value := separators.ReplaceAllString(withoutAccents(text), "_")
+	value = strings.Trim(value, "_")
 	switch {
 	case value == "":
 		return withHash("id", text)
@@ -25,7 +28,7 @@ func Suggest(text string) string {
 	case isReserved(value):
 		value += "_id"
 	}
-	if len(value) > maxLabelValue {
+	if len(value) > maxLabelValueLength {
 		return withHash(value, text)
 	}
 	return value
@@ -33,7 +36,9 @@ func Suggest(text string) string {
 
 // withoutAccents keeps Western European words readable.
 func withoutAccents(text string) string {
-	accented, plain := []rune("àáâãäåçèéêëìíîïñòóôõöøùúûüýÿÀÁÂÃÄÅÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝß"), "aaaaaaceeeeiiiinoooooouuuuyyAAAAAACEEEEIIIINOOOOOOUUUUYs"
+	// Each letter in plain stands for the one at the same place in accented.
+	accented := []rune("àáâãäåçèéêëìíîïñòóôõöøùúûüýÿÀÁÂÃÄÅÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝß")
+	const plain = "aaaaaaceeeeiiiinoooooouuuuyyAAAAAACEEEEIIIINOOOOOOUUUUYs"
 	return strings.Map(func(r rune) rune {
 		if i := slices.Index(accented, r); i >= 0 {
 			return rune(plain[i])
@@ -42,30 +47,40 @@ func withoutAccents(text string) string {
 	}, text)
 }
 
+// withHash returns the stem, cut to fit a label, with a short hash of identity after it.
 func withHash(stem, identity string) string {
 	sum := sha256.Sum256([]byte(identity))
 	suffix := fmt.Sprintf("_%x", sum[:3])
-	return strings.TrimRight(stem[:min(len(stem), maxLabelValue-len(suffix))], "_") + suffix
+	stem = stem[:min(len(stem), maxLabelValueLength-len(suffix))]
+	return strings.TrimRight(stem, "_") + suffix
 }
 
 // SuggestAll is [Suggest] for several texts, and keeps different ones different:
 // those that would collide get a hash. Valid texts stay as they are, and the order of the texts does not matter.
 func SuggestAll(texts []string) []string {
 	distinct := slices.Compact(slices.Sorted(slices.Values(texts)))
-	claims, chosen := map[string]int{}, map[string]string{}
+	chosen := map[string]string{}
+	// claims counts the texts that want each value.
+	claims := map[string]int{}
 	for _, text := range distinct {
 		chosen[text] = Suggest(text)
 		claims[chosen[text]]++
 	}
 	for _, text := range distinct {
 		stem := chosen[text]
-		if stem == text || claims[stem] == 1 {
+		wasValid := stem == text
+		if wasValid || claims[stem] == 1 {
 			continue
 		}
-		for identity := text; claims[chosen[text]] > 0; identity += "\x00" {
-			chosen[text] = withHash(stem, identity)
+		// The value with a hash may be taken too. Then what is hashed is changed until it is free.
+		identity := text
+		value := withHash(stem, identity)
+		for claims[value] > 0 {
+			identity += "\x00"
+			value = withHash(stem, identity)
 		}
-		claims[chosen[text]]++
+		chosen[text] = value
+		claims[value]++
 	}
 	values := make([]string, len(texts))
 	for i, text := range texts {
