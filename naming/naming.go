@@ -1,8 +1,3 @@
-// Package naming makes the names that a move from Flux to Argo CD needs, each
-// valid where it will be used.
-//
-// Application names end up in clusters and in Git, and a renamed Application
-// deletes its workloads. So a given input yields the same name in every release of this package.
 package naming
 
 import (
@@ -12,29 +7,34 @@ import (
 	"strings"
 )
 
-// maxLabel is the longest label value. Label tracking writes an Application's name into one.
-const maxLabel = 63
+// maxLabelLength is the longest label value. Label tracking writes an Application's name into one.
+const maxLabelLength = 63
 
 // Release returns the name under which Flux installs a HelmRelease, given its
 // metadata.name, spec.targetNamespace and spec.releaseName.
 func Release(name, targetNamespace, releaseName string) string {
-	const limit, kept = 53, 40
+	// Flux cuts a name that is too long for Helm, and fills it up to that length with a hash.
+	const (
+		maxLength  = 53
+		keptLength = 40
+		hashLength = maxLength - keptLength - len("-")
+	)
 	switch {
 	case releaseName != "":
 		name = releaseName
 	case targetNamespace != "":
 		name = targetNamespace + "-" + name
 	}
-	if len(name) <= limit {
+	if len(name) <= maxLength {
 		return name
 	}
-	return name[:kept] + "-" + hash(name)[:limit-kept-1]
+	return name[:keptLength] + "-" + hash(name)[:hashLength]
 }
 
 // Application returns name if it is both an object name and a label value. For
 // any other text it returns a readable start of it with a hash of the whole.
 func Application(name string) string {
-	if len(name) <= maxLabel && objectName.MatchString(name) {
+	if len(name) <= maxLabelLength && objectName.MatchString(name) {
 		return name
 	}
 	return withHash(name, name)
@@ -50,22 +50,45 @@ func UniqueApplication(namespace, name string) string {
 	return withHash(namespace+"-"+name, namespace+"/"+name)
 }
 
-// ManagedApplication returns "name-cluster", fitted as by [Application], for a
-// principal that holds the Applications of many clusters.
+// ManagedApplication returns "name-cluster", fitted as by [Application], for a central
+// Argo CD, such as the principal of argocd-agent, that holds the Applications of many clusters.
 func ManagedApplication(name, cluster string) string {
 	return Application(name + "-" + cluster)
 }
 
+// Project returns the name for an Argo CD project that stands for a Harness project. It is a valid
+// object name and label value: "org-project" if both parts can be read back from that, and otherwise with a hash.
+func Project(org, project string) string {
+	name := org + "-" + project
+	isUnambiguous := !notAlphanumeric.MatchString(org + project)
+	if isUnambiguous && Application(name) == name {
+		return name
+	}
+	return UniqueApplication(org, project)
+}
+
 var (
+	// objectName matches a DNS subdomain of any length.
 	objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
-	notInName  = regexp.MustCompile(`[^a-z0-9]+`)
+	// notAlphanumeric matches each stretch of anything but lower-case ASCII letters and digits.
+	notAlphanumeric = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
+// withHash returns a valid name that starts like readable, and ends in a hash of identity.
 func withHash(readable, identity string) string {
-	const digits = 8
-	stem := strings.TrimLeft(notInName.ReplaceAllString(strings.ToLower(readable), "-"), "-")
-	stem = strings.TrimRight(stem[:min(len(stem), maxLabel-digits-1)], "-")
-	return strings.TrimPrefix(stem+"-"+hash(identity)[:digits], "-")
+	const (
+		hashLength    = 8
+		maxStemLength = maxLabelLength - hashLength - len("-")
+	)
+	suffix := hash(identity)[:hashLength]
+	stem := notAlphanumeric.ReplaceAllString(strings.ToLower(readable), "-")
+	stem = strings.TrimLeft(stem, "-")
+	stem = stem[:min(len(stem), maxStemLength)]
+	stem = strings.TrimRight(stem, "-")
+	if stem == "" {
+		return suffix
+	}
+	return stem + "-" + suffix
 }
 
 func hash(text string) string {
