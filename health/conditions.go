@@ -21,46 +21,75 @@ type ReleaseStatus struct {
 // state gives an unchanged result. Conditions of other controllers stay.
 func (s State) Status(generation int64, previous []metav1.Condition, now time.Time) ReleaseStatus {
 	var conditions []metav1.Condition
-	set := func(kind string, status metav1.ConditionStatus, reason, message string) {
-		const maxMessage = 20_000 // the CRD allows 32,768
-		condition := metav1.Condition{
-			Type: kind, Status: status, Reason: cmp.Or(reason, string(s.Phase)), ObservedGeneration: generation,
-			Message: strings.ToValidUTF8(message[:min(len(message), maxMessage)], ""), LastTransitionTime: metav1.NewTime(now.Truncate(time.Second)),
+	for _, condition := range s.conditions() {
+		// Argo CD can have several errors of one type, but a HelmRelease has one condition of each.
+		if meta.FindStatusCondition(conditions, condition.Type) != nil {
+			continue
 		}
-		if before := meta.FindStatusCondition(previous, kind); before != nil && before.Status == status {
+		condition.ObservedGeneration = generation
+		condition.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
+		before := meta.FindStatusCondition(previous, condition.Type)
+		if before != nil && before.Status == condition.Status {
 			condition.LastTransitionTime = before.LastTransitionTime
 		}
-		if meta.FindStatusCondition(conditions, kind) == nil {
-			conditions = append(conditions, condition)
-		}
-	}
-	ready := metav1.ConditionFalse
-	switch s.Phase {
-	case PhaseReady:
-		ready = metav1.ConditionTrue
-	case PhaseStalled:
-		set("Stalled", metav1.ConditionTrue, s.Reason, s.Message)
-	case PhaseWaiting:
-		set("Reconciling", metav1.ConditionTrue, "ProgressingWithRetry", s.Message)
-	default:
-		ready = metav1.ConditionUnknown
-		set("Reconciling", metav1.ConditionTrue, "Progressing", s.Message)
-	}
-	set("Ready", ready, s.Reason, s.Message)
-	if s.Released || s.Phase == PhaseReady {
-		set("Released", metav1.ConditionTrue, "Synced", "Argo CD has applied the release")
-	} else if s.Phase == PhaseStalled {
-		set("Released", metav1.ConditionFalse, s.Reason, s.Message)
-	}
-	for _, failure := range s.Errors {
-		set(failure.Type, metav1.ConditionTrue, failure.Type, failure.Message)
+		conditions = append(conditions, condition)
 	}
 	for _, condition := range previous {
-		// What helm-controller left has to go too: Argo CD's check counts TestSuccess.
-		ours := slices.Contains([]string{"Ready", "Reconciling", "Stalled", "Released", "TestSuccess", "Remediated", "Drifted"}, condition.Type)
-		if !ours && (!strings.HasSuffix(condition.Type, "Error") || condition.Reason != condition.Type) {
+		if isForeign(condition) {
 			conditions = append(conditions, condition)
 		}
 	}
 	return ReleaseStatus{ObservedGeneration: generation, Conditions: conditions}
+}
+
+// conditions returns the conditions that the state stands for, without their generation and time.
+func (s State) conditions() []metav1.Condition {
+	var conditions []metav1.Condition
+	add := func(conditionType string, status metav1.ConditionStatus, reason, message string) {
+		conditions = append(conditions, metav1.Condition{
+			Type:    conditionType,
+			Status:  status,
+			Reason:  cmp.Or(reason, string(s.Phase)),
+			Message: shortened(message),
+		})
+	}
+	switch s.Phase {
+	case PhaseReady:
+		add("Ready", metav1.ConditionTrue, s.Reason, s.Message)
+	case PhaseStalled:
+		add("Stalled", metav1.ConditionTrue, s.Reason, s.Message)
+		add("Ready", metav1.ConditionFalse, s.Reason, s.Message)
+	case PhaseWaiting:
+		add("Reconciling", metav1.ConditionTrue, "ProgressingWithRetry", s.Message)
+		add("Ready", metav1.ConditionFalse, s.Reason, s.Message)
+	default:
+		add("Reconciling", metav1.ConditionTrue, "Progressing", s.Message)
+		add("Ready", metav1.ConditionUnknown, s.Reason, s.Message)
+	}
+	switch {
+	case s.Released || s.Phase == PhaseReady:
+		add("Released", metav1.ConditionTrue, "Synced", "Argo CD has applied the release")
+	case s.Phase == PhaseStalled:
+		add("Released", metav1.ConditionFalse, s.Reason, s.Message)
+	}
+	for _, failure := range s.Errors {
+		add(failure.Type, metav1.ConditionTrue, failure.Type, failure.Message)
+	}
+	return conditions
+}
+
+// shortened cuts a message to well below the 32,768 characters that the CRD allows.
+func shortened(message string) string {
+	const maxBytes = 20_000
+	return strings.ToValidUTF8(message[:min(len(message), maxBytes)], "")
+}
+
+// fluxConditionTypes are those that helm-controller writes. Even the ones that are never
+// written here have to be removed: Argo CD's check of a HelmRelease counts a TestSuccess that was left.
+var fluxConditionTypes = []string{"Ready", "Reconciling", "Stalled", "Released", "TestSuccess", "Remediated", "Drifted"}
+
+// isForeign reports whether a condition is neither helm-controller's nor a copy of one of Argo CD's errors.
+func isForeign(condition metav1.Condition) bool {
+	isCopiedError := strings.HasSuffix(condition.Type, "Error") && condition.Reason == condition.Type
+	return !isCopiedError && !slices.Contains(fluxConditionTypes, condition.Type)
 }

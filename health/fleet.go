@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,18 +24,25 @@ type Item struct {
 
 // Describe checks an object for a fleet view. An Application has the health that Argo CD has written into it.
 func (c *Checker) Describe(ctx context.Context, object *unstructured.Unstructured) Item {
-	item := Item{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Labels: object.GetLabels()}
+	item := Item{
+		Kind:      object.GetKind(),
+		Namespace: object.GetNamespace(),
+		Name:      object.GetName(),
+		Labels:    object.GetLabels(),
+	}
 	if !isApplication(object) {
 		item.Result = c.Check(ctx, object)
 		return item
 	}
-	status := func(keys ...string) string { return jsontree.Get[string](object.Object["status"], keys...) }
-	item.Result = Result{Status: Status(status("health", "status")), Message: status("health", "message"), Check: CheckReported}
-	if !slices.Contains(Statuses(), item.Status) {
-		item.Status, item.Message = Unknown, "Argo CD has reported no health"
+	status := object.Object["status"]
+	item.Sync = cmp.Or(jsontree.Get[string](status, "sync", "status"), "Unknown")
+	item.Result = Result{
+		Status:  Status(jsontree.Get[string](status, "health", "status")),
+		Message: jsontree.Get[string](status, "health", "message"),
+		Check:   CheckReported,
 	}
-	if item.Sync = status("sync", "status"); item.Sync == "" {
-		item.Sync = "Unknown"
+	if !slices.Contains(Statuses(), item.Status) {
+		item.Result = unknown(CheckReported, "Argo CD has reported no health")
 	}
 	return item
 }
@@ -45,19 +53,30 @@ type Filter struct {
 	Health []Status
 	Sync   []string
 	// Labels are terms that all have to match. "key:value", or kubectl's "key=value", is exact. A bare term
-	// matches part of a key or a value, in any case, and so of the service and the environment.
+	// matches part of any key or value, in any case, and so also finds Harness's service and environment.
 	Labels []string
 }
 
 // Matches reports whether the filter picks the item. An item that nothing can judge has no health to match.
 func (f Filter) Matches(item Item) bool {
-	return (len(f.Health) == 0 || item.Check != CheckNone && slices.Contains(f.Health, item.Status)) &&
-		(len(f.Sync) == 0 || slices.Contains(f.Sync, item.Sync)) &&
-		!slices.ContainsFunc(f.Labels, func(term string) bool { return !matchesLabel(term, item.Labels) })
+	healthMatches := item.Check != CheckNone && slices.Contains(f.Health, item.Status)
+	if len(f.Health) > 0 && !healthMatches {
+		return false
+	}
+	if len(f.Sync) > 0 && !slices.Contains(f.Sync, item.Sync) {
+		return false
+	}
+	for _, term := range f.Labels {
+		if !matchesLabel(term, item.Labels) {
+			return false
+		}
+	}
+	return true
 }
 
 func matchesLabel(term string, labels map[string]string) bool {
-	if key, want, exact := strings.Cut(strings.Replace(term, "=", ":", 1), ":"); exact {
+	key, want, isExact := strings.Cut(strings.Replace(term, "=", ":", 1), ":")
+	if isExact {
 		value, has := labels[strings.TrimSpace(key)]
 		return has && value == strings.TrimSpace(want)
 	}
@@ -76,7 +95,8 @@ type Summary struct {
 	// Health has every state. It leaves out the Unchecked items, which nothing can judge.
 	Health    map[Status]int `json:"health"`
 	Unchecked int            `json:"unchecked"`
-	Sync      map[string]int `json:"sync"`
+	// Sync counts the Applications by their sync state.
+	Sync map[string]int `json:"sync"`
 }
 
 // Summarize counts items by state.

@@ -1,6 +1,3 @@
-// Package health answers "is this healthy?" as Argo CD would, without a running
-// Argo CD: for one object, for an Application and for a fleet. It also turns an
-// Application's state into the conditions of a HelmRelease.
 package health
 
 import (
@@ -12,10 +9,7 @@ import (
 	argohealth "github.com/argoproj/gitops-engine/pkg/health"
 	"github.com/argoproj/gitops-engine/pkg/sync/hook"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
-
-	"github.com/argobridge/argobridge/internal/jsontree"
 )
 
 // Status is a health state.
@@ -80,8 +74,8 @@ type Checker struct {
 	scripts *scripts
 }
 
-// NewChecker fails if the configuration cannot be read. A script that does not
-// compile is no error: as in Argo CD, its objects are Unknown.
+// NewChecker returns a Checker. It returns an error only if opts.ArgoCDConfig cannot be read.
+// A script that does not compile is not an error: as in Argo CD, its objects are Unknown.
 func NewChecker(opts Options) (*Checker, error) {
 	opts.Timeout = cmp.Or(opts.Timeout, time.Second)
 	scripts, err := loadScripts(opts.ArgoCDConfig)
@@ -92,86 +86,64 @@ func NewChecker(opts Options) (*Checker, error) {
 }
 
 // Check returns the health of a live object, which is Missing for nil.
-func (c *Checker) Check(ctx context.Context, object *unstructured.Unstructured) (result Result) {
-	switch {
-	case object == nil:
+func (c *Checker) Check(ctx context.Context, object *unstructured.Unstructured) Result {
+	if object == nil {
 		return Result{Status: Missing, Check: CheckPresence}
-	case object.GetDeletionTimestamp() != nil && !hook.HasHookFinalizer(object):
+	}
+	// A hook's finalizer holds the object until Argo CD has seen how it ended, so its health still matters.
+	if object.GetDeletionTimestamp() != nil && !hook.HasHookFinalizer(object) {
 		return Result{Status: Progressing, Message: "Pending deletion", Check: CheckPresence}
 	}
-	gvk := object.GroupVersionKind()
-	if script := c.scripts.find(gvk.GroupKind()); script != nil {
+	if script := c.scripts.find(object.GroupVersionKind().GroupKind()); script != nil {
 		return script.run(ctx, object.Object, c.opts.Timeout)
 	}
-	// Upstream's checks trust the API server to have filled in what they read.
+	return c.checkInGo(object)
+}
+
+// checkInGo asks Argo CD's built-in check, and then kstatus if that is allowed.
+func (c *Checker) checkInGo(object *unstructured.Unstructured) (result Result) {
+	// These checks trust the API server to have filled in what they read, and panic on a manifest that lacks it.
 	defer func() {
-		if recover() != nil {
-			result = Result{Status: Unknown, Message: "The object lacks a field that its check needs", Check: CheckBuiltIn}
+		if cause := recover(); cause != nil {
+			result = unknown(CheckBuiltIn, "The object lacks a field that its check needs")
 		}
 	}()
+	gvk := object.GroupVersionKind()
 	if builtIn := argohealth.GetHealthCheckFunc(gvk); builtIn != nil {
-		switch status, err := builtIn(object); {
-		case err != nil:
-			return Result{Status: Unknown, Message: err.Error(), Check: CheckBuiltIn}
-		case status != nil:
+		status, err := builtIn(object)
+		if err != nil {
+			return unknown(CheckBuiltIn, err.Error())
+		}
+		if status != nil {
 			return Result{Status: Status(status.Status), Message: status.Message, Check: CheckBuiltIn}
 		}
 	}
 	if c.opts.KStatus {
-		return byKStatus(object)
+		return checkWithKStatus(object)
 	}
-	return Result{Status: Unknown, Message: fmt.Sprintf("Argo CD has no health check for %s", gvk.GroupKind()), Check: CheckNone}
+	return unknown(CheckNone, fmt.Sprintf("Argo CD has no health check for %s", gvk.GroupKind()))
 }
 
-func byKStatus(object *unstructured.Unstructured) Result {
+func checkWithKStatus(object *unstructured.Unstructured) Result {
 	computed, err := kstatus.Compute(object)
 	if err != nil {
-		return Result{Status: Unknown, Message: err.Error(), Check: CheckKStatus}
+		return unknown(CheckKStatus, err.Error())
 	}
-	status := map[kstatus.Status]Status{
-		kstatus.CurrentStatus: Healthy, kstatus.InProgressStatus: Progressing, kstatus.TerminatingStatus: Progressing, kstatus.FailedStatus: Degraded,
-	}[computed.Status]
-	return Result{Status: cmp.Or(status, Unknown), Message: computed.Message, Check: CheckKStatus}
+	result := Result{Message: computed.Message, Check: CheckKStatus}
+	switch computed.Status {
+	case kstatus.CurrentStatus:
+		result.Status = Healthy
+	case kstatus.InProgressStatus, kstatus.TerminatingStatus:
+		result.Status = Progressing
+	case kstatus.FailedStatus:
+		result.Status = Degraded
+	default:
+		result.Status = Unknown
+	}
+	return result
 }
 
-// Resource is one object of an Application, as Git has it and as the cluster does. Either may be nil.
-type Resource struct {
-	Target, Live *unstructured.Unstructured
-}
-
-// Aggregate returns an Application's health as Argo CD 3.4 works it out: the
-// worst of its live resources, or Missing if none is live. Hooks, kinds without
-// a check, objects annotated to be ignored and the Application itself are left out.
-func (c *Checker) Aggregate(ctx context.Context, application types.NamespacedName, resources []Resource) Status {
-	worst, anyResource, anyLive := Healthy, false, false
-	worsen := func(status Status) {
-		if argohealth.IsWorse(argohealth.HealthStatusCode(worst), argohealth.HealthStatusCode(status)) {
-			worst = status
-		}
-	}
-	for _, resource := range resources {
-		object, live := cmp.Or(resource.Live, resource.Target), resource.Live
-		if object == nil || hook.IsHook(object) || resource.Target != nil && hook.Skip(resource.Target) {
-			continue
-		}
-		anyResource, anyLive = true, anyLive || live != nil
-		if live == nil || jsontree.Get[string](live.Object, "metadata", "annotations", "argocd.argoproj.io/ignore-healthcheck") == "true" {
-			continue
-		}
-		switch result := c.Check(ctx, live); {
-		case result.Check == CheckNone:
-		case !isApplication(live):
-			worsen(result.Status)
-		case (live.GetNamespace() != application.Namespace || live.GetName() != application.Name) && result.Status != Missing && result.Status != Unknown:
-			worsen(result.Status)
-		}
-	}
-	if anyResource && !anyLive {
-		worsen(Missing)
-	}
-	return worst
-}
-
-func isApplication(object *unstructured.Unstructured) bool {
-	return object.GroupVersionKind().GroupKind().String() == "Application.argoproj.io"
+// unknown is the result of a check that could not judge the object.
+func unknown(check Check, message string) Result {
+	return Result{Status: Unknown, Message: message, Check: check}
 }

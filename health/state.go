@@ -2,13 +2,9 @@ package health
 
 import (
 	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/argobridge/argobridge/tracking"
 )
 
 // Phase is how far a release has come, in the terms that Flux's tools understand.
@@ -29,7 +25,7 @@ const (
 // State is what to say about a release.
 type State struct {
 	Phase Phase
-	// Reason is one word in CamelCase.
+	// Reason is one word in CamelCase, and Message is for people.
 	Reason, Message string
 	// Released is set if the cluster has the current spec's objects, healthy or not.
 	Released bool
@@ -41,42 +37,69 @@ type State struct {
 // the current spec, no sync is running or has failed for it, and it is Synced and Healthy.
 func StateOf(application *argov1.Application) State {
 	if application == nil {
-		return State{Phase: PhaseWorking, Reason: "Progressing", Message: "The Application does not exist yet"}
+		return progressing("The Application does not exist yet")
 	}
-	status, current := &application.Status, isCurrent(application)
-	failures := slices.DeleteFunc(slices.Clone(status.Conditions), func(c argov1.ApplicationCondition) bool { return !c.IsError() })
-	state := func(phase Phase, reason, message string) State {
-		return State{Phase: phase, Reason: reason, Message: message, Errors: failures}
+	var failures []argov1.ApplicationCondition
+	for _, condition := range application.Status.Conditions {
+		if condition.IsError() {
+			failures = append(failures, condition)
+		}
 	}
-	operation := status.OperationState
+	state := stateWith(application, failures)
+	state.Errors = failures
+	return state
+}
+
+// stateWith returns the state without its Errors. The first case that applies decides.
+func stateWith(application *argov1.Application, failures []argov1.ApplicationCondition) State {
+	operation := application.Status.OperationState
+	isRunning := operation != nil && !operation.Phase.Completed()
+	isRequested := application.Operation != nil
+	sync := application.Status.Sync.Status
+	isCompared := sync == argov1.SyncStatusCodeSynced || sync == argov1.SyncStatusCodeOutOfSync
 	switch {
 	case application.DeletionTimestamp != nil:
-		return state(PhaseWorking, "Deleting", "The Application is being deleted")
-	case application.Operation != nil || operation != nil && !operation.Phase.Completed():
-		if operation != nil && operation.RetryCount > 0 && !operation.Phase.Completed() {
-			return state(PhaseWaiting, "SyncRetrying", operation.Message)
-		}
-		return state(PhaseWorking, "Progressing", "A sync is running")
+		return State{Phase: PhaseWorking, Reason: "Deleting", Message: "The Application is being deleted"}
+	case isRunning && operation.RetryCount > 0:
+		return State{Phase: PhaseWaiting, Reason: "SyncRetrying", Message: operation.Message}
+	case isRunning || isRequested:
+		return progressing("A sync is running")
 	case len(failures) > 0:
-		first := failures[0]
-		if current && (first.Type == argov1.ApplicationConditionInvalidSpecError || first.Type == argov1.ApplicationConditionSyncError) {
-			return state(PhaseStalled, first.Type, first.Message)
-		}
-		return state(PhaseWaiting, first.Type, first.Message)
-	case !current || status.Sync.Status != argov1.SyncStatusCodeSynced && status.Sync.Status != argov1.SyncStatusCodeOutOfSync:
-		return state(PhaseWorking, "Progressing", "Argo CD has not yet compared the current spec")
-	case wasAttempted(application) && !operation.Phase.Successful():
-		return state(PhaseStalled, "SyncFailed", operation.Message)
-	case status.Sync.Status == argov1.SyncStatusCodeSynced:
-		return stateOfSynced(Status(status.Health.Status))
+		return stateOfFailure(application, failures[0])
+	case !isCompared || !statusIsCurrent(application):
+		return progressing("Argo CD has not yet compared the current spec")
+	case lastSyncIsCurrent(application) && !operation.Phase.Successful():
+		return State{Phase: PhaseStalled, Reason: "SyncFailed", Message: operation.Message}
+	case sync == argov1.SyncStatusCodeSynced:
+		return stateOfSynced(Status(application.Status.Health.Status))
 	case willSync(application):
-		return state(PhaseWorking, "Progressing", "Argo CD is about to sync")
+		return progressing("Argo CD is about to sync")
 	}
-	return state(PhaseWaiting, "OutOfSync", "The Application is OutOfSync, and will not sync by itself")
+	return State{
+		Phase:   PhaseWaiting,
+		Reason:  "OutOfSync",
+		Message: "The Application is OutOfSync, and will not sync by itself",
+	}
+}
+
+func progressing(message string) State {
+	return State{Phase: PhaseWorking, Reason: "Progressing", Message: message}
+}
+
+// stateOfFailure tells an error that takes a change to mend from one that may pass, such as a registry that is down.
+func stateOfFailure(application *argov1.Application, failure argov1.ApplicationCondition) State {
+	state := State{Phase: PhaseWaiting, Reason: failure.Type, Message: failure.Message}
+	needsChange := failure.Type == argov1.ApplicationConditionInvalidSpecError ||
+		failure.Type == argov1.ApplicationConditionSyncError
+	if needsChange && statusIsCurrent(application) {
+		state.Phase = PhaseStalled
+	}
+	return state
 }
 
 func stateOfSynced(health Status) State {
-	state := State{Phase: PhaseWorking, Reason: "Progressing", Message: "The Application is Synced and " + string(health), Released: true}
+	state := progressing("The Application is Synced and " + string(health))
+	state.Released = true
 	switch health {
 	case Healthy:
 		state.Phase, state.Reason = PhaseReady, "Succeeded"
@@ -91,15 +114,23 @@ func stateOfSynced(health Status) State {
 	return state
 }
 
-// isCurrent stands in for the observedGeneration that Applications lack.
-func isCurrent(application *argov1.Application) bool {
-	spec, compared := &application.Spec, application.Status.Sync.ComparedTo
+// statusIsCurrent reports whether Argo CD has compared the spec as it is
+// now. This stands in for the observedGeneration that Applications lack.
+func statusIsCurrent(application *argov1.Application) bool {
+	spec := &application.Spec
+	compared := application.Status.Sync.ComparedTo
 	return hasSources(spec, compared.Source, compared.Sources) &&
 		equality.Semantic.DeepEqual(spec.IgnoreDifferences, compared.IgnoreDifferences) &&
-		spec.Destination.Namespace == compared.Destination.Namespace && spec.Destination.Name == compared.Destination.Name &&
-		(spec.Destination.Name != "" || spec.Destination.Server == compared.Destination.Server) // older versions fill in a name's server
+		sameDestination(spec.Destination, compared.Destination)
 }
 
+func sameDestination(wanted, compared argov1.ApplicationDestination) bool {
+	// For a cluster that is given by its name, older versions of Argo CD add the server to what they compared.
+	sameServer := wanted.Name != "" || wanted.Server == compared.Server
+	return sameServer && wanted.Name == compared.Name && wanted.Namespace == compared.Namespace
+}
+
+// hasSources compares the spec with the source, or with the list of sources, that a status has recorded.
 func hasSources(spec *argov1.ApplicationSpec, single argov1.ApplicationSource, several argov1.ApplicationSources) bool {
 	if spec.HasMultipleSources() {
 		return equality.Semantic.DeepEqual(spec.Sources, several)
@@ -107,46 +138,28 @@ func hasSources(spec *argov1.ApplicationSpec, single argov1.ApplicationSource, s
 	return equality.Semantic.DeepEqual(spec.GetSource(), single)
 }
 
-// wasAttempted reports whether the last sync was for what the Application now wants.
-func wasAttempted(application *argov1.Application) bool {
-	operation, sync := application.Status.OperationState, application.Status.Sync
-	if operation == nil || operation.SyncResult == nil {
-		// A sync that failed before it knew its revision counts until the cluster is in step anyway.
-		return operation != nil && !operation.Phase.Successful() && sync.Status != argov1.SyncStatusCodeSynced
+// lastSyncIsCurrent reports whether there was a sync, and the last one was for what the Application now wants.
+func lastSyncIsCurrent(application *argov1.Application) bool {
+	operation := application.Status.OperationState
+	if operation == nil {
+		return false
 	}
+	sync := application.Status.Sync
 	result := operation.SyncResult
-	return hasSources(&application.Spec, result.Source, result.Sources) && result.Revision == sync.Revision && slices.Equal(result.Revisions, sync.Revisions)
+	if result == nil {
+		// A sync that failed before it knew its revision counts until the cluster is in step anyway.
+		return !operation.Phase.Successful() && sync.Status != argov1.SyncStatusCodeSynced
+	}
+	sameRevisions := result.Revision == sync.Revision && slices.Equal(result.Revisions, sync.Revisions)
+	return sameRevisions && hasSources(&application.Spec, result.Source, result.Sources)
 }
 
+// willSync reports whether Argo CD will sync an Application that is OutOfSync.
+// Without self-heal it syncs only once for each revision.
 func willSync(application *argov1.Application) bool {
 	policy := application.Spec.SyncPolicy
-	return policy != nil && policy.IsAutomatedSyncEnabled() && (policy.Automated.SelfHeal || !wasAttempted(application))
-}
-
-// Wait is a dependency that is not ready.
-type Wait struct {
-	Release types.NamespacedName
-	Reason  string
-}
-
-// Gate returns what a release still waits for; it may go ahead if that is nothing.
-// A dependency without a namespace is in the release's own. Each is found among
-// the Applications by its link annotation, and has to be [PhaseReady].
-func Gate(namespace string, dependsOn []types.NamespacedName, applications []argov1.Application) []Wait {
-	var waits []Wait
-	for _, dependency := range dependsOn {
-		if dependency.Namespace == "" {
-			dependency.Namespace = namespace
-		}
-		var linked *argov1.Application
-		for i := range applications {
-			if release, ok := tracking.Link(&applications[i]); ok && release == dependency {
-				linked = &applications[i]
-			}
-		}
-		if state := StateOf(linked); state.Phase != PhaseReady {
-			waits = append(waits, Wait{Release: dependency, Reason: strings.TrimSpace(state.Message)})
-		}
+	if policy == nil || !policy.IsAutomatedSyncEnabled() {
+		return false
 	}
-	return waits
+	return policy.Automated.SelfHeal || !lastSyncIsCurrent(application)
 }
