@@ -1,9 +1,8 @@
-// Package manifest holds rendered Kubernetes objects as Argo CD sees them.
 package manifest
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -27,6 +26,16 @@ func (k Key) Is(group, kind string) bool {
 	return k.Group == group && k.Kind == kind
 }
 
+// Compare orders keys by kind, group, namespace and name.
+func Compare(a, b Key) int {
+	return cmp.Or(
+		cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Group, b.Group),
+		cmp.Compare(a.Namespace, b.Namespace),
+		cmp.Compare(a.Name, b.Name),
+	)
+}
+
 // Object is one rendered object. Renders share the objects in which they
 // agree, so Content is read-only.
 type Object struct {
@@ -39,8 +48,8 @@ type Object struct {
 
 // New wraps content. The namespace is that of the Application's destination.
 func New(content map[string]any, template, namespace string) *Object {
-	group, version, found := strings.Cut(jsontree.Get[string](content, "apiVersion"), "/")
-	if !found {
+	group, version, hasGroup := strings.Cut(jsontree.Get[string](content, "apiVersion"), "/")
+	if !hasGroup {
 		group, version = "", group
 	}
 	key := Key{
@@ -49,7 +58,7 @@ func New(content map[string]any, template, namespace string) *Object {
 		Namespace: jsontree.Get[string](content, "metadata", "namespace"),
 	}
 	if name := jsontree.Get[any](content, "metadata", "name"); name != nil {
-		key.Name = fmt.Sprint(name)
+		key.Name = fmt.Sprint(name) // YAML may have read the name as a number.
 	}
 	if isClusterScoped(key) {
 		key.Namespace = ""
@@ -67,47 +76,6 @@ func (o *Object) GVK() schema.GroupVersionKind {
 // Annotation returns the value of an annotation, or "".
 func (o *Object) Annotation(name string) string {
 	return jsontree.Get[string](o.Content, "metadata", "annotations", name)
-}
-
-// Role is what Argo CD does with an object.
-type Role int
-
-// The roles.
-const (
-	// Resource is diffed and applied.
-	Resource Role = iota
-	// SyncHook is created anew on every full sync, and never diffed.
-	SyncHook
-	// IdleHook takes no part in a sync: tests, delete and rollback hooks, skipped objects.
-	IdleHook
-)
-
-// Role classifies the object by its hook annotations; Argo CD's own wins over Helm's.
-func (o *Object) Role() Role {
-	annotations := jsontree.Get[map[string]any](o.Content, "metadata", "annotations")
-	_, argoHook := annotations["argocd.argoproj.io/hook"]
-	helmEvents, helmHook := annotations["helm.sh/hook"]
-	switch {
-	case !argoHook && (!helmHook || helmEvents == "crd-install"):
-		return Resource
-	case o.lists("argocd.argoproj.io/hook", "PreSync", "Sync", "PostSync", "SyncFail"):
-		return SyncHook
-	case o.lists("argocd.argoproj.io/hook", "Skip"):
-		return IdleHook
-	case o.lists("helm.sh/hook", "pre-install", "pre-upgrade", "post-install", "post-upgrade"):
-		return SyncHook
-	}
-	return IdleHook
-}
-
-// lists reports whether a comma-separated annotation holds any of the words.
-func (o *Object) lists(annotation string, words ...string) bool {
-	for word := range strings.SplitSeq(o.Annotation(annotation), ",") {
-		if slices.Contains(words, strings.TrimSpace(word)) {
-			return true
-		}
-	}
-	return false
 }
 
 // PodTemplate returns the JSON pointer of the object's Pod template, or "" if it has none.

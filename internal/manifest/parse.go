@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -20,7 +19,8 @@ type Parser struct {
 	HashSchemas bool
 
 	namespace string
-	parsed    map[document][]*Object
+	// parsed has the objects of each document that was seen.
+	parsed map[document][]*Object
 }
 
 type document struct{ template, text string }
@@ -30,6 +30,7 @@ func NewParser(namespace string) *Parser {
 	return &Parser{namespace: namespace, parsed: map[document][]*Object{}}
 }
 
+// sourceComment matches the comment in which `helm template` names the file that a document came from.
 var sourceComment = regexp.MustCompile(`(?m)^# Source: (.*\S)`)
 
 // Parse returns the objects in a stream, with Lists flattened. If template is
@@ -57,10 +58,11 @@ func (p *Parser) Parse(template, stream string) ([]*Object, error) {
 	return objects, nil
 }
 
+// decode decodes one document, without its schemas if it is a CRD and the parser hashes them.
 func (p *Parser) decode(chunk yamlstream.Chunk) (map[string]any, error) {
 	if p.HashSchemas {
 		if short, isCRD := hashSchemas(chunk.Text); isCRD {
-			// This fails if a schema has an anchor that is used outside it.
+			// This fails if a schema has an anchor that is used outside it. Then the whole text is decoded.
 			if content, err := decode(yamlstream.Chunk{Text: short}); err == nil {
 				return content, nil
 			}
@@ -69,10 +71,12 @@ func (p *Parser) decode(chunk yamlstream.Chunk) (map[string]any, error) {
 	return decode(chunk)
 }
 
+// decode reads one document as Kubernetes does.
 func decode(chunk yamlstream.Chunk) (map[string]any, error) {
 	// Helm trims each document, which decides how its first line is indented.
 	text := strings.TrimSpace(chunk.Text)
-	chunk.Line += strings.Count(chunk.Text[:strings.Index(chunk.Text, text)], "\n")
+	trimmedStart := chunk.Text[:strings.Index(chunk.Text, text)]
+	chunk.Line += strings.Count(trimmedStart, "\n")
 	if content, ok := decodeDirectly(text + "\n"); ok {
 		return content, nil
 	}
@@ -81,20 +85,22 @@ func decode(chunk yamlstream.Chunk) (map[string]any, error) {
 		return nil, chunk.Explain(err)
 	}
 	var content map[string]any
-	if utiljson.Unmarshal(data, &content) != nil {
+	if err := utiljson.Unmarshal(data, &content); err != nil {
+		// The cause is left out, because it may quote a Secret.
 		return nil, fmt.Errorf("line %d: the document is not a Kubernetes object", chunk.Line)
 	}
 	return content, nil
 }
 
+// flatten returns the object that a document holds, or the items of a List.
 func (p *Parser) flatten(content map[string]any, template string) []*Object {
 	if len(content) == 0 {
 		return nil
 	}
 	items, hasItems := content["items"]
 	list, isList := items.([]any)
-	emptyList := hasItems && items == nil && strings.HasSuffix(jsontree.Get[string](content, "kind"), "List")
-	if !isList && !emptyList {
+	isEmptyList := hasItems && items == nil && strings.HasSuffix(jsontree.Get[string](content, "kind"), "List")
+	if !isList && !isEmptyList {
 		return []*Object{New(content, template, p.namespace)}
 	}
 	var objects []*Object
@@ -118,7 +124,8 @@ func Distinct(objects []*Object) []*Object {
 		if at.role == IdleHook {
 			continue
 		}
-		if i, twice := index[at]; twice && object.Name != "" {
+		// Objects without a name, such as hooks with a generateName, do not replace each other.
+		if i, seen := index[at]; seen && object.Name != "" {
 			distinct[i] = object
 			continue
 		}
@@ -126,10 +133,4 @@ func Distinct(objects []*Object) []*Object {
 		distinct = append(distinct, object)
 	}
 	return distinct
-}
-
-// Compare orders keys by kind, group, namespace and name.
-func Compare(a, b Key) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group),
-		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }

@@ -13,7 +13,7 @@ type Retyped struct {
 	Pointer string
 }
 
-// FindRetyped returns those places in a stream, which has to parse.
+// FindRetyped returns each [Retyped] in a stream. It skips the documents that do not parse.
 func (p *Parser) FindRetyped(template, stream string) []Retyped {
 	var found []Retyped
 	for _, chunk := range yamlstream.Split(stream) {
@@ -22,8 +22,12 @@ func (p *Parser) FindRetyped(template, stream string) []Retyped {
 		}
 		chunk.LastKeyWins = true
 		content, err := decode(chunk)
-		documents, _ := chunk.Decode() // what kustomize cannot read, Flux did not deploy
-		if err != nil || len(documents) != 1 {
+		if err != nil {
+			continue
+		}
+		// This reads the document as kustomize does. What kustomize cannot read, Flux did not deploy.
+		documents, _ := chunk.Decode()
+		if len(documents) != 1 {
 			continue
 		}
 		object := New(content, template, p.namespace)
@@ -34,6 +38,7 @@ func (p *Parser) FindRetyped(template, stream string) []Retyped {
 	return found
 }
 
+// retypedUnder walks the two readings of one node, and returns where the first has text and the second a boolean.
 func retypedUnder(pointer string, asText, asBoolean any) []string {
 	var pointers []string
 	switch node := asText.(type) {
@@ -51,6 +56,7 @@ func retypedUnder(pointer string, asText, asBoolean any) []string {
 			if child, kept := jsontree.Lookup(asBoolean, key); kept {
 				pointers = append(pointers, retypedUnder(jsontree.Child(pointer, key), node[key], child)...)
 			} else if yamlstream.IsOldBoolean(key) {
+				// The key itself has become "true" or "false".
 				pointers = append(pointers, jsontree.Child(pointer, key))
 			}
 		}
@@ -60,7 +66,8 @@ func retypedUnder(pointer string, asText, asBoolean any) []string {
 
 // mayHoldOldBoolean spares most documents a second parse: it looks for such a word between YAML's punctuation.
 func mayHoldOldBoolean(text string) bool {
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n:,[]{}#", r) }) {
+	isPunctuation := func(r rune) bool { return strings.ContainsRune("\n:,[]{}#", r) }
+	for part := range strings.FieldsFuncSeq(text, isPunctuation) {
 		if yamlstream.IsOldBoolean(strings.Trim(part, " \t\r-")) {
 			return true
 		}

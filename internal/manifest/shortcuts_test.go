@@ -11,7 +11,13 @@ import (
 
 // FuzzDecodeDirectly holds the shortcut against Kubernetes' own reader.
 func FuzzDecodeDirectly(f *testing.F) {
-	for _, seed := range []string{"a: [1, on, ~, 2024-01-01, 0x10]", "a: &x {b: é}\nc: {<<: *x}", "1: 1.0", "a: !!binary /w==", "# nothing"} {
+	for _, seed := range []string{
+		"a: [1, on, ~, 2024-01-01, 0x10]",
+		"a: &x {b: é}\nc: {<<: *x}",
+		"1: 1.0",
+		"a: !!binary /w==",
+		"# nothing",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
