@@ -18,6 +18,7 @@ import (
 
 // Git is a repository on disk, on the branch master. It serves Git's smart HTTP protocol under any path.
 type Git struct {
+	// Dir is the working tree.
 	Dir        string
 	repository *git.Repository
 }
@@ -42,9 +43,11 @@ func (g *Git) Commit(files map[string]string, tags ...string) string {
 
 func (g *Git) session() transport.UploadPackSession {
 	endpoint := &transport.Endpoint{}
-	return testkit.Must(server.NewServer(server.MapLoader{endpoint.String(): g.repository.Storer}).NewUploadPackSession(endpoint, nil))
+	onlyRepository := server.MapLoader{endpoint.String(): g.repository.Storer}
+	return testkit.Must(server.NewServer(onlyRepository).NewUploadPackSession(endpoint, nil))
 }
 
+// ServeHTTP answers a GET with the refs, and any other request with a pack.
 func (g *Git) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var err error
 	if r.Method == http.MethodGet {
@@ -63,7 +66,8 @@ func (g *Git) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // UploadPack speaks the protocol over a stream, as for SSH.
 func (g *Git) UploadPack(stream io.ReadWriter) error {
-	if err := testkit.Must(g.session().AdvertisedReferences()).Encode(stream); err != nil {
+	refs := testkit.Must(g.session().AdvertisedReferences())
+	if err := refs.Encode(stream); err != nil {
 		return err
 	}
 	return g.sendPack(stream, stream)

@@ -1,4 +1,3 @@
-// Package dockerconfig finds a registry's login in a docker config.json.
 package dockerconfig
 
 import (
@@ -13,14 +12,17 @@ import (
 func Login(config []byte, host string) (auth.Credential, error) {
 	store, err := credentials.NewMemoryStoreFromDockerConfig(config)
 	if err != nil {
-		return auth.EmptyCredential, errors.New("the docker config is not valid") // the cause may quote it
+		// The cause is left out, because it may quote a login.
+		return auth.EmptyCredential, errors.New("the docker config is not valid")
 	}
 	names := []string{host}
+	// Docker Hub goes by three names, and its login may be under any of them.
 	if host == "docker.io" || host == "registry-1.docker.io" {
 		names = append(names, "index.docker.io", "docker.io", "registry-1.docker.io")
 	}
 	for _, name := range names {
-		if login, err := store.Get(context.Background(), name); err != nil || login != auth.EmptyCredential {
+		login, err := store.Get(context.Background(), name)
+		if err != nil || login != auth.EmptyCredential {
 			return login, err
 		}
 	}

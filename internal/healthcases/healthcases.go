@@ -1,4 +1,3 @@
-// Package healthcases reads, for tests, the health cases in the Argo CD module that this one depends on.
 package healthcases
 
 import (
@@ -15,6 +14,7 @@ import (
 
 // Case is an object, and the health that Argo CD's own tests expect for it.
 type Case struct {
+	// Path is the file that holds the object.
 	Path string `json:"inputPath"`
 	Want struct {
 		Status, Message string
@@ -27,26 +27,38 @@ type Case struct {
 // All returns the cases of every health_test.yaml.
 func All(t *testing.T) []Case {
 	t.Helper()
-	list := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Dir}}", "github.com/argoproj/argo-cd/v3/resource_customizations")
+	const customizations = "github.com/argoproj/argo-cd/v3/resource_customizations"
+	list := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Dir}}", customizations)
+	dir := strings.TrimSpace(string(testkit.Must(list.Output())))
 	var cases []Case
-	for _, file := range testkit.Must(filepath.Glob(strings.TrimSpace(string(testkit.Must(list.Output()))) + "/*/*/health_test.yaml")) {
-		var suite struct{ Tests []Case }
-		testkit.Check(yaml.Unmarshal(testkit.Must(os.ReadFile(file)), &suite))
-		for _, c := range suite.Tests {
-			c.Path = filepath.Join(filepath.Dir(file), c.Path)
-			var object struct {
-				Metadata struct{ DeletionTimestamp string }
-			}
-			testkit.Check(yaml.Unmarshal(testkit.Must(os.ReadFile(c.Path)), &object))
-			c.Deleting = object.Metadata.DeletionTimestamp != ""
-			cases = append(cases, c)
-		}
+	for _, file := range testkit.Must(filepath.Glob(filepath.Join(dir, "*", "*", "health_test.yaml"))) {
+		cases = append(cases, readSuite(file)...)
 	}
 	if len(cases) == 0 {
 		t.Fatal("the module has no health cases")
 	}
 	t.Logf("%d cases", len(cases))
 	return cases
+}
+
+// readSuite returns the cases in one health_test.yaml.
+func readSuite(file string) []Case {
+	var suite struct{ Tests []Case }
+	readYAML(file, &suite)
+	for i := range suite.Tests {
+		c := &suite.Tests[i]
+		c.Path = filepath.Join(filepath.Dir(file), c.Path)
+		var object struct {
+			Metadata struct{ DeletionTimestamp string }
+		}
+		readYAML(c.Path, &object)
+		c.Deleting = object.Metadata.DeletionTimestamp != ""
+	}
+	return suite.Tests
+}
+
+func readYAML(file string, into any) {
+	testkit.Check(yaml.Unmarshal(testkit.Must(os.ReadFile(file)), into))
 }
 
 // Check fails the test unless the answer is the expected one.

@@ -1,52 +1,21 @@
-// Package jsontree reads and copies decoded JSON, and spells JSON pointers.
 package jsontree
 
 import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 )
 
-var (
-	escaper   = strings.NewReplacer("~", "~0", "/", "~1")
-	unescaper = strings.NewReplacer("~1", "/", "~0", "~")
-)
-
-// Child returns the JSON pointer to key under parent.
-func Child(parent, key string) string {
-	return parent + "/" + escaper.Replace(key)
-}
-
-// Index returns the JSON pointer to element i of the list at parent.
-func Index(parent string, i int) string {
-	return parent + "/" + strconv.Itoa(i)
-}
-
-// Split returns the keys that a JSON pointer is made of.
-func Split(pointer string) []string {
-	keys := strings.Split(pointer, "/")[1:]
-	for i, key := range keys {
-		keys[i] = unescaper.Replace(key)
-	}
-	return keys
-}
-
-// Within reports whether pointer is root or lies under it.
-func Within(pointer, root string) bool {
-	rest, ok := strings.CutPrefix(pointer, root)
-	return ok && (rest == "" || rest[0] == '/')
-}
-
-// Lookup follows map keys and list indexes from node.
+// Lookup follows map keys and list indexes from node, and reports whether there is a value at their end.
 func Lookup(node any, keys ...string) (any, bool) {
 	for _, key := range keys {
 		switch parent := node.(type) {
 		case map[string]any:
-			var ok bool
-			if node, ok = parent[key]; !ok {
+			child, ok := parent[key]
+			if !ok {
 				return nil, false
 			}
+			node = child
 		case []any:
 			i, err := strconv.Atoi(key)
 			if err != nil || i < 0 || i >= len(parent) {
@@ -80,7 +49,7 @@ func Keys[V any](m map[string]V) []string {
 	return keys
 }
 
-// Walk calls visit for each scalar under node, in a fixed order.
+// Walk calls visit for each scalar under node, in a fixed order. The pointer is that of node itself.
 func Walk(node any, pointer string, visit func(pointer string, value any)) {
 	switch node := node.(type) {
 	case map[string]any:
@@ -133,9 +102,10 @@ func Merge(base, over map[string]any) map[string]any {
 	merged := make(map[string]any, len(base)+len(over))
 	maps.Copy(merged, base)
 	for key, value := range over {
-		under, underIsMap := merged[key].(map[string]any)
-		if top, isMap := value.(map[string]any); isMap && underIsMap {
-			value = Merge(under, top)
+		baseMap, baseIsMap := merged[key].(map[string]any)
+		overMap, overIsMap := value.(map[string]any)
+		if baseIsMap && overIsMap {
+			value = Merge(baseMap, overMap)
 		}
 		merged[key] = value
 	}

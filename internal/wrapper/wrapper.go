@@ -1,5 +1,3 @@
-// Package wrapper writes the Kustomize folder that inflates a chart and applies
-// a HelmRelease's post-renderers and common metadata to it.
 package wrapper
 
 import (
@@ -7,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -33,15 +32,18 @@ type Layer struct {
 // Wrapper is what happens to a chart's output. One kustomization runs all its
 // patches before all its images, so each layer gets a folder of its own.
 type Wrapper struct {
-	Layers              []Layer
+	// Layers run in this order.
+	Layers []Layer
+	// Labels and Annotations are set on every object, after all layers.
 	Labels, Annotations map[string]string
 }
 
 // Chart is the chart to inflate.
 type Chart struct {
 	types.HelmChart
-	// Home is the folder that holds the chart, from the wrapper's own, if it is in the same repository.
-	Home   string
+	// Home is the path from the wrapper's folder to the one that holds the chart, if that is in the same repository.
+	Home string
+	// Values is the text of the values file.
 	Values string
 }
 
@@ -50,9 +52,10 @@ func (w *Wrapper) Files(chart Chart) (map[string][]byte, error) {
 	chart.ValuesFile = valuesFile
 	innermost := types.Kustomization{HelmCharts: []types.HelmChart{chart.HelmChart}}
 	if chart.Home != "" {
-		innermost.HelmGlobals = &types.HelmGlobals{ChartHome: path.Join(strings.Repeat("../", w.depth()), chart.Home)}
+		toOutermost := strings.Repeat("../", w.depth())
+		innermost.HelmGlobals = &types.HelmGlobals{ChartHome: path.Join(toOutermost, chart.Home)}
 	}
-	return w.files(innermost, valuesFile, []byte(chart.Values))
+	return w.layOut(innermost, valuesFile, []byte(chart.Values))
 }
 
 // Apply returns what the wrapper makes of rendered objects.
@@ -67,7 +70,7 @@ func (w *Wrapper) Apply(objects []map[string]any) ([]map[string]any, error) {
 		stream.WriteString("---\n")
 		stream.Write(text)
 	}
-	files, err := w.files(types.Kustomization{Resources: []string{input}}, input, stream.Bytes())
+	files, err := w.layOut(types.Kustomization{Resources: []string{input}}, input, stream.Bytes())
 	if err != nil {
 		return nil, err
 	}
@@ -84,49 +87,64 @@ func (w *Wrapper) Apply(objects []map[string]any) ([]map[string]any, error) {
 	patched := make([]map[string]any, built.Size())
 	for i, resource := range built.Resources() {
 		data, err := resource.MarshalJSON()
-		if err == nil {
-			err = utiljson.Unmarshal(data, &patched[i])
-		}
 		if err != nil {
+			return nil, err
+		}
+		if err := utiljson.Unmarshal(data, &patched[i]); err != nil {
 			return nil, err
 		}
 	}
 	return patched, nil
 }
 
+// depth returns how many folders lie below the outermost one.
 func (w *Wrapper) depth() int { return max(len(w.Layers)-1, 0) }
 
-func (w *Wrapper) files(innermost types.Kustomization, inputName string, input []byte) (map[string][]byte, error) {
+// layOut returns a kustomization for each layer. The first builds on innermost, which reads the input file beside it.
+func (w *Wrapper) layOut(innermost types.Kustomization, inputName string, input []byte) (map[string][]byte, error) {
 	folder := func(layer int) string { return strings.Repeat(innerFolder+"/", w.depth()-layer) }
 	files := map[string][]byte{folder(0) + inputName: input}
-	k := innermost
+	kustomization := innermost
 	for i := range w.depth() + 1 {
-		k.APIVersion, k.Kind = types.KustomizationVersion, types.KustomizationKind
+		kustomization.APIVersion = types.KustomizationVersion
+		kustomization.Kind = types.KustomizationKind
 		if i < len(w.Layers) {
-			k.Patches, k.Images = w.Layers[i].Patches, w.Layers[i].Images
+			kustomization.Patches = w.Layers[i].Patches
+			kustomization.Images = w.Layers[i].Images
 		}
-		if i == w.depth() {
-			k.Transformers = append(metadataTransformer("LabelTransformer", "labels", w.Labels),
-				metadataTransformer("AnnotationsTransformer", "annotations", w.Annotations)...)
+		if isOutermost := i == w.depth(); isOutermost {
+			kustomization.Transformers = slices.Concat(
+				metadataTransformer("LabelTransformer", "labels", w.Labels),
+				metadataTransformer("AnnotationsTransformer", "annotations", w.Annotations),
+			)
 		}
-		text, err := yamlstream.Marshal(k)
+		text, err := yamlstream.Marshal(kustomization)
 		if err != nil {
 			return nil, err
 		}
 		files[folder(i)+kustomizationFile] = text
-		k = types.Kustomization{Resources: []string{innerFolder}}
+		kustomization = types.Kustomization{Resources: []string{innerFolder}}
 	}
 	return files, nil
 }
 
-// metadataTransformer sets top-level labels or annotations after all else.
-// Kustomize's commonAnnotations would reach into Pod templates, which Flux does not.
+// transformerFormat is an inline kustomize transformer. It takes its kind, the field of the metadata, and the pairs.
+const transformerFormat = `apiVersion: builtin
+kind: %[1]s
+metadata:
+  name: common-%[2]s
+%[2]s: %[3]s
+fieldSpecs:
+- path: metadata/%[2]s
+  create: true
+`
+
+// metadataTransformer returns a transformer that sets top-level labels or annotations, or none if there
+// are no pairs. Kustomize's commonAnnotations would reach into Pod templates too, which Flux does not.
 func metadataTransformer(kind, field string, pairs map[string]string) []string {
 	if len(pairs) == 0 {
 		return nil
 	}
-	quoted, _ := json.Marshal(pairs) // strings only
-	return []string{fmt.Sprintf(
-		"apiVersion: builtin\nkind: %s\nmetadata:\n  name: common-%s\n%[2]s: %s\nfieldSpecs:\n- path: metadata/%[2]s\n  create: true\n",
-		kind, field, quoted)}
+	quoted, _ := json.Marshal(pairs) // This cannot fail for strings.
+	return []string{fmt.Sprintf(transformerFormat, kind, field, quoted)}
 }
