@@ -86,6 +86,8 @@ func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result,
 	analyzed, err := analysis.Chart(ctx, c, analysis.ChartOptions{
 		ClusterDrift: !opts.SkipClusterDrift,
 		SkipSchemas:  true,
+		FindRetyped:  true,
+		Observe:      true,
 		Options: render.Options{
 			Values:               opts.Values,
 			ReleaseName:          cmp.Or(opts.ReleaseName, "release-name"),

@@ -25,20 +25,9 @@ type checkout struct {
 }
 
 func (f *Fetcher) fromGit(ctx context.Context, source Source) (*Result, error) {
-	auth, err := gitAuth(source)
+	tree, err := f.checkOut(ctx, source)
 	if err != nil {
 		return nil, err
-	}
-	target, err := f.resolveRef(ctx, source, auth)
-	if err != nil {
-		return nil, gitError(err)
-	}
-	key := keyOf(source, source.URL, target.object)
-	tree, err := cached(ctx, f.cache, key, forever, func() (checkout, int64, error) {
-		return clone(ctx, source, auth, target)
-	})
-	if err != nil {
-		return nil, gitError(err)
 	}
 	result, err := f.fromTree(ctx, tree.files, source.Chart, source)
 	if err != nil {

@@ -23,6 +23,9 @@ type ChartOptions struct {
 	VersionSuffixed bool
 	// FindRetyped asks what Argo CD reads differently from kustomize, through which Flux passes every render.
 	FindRetyped bool
+	// Observe is for a caller who gets no objects, and who may or may not be taking the chart over from Flux.
+	// It adds the findings that stand in for the objects, and makes those of FindRetyped infos.
+	Observe bool
 	// SkipSchemas saves parsing the schemas of CRDs unless they vary. The result's Objects then lack them.
 	SkipSchemas bool
 	// PostRender, if set, changes each render before it is compared. It must not modify its argument.
@@ -50,7 +53,12 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 	wholeChart := report.Place{Object: finding.Object{Kind: "Chart", Name: c.Name()}}
 	a.reportLookups()
 	a.reportAbsentAPIs(wholeChart)
-	a.reportRetyped()
+	if opts.Observe {
+		a.reportRetyped(finding.Info)
+		a.observeForTakeover(c.Metadata.Version)
+	} else {
+		a.reportRetyped(finding.Error)
+	}
 	if !a.isSteered() {
 		a.findings.Warn(finding.Unsteered, wholeChart,
 			"The chart does not render with stand-ins for its random values, so the rules come from %d plain renders. "+

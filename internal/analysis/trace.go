@@ -46,13 +46,13 @@ func (a *analyzer) reportAbsentAPIs(wholeChart report.Place) {
 }
 
 // reportRetyped reports the unquoted words that are text under Flux and booleans under Argo CD.
-func (a *analyzer) reportRetyped() {
+func (a *analyzer) reportRetyped(severity finding.Severity) {
 	for _, word := range a.base().retyped {
 		if word.Object.Role() != manifest.Resource {
 			continue
 		}
 		at := report.Place{Object: word.Object.Ref(), Field: word.Pointer, File: word.Object.Template}
-		a.findings.Fail(finding.AmbiguousValue, at,
+		a.findings.Add(finding.AmbiguousValue, severity, at,
 			"The template prints y, n, yes, no, on or off without quotes. Flux deploys that as text, "+
 				"but Argo CD as true or false. Quote it in the template, or put quotes into the value itself.")
 	}

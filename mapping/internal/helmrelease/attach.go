@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
@@ -57,8 +58,18 @@ func (p *Projection) Attach(rendered Rendered) {
 
 // addRenderFinding grades a finding about the chart by what it means for this release.
 func (p *Projection) addRenderFinding(f finding.Finding) {
-	if f.Code == finding.StringData && p.settings.DropsStringData() {
+	// A render that knew nothing of Flux gives as infos what matters only under Flux.
+	isObservation := f.Severity == finding.Info
+	switch {
+	case f.Code == finding.StringData && p.settings.DropsStringData():
 		f.Severity = finding.Error
+	case isObservation && f.Code == finding.AmbiguousValue && p.wrapper == nil:
+		f.Severity = finding.Error
+	case isObservation && f.Code == finding.PodsRestart && p.Chart.VersionSuffixed:
+		f.Severity = finding.Error
+	case isObservation && f.Code == finding.Approximate && f.Field == "/metadata":
+		p.leaveDriftAlone(report.Place{Object: f.Object})
+		return
 	}
 	p.Findings = append(p.Findings, f)
 }

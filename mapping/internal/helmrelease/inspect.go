@@ -48,18 +48,13 @@ func (p *Projection) inspect(o *manifest.Object) {
 			"As installed, Argo CD 3 neither creates nor updates objects of this kind. "+
 				"Take it out of resource.exclusions in argocd-cm.")
 	}
-	if optsOutOfDrift(o) {
+	if o.OptsOutOfFluxDrift() {
 		p.leaveDriftAlone(at)
 	}
 	isFluxCRD := o.Is("apiextensions.k8s.io", "CustomResourceDefinition") && o.Name == "helmreleases.helm.toolkit.fluxcd.io"
 	if isFluxCRD || o.Is("fluxcd.controlplane.io", "FluxInstance") {
 		p.reportInstallsFlux()
 	}
-}
-
-func optsOutOfDrift(o *manifest.Object) bool {
-	const mark = "helm.toolkit.fluxcd.io/driftDetection"
-	return o.Annotation(mark) == "disabled" || jsontree.Get[string](o.Content, "metadata", "labels", mark) == "disabled"
 }
 
 // leaveDriftAlone switches self-heal off, for an object that opts out of Flux's drift correction.
@@ -78,13 +73,9 @@ func (p *Projection) inspectHook(o *manifest.Object) {
 	at.Object.Name = hookName(o, p.Findings)
 	helmEvents, argoPhases := o.Annotation("helm.sh/hook"), o.Annotation("argocd.argoproj.io/hook")
 	runs := o.Role() == manifest.SyncHook
-	holdsState := o.Is("", "PersistentVolumeClaim") || o.Is("", "Namespace") ||
-		o.Is("apiextensions.k8s.io", "CustomResourceDefinition")
 	switch {
-	case runs && holdsState:
-		p.Findings.Hold(finding.HookReruns, at,
-			"Argo CD deletes a hook and makes it anew on every full sync, and this one takes data with it. "+
-				"Create it outside the chart, or make it no hook.")
+	case o.IsHookWithData():
+		p.Findings.Hold(finding.HookReruns, at, "%s", manifest.HookWithDataWarning)
 	case helmEvents == "" && runs:
 		p.Findings.Warn(finding.HookReruns, at.Under("argocd.argoproj.io/hook"),
 			"Flux deploys this as an ordinary object, but Argo CD makes it anew on every full sync. "+

@@ -21,19 +21,28 @@ func (f *Fetcher) Checkout(ctx context.Context, source Source) (files fs.FS, com
 	case f.opts.Offline:
 		return nil, "", errorf(ErrNotFound, "%s is not local, and the network is switched off", source.URL)
 	}
-	auth, err := gitAuth(source)
+	tree, err := f.checkOut(ctx, source)
 	if err != nil {
 		return nil, "", fmt.Errorf("fetching %s: %w", source.URL, err)
 	}
+	return tree.files, tree.commit, nil
+}
+
+func (f *Fetcher) checkOut(ctx context.Context, source Source) (checkout, error) {
+	auth, err := gitAuth(source)
+	if err != nil {
+		return checkout{}, err
+	}
 	target, err := f.resolveRef(ctx, source, auth)
 	if err != nil {
-		return nil, "", fmt.Errorf("fetching %s: %w", source.URL, gitError(err))
+		return checkout{}, gitError(err)
 	}
-	tree, err := cached(ctx, f.cache, keyOf(source, source.URL, target.object), forever, func() (checkout, int64, error) {
+	key := keyOf(source, source.URL, target.object)
+	tree, err := cached(ctx, f.cache, key, forever, func() (checkout, int64, error) {
 		return clone(ctx, source, auth, target)
 	})
 	if err != nil {
-		return nil, "", fmt.Errorf("fetching %s: %w", source.URL, gitError(err))
+		return checkout{}, gitError(err)
 	}
-	return tree.files, tree.commit, nil
+	return tree, nil
 }
