@@ -1,38 +1,9 @@
-// Command controller keeps an Argo CD Application for each Flux HelmRelease,
-// and mirrors its state back into the HelmRelease's conditions.
+// Command controller is `argobridge controller` as a program of its own.
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"log"
-	"os"
-
-	"github.com/spf13/pflag"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/command/controller"
 )
 
-func main() {
-	// Helm writes warnings to the standard logger, and they can quote values.
-	log.SetOutput(io.Discard)
-	ctrl.SetLogger(zap.New())
-	if err := run(ctrl.SetupSignalHandler(), os.Args[1:]); err != nil && !errors.Is(err, pflag.ErrHelp) {
-		fmt.Fprintln(os.Stderr, "controller:", err)
-		os.Exit(2)
-	}
-}
-
-func run(ctx context.Context, args []string) error {
-	c, err := parseFlags(args, os.Stdout)
-	if err != nil {
-		return err
-	}
-	manager, err := newManager(ctx, c)
-	if err != nil {
-		return err
-	}
-	return manager.Start(ctx)
-}
+func main() { cli.Main(controller.Command()) }

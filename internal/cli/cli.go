@@ -1,4 +1,8 @@
-// Package cli holds what the example programs share: flags, input, output and exit status.
+// Package cli holds what the commands share: exit status, flags, help and output.
+//
+// A command writes its result to standard output, and findings and progress to
+// standard error. It exits with 0 if it is done, with 1 if it is done but has an
+// error finding or was refused, and with 2 if it could not run.
 package cli
 
 import (
@@ -10,13 +14,11 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
-	"github.com/spf13/pflag"
+	"github.com/sirupsen/logrus"
+	"github.com/spf13/cobra"
 
-	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -26,81 +28,57 @@ type Streams struct {
 	Out, Err io.Writer
 }
 
-// Program does a program's work and returns its findings. An error means that it could not run.
-type Program func(ctx context.Context, args []string, streams Streams) ([]finding.Finding, error)
+// Action does a command's work and returns its findings. An error means that it could not run.
+type Action func(ctx context.Context, args []string, streams Streams) ([]finding.Finding, error)
 
-// Main runs a program as the process.
-func Main(name string, program Program) {
-	// Helm writes warnings to the standard logger, and they can quote values.
-	log.SetOutput(io.Discard)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process
-	os.Exit(Run(ctx, name, program, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+// errFindings says that the command has run, and has already shown an error finding.
+var errFindings = errors.New("there are error findings")
+
+// RunE makes an action a command's.
+func RunE(action Action) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		streams := Streams{In: command.InOrStdin(), Out: command.OutOrStdout(), Err: command.ErrOrStderr()}
+		findings, err := action(command.Context(), args, streams)
+		if err == nil && finding.HasError(findings) {
+			return errFindings
+		}
+		return err
+	}
 }
 
-// Run returns the exit status: 0 done, 1 done with error findings, 2 could not run.
-func Run(ctx context.Context, name string, program Program, args []string, streams Streams) int {
-	findings, err := program(ctx, args, streams)
+// Main runs a command as the process.
+func Main(command *cobra.Command) {
+	// Helm and Argo CD write warnings to these loggers, and those can quote values.
+	log.SetOutput(io.Discard)
+	logrus.SetOutput(io.Discard)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(Run(ctx, command, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}
+
+// Run runs a command, and returns its exit status.
+func Run(ctx context.Context, command *cobra.Command, args []string, streams Streams) int {
+	// Given nil, cobra would read the process's own arguments.
+	command.SetArgs(append([]string{}, args...))
+	command.SetIn(streams.In)
+	command.SetOut(streams.Out)
+	command.SetErr(streams.Err)
+	command.SilenceErrors, command.SilenceUsage = true, true
+	// In a program without subcommands, "completion" is the name of a file.
+	command.CompletionOptions.DisableDefaultCmd = !command.HasSubCommands()
+	command.SetHelpFunc(writeHelp)
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fmt.Errorf("%w; see --help", err) })
+
+	ran, err := command.ExecuteContextC(ctx)
 	switch {
-	case errors.Is(err, pflag.ErrHelp):
+	case err == nil:
 		return 0
-	case err != nil:
-		fmt.Fprintf(streams.Err, "%s: %v\n", name, err)
-		return 2
-	case finding.HasError(findings):
+	case errors.Is(err, errFindings):
 		return 1
 	}
-	return 0
-}
-
-// Flags is a flag set with the flags that every program has.
-type Flags struct {
-	*pflag.FlagSet
-	// Output is the chosen format.
-	Output string
-	// Verbose shows info findings in the table.
-	Verbose bool
-	formats []string
-}
-
-// NewFlags returns flags whose help starts with usage. The first format is the default.
-func NewFlags(usage string, streams Streams, formats ...string) *Flags {
-	f := &Flags{FlagSet: pflag.NewFlagSet("", pflag.ContinueOnError), formats: formats}
-	f.SortFlags = false
-	f.SetOutput(io.Discard)
-	f.Usage = func() { fmt.Fprintf(streams.Out, "%s\n\nFlags:\n%s", usage, f.FlagUsages()) }
-	f.StringVarP(&f.Output, "output", "o", formats[0], "output format: "+strings.Join(formats, ", "))
-	f.BoolVarP(&f.Verbose, "verbose", "v", false, "show info findings too")
-	return f
-}
-
-// Parse reads the command line.
-func (f *Flags) Parse(args []string) error {
-	if err := f.FlagSet.Parse(args); err != nil {
-		return fmt.Errorf("%w; see --help", err)
-	}
-	if !slices.Contains(f.formats, f.Output) {
-		return fmt.Errorf("--output is one of %s, not %q", strings.Join(f.formats, ", "), f.Output)
-	}
-	return nil
-}
-
-// ReadFile reads a file, or standard input for "-".
-func (s Streams) ReadFile(name string) ([]byte, error) {
-	in := s.In
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		in = file
-	}
-	data, err := yamlstream.ReadAll(in)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return data, nil
+	fmt.Fprintf(streams.Err, "%s: %v\n", ran.CommandPath(), err)
+	return 2
 }
 
 // WriteJSON writes one indented document.
@@ -110,3 +88,6 @@ func WriteJSON(w io.Writer, document any) error {
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(document)
 }
+
+// ErrNoInput is the error of a command that was given nothing to read.
+var ErrNoInput = errors.New("give a file, a folder or - for standard input; see --help")

@@ -47,10 +47,18 @@ func WriteFindings(w io.Writer, findings []finding.Finding, verbose bool) {
 	}
 }
 
+// ForRelease makes a finding about another object show the release that it bears on. It is for the table only.
+func ForRelease(f finding.Finding, namespace, name string) finding.Finding {
+	if f.Object != (finding.Object{Kind: "HelmRelease", Namespace: namespace, Name: name}) {
+		f.File, f.Line = strings.TrimPrefix(fmt.Sprintf("%s, for %s/%s", f.Location(), namespace, name), ", "), 0
+	}
+	return f
+}
+
 func place(f finding.Finding) string {
 	parts := []string{f.Object.String(), f.Field}
-	if f.File != "" {
-		parts = append(parts, "("+f.File+")")
+	if location := f.Location(); location != "" {
+		parts = append(parts, "("+location+")")
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
 }

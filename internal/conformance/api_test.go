@@ -15,6 +15,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/argobridge/argobridge/internal/command"
 	"github.com/argobridge/argobridge/internal/testkit"
 )
 
@@ -25,9 +29,12 @@ var release = flag.Bool("release", false, "add the present API to "+releasedAPI)
 // TestReleasedAPIStillHolds fails if a name, signature, field, JSON key, flag or
 // finding code of the last release has gone or changed. Additions pass.
 func TestReleasedAPIStillHolds(t *testing.T) {
-	present := slices.Concat(goAPI(t), matches("../../mapping/finding/codes.go", `= "(.+?)"`, "code "))
-	for _, file := range testkit.Must(filepath.Glob("../../examples/*/*.go")) {
-		present = append(present, matches(file, `\b(?:flags|c)\.(?:String|Bool|Int|Var)\w*\((?:[^,"]+, )?"([a-z0-9-]+)"`, "flag "+filepath.Base(filepath.Dir(file))+" --")...)
+	present := goAPI(t)
+	for _, code := range findingCodes() {
+		present = append(present, "code "+code)
+	}
+	for _, subcommand := range command.Root().Commands() {
+		present = append(present, flagsOf(subcommand, subcommand.Name())...)
 	}
 	slices.Sort(present)
 	for line := range strings.Lines(string(testkit.Must(os.ReadFile(releasedAPI)))) {
@@ -40,6 +47,23 @@ func TestReleasedAPIStillHolds(t *testing.T) {
 	if *release && !t.Failed() {
 		testkit.Write(".", map[string]string{releasedAPI: strings.Join(slices.Compact(present), "\n") + "\n"})
 	}
+}
+
+func flagsOf(subcommand *cobra.Command, name string) []string {
+	var flags []string
+	subcommand.Flags().VisitAll(func(flag *pflag.Flag) { flags = append(flags, "flag "+name+" --"+flag.Name) })
+	for _, step := range subcommand.Commands() {
+		flags = append(flags, flagsOf(step, name+" "+step.Name())...)
+	}
+	return flags
+}
+
+func findingCodes() []string {
+	var codes []string
+	for _, file := range testkit.Must(filepath.Glob("../../mapping/finding/codes*.go")) {
+		codes = append(codes, matches(file, `= "(.+?)"`, "")...)
+	}
+	return codes
 }
 
 func matches(file, pattern, prefix string) []string {

@@ -25,27 +25,50 @@ func TestImports(t *testing.T) {
 		{pattern: "ignoregen/...", flags: "-test", forbidden: heavy},
 		{pattern: "health", forbidden: module + `(mapping|ignoregen)`, allowed: module + `mapping/finding$`},
 		{pattern: "mapping/finding", forbidden: `.`, allowed: module + `mapping/finding$`},
-		{pattern: "mapping", forbidden: module + `(ignoregen|internal/(analysis|render)|mapping/)`, allowed: module + `mapping/(finding$|internal/)`},
+		{
+			pattern:   "mapping",
+			forbidden: module + `(ignoregen|internal/(analysis|render)|mapping/)`,
+			allowed:   module + `mapping/(finding$|internal/)`,
+		},
+		{pattern: "mapping/appcheck", forbidden: `fluxcd`},
+		{pattern: "mapping/objects", forbidden: heavy},
 		{pattern: "mapping/fluxrepo", forbidden: module + `ignoregen`},
 	} {
-		args := append(strings.Fields("list -deps "+rule.flags), "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", module+rule.pattern)
-		for dependency := range strings.FieldsSeq(string(testkit.Must(exec.CommandContext(t.Context(), "go", args...).Output()))) {
-			if regexp.MustCompile(rule.forbidden).MatchString(dependency) && (rule.allowed == "" || !regexp.MustCompile(rule.allowed).MatchString(dependency)) {
+		args := append(strings.Fields("-deps "+rule.flags), "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}")
+		for _, dependency := range goList(t, append(args, module+rule.pattern)...) {
+			isAllowed := rule.allowed != "" && regexp.MustCompile(rule.allowed).MatchString(dependency)
+			if regexp.MustCompile(rule.forbidden).MatchString(dependency) && !isAllowed {
 				t.Errorf("%s depends on %s", rule.pattern, dependency)
 			}
 		}
 	}
 }
 
-func TestControllerUsesOnlyThePublicAPI(t *testing.T) {
-	imports := testkit.Must(exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Imports}} {{.TestImports}}", module+"examples/controller").Output())
-	if text := string(imports); !strings.Contains(text, module+"mapping") || strings.Contains(text, module+"internal") {
-		t.Errorf("the controller imports %s", text)
+// TestWhatIsMeantToBeCopiedUsesOnlyThePublicAPI lets the controller share the other commands' flags and help.
+func TestWhatIsMeantToBeCopiedUsesOnlyThePublicAPI(t *testing.T) {
+	for _, pattern := range []string{"internal/command/controller", "examples/minimal-convert", "examples/minimal-rules"} {
+		imports := goList(t, "-f", `{{join .Imports " "}}`, module+pattern)
+		if !slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, module) }) {
+			t.Errorf("%s imports nothing of this module", pattern)
+		}
+		for _, path := range imports {
+			isShared := strings.HasPrefix(pattern, "internal/") && strings.HasPrefix(path, module+"internal/cli")
+			if strings.HasPrefix(path, module+"internal") && !isShared {
+				t.Errorf("%s imports %s", pattern, path)
+			}
+		}
 	}
 }
 
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	output := testkit.Must(exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output())
+	return strings.Fields(string(output))
+}
+
 func TestEveryFindingCodeIsDocumented(t *testing.T) {
-	declared, documented := matches("../../mapping/finding/codes.go", `= "(.+?)"`, ""), matches("../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$", "")
+	declared := findingCodes()
+	documented := matches("../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$", "")
 	slices.Sort(declared)
 	slices.Sort(documented)
 	testkit.Equal(t, "codes in docs/findings.md", declared, documented)

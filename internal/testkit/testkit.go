@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/cli"
@@ -85,10 +86,13 @@ func Codes(findings []finding.Finding) []string {
 }
 
 // Run runs a program as its process would, and returns its output and exit status.
-func Run(t testing.TB, program cli.Program, stdin string, args ...string) (stdout, stderr string, status int) {
+func Run(
+	t testing.TB, command func() *cobra.Command, stdin string, args ...string,
+) (stdout, stderr string, status int) {
 	t.Helper()
 	var out, errs strings.Builder
-	status = cli.Run(t.Context(), "program", program, args, cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &errs})
+	streams := cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &errs}
+	status = cli.Run(t.Context(), command(), args, streams)
 	return out.String(), errs.String(), status
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/redact"
+	"github.com/argobridge/argobridge/internal/shell"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
@@ -127,7 +128,7 @@ func (m Migration) plan(moves []move) ([]byte, error) {
 		data.Unread, data.Others = unread.sorted(), groupByKind(m.Source.Others)
 	}
 
-	functions := template.FuncMap{"sh": shellWord, "md": markdownText, "code": codeBlock, "join": strings.Join}
+	functions := template.FuncMap{"sh": shell.Word, "md": markdownText, "code": codeBlock, "join": strings.Join}
 	parsed, err := template.New(planFile).Funcs(functions).Parse(planTemplate)
 	if err != nil {
 		return nil, err
@@ -193,7 +194,6 @@ func groupByKind(objects []fluxrepo.Object) []kindGroup {
 }
 
 var (
-	plainWord       = regexp.MustCompile(`^[\w./:=,@-]+$`)
 	markdownSpecial = regexp.MustCompile("[\\\\`*\\[\\]<>|$]")
 	lineBreaks      = strings.NewReplacer("\n", " ", "\r", " ")
 )
@@ -201,17 +201,9 @@ var (
 func commandLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = shellWord(redact.URLs(word))
+		quoted[i] = shell.Word(redact.URLs(word))
 	}
 	return strings.Join(quoted, " ")
-}
-
-// shellWord keeps a name from the input one word of a command, on one line.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(lineBreaks.Replace(text), "'", `'\''`) + "'"
 }
 
 func markdownText(text string) string {

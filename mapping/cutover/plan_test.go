@@ -1,35 +1,14 @@
 package cutover
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/argobridge/argobridge/internal/testkit"
 )
 
-func TestNamesStayText(t *testing.T) {
-	testkit.Equal(t, "a plain word", "owner=helm,name=a-1", shellWord("owner=helm,name=a-1"))
-	testkit.Equal(t, "a command", `'$(x) '\''y'`, shellWord("$(x)\n'y"))
+func TestUsersTextStaysText(t *testing.T) {
 	testkit.Equal(t, "Markdown", `\[a\](b) \| \<c\>`, markdownText("[a](b) |\n<c>"))
-}
-
-// FuzzShellWord checks that any name is one word of a command, by reading it back as a shell does.
-func FuzzShellWord(f *testing.F) {
-	f.Add("a'; rm -rf $HOME #")
-	f.Fuzz(func(t *testing.T, name string) {
-		word, read, quoted := shellWord(name), "", false
-		for i := 0; i < len(word); i++ {
-			switch c := word[i]; {
-			case c == '\'':
-				quoted = !quoted
-			case !quoted && c == '\\':
-				i, read = i+1, read+word[i+1:i+2]
-			case !quoted && strings.IndexByte(" \t\n$`\"|&;<>()*?[#~!{", c) >= 0:
-				t.Fatalf("%q is unquoted in %s", c, word)
-			default:
-				read += word[i : i+1]
-			}
-		}
-		testkit.Equal(t, "read back", lineBreaks.Replace(name), read)
-	})
+	testkit.Equal(t, "a code block", "````sh\na ``` b\n````", codeBlock("sh", "a ``` b"))
+	testkit.Equal(t, "a command", "convert 'a b' https://git.example.com",
+		commandLine([]string{"convert", "a b", "https://me:hunter2@git.example.com"}))
 }

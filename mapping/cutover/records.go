@@ -94,7 +94,11 @@ func (r *recorder) record(release *mapping.Release) *outdir.Record {
 		record.Repository = r.secretOf[repository.URL(release.Repository)]
 	}
 	if isRendered(release) {
-		record.KubeVersion, record.APIVersions = cmp.Or(r.KubeVersion, render.DefaultKubeVersion), r.APIVersions
+		record.KubeVersion = cmp.Or(r.KubeVersion, render.DefaultKubeVersion)
+	}
+	// A cluster's own list is hundreds of lines long, and its ID says more.
+	if isRendered(release) && r.ClusterID == "" {
+		record.APIVersions = r.APIVersions
 	}
 	for _, f := range release.Findings {
 		if f.Effect != finding.Informs {

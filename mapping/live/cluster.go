@@ -28,7 +28,6 @@ var (
 	helmReleaseKind   = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	kustomizationKind = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
 	resourceSetKind   = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}
-	applicationKind   = argov1.ApplicationSchemaGroupVersionKind.GroupKind()
 )
 
 func sourceKind(kind string) schema.GroupKind {
@@ -87,17 +86,14 @@ func (c *Cluster) ID(ctx context.Context) (string, error) {
 	return c.id, nil
 }
 
-// Read returns the cluster's HelmReleases and Applications, as [fluxrepo.Read] returns those
-// of files. Sources, ConfigMaps and Secrets are fetched one by one, when a release refers to them.
+// Read returns the cluster's HelmReleases, as [fluxrepo.Read] returns those of files. Sources, ConfigMaps
+// and Secrets are fetched one by one, when a release refers to them. Give the Applications that exist in opts.Objects.
 func (c *Cluster) Read(ctx context.Context, opts fluxrepo.Options) (*fluxrepo.Set, error) {
-	opts.Cluster = c.client
-	for _, kind := range []schema.GroupKind{helmReleaseKind, applicationKind} {
-		objects, err := c.list(ctx, kind)
-		if err != nil {
-			return nil, err
-		}
-		opts.Objects = append(objects, opts.Objects...)
+	helmReleases, err := c.list(ctx, helmReleaseKind)
+	if err != nil {
+		return nil, err
 	}
+	opts.Cluster, opts.Objects = c.client, append(helmReleases, opts.Objects...)
 	return fluxrepo.Read(ctx, nil, opts)
 }
 

@@ -1,0 +1,9 @@
+// Command argobridge moves Helm releases from Flux to Argo CD, and finds the ignore rules that their charts need.
+package main
+
+import (
+	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/command"
+)
+
+func main() { cli.Main(command.Root()) }

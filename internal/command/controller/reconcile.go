@@ -1,0 +1,143 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/record"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/live"
+)
+
+const (
+	finalizer        = ownPrefix + "finalizer"
+	fargocdFinalizer = "fargocd.appscode.com/finalizer"
+	// pollInterval is how often a release is looked at that waits for something which may send no event.
+	pollInterval = 30 * time.Second
+)
+
+type reconciler struct {
+	*config
+	flux         client.Client
+	liveFlux     client.Reader
+	events       record.EventRecorder
+	applications applications
+	capabilities *capabilityCache
+	// schedules has a *schedule for each release. Losing it costs one more look at each source.
+	schedules sync.Map
+}
+
+// helmRelease gives the few fields of a HelmRelease that the controller itself reads.
+type helmRelease struct{ *unstructured.Unstructured }
+
+func (h helmRelease) text(path ...string) string {
+	value, _, _ := unstructured.NestedString(h.Object, path...)
+	return value
+}
+
+func (h helmRelease) suspended() bool {
+	value, _, _ := unstructured.NestedBool(h.Object, "spec", "suspend")
+	return value
+}
+
+func (h helmRelease) interval() time.Duration {
+	if interval, err := time.ParseDuration(h.text("spec", "interval")); err == nil && interval > 0 {
+		return max(interval, time.Second)
+	}
+	return 10 * time.Minute
+}
+
+// request returns the value of the annotation that `flux reconcile` sets, and whether it is new.
+func (h helmRelease) request() (string, bool) {
+	value := h.GetAnnotations()["reconcile.fluxcd.io/requestedAt"]
+	return value, value != "" && value != h.text("status", "lastHandledReconcileAt")
+}
+
+// Reconcile brings one release's Application and status up to date. Each step
+// can be repeated, and all that it has to remember is on the two objects.
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	h := helmRelease{newObject(helmReleaseKind)}
+	if err := r.flux.Get(ctx, request.NamespacedName, h.Unstructured); err != nil {
+		r.schedules.Delete(request.NamespacedName)
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	var again time.Duration
+	var err error
+	switch {
+	case h.GetDeletionTimestamp() != nil:
+		again, err = r.finalize(ctx, h)
+	case h.suspended():
+		err = r.suspend(ctx, h)
+	default:
+		// The finalizer comes first, so that no Application outlives its release.
+		err = r.setFinalizer(ctx, h, true)
+		if err == nil {
+			again, err = r.deploy(ctx, h)
+		}
+	}
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		return ctrl.Result{RequeueAfter: time.Second}, nil // a cache was behind
+	} else if err != nil {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{RequeueAfter: again}, nil
+}
+
+func (r *reconciler) suspend(ctx context.Context, h helmRelease) error {
+	application, err := r.applications.find(ctx, client.ObjectKeyFromObject(h))
+	if err != nil {
+		return err
+	}
+	if err := r.applications.stopAutomation(ctx, application); err != nil {
+		return err
+	}
+	// As in Flux, the conditions stay and the generation counts as seen, so that dependants can go on.
+	status := h.status()
+	status.ObservedGeneration = h.GetGeneration()
+	_, err = r.patchStatus(ctx, h, status)
+	return err
+}
+
+func (r *reconciler) finalize(ctx context.Context, h helmRelease) (time.Duration, error) {
+	if !slices.ContainsFunc(h.GetFinalizers(), isOurs) {
+		return 0, nil
+	}
+	application, _, err := r.applications.findLive(ctx, client.ObjectKeyFromObject(h), nil)
+	switch {
+	case err != nil:
+		return 0, err
+	case h.suspended():
+		if err := r.applications.stopAutomation(ctx, application); err != nil {
+			return 0, err
+		}
+	case application != nil:
+		// Flux's "orphan" has no finalizer, like any other word.
+		how := cmp.Or(mapping.Deletion(h.text("spec", "uninstall", "deletionPropagation")), mapping.DeletionBackground)
+		return pollInterval, live.Delete(ctx, r.applications.direct, application, how)
+	}
+	return 0, client.IgnoreNotFound(r.setFinalizer(ctx, h, false))
+}
+
+func isOurs(name string) bool { return name == finalizer || name == fargocdFinalizer }
+
+// setFinalizer adds or removes ours. It takes the place of fargocd's.
+func (r *reconciler) setFinalizer(ctx context.Context, h helmRelease, present bool) error {
+	current := h.GetFinalizers()
+	if present && slices.Contains(current, finalizer) && !slices.Contains(current, fargocdFinalizer) {
+		return nil
+	}
+	before, finalizers := h.DeepCopy(), slices.DeleteFunc(current, isOurs)
+	if present {
+		finalizers = append(finalizers, finalizer)
+	}
+	h.SetFinalizers(finalizers)
+	return r.flux.Patch(ctx, h.Unstructured, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}

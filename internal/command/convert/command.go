@@ -1,0 +1,122 @@
+// Package convert is the command that turns Flux HelmReleases into Argo CD Applications.
+package convert
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/mapping/cutover"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+)
+
+// Command returns the command.
+func Command() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "convert",
+		Short: "Turn Flux HelmReleases into Argo CD Applications",
+		Long: `Turn Flux HelmReleases into Argo CD Applications with the ignore rules that their charts need.
+
+Usage:
+  $0 PATH... [flags]
+      files, folders or - for standard input
+  $0 ROOT [FILE...] --entry DIR [flags]
+      a repository, as Flux builds it from DIR; objects in the files stand in for its own
+  $0 --from-cluster [flags]
+      the HelmReleases that a cluster has`,
+		Example: `  # Look at what one file becomes.
+  $0 releases.yaml
+
+  # Prepare one cluster of a repository for the cut-over. The cluster supplies its versions,
+  # what each release runs, and the ConfigMaps and Secrets that Git lacks.
+  $0 . --entry clusters/prod --from-cluster --adopt --out-dir argocd/prod
+
+  # The same for one of several clusters that share an Argo CD.
+  $0 . --entry clusters/west --adopt --dest-name west --cluster-name west --out-dir argocd/west`,
+	}
+	c := defineFlags(command)
+	command.RunE = cli.RunE(c.run)
+	return command
+}
+
+func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
+	commandLine := c.commandLine(args)
+	if err := c.complete(args, streams); err != nil {
+		return nil, err
+	}
+	if c.convert.NoRender && os.Getenv("GOGC") == "" {
+		// Without renders the heap is releases that stay, so there is no call to let it double.
+		defer debug.SetGCPercent(debug.SetGCPercent(60))
+	}
+	migration, err := c.migrate(ctx, args, streams)
+	if err != nil {
+		return nil, err
+	}
+	migration.Command = commandLine
+	general := slices.Clone(migration.Source.Findings)
+	if c.convert.Dir != "" {
+		written, err := migration.Write(ctx, c.convert.Dir)
+		if err != nil {
+			return nil, err
+		}
+		general = append(general, written...)
+	}
+	switch {
+	case c.output.Format == "json":
+		err = writeJSON(streams.Out, migration, general)
+	case c.convert.Dir == "":
+		err = writeYAML(ctx, streams.Out, migration)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.report(streams.Err, migration, general)
+}
+
+func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams) (cutover.Migration, error) {
+	clusterID, err := c.askCluster(ctx)
+	if err != nil {
+		return cutover.Migration{}, err
+	}
+	source, err := c.readSource(ctx, args)
+	if err != nil {
+		return cutover.Migration{}, err
+	}
+	explainsAbsence := func(f finding.Finding) bool { return f.Severity != finding.Info }
+	if len(source.Input().HelmReleases) == 0 && !slices.ContainsFunc(source.Findings, explainsAbsence) {
+		return cutover.Migration{}, errors.New("the input holds no HelmRelease")
+	}
+
+	// Each index is kept for as long as the program runs, so that all releases see the same versions.
+	c.convert.Fetcher = fetch.New(fetch.Options{Offline: c.offline, MaxAge: 24 * time.Hour})
+	c.convert.Progress = progressOn(streams.Err)
+	migration, err := cutover.Convert(ctx, source, c.convert)
+	if err != nil {
+		return cutover.Migration{}, err
+	}
+	migration.ClusterID, migration.StayManual = clusterID, c.stayManual
+	source.Findings = cli.WithHints(source.Findings, hints)
+	for _, release := range migration.Releases {
+		release.Findings = cli.WithHints(release.Findings, hints)
+	}
+	return migration, nil
+}
+
+func (c *config) readSource(ctx context.Context, args []string) (*fluxrepo.Set, error) {
+	switch {
+	case c.entry != "":
+		c.read.Extra = args[1:]
+		return fluxrepo.Walk(ctx, args[0], c.entry, c.read)
+	case len(args) == 0:
+		return c.cluster.Read(ctx, c.read)
+	}
+	return fluxrepo.Read(ctx, args, c.read)
+}

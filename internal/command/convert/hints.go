@@ -1,0 +1,32 @@
+package convert
+
+import (
+	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+var hints = []cli.Hint{
+	{Code: finding.AbsentAPI, Text: "See --api-versions and --from-cluster."},
+	{Code: finding.AmbiguousCluster, Text: "See --cluster NAMESPACE/SECRET=NAME."},
+	{Code: finding.Approximate, If: "kubeconfig", Text: "See --cluster NAMESPACE/SECRET=NAME."},
+	{Code: finding.Approximate, If: "app-of-apps root", Text: "See --root."},
+	{Code: finding.DefaultNamespace, Text: "See --entry and --namespace."},
+	{Code: finding.DuplicateObject, If: "overlays", Text: "See --entry."},
+	{Code: finding.EnableHelm, Text: "--out-dir writes the wrapper and that patch."},
+	{Code: finding.FloatingVersion, Text: "See --pin-versions."},
+	{Code: finding.ForeignSource, Text: "See --source NAME=FOLDER."},
+	{Code: finding.InvalidInput, If: "whole repository", Text: "See --entry."},
+	{Code: finding.MissingSource, If: "whole repository", Text: "See --entry."},
+	{Code: finding.MissingValues, Text: "See --entry and --from-cluster."},
+	{Code: finding.NoEquivalent, If: "place in Git", Text: "See --git-url and --git-path."},
+	{Code: finding.OtherCluster, Text: "See --cluster-name."},
+	{Code: finding.PostRenderers, If: "place in Git", Text: "See --git-url and --git-path."},
+	{Code: finding.PostRenderers, If: "branch", Text: "See --git-revision."},
+	{Code: finding.RenderFailed, If: "fetched", Text: "See --charts."},
+	{Code: finding.RenderFailed, If: "rendered", Text: "See --kube-version, --api-versions and --from-cluster."},
+	{Code: finding.RepositoryCredentials, If: "on request", Text: "See --write-credentials."},
+	{Code: finding.SecretValues, If: "${", Text: "See --var NAME=VALUE."},
+	{Code: finding.SecretValues, Text: "--allow-secret-values allows it."},
+	{Code: finding.UnresolvedVariable, Text: "See --var NAME=VALUE and --from-cluster."},
+	{Code: finding.VariableLeft, Text: "See --var NAME=VALUE, --entry and --literal NAME."},
+}

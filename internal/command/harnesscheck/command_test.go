@@ -1,0 +1,43 @@
+package harnesscheck
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+)
+
+const examples = "../../../examples/harness-check"
+
+const export = "testdata/argocd.yaml --map retail=commerce/web "
+
+func TestDocsShowRealOutput(t *testing.T) {
+	t.Chdir(examples)
+	stdout, stderr, _ := testkit.Run(t, Command, "", strings.Fields(export)...)
+	if !strings.Contains(string(testkit.Must(os.ReadFile("../../docs/harness.md"))), stderr+stdout) {
+		t.Errorf("docs/harness.md lacks:\n%s%s", stderr, stdout)
+	}
+}
+
+func TestProgram(t *testing.T) {
+	t.Chdir(examples)
+	const converted = `{"releases": [{"application": null}, {"application": {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "from-json"}}}]}`
+	for args, want := range map[string]struct {
+		text   string
+		status int
+	}{
+		export + "--fix":                       {"serviceRef: web_shop # a dash", 0},
+		export + "-o terraform":                {`argo_project_name       = "retail"`, 1},
+		export + "-o json --existing-env prod": {`"exists": true`, 1},
+		export + "--fix --high-availability":   {"Service", 0},
+		export + "--fix --redis-svc x":         {"ERROR    agent-degraded", 1},
+		export + "--fix --agent-scope other/x": {"outside-scope", 1},
+		"-":                                    {"from-json", 0}, "- --map x": {"ARGO_PROJECT=ORG/PROJECT", 2}, "": {"give a file", 2},
+	} {
+		stdout, stderr, status := testkit.Run(t, Command, converted, strings.Fields(args)...)
+		if status != want.status || !strings.Contains(stdout+stderr, want.text) {
+			t.Errorf("%s: status %d, output:\n%s%s", args, status, stdout, stderr)
+		}
+	}
+}

@@ -1,0 +1,139 @@
+// Package ignoregen is the command that prints the ignore rules which a Helm chart needs under Argo CD.
+package ignoregen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/argobridge/argobridge/ignoregen"
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/input"
+	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+type config struct {
+	output    cli.Output
+	opts      ignoregen.ChartOptions
+	values    valueFlags
+	source    sourceFlags
+	manifests bool
+}
+
+// Command returns the command.
+func Command() *cobra.Command {
+	var c config
+	command := &cobra.Command{
+		Use:   "ignoregen",
+		Short: "Print the ignore rules that a Helm chart needs under Argo CD",
+		Long: `Print the ignoreDifferences that a Helm chart needs under Argo CD.
+
+Usage:
+  $0 CHART [flags]                     a folder, an archive or oci://host/path/name
+  $0 NAME --repo URL [flags]           a chart in a Helm repository
+  $0 FOLDER --git URL [flags]          a chart in a Git repository
+  $0 --manifests FILE FILE... [flags]  renders of one input, made by any tool`,
+		Example: `  # The rules hold for one release name, namespace and set of values.
+  $0 ./charts/shop --release-name shop -n retail -f values-prod.yaml
+
+  # Compare two renders of any other tool.
+  $0 --manifests first.yaml second.yaml`,
+		RunE: cli.RunE(c.run),
+	}
+	cli.Group(command, "Values", c.values.define)
+	cli.Group(command, "Rendering", c.defineRendering)
+	cli.Group(command, "Source", c.source.define)
+	c.output.Define(command, "yaml", "json")
+	return command
+}
+
+func (c *config) defineRendering(flags *pflag.FlagSet) {
+	o := &c.opts
+	flags.StringVar(&o.ReleaseName, "release-name", "release-name", "name of the release")
+	flags.StringVarP(&o.Namespace, "namespace", "n", "", "destination namespace; without it, rules name none")
+	flags.StringVar(&o.KubeVersion, "kube-version", "1.34.0", "Kubernetes version of the cluster")
+	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil, "further APIs of the cluster, as group/version[/Kind]")
+	flags.BoolVar(&o.SkipCRDs, "skip-crds", false, "leave out the chart's crds/ folder")
+	flags.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "accept values that break the chart's schema")
+	flags.BoolVar(&o.SkipClusterDrift, "skip-cluster-drift", false, "give no rules for fields that the cluster changes")
+	flags.BoolVar(&c.manifests, "manifests", false, "compare files of rendered manifests")
+}
+
+var hints = []cli.Hint{{Code: finding.AbsentAPI, Text: "The flag is --api-versions."}}
+
+func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
+	result, err := c.analyse(ctx, args, streams)
+	if err != nil {
+		return nil, err
+	}
+	result.Findings = cli.WithHints(result.Findings, hints)
+	cli.WriteFindings(streams.Err, result.Findings, c.output.Verbose)
+	if c.output.Format == "json" {
+		return result.Findings, cli.WriteJSON(streams.Out, result)
+	}
+	return result.Findings, writeSpec(streams, result.Rules)
+}
+
+func (c *config) analyse(ctx context.Context, args []string, streams cli.Streams) (*ignoregen.Result, error) {
+	if c.manifests {
+		return fromManifests(ctx, args, streams, c.opts)
+	}
+	if len(args) != 1 {
+		return nil, errors.New("give one chart; see --help")
+	}
+	var err error
+	if c.opts.Values, err = c.values.merge(streams); err != nil {
+		return nil, err
+	}
+	return fromChart(ctx, args[0], c.source, c.opts)
+}
+
+func fromChart(ctx context.Context, name string, flags sourceFlags, opts ignoregen.ChartOptions) (*ignoregen.Result, error) {
+	source, err := flags.source(name)
+	if err != nil {
+		return nil, err
+	}
+	fetched, err := fetch.New(fetch.Options{}).Fetch(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	result, err := ignoregen.FromChart(ctx, fetched.Chart, opts)
+	if err != nil {
+		return nil, fmt.Errorf("rendering %s: %w", fetched.Chart.Name(), err)
+	}
+	return result, nil
+}
+
+func fromManifests(ctx context.Context, files []string, streams cli.Streams, opts ignoregen.ChartOptions) (*ignoregen.Result, error) {
+	if len(files) == 1 {
+		fmt.Fprintln(streams.Err, "One render shows only what the cluster changes. Give a second to find what the tool generates.")
+	}
+	renders := make([][]byte, len(files))
+	for i, name := range files {
+		file, err := input.ReadFile(name, streams.In)
+		if err != nil {
+			return nil, err
+		}
+		renders[i] = []byte(file.Text)
+	}
+	manifestOptions := ignoregen.ManifestOptions{Namespace: opts.Namespace, SkipClusterDrift: opts.SkipClusterDrift}
+	return ignoregen.FromManifests(ctx, renders, manifestOptions)
+}
+
+// writeSpec prints the fields to paste under an Application's spec.
+func writeSpec(streams cli.Streams, rules []ignoregen.Rule) error {
+	spec := map[string]any{"ignoreDifferences": rules}
+	if len(rules) > 0 {
+		spec["syncPolicy"] = map[string]any{"syncOptions": []string{"RespectIgnoreDifferences=true"}}
+	}
+	text, err := yamlstream.Marshal(spec)
+	if err == nil {
+		_, err = streams.Out.Write(text)
+	}
+	return err
+}
