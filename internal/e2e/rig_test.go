@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 // start runs a server with its output in a log file. It ends with the PID namespace, if not before.
 func start(dir string, env []string, program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(context.Background(), program, args...)
-	log := testkit.Must(os.CreateTemp(dir, program+"-*.log"))
+	log := testkit.Must(os.CreateTemp(dir, filepath.Base(program)+"-*.log"))
 	command.Dir, command.Env, command.Stdout, command.Stderr = dir, append(os.Environ(), env...), log, log
 	testkit.Check(command.Start())
 	return command
@@ -43,7 +43,9 @@ func start(dir string, env []string, program string, args ...string) *exec.Cmd {
 
 // cluster is an API server with Argo CD's and Flux's CRDs, the controller's RBAC and a garbage collector. No Pod ever starts.
 type cluster struct {
-	dir string
+	dir   string
+	port  int
+	token string
 	// admin and controller are kubeconfig files; the latter is the shipped ServiceAccount's.
 	admin, controller string
 }
@@ -59,7 +61,8 @@ func newCluster(name string, port int) *cluster {
 		"admin": kubeconfig(token), "tokens.csv": token + ",admin,1,system:masters\n",
 		"sa.key": string(testkit.Must(keyutil.MarshalPrivateKeyToPEM(testkit.Must(rsa.GenerateKey(rand.Reader, 2048))))),
 	})
-	c := &cluster{dir: dir, admin: filepath.Join(dir, "admin"), controller: filepath.Join(dir, "controller")}
+	c := &cluster{dir: dir, port: port, token: token}
+	c.admin, c.controller = filepath.Join(dir, "admin"), filepath.Join(dir, "controller")
 	etcd, peer := fmt.Sprint("http://127.0.0.1:", port+1), fmt.Sprint("http://127.0.0.1:", port+2)
 	start(dir, nil, "etcd", "--listen-client-urls", etcd, "--advertise-client-urls", etcd, "--listen-peer-urls", peer,
 		"--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer, "--unsafe-no-fsync")
@@ -70,6 +73,9 @@ func newCluster(name string, port int) *cluster {
 	testkit.Check(poll(func() error { _, err := c.run("", "kubectl", "get", "--raw", "/readyz"); return err }))
 	c.kubectl("create namespace argocd")
 	c.kubectl("apply --server-side -f " + filepath.Join(work, "crds"))
+	// The CRDs are made from API types that are older than Flux's controllers, and lack a HelmRelease's inventory.
+	c.kubectl("patch crd/helmreleases.helm.toolkit.fluxcd.io --type json -p", `[{"op": "add", "value": true,
+		"path": "/spec/versions/0/schema/openAPIV3Schema/properties/status/x-kubernetes-preserve-unknown-fields"}]`)
 	c.kubectl("wait --for condition=established crd --all")
 	c.kubectl("apply -k ../../examples/controller/deploy")
 	c.kubectl("apply -f ../../examples/controller/deploy/repository-secrets/rbac.yaml")
@@ -79,8 +85,13 @@ func newCluster(name string, port int) *cluster {
 }
 
 // lab is the cluster with Argo CD's application controller and repo server.
-var lab = sync.OnceValue(func() *cluster {
-	c := newCluster("lab", 6443)
+var lab = sync.OnceValue(func() *cluster { return newCluster("lab", 6443).withArgoCD() })
+
+// address returns a loopback address for one of the cluster's servers.
+func (c *cluster) address(server int) string { return fmt.Sprint("127.0.0.1:", c.port+server) }
+
+func (c *cluster) withArgoCD() *cluster {
+	const redis, repoServer, repoMetrics, controllerMetrics = 10, 11, 12, 13
 	c.apply(`
 {apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, labels: {app.kubernetes.io/part-of: argocd}}}
 ---
@@ -95,13 +106,17 @@ var lab = sync.OnceValue(func() *cluster {
 		start(c.dir, []string{
 			"ARGOCD_BINARY_NAME=" + component, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "KUBECONFIG=" + c.admin,
 			"ARGOCD_TLS_DATA_PATH=" + data, "ARGOCD_SSH_DATA_PATH=" + data, "ARGOCD_GNUPGHOME=" + data, "ARGOCD_PLUGINSOCKFILEPATH=" + data,
-		}, "argocd", strings.Fields(args+" --redis 127.0.0.1:6379")...)
+		}, "argocd", strings.Fields(args+" --redis "+c.address(redis))...)
 	}
-	start(c.dir, nil, "redis-server", "--bind", "127.0.0.1", "--save", "")
-	argocd("argocd-repo-server", "--address 127.0.0.1 --metrics-address 127.0.0.1 --disable-tls")
-	argocd("argocd-application-controller", "--kubeconfig "+c.admin+" -n argocd --repo-server 127.0.0.1:8081 --repo-server-plaintext")
+	start(c.dir, nil, "redis-server", "--bind", "127.0.0.1", "--port", fmt.Sprint(c.port+redis), "--save", "")
+	argocd("argocd-repo-server", fmt.Sprintf(
+		"--address 127.0.0.1 --port %d --metrics-address 127.0.0.1 --metrics-port %d --disable-tls",
+		c.port+repoServer, c.port+repoMetrics))
+	argocd("argocd-application-controller", fmt.Sprintf(
+		"--kubeconfig %s -n argocd --repo-server %s --repo-server-plaintext --metrics-port %d",
+		c.admin, c.address(repoServer), c.port+controllerMetrics))
 	return c
-})
+}
 
 // principal is a second cluster, without Argo CD's controllers.
 var principal = sync.OnceValue(func() *cluster { return newCluster("principal", 7443) })

@@ -176,4 +176,4 @@ func Unstructured(objects []Object) []*unstructured.Unstructured {
 // AsKubectl reads as kubectl and Argo CD do, and misses any document that looks like an object.
 func AsKubectl() Options { return Options{LastKeyWins: true, Wanted: looksLikeObject} }
 
-var looksLikeObject = regexp.MustCompile(`\bapiVersion"?\s*:`)
+var looksLikeObject = regexp.MustCompile(`(?m)\bapiVersion"?\s*:|^kind:`)

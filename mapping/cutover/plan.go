@@ -56,6 +56,10 @@ func (m move) Wave() int { return policy.WaveOf(m.Application) }
 // ChartName returns the chart with its version.
 func (m move) ChartName() string {
 	chart := cmp.Or(m.Chart, &mapping.Chart{})
+	if chart.Confidential {
+		// Even these may have come from a Secret.
+		return "see its file"
+	}
 	return path.Base(cmp.Or(chart.Name, redact.URLs(chart.URL))) + " " + chart.Version
 }
 

@@ -103,9 +103,11 @@ func (w *writer) gather(m Migration) error {
 
 func (w *writer) reportSecretValues(files fileSet) {
 	for name := range files {
+		// A record has only names.
 		if path.Ext(name) == ".yaml" {
 			w.findings.Warn(finding.PlaintextSecret, w.at(name),
-				"The file may hold a Secret's value as plain text. Keep it out of Git, or let the chart read an existing Secret.")
+				"The file may hold a Secret's value as plain text. "+
+					"Keep it out of Git, or let the chart read an existing Secret.")
 		}
 	}
 }

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -59,11 +57,15 @@ func (m *move) raiseFence(ctx context.Context, v *verification) error {
 			return err
 		}
 	}
-	if err := m.awaitFluxAtRest(ctx); err != nil {
+	atRest, err := m.awaitFluxAtRest(ctx)
+	if err != nil {
 		return err
 	}
+	if !atRest {
+		return fmt.Errorf("helm-controller was still at work on the release after %s", m.Timeout)
+	}
 	before, now := v.status, m.fluxStatus()
-	if jsontree.Canonical(before.Running) != jsontree.Canonical(now.Running) || before.NotReady() != now.NotReady() {
+	if jsontree.Canonical(before.History) != jsontree.Canonical(now.History) {
 		m.findings.Block(finding.WrongState, m.atRelease("/status/history"),
 			"Flux has changed the release since it was verified, so it was fenced but not synced. Run the step again, or undo.")
 	}
@@ -92,24 +94,21 @@ func (m *move) fenceAnnotations() map[string]any {
 	return map[string]any{cutoverAnnotation: jsontree.Canonical(f), reconcileAnnotation: disabled, pruneAnnotation: disabled}
 }
 
-// awaitFluxAtRest waits for the end of an upgrade that began before the fence.
-func (m *move) awaitFluxAtRest(ctx context.Context) error {
-	// A controller that is running acknowledges at once, or has by then said that it is at work.
+// awaitFluxAtRest waits for the end of an install or an upgrade, and reports whether that came in time.
+func (m *move) awaitFluxAtRest(ctx context.Context) (bool, error) {
+	// A controller that is running acknowledges a change at once, or has by then said that it is at work.
 	const grace = 5 * time.Second
 	began := time.Now()
-	atRest, err := m.await(ctx, "Flux to let go of the release", m.Timeout+grace, func() (bool, error) {
+	return m.await(ctx, "Flux to finish with the release", m.Timeout, func() (bool, error) {
 		if err := m.reloadHelmRelease(ctx); err != nil {
 			return false, err
 		}
-		status := deployed.Of(m.helmRelease)
-		acknowledged := status.ObservedGeneration >= m.helmRelease.GetGeneration()
-		atWork := meta.IsStatusConditionPresentAndEqual(status.Conditions, fluxmeta.ReadyCondition, metav1.ConditionUnknown)
-		return acknowledged || !atWork && time.Since(began) >= min(grace, m.Timeout), nil
+		acknowledged := deployed.Of(m.helmRelease).ObservedGeneration >= m.helmRelease.GetGeneration()
+		if acknowledged && jsontree.Get[bool](m.helmRelease.Object, "spec", "suspend") {
+			return true, nil
+		}
+		return !isAtWork(m.helmRelease) && (acknowledged || time.Since(began) >= min(grace, m.Timeout/2)), nil
 	})
-	if err == nil && !atRest {
-		return fmt.Errorf("helm-controller was still at work on the release after %s", m.Timeout)
-	}
-	return err
 }
 
 // guardNamespace keeps Flux from pruning the release's namespace. That often stands in

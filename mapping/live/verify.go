@@ -43,6 +43,10 @@ func (m *move) verify(ctx context.Context) error {
 
 // compareWithFlux makes every check that it can, so that one run shows all there is to mend.
 func (m *move) compareWithFlux(ctx context.Context) (*verification, error) {
+	// If Flux does not come to rest, the release is not Ready, and that is the finding.
+	if _, err := m.awaitFluxAtRest(ctx); err != nil {
+		return nil, err
+	}
 	v := &verification{status: m.fluxStatus()}
 	v.target, v.targetID = m.target()
 	if v.target == nil {

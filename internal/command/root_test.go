@@ -1,0 +1,52 @@
+package command_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/command"
+	"github.com/argobridge/argobridge/internal/command/convert"
+	"github.com/argobridge/argobridge/internal/testkit"
+)
+
+func TestSubcommandPrintsTheSameAsItsProgram(t *testing.T) {
+	t.Chdir("../../examples/convert")
+	for _, line := range []string{"sample --charts sample/charts", "testdata/fleet --entry clusters/prod --no-render -o json -v"} {
+		args := strings.Fields(line)
+		stdout, stderr, status := testkit.Run(t, convert.Command, "", args...)
+		ours, ourErrors, ourStatus := testkit.Run(t, command.Root, "", append([]string{"convert"}, args...)...)
+		testkit.Equal(t, line, []any{stdout, stderr, status}, []any{ours, ourErrors, ourStatus})
+		testkit.Equal(t, "there is output", true, len(stdout) > 0)
+	}
+}
+
+func TestHelpAndStatus(t *testing.T) {
+	for args, want := range map[string]struct {
+		text   string
+		status int
+	}{
+		"":                               {"cutover ", 0},
+		"version":                        {"argobridge ", 0},
+		"completion bash":                {"__start_argobridge", 0},
+		"__complete convert -o ":         {"json", 0},
+		"convert --help":                 {"Output folder:\n      --out-dir", 0},
+		"help ignoregen":                 {"Examples:", 0},
+		"cutover start --help":           {"--dry-run", 0},
+		"convrt":                         {`unknown command "convrt"`, 2},
+		"convert --wrong":                {"argobridge convert: unknown flag", 2},
+		"convert - --context x":          {"only with --from-cluster", 2},
+		"cutover begin out":              {"the step is verify, start", 2},
+		"cutover start":                  {"give the output folder", 2},
+		"cutover start . --kubeconfig x": {"x: no such file", 2},
+		"controller":                     {"controller run", 2},
+	} {
+		words := strings.Split(args, " ")
+		if args == "" {
+			words = nil
+		}
+		stdout, stderr, status := testkit.Run(t, command.Root, "", words...)
+		if status != want.status || !strings.Contains(stdout+stderr, want.text) {
+			t.Errorf("%q: status %d, output:\n%s%s", args, status, stdout, stderr)
+		}
+	}
+}
