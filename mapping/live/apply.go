@@ -16,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -63,7 +62,7 @@ func Apply(ctx context.Context, c client.Client, release *mapping.Release, opts 
 	isRendered := !finding.Has(release.Findings, finding.NotRendered) && !finding.Has(release.Findings, finding.RenderFailed)
 
 	var applied *argov1.Application
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	err := retryOnConflict(func() error {
 		current := &argov1.Application{}
 		err := c.Get(ctx, client.ObjectKeyFromObject(desired), current)
 		if apierrors.IsNotFound(err) {
@@ -170,7 +169,7 @@ func Delete(ctx context.Context, c client.Client, application *argov1.Applicatio
 			strings.HasPrefix(finalizer, argov1.PostDeleteFinalizerName)
 		return policy.IsCascading(finalizer) || runsHooks && len(cascading) == 0
 	}
-	return client.IgnoreNotFound(retry.RetryOnConflict(patientBackoff, func() error {
+	return client.IgnoreNotFound(retryOnConflict(func() error {
 		var current argov1.Application
 		if err := c.Get(ctx, client.ObjectKeyFromObject(application), &current); err != nil {
 			return err

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -24,7 +23,7 @@ import (
 // patchHelmRelease applies a patch that is worked out from the latest HelmRelease. A merge
 // patch keeps the fields that our types lack, and the version keeps it from undoing another's change.
 func (m *move) patchHelmRelease(ctx context.Context, annotations func() map[string]any, spec map[string]any) error {
-	return retry.RetryOnConflict(patientBackoff, func() error {
+	return retryOnConflict(func() error {
 		if err := m.reloadHelmRelease(ctx); err != nil {
 			return err
 		}

@@ -10,7 +10,6 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -76,7 +75,7 @@ func (m *move) deleteHelmRelease(ctx context.Context, _ *Cluster) error {
 		return err
 	}
 	return m.change("delete HelmRelease "+m.key.String()+", and none of its objects", func() error {
-		return retry.RetryOnConflict(patientBackoff, func() error { return m.tryToDeleteHelmRelease(ctx) })
+		return retryOnConflict(func() error { return m.tryToDeleteHelmRelease(ctx) })
 	})
 }
 
@@ -184,7 +183,7 @@ func (m *move) empower(ctx context.Context, _ *Cluster) error {
 		description = "give Application " + m.desired.Name + " its finalizer, and switch automated sync on"
 	}
 	return m.change(description, func() error {
-		return retry.RetryOnConflict(patientBackoff, func() error {
+		return retryOnConflict(func() error {
 			if err := m.loadApplication(ctx); err != nil || m.application == nil {
 				return errors.Join(err, errors.New("the Application cannot be read"))
 			}

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
 )
@@ -68,7 +67,7 @@ func (m *move) removeMarks(ctx context.Context, target *Cluster, marks marks) er
 			continue
 		}
 		err = m.change(fmt.Sprintf("remove %s's marks and field ownership from %s %s", marks.owner, kind.Kind, key.Name), func() error {
-			return retry.RetryOnConflict(patientBackoff, func() error {
+			return retryOnConflict(func() error {
 				latest, err := metadataOf(ctx, target, kind, key)
 				if err != nil || latest == nil {
 					return err

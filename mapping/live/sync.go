@@ -11,7 +11,6 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/gitops-engine/pkg/health"
 	synccommon "github.com/argoproj/gitops-engine/pkg/sync/common"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -77,7 +76,7 @@ func (m *move) sync(ctx context.Context, revision string) error {
 		Info:        []*argov1.Info{&token},
 		Sync:        &argov1.SyncOperation{Revision: revision, SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}}},
 	}
-	err := retry.RetryOnConflict(patientBackoff, func() error {
+	err := retryOnConflict(func() error {
 		idle, err := m.awaitApplication(ctx, "an earlier sync to end", isIdle)
 		if err != nil || !idle {
 			return errors.Join(err, errors.New("an earlier sync is still running"))

@@ -1,0 +1,48 @@
+package cutover_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/argobridge/argobridge/mapping/cutover"
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+)
+
+func ExampleConvert() {
+	ctx := context.Background()
+	source, err := fluxrepo.Read(ctx, []string{"testdata/twins.yaml"}, fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// The folder already has an Application for the first release, which so keeps its short name.
+	opts := cutover.Options{Dir: "testdata/first-release"}
+	opts.NoRender = true
+	migration, err := cutover.Convert(ctx, source, opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, release := range migration.Releases {
+		fmt.Println(release.Namespace, release.Application.Name)
+	}
+	// Output:
+	// retail shop
+	// outlet outlet-shop
+}
+
+func ExampleMigration_Unfilled() {
+	ctx := context.Background()
+	source, err := fluxrepo.Read(ctx, []string{"testdata/twins.yaml"}, fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var opts cutover.Options
+	opts.NoRender = true
+	migration, err := cutover.Convert(ctx, source, opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	secrets, err := migration.Unfilled()
+	fmt.Println(secrets[0].GetAnnotations(), err)
+	// Output: map[argobridge.github.io/fill:username password] <nil>
+}

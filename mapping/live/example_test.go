@@ -1,0 +1,119 @@
+package live_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/bridge"
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+	"github.com/argobridge/argobridge/mapping/live"
+)
+
+// inMemory stands in for Cluster.Client, so that the examples run without a cluster.
+func inMemory() client.WithWatch {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), argov1.AddToScheme(scheme)); err != nil {
+		log.Fatal(err)
+	}
+	return fake.NewClientBuilder().WithScheme(scheme).Build()
+}
+
+// shop converts the sample.
+func shop(opts bridge.Options) *mapping.Release {
+	const sample = "../../examples/convert/sample"
+	set, err := fluxrepo.Read(context.Background(), []string{sample}, fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	opts.ChartsDir = sample + "/charts"
+	releases, err := bridge.ConvertAll(context.Background(), set.Input(), opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return releases[0]
+}
+
+func ExampleApply() {
+	ctx, cluster := context.Background(), inMemory()
+	application, err := live.Apply(ctx, cluster, shop(bridge.Options{}), live.ApplyOptions{})
+	fmt.Println(application.Name, err)
+
+	elsewhere := bridge.Options{Options: mapping.Options{DestinationName: "staging"}}
+	_, err = live.Apply(ctx, cluster, shop(elsewhere), live.ApplyOptions{})
+	fmt.Println(errors.Is(err, live.ErrOtherCluster))
+	// Output:
+	// shop <nil>
+	// true
+}
+
+func ExampleDelete() {
+	ctx, cluster := context.Background(), inMemory()
+	application, err := live.Apply(ctx, cluster, shop(bridge.Options{}), live.ApplyOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// The Application has a cascading finalizer, and its workloads stay all the same.
+	fmt.Println(live.Delete(ctx, cluster, application, mapping.DeletionNonCascading))
+	// Output: <nil>
+}
+
+func ExampleStopAutomation() {
+	ctx, cluster := context.Background(), inMemory()
+	application, err := live.Apply(ctx, cluster, shop(bridge.Options{}), live.ApplyOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(live.StopAutomation(ctx, cluster, application))
+	// Output: <nil>
+}
+
+func ExampleApplyRepository() {
+	secret := &corev1.Secret{StringData: map[string]string{"type": "helm", "url": "registry.example.com", "enableOCI": "true"}}
+	secret.Namespace, secret.Name = "argocd", "registry"
+	fmt.Println(live.ApplyRepository(context.Background(), inMemory(), secret, nil))
+	// Output: <nil>
+}
+
+// This converts what a cluster runs, for the versions that it has.
+func ExampleCluster_Read() {
+	ctx := context.Background()
+	cluster, err := live.Connect(config.GetConfigOrDie())
+	if err != nil {
+		log.Fatal(err)
+	}
+	capabilities, err := cluster.Capabilities(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	set, err := cluster.Read(ctx, fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	opts := bridge.Options{KubeVersion: capabilities.KubeVersion, APIVersions: capabilities.APIVersions}
+	fmt.Println(bridge.ConvertAll(ctx, set.Input(), opts))
+}
+
+// This starts the releases of one namespace. The other steps are called in the same way.
+func ExampleCutover_Start() {
+	cluster, err := live.Connect(config.GetConfigOrDie())
+	if err != nil {
+		log.Fatal(err)
+	}
+	results, err := live.Cutover{Dir: "argocd/prod", Flux: cluster, Only: []string{"retail"}}.Start(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, result := range results {
+		fmt.Println(result.Name, result.State, result.Findings)
+	}
+}
