@@ -7,6 +7,8 @@
 //     chart or rendered manifests.
 //   - [github.com/argobridge/argobridge/mapping/fluxrepo] reads Flux objects
 //     from files, or from a repository as Flux builds it.
+//   - [github.com/argobridge/argobridge/mapping/cutover] writes the result to a
+//     folder, and [github.com/argobridge/argobridge/mapping/live] moves the running releases over.
 //
 // A finding is a result: something the user should know or fix. An error means
 // that the call could not run. Neither holds a value that was read from a Secret.
