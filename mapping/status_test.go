@@ -22,7 +22,8 @@ import (
 func running(spec, attempted string, history ...string) string {
 	const noValues = "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 	for i := range history {
-		history[i] = fmt.Sprintf("{name: web, version: %d, configDigest: '%s', %s}", len(history)-i, noValues, history[i])
+		history[i] = fmt.Sprintf("{name: web, version: %d, configDigest: '%s', %s}", len(history)-i, noValues,
+			history[i])
 	}
 	status := "status: {conditions: [{type: Ready, status: 'True'}], lastAttemptedRevision: '" + attempted +
 		"', history: [" + strings.Join(history, ", ") + "]}"
@@ -56,26 +57,36 @@ func TestLiveReleaseKeepsWhatRuns(t *testing.T) {
 		want  string
 	}{
 		"a range at rest": {input: running(ranged, "1.0.0", runs), want: "source.targetRevision: 1.x" + free},
-		"a pinned range":  {input: running(ranged, "1.0.0", runs), opts: pin, want: "source.targetRevision: 1.0.0" + free},
+		"a pinned range": {
+			input: running(ranged, "1.0.0", runs), opts: pin, want: "source.targetRevision: 1.0.0" + free,
+		},
 		"a rollback": {
-			input: running(ranged, "1.1.0", runs, "status: failed, chartVersion: 1.1.0", "status: superseded, chartVersion: 1.0.0"),
-			want:  "source.targetRevision: 1.0.0" + held,
+			input: running(ranged, "1.1.0", runs, "status: failed, chartVersion: 1.1.0",
+				"status: superseded, chartVersion: 1.0.0"),
+			want: "source.targetRevision: 1.0.0" + held,
 		},
 		"a failed upgrade without a rollback": {
-			input: running(ranged, "1.1.0", "status: failed, chartVersion: 1.1.0", runs), want: "source.targetRevision: 1.0.0" + held,
+			input: running(ranged, "1.1.0", "status: failed, chartVersion: 1.1.0", runs),
+			want:  "source.targetRevision: 1.0.0" + held,
 		},
 		"a rollback of an OCI range": {
-			input: running(fromOCI, "1.1.0+b", runs+"+a") + oci("semver: 1.x"), want: "source.targetRevision: =1.0.0" + held,
+			input: running(fromOCI, "1.1.0+b", runs+"+a") + oci("semver: 1.x"),
+			want:  "source.targetRevision: =1.0.0" + held,
 		},
 		"a pinned moving tag": {
 			input: running(fromOCI, "1.0.0+a", runs+"+a, ociDigest: 'sha256:a'") + oci("tag: latest"), opts: pin,
 			want: "source.targetRevision: 'sha256:a'" + free,
 		},
 		"installed by Helm 4": {input: running(ranged, "1.0.0", onHelm4), want: serverSide},
-		"installed by Helm 3": {input: running(ranged, "1.0.0", onHelm4, runs), opts: mapping.Options{ServerSideApply: true}, want: clientSide},
-		"Helm's record wins":  {input: running(ranged, "1.0.0", onHelm4) + helmRecord(1, "csa"), want: clientSide},
+		"installed by Helm 3": {
+			input: running(ranged, "1.0.0", onHelm4, runs),
+			opts:  mapping.Options{ServerSideApply: true},
+			want:  clientSide,
+		},
+		"Helm's record wins": {input: running(ranged, "1.0.0", onHelm4) + helmRecord(1, "csa"), want: clientSide},
 		"and the next upgrade's setting wins over that": {
-			input: running(ranged+", upgrade: {serverSideApply: enabled}", "1.0.0", onHelm4) + helmRecord(1, "csa"), want: serverSide,
+			input: running(ranged+", upgrade: {serverSideApply: enabled}", "1.0.0", onHelm4) + helmRecord(1, "csa"),
+			want:  serverSide,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

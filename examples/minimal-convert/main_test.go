@@ -20,7 +20,8 @@ func TestOwnFindingReachesThePlan(t *testing.T) {
 
 	findings := testkit.Must(convert(t.Context(), out, []string{input}))
 	testkit.Equal(t, "codes", []string{"system-namespace"}, testkit.Codes(findings))
-	if plan := string(testkit.Must(os.ReadFile(filepath.Join(out, "PLAN.md")))); !strings.Contains(plan, "held: system-namespace") {
+	if plan := string(testkit.Must(os.ReadFile(filepath.Join(out, "PLAN.md")))); !strings.Contains(plan,
+		"held: system-namespace") {
 		t.Errorf("the plan does not show the hold:\n%s", plan)
 	}
 }

@@ -12,7 +12,9 @@ import (
 func TestPrintsTheRules(t *testing.T) {
 	server := httptest.NewServer(chartserver.Repository("", chartserver.Chart{
 		Name: "db", Version: "1.0.0",
-		Files: map[string]string{"templates/a.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {p: {{ uuidv4 }} } }"},
+		Files: map[string]string{
+			"templates/a.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {p: {{ uuidv4 }} } }",
+		},
 	}))
 	defer server.Close()
 	var out strings.Builder

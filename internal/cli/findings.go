@@ -38,7 +38,8 @@ func WriteFindings(w io.Writer, findings []finding.Finding, verbose bool) {
 	}
 	for _, g := range groups {
 		for _, at := range slices.Compact(places[g]) {
-			fmt.Fprintf(w, "%-*s%-*s  %s\n", len(indent), strings.ToUpper(string(g.severity)), codeWidth, g.code, Printable(at))
+			fmt.Fprintf(w, "%-*s%-*s  %s\n", len(indent), strings.ToUpper(string(g.severity)), codeWidth, g.code,
+				Printable(at))
 		}
 		writeWrapped(w, Printable(g.message))
 	}

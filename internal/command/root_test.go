@@ -11,7 +11,9 @@ import (
 
 func TestSubcommandPrintsTheSameAsItsProgram(t *testing.T) {
 	t.Chdir("../../examples/convert")
-	for _, line := range []string{"sample --charts sample/charts", "testdata/fleet --entry clusters/prod --no-render -o json -v"} {
+	for _, line := range []string{
+		"sample --charts sample/charts", "testdata/fleet --entry clusters/prod --no-render -o json -v",
+	} {
 		args := strings.Fields(line)
 		stdout, stderr, status := testkit.Run(t, convert.Command, "", args...)
 		ours, ourErrors, ourStatus := testkit.Run(t, command.Root, "", append([]string{"convert"}, args...)...)

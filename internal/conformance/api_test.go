@@ -77,11 +77,14 @@ func matches(file, pattern, prefix string) []string {
 func goAPI(t *testing.T) []string {
 	t.Helper()
 	exports := map[string]string{}
-	for line := range strings.Lines(string(testkit.Must(exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.ImportPath}} {{.Export}}", module+"...").Output()))) {
+	for line := range strings.Lines(string(testkit.Must(exec.CommandContext(t.Context(), "go", "list", "-export", "-f",
+		"{{.ImportPath}} {{.Export}}", module+"...").Output()))) {
 		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
 		exports[path] = file
 	}
-	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
+		return os.Open(exports[path])
+	})
 	var api []string
 	for path := range exports {
 		if strings.Contains(path, "/internal/") || strings.Contains(path, "/examples/") {
@@ -112,13 +115,17 @@ func features(object types.Object) []string {
 		lines[0] = "type " + name + " struct"
 		for i := range fields.NumFields() {
 			if field := fields.Field(i); field.Exported() {
-				lines = append(lines, strings.TrimSpace(fmt.Sprintf("field %s.%s %s %s", name, field.Name(), spell(field.Type()), fields.Tag(i))))
+				lines = append(lines,
+					strings.TrimSpace(fmt.Sprintf("field %s.%s %s %s", name, field.Name(), spell(field.Type()),
+						fields.Tag(i))))
 			}
 		}
 	}
 	for method := range named.Methods() {
 		if method.Exported() {
-			lines = append(lines, fmt.Sprintf("method (%s).%s %s", spell(method.Signature().Recv().Type()), method.Name(), spell(method.Type())))
+			lines = append(lines,
+				fmt.Sprintf("method (%s).%s %s", spell(method.Signature().Recv().Type()), method.Name(),
+					spell(method.Type())))
 		}
 	}
 	return lines
@@ -134,7 +141,8 @@ func spell(t types.Type) string {
 			}
 			return types.NewTuple(variables...)
 		}
-		t = types.NewSignatureType(nil, nil, nil, unnamed(signature.Params()), unnamed(signature.Results()), signature.Variadic())
+		t = types.NewSignatureType(nil, nil, nil, unnamed(signature.Params()), unnamed(signature.Results()),
+			signature.Variadic())
 	}
 	return types.TypeString(t, (*types.Package).Name)
 }

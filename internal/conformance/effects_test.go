@@ -46,7 +46,8 @@ func holder(kind, name, fields string) string {
 
 // webWith returns the release web with more in its spec, and its source.
 func webWith(spec string) string {
-	return helmRelease("web", fromRepository+", "+spec) + fluxSource("HelmRepository", "url: https://charts.example.com")
+	return helmRelease("web", fromRepository+", "+spec) +
+		fluxSource("HelmRepository", "url: https://charts.example.com")
 }
 
 // liveWeb returns the release web as a cluster has it.
@@ -83,17 +84,31 @@ func effectCases() map[string]effectCase {
 		"a plain release":        {input: web, effect: finding.Informs},
 		"a live release at rest": {input: liveWeb("True", "1.0.0", noValues), effect: finding.Informs},
 
-		"a wrong type":         {code: "invalid-input", effect: blocks, input: webWith("suspend: maybe")},
-		"a malformed variable": {code: "invalid-input", effect: blocks, input: webWith("values: {a: '${'}"), parent: "postBuild: {substitute: {A: a}}"},
-		"a release twice":      {code: "duplicate-object", effect: blocks, input: web + webWith("values: {a: b}")},
-		"no source":            {code: "missing-source", effect: blocks, input: helmRelease("web", fromRepository)},
-		"a Bucket":             {code: "unsupported-source", effect: blocks, input: strings.Replace(web, "kind: HelmRepository, name", "kind: Bucket, name", 1)},
-		"absent values":        {code: "missing-values", effect: blocks, input: webWith("valuesFrom: [{kind: ConfigMap, name: gone}]")},
-		"encrypted values":     {code: "missing-values", effect: blocks, input: webWith("values: {a: 'ENC[AES256_GCM,data:x]'}")},
-		"values as text":       {code: "invalid-values", effect: blocks, input: webWith("values: 'a: b'")},
+		"a wrong type": {code: "invalid-input", effect: blocks, input: webWith("suspend: maybe")},
+		"a malformed variable": {
+			code:   "invalid-input",
+			effect: blocks,
+			input:  webWith("values: {a: '${'}"),
+			parent: "postBuild: {substitute: {A: a}}",
+		},
+		"a release twice": {code: "duplicate-object", effect: blocks, input: web + webWith("values: {a: b}")},
+		"no source":       {code: "missing-source", effect: blocks, input: helmRelease("web", fromRepository)},
+		"a Bucket": {
+			code:   "unsupported-source",
+			effect: blocks,
+			input:  strings.Replace(web, "kind: HelmRepository, name", "kind: Bucket, name", 1),
+		},
+		"absent values": {
+			code: "missing-values", effect: blocks, input: webWith("valuesFrom: [{kind: ConfigMap, name: gone}]"),
+		},
+		"encrypted values": {
+			code: "missing-values", effect: blocks, input: webWith("values: {a: 'ENC[AES256_GCM,data:x]'}"),
+		},
+		"values as text": {code: "invalid-values", effect: blocks, input: webWith("values: 'a: b'")},
 		"values from a Secret": {
 			code: "secret-values", effect: blocks,
-			input: webWith("valuesFrom: [{kind: Secret, name: s}]") + holder("Secret", "s", "stringData: {values.yaml: 'a: b'}"),
+			input: webWith("valuesFrom: [{kind: Secret, name: s}]") +
+				holder("Secret", "s", "stringData: {values.yaml: 'a: b'}"),
 		},
 		"a variable from a Secret": {
 			code: "secret-values", effect: blocks, parent: fromSecret,
@@ -101,22 +116,34 @@ func effectCases() map[string]effectCase {
 		},
 		"an unknown variable": {code: "unresolved-variable", effect: blocks, input: usesVariable, parent: fromSecret},
 		"patches and no Git": {
-			code: "post-renderers", effect: blocks, input: webWith("postRenderers: [{kustomize: {images: [{name: a}]}}]"),
+			code:   "post-renderers",
+			effect: blocks,
+			input:  webWith("postRenderers: [{kustomize: {images: [{name: a}]}}]"),
 		},
 		"no free name": {
-			code: "name-collision", effect: blocks, input: web + existing("web") + existing("ns-web") + existing(uniqueWeb),
+			code:   "name-collision",
+			effect: blocks,
+			input:  web + existing("web") + existing("ns-web") + existing(uniqueWeb),
 		},
 		"one kubeconfig name for two clusters": {
-			code: "ambiguous-cluster", effect: blocks, opts: mapping.Options{Clusters: map[string]string{"far": "prod"}},
-			input: webWith(remote) + strings.ReplaceAll(webWith(remote), "namespace: ns", "namespace: other"),
+			code:   "ambiguous-cluster",
+			effect: blocks,
+			opts:   mapping.Options{Clusters: map[string]string{"far": "prod"}},
+			input:  webWith(remote) + strings.ReplaceAll(webWith(remote), "namespace: ns", "namespace: other"),
 		},
 
-		"no render":                 {code: "not-rendered", effect: holds, input: web, noRender: true},
-		"no namespace":              {code: "default-namespace", effect: holds, input: strings.ReplaceAll(web, "namespace: ns, ", "")},
-		"a variable that is left":   {code: "variable-left", effect: holds, input: usesVariable},
-		"a default that may be set": {code: "unresolved-variable", effect: holds, input: webWith("values: {a: '${V:=d}'}"), parent: fromSecret},
-		"an undefined variable":     {code: "empty-variable", effect: holds, input: usesVariable, parent: "postBuild: {substitute: {A: a}}"},
-		"a suspended parent":        {code: "suspended-parent", effect: holds, input: web, parent: "suspend: true"},
+		"no render": {code: "not-rendered", effect: holds, input: web, noRender: true},
+		"no namespace": {
+			code: "default-namespace", effect: holds, input: strings.ReplaceAll(web, "namespace: ns, ", ""),
+		},
+		"a variable that is left": {code: "variable-left", effect: holds, input: usesVariable},
+		"a default that may be set": {
+			code: "unresolved-variable", effect: holds, input: webWith("values: {a: '${V:=d}'}"), parent: fromSecret,
+		},
+		"an undefined variable": {
+			code: "empty-variable", effect: holds, input: usesVariable, parent: "postBuild: {substitute: {A: a}}",
+		},
+		"a suspended parent": {code: "suspended-parent", effect: holds, input: web, parent: "suspend: true"},
 		"a release that Flux leaves alone": {
 			code: "suspended-parent", effect: holds, input: web,
 			parent: "commonMetadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}}",
@@ -125,22 +152,44 @@ func effectCases() map[string]effectCase {
 			code: "remote-base", effect: holds, input: web, parent: "prune: true",
 			kustomizationFile: "resources: [all.yaml]\ncomponents: ['https://git.example.com/c']",
 		},
-		"an optional Secret":   {code: "optional-values", effect: holds, input: webWith("valuesFrom: [{kind: Secret, name: s, optional: true}]")},
-		"a suspended release":  {code: "approximate", effect: holds, input: webWith("suspend: true")},
-		"an unnamed cluster":   {code: "approximate", effect: holds, input: webWith(remote)},
-		"hooks switched off":   {code: "no-equivalent", effect: holds, input: webWith("upgrade: {disableHooks: true}")},
-		"lost common metadata": {code: "no-equivalent", effect: holds, input: webWith("commonMetadata: {labels: {a: b}}")},
-		"one Helm name twice":  {code: "shared-ownership", effect: holds, input: web + helmRelease("twin", fromRepository+", releaseName: web")},
-		"a cycle":              {code: "dependency-cycle", effect: holds, input: webWith("dependsOn: [{name: web}]")},
-		"a failed release":     {code: "not-ready", effect: holds, input: liveWeb("False", "1.0.0", noValues)},
-		"a rollback":           {code: "not-ready", effect: holds, input: liveWeb("True", "1.1.0", noValues)},
-		"other values":         {code: "values-differ", effect: holds, input: liveWeb("True", "1.0.0", strings.Replace(noValues, "e3", "00", 1))},
+		"an optional Secret": {
+			code:   "optional-values",
+			effect: holds,
+			input:  webWith("valuesFrom: [{kind: Secret, name: s, optional: true}]"),
+		},
+		"a suspended release": {code: "approximate", effect: holds, input: webWith("suspend: true")},
+		"an unnamed cluster":  {code: "approximate", effect: holds, input: webWith(remote)},
+		"hooks switched off":  {code: "no-equivalent", effect: holds, input: webWith("upgrade: {disableHooks: true}")},
+		"lost common metadata": {
+			code: "no-equivalent", effect: holds, input: webWith("commonMetadata: {labels: {a: b}}"),
+		},
+		"one Helm name twice": {
+			code:   "shared-ownership",
+			effect: holds,
+			input:  web + helmRelease("twin", fromRepository+", releaseName: web"),
+		},
+		"a cycle":          {code: "dependency-cycle", effect: holds, input: webWith("dependsOn: [{name: web}]")},
+		"a failed release": {code: "not-ready", effect: holds, input: liveWeb("False", "1.0.0", noValues)},
+		"a rollback":       {code: "not-ready", effect: holds, input: liveWeb("True", "1.1.0", noValues)},
+		"other values": {
+			code:   "values-differ",
+			effect: holds,
+			input:  liveWeb("True", "1.0.0", strings.Replace(noValues, "e3", "00", 1)),
+		},
 
 		"a chart that fails": {code: "render-failed", effect: holds, input: web, template: `{{ fail "no" }}`},
 		"no kind":            {code: "invalid-manifest", effect: holds, input: web, template: "a: b"},
-		"a random name":      {code: "unstable-name", effect: holds, input: web, template: configMap("name: a{{ randAlpha 5 | lower }}", "")},
+		"a random name": {
+			code:     "unstable-name",
+			effect:   holds,
+			input:    web,
+			template: configMap("name: a{{ randAlpha 5 | lower }}", ""),
+		},
 		"a random key": {
-			code: "unstable-shape", effect: holds, input: web, template: configMap("name: a", "data: {k{{ randAlpha 5 }}: a}"),
+			code:     "unstable-shape",
+			effect:   holds,
+			input:    web,
+			template: configMap("name: a", "data: {k{{ randAlpha 5 }}: a}"),
 		},
 		"a random order": {
 			code: "unstable-order", effect: holds, input: web,
@@ -148,20 +197,24 @@ func effectCases() map[string]effectCase {
 		},
 		"a hook that renews a password": {
 			code: "unstable-hook", effect: holds, input: web,
-			template: document("v1", "Secret", "name: a, annotations: {helm.sh/hook: pre-install}", "data: {p: {{ uuidv4 }} }"),
+			template: document("v1", "Secret",
+				"name: a, annotations: {helm.sh/hook: pre-install}", "data: {p: {{ uuidv4 }} }"),
 		},
 		"a claim that is a hook": {
 			code: "hook-reruns", effect: holds, input: web,
 			template: document("v1", "PersistentVolumeClaim", "name: a, annotations: {helm.sh/hook: pre-install}", ""),
 		},
-		"an unquoted off": {code: "ambiguous-value", effect: holds, input: web, template: configMap("name: a", "data: {a: off}")},
+		"an unquoted off": {
+			code: "ambiguous-value", effect: holds, input: web, template: configMap("name: a", "data: {a: off}"),
+		},
 		"stringData on a faulty Argo CD": {
 			code: "string-data", effect: holds, input: web, opts: mapping.Options{ArgoVersion: "3.4.5"},
 			template: document("v1", "Secret", "name: a", "stringData: {p: {{ uuidv4 }} }"),
 		},
 		"Flux's suffix in a name": {
 			code: "pods-restart", effect: holds,
-			input:    helmRelease("web", "chartRef: {kind: OCIRepository, name: src}") + fluxSource("OCIRepository", "url: oci://r.example.com/web, ref: {tag: 1.0.0}"),
+			input: helmRelease("web", "chartRef: {kind: OCIRepository, name: src}") +
+				fluxSource("OCIRepository", "url: oci://r.example.com/web, ref: {tag: 1.0.0}"),
 			template: configMap(`name: a-{{ .Chart.Version | replace "+" "-" }} `, ""),
 		},
 	}
@@ -172,7 +225,8 @@ var uniqueWeb = naming.UniqueApplication("ns", "web")
 func (c effectCase) read(t *testing.T) mapping.Input {
 	t.Helper()
 	if c.parent == "" {
-		return testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, fluxrepo.Options{Stdin: strings.NewReader(c.input)})).Input()
+		return testkit.Must(fluxrepo.Read(t.Context(), []string{"-"},
+			fluxrepo.Options{Stdin: strings.NewReader(c.input)})).Input()
 	}
 	parent := document("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "namespace: ns, name: apps",
 		"spec: {path: apps, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}, "+c.parent+"}")
@@ -260,7 +314,9 @@ func TestRulesWithoutObjectsHoldWhatNeedsThem(t *testing.T) {
 		"postRenderers: [{kustomize: {images: [{name: a}]}}]",
 		"driftDetection: {mode: enabled, ignore: [{paths: [/data], target: {labelSelector: a=b}}]}",
 	} {
-		input, opts := effectCase{input: webWith(spec)}.read(t), mapping.Options{Git: mapping.GitLocation{URL: "https://g/r"}}
+		input, opts := effectCase{input: webWith(spec)}.read(t), mapping.Options{
+			Git: mapping.GitLocation{URL: "https://g/r"},
+		}
 		release := testkit.Must(mapping.ProjectAll(t.Context(), input, opts))[0]
 		release.Attach(mapping.Rendered{Findings: []finding.Finding{}})
 		testkit.Equal(t, spec, finding.Holds, outcome(release))
@@ -313,7 +369,8 @@ func TestCallersFindingCounts(t *testing.T) {
 }
 
 func TestAppendedFindingCountsInWhatIsWritten(t *testing.T) {
-	release := testkit.Must(mapping.ProjectAll(t.Context(), effectCase{input: webWith("")}.read(t), mapping.Options{}))[0]
+	release := testkit.Must(mapping.ProjectAll(t.Context(), effectCase{input: webWith("")}.read(t),
+		mapping.Options{}))[0]
 	release.Attach(mapping.Rendered{})
 	release.Findings = append(release.Findings, finding.Finding{Code: "mine", Effect: finding.Holds})
 	dir := t.TempDir()

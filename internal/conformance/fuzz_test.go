@@ -77,12 +77,17 @@ func FuzzRules(f *testing.F) {
 		if !utf8.ValidString(key) || len(key) > 200 {
 			t.Skip()
 		}
-		m := pairMaker{Rand: rand.New(rand.NewPCG(seed, 0)), keys: []string{"name", "containers", "env", "value", key}, unfixable: seed%3 == 0}
+		m := pairMaker{
+			Rand:      rand.New(rand.NewPCG(seed, 0)),
+			keys:      []string{"name", "containers", "env", "value", key},
+			unfixable: seed%3 == 0,
+		}
 		var objects [2]*unstructured.Unstructured
 		var renders [][]byte
 		first, second := m.pair(5)
 		for i, spec := range []any{first, second} {
-			objects[i] = testkit.Object([]string{"apiVersion: v1, kind: Pod", "apiVersion: x.io/v1, kind: X"}[seed%2] + ", metadata: {name: o}")
+			objects[i] = testkit.Object([]string{"apiVersion: v1, kind: Pod", "apiVersion: x.io/v1, kind: X"}[seed%2] +
+				", metadata: {name: o}")
 			objects[i].Object["spec"] = map[string]any{"containers": spec}
 			renders = append(renders, testkit.Must(yamlstream.Marshal(objects[i].Object)))
 		}

@@ -46,7 +46,9 @@ func TestImports(t *testing.T) {
 
 // TestWhatIsMeantToBeCopiedUsesOnlyThePublicAPI lets the controller share the other commands' flags and help.
 func TestWhatIsMeantToBeCopiedUsesOnlyThePublicAPI(t *testing.T) {
-	for _, pattern := range []string{"internal/command/controller", "examples/minimal-convert", "examples/minimal-rules"} {
+	for _, pattern := range []string{
+		"internal/command/controller", "examples/minimal-convert", "examples/minimal-rules",
+	} {
 		imports := goList(t, "-f", `{{join .Imports " "}}`, module+pattern)
 		if !slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, module) }) {
 			t.Errorf("%s imports nothing of this module", pattern)

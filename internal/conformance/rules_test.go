@@ -24,7 +24,8 @@ import (
 // plainRender renders with Helm's own functions, and parses with Argo CD's code.
 func plainRender(dir string) []*unstructured.Unstructured {
 	chart := testkit.Must(loader.Load(dir))
-	values := testkit.Must(chartutil.ToRenderValues(chart, nil, chartutil.ReleaseOptions{Name: "rel", Namespace: "ns", IsInstall: true}, nil))
+	values := testkit.Must(chartutil.ToRenderValues(chart, nil,
+		chartutil.ReleaseOptions{Name: "rel", Namespace: "ns", IsInstall: true}, nil))
 	files := testkit.Must(engine.Render(chart, values))
 	var objects []*unstructured.Unstructured
 	for _, name := range jsontree.Keys(files) {
@@ -63,7 +64,9 @@ func outOfSync(rules []ignoregen.Rule, target, applied *unstructured.Unstructure
 func TestArgoCDAcceptsTheRules(t *testing.T) {
 	needed := 0
 	for _, dir := range testkit.Must(filepath.Glob("../../ignoregen/testdata/charts/*")) {
-		result := testkit.Must(ignoregen.FromChart(t.Context(), testkit.Must(loader.Load(dir)), ignoregen.ChartOptions{ReleaseName: "rel", Namespace: "ns"}))
+		result := testkit.Must(ignoregen.FromChart(t.Context(), testkit.Must(loader.Load(dir)), ignoregen.ChartOptions{
+			ReleaseName: "rel", Namespace: "ns",
+		}))
 		if finding.HasError(result.Findings) {
 			continue
 		}
@@ -95,6 +98,7 @@ func TestRulesSurviveSidecarsAndReordering(t *testing.T) {
 	pod["containers"] = append([]any{map[string]any{"name": "sidecar"}}, jsontree.Get[[]any](pod, "containers")...)
 	testkit.Check(normalizerFor(result.Rules).Normalize(live))
 	testkit.Equal(t, "env", []any{
-		map[string]any{"name": "INSTALL_ID"}, map[string]any{"name": "LEVEL", "value": "info"}, map[string]any{"name": "ZONE", "value": "west"},
+		map[string]any{"name": "INSTALL_ID"}, map[string]any{"name": "LEVEL", "value": "info"},
+		map[string]any{"name": "ZONE", "value": "west"},
 	}, jsontree.Get[[]any](live.Object, "spec", "template", "spec", "containers", "1", "env"))
 }

@@ -47,12 +47,15 @@ func plantedRepository() map[string]string {
 		"apps/broken.yaml": "kind: Secret\nstringData: {a: [" + marker + "\n",
 		"vars/all.yaml": helmRelease("variable", fromRepository+", values: {refuse: '${V}'}") +
 			helmRelease("version", strings.Replace(fromRepository, "1.0.0", "'9.0.0-${V}'", 1)) +
-			kustomization("child", "path: 'gone-${V}'") + secret("undefined", "values.yaml", "a: ${"+marker+"}") + from("undefined", ""),
-		"patched/kustomization.yaml": "resources: [all.yaml]\npatches: [{patch: '{kind: Secret, data: " + marker + "'}]",
-		"patched/all.yaml":           secret("patched", "a", marker),
+			kustomization("child", "path: 'gone-${V}'") + secret("undefined", "values.yaml", "a: ${"+marker+"}") +
+			from("undefined", ""),
+		"patched/kustomization.yaml": "resources: [all.yaml]\npatches: [{patch: '{kind: Secret, data: " + marker +
+			"'}]",
+		"patched/all.yaml": secret("patched", "a", marker),
 	}
 	chart := chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{
-		"templates/all.yaml": `{{ with .Values.refuse }}{{ fail (print . " " (b64enc .)) }}{{ end }}` + "\n" + plainTemplate,
+		"templates/all.yaml": `{{ with .Values.refuse }}{{ fail (print . " " (b64enc .)) }}{{ end }}` + "\n" +
+			plainTemplate,
 	}}
 	for name, content := range chart.Under("charts/web/") {
 		files[name] = content
@@ -82,7 +85,8 @@ func expectNoLeak(t *testing.T, what, text string) {
 
 func TestLeakPatternFindsTheMarker(t *testing.T) {
 	for _, prefix := range []string{"", "a", "ab"} {
-		testkit.Equal(t, "found after "+prefix, true, leak.MatchString(base64.StdEncoding.EncodeToString([]byte(prefix+marker))))
+		testkit.Equal(t, "found after "+prefix, true,
+			leak.MatchString(base64.StdEncoding.EncodeToString([]byte(prefix+marker))))
 	}
 }
 
@@ -110,7 +114,8 @@ func TestNoOutputHasASecretsValue(t *testing.T) {
 // TestAllowedValuesReachOnlyFilesThatAreNamed allows plain text, so the Applications do have the marker.
 func TestAllowedValuesReachOnlyFilesThatAreNamed(t *testing.T) {
 	t.Chdir(testkit.Folder(t, plantedRepository()))
-	args := "convert . --entry cluster --verbose --offline --charts charts --out-dir out --allow-secret-values --write-credentials"
+	args := "convert . --entry cluster --verbose --offline --charts charts --out-dir out --allow-secret-values " +
+		"--write-credentials"
 	_, stderr, _ := testkit.Run(t, command.Root, "", strings.Fields(args)...)
 	expectNoLeak(t, "the findings", stderr)
 
@@ -131,7 +136,8 @@ func TestAllowedValuesReachOnlyFilesThatAreNamed(t *testing.T) {
 
 func TestLoginInAURLIsReportedWithItsFile(t *testing.T) {
 	t.Chdir(t.TempDir())
-	input := helmRelease("web", fromRepository) + fluxSource("HelmRepository", "url: 'https://me:"+marker+"@charts.example.com'")
+	input := helmRelease("web", fromRepository) +
+		fluxSource("HelmRepository", "url: 'https://me:"+marker+"@charts.example.com'")
 	_, stderr, _ := testkit.Run(t, command.Root, input, strings.Fields("convert - --offline --out-dir out")...)
 	expectNoLeak(t, "the findings", stderr)
 	for name, content := range filesUnder("out") {

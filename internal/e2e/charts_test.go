@@ -47,7 +47,10 @@ func newRepository(t testing.TB, charts ...chartserver.Chart) *repository {
 	t.Helper()
 	r := &repository{}
 	r.serve(chartserver.Repository("", charts...))
-	r.url = serve(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { (*r.handler.Load()).ServeHTTP(w, request) }))
+	r.url = serve(t,
+		http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			(*r.handler.Load()).ServeHTTP(w, request)
+		}))
 	return r
 }
 
@@ -67,11 +70,13 @@ func namespace(name string) string {
 }
 
 func source(namespace, kind, spec string) string {
-	return fmt.Sprintf("---\n{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {namespace: %s, name: charts}, spec: {interval: 1h, %s}}\n", kind, namespace, spec)
+	return fmt.Sprintf("---\n{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {namespace: %s, "+
+		"name: charts}, spec: {interval: 1h, %s}}\n", kind, namespace, spec)
 }
 
 // release labels a HelmRelease with its namespace, so that each test's controller can be a shard.
 func release(namespace, name, spec string) string {
-	return fmt.Sprintf("---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, name: %s, labels: {shard: %[1]s}}, spec: {%[3]s}}\n",
+	return fmt.Sprintf("---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, "+
+		"name: %s, labels: {shard: %[1]s}}, spec: {%[3]s}}\n",
 		namespace, name, spec)
 }

@@ -34,13 +34,16 @@ func (c *cluster) startController(t testing.TB, shards, flags string) controller
 	t.Helper()
 	listener := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	testkit.Check(listener.Close())
-	args := append(strings.Fields(flags), "run", "--kubeconfig", c.controller, "--watch-label-selector", "shard in ("+shards+")",
-		"--health-probe-bind-address", "0", "--metrics-secure=false", "--metrics-bind-address", listener.Addr().String())
+	args := append(strings.Fields(flags), "run", "--kubeconfig", c.controller, "--watch-label-selector",
+		"shard in ("+shards+")",
+		"--health-probe-bind-address", "0", "--metrics-secure=false", "--metrics-bind-address",
+		listener.Addr().String())
 	running := controller{start(c.dir, nil, "controller", args...), "http://" + listener.Addr().String() + "/metrics"}
 	t.Cleanup(func() {
 		running.kill()
 		logFile, _ := running.Stderr.(*os.File)
-		if log := string(testkit.Must(os.ReadFile(logFile.Name()))); t.Failed() || strings.Contains(log, "forbidden") || strings.Contains(log, "hunter2") {
+		if log := string(testkit.Must(os.ReadFile(logFile.Name()))); t.Failed() || strings.Contains(log, "forbidden") ||
+			strings.Contains(log, "hunter2") {
 			t.Errorf("the controller's log:\n%s", log)
 		}
 	})
@@ -57,7 +60,8 @@ func (c controller) count(t testing.TB, pattern string) (sum int) {
 	t.Helper()
 	var text []byte
 	testkit.Check(poll(func() error {
-		response, err := http.DefaultClient.Do(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, c.metrics, nil)))
+		response, err := http.DefaultClient.Do(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet,
+			c.metrics, nil)))
 		if err == nil {
 			defer response.Body.Close()
 			text, err = io.ReadAll(response.Body)
@@ -86,7 +90,9 @@ func (c controller) expectIdle(t testing.TB, passes int) {
 		}
 		return nil
 	}))
-	testkit.Equal(t, "writes and renders while idle", []int{writesBefore, rendersBefore}, []int{c.count(t, writes), c.count(t, rendered)})
+	testkit.Equal(t, "writes and renders while idle", []int{writesBefore, rendersBefore}, []int{
+		c.count(t, writes), c.count(t, rendered),
+	})
 }
 
 func TestLifeOfARelease(t *testing.T) {
@@ -95,9 +101,12 @@ func TestLifeOfARelease(t *testing.T) {
 	running := c.startController(t, "life", "")
 	const hr, app, secret, says = "-n life helmrelease/life", "app/life", "-n life secret/life", "{.data.says}"
 	c.apply(namespace("life") + source("life", "HelmRepository", "url: "+charts.url) +
-		release("life", "life", "interval: 2s, "+fromRepository+", dependsOn: [{name: life-db}], valuesFrom: [{kind: ConfigMap, name: values}]"))
+		release("life", "life",
+			"interval: 2s, "+fromRepository+
+				", dependsOn: [{name: life-db}], valuesFrom: [{kind: ConfigMap, name: values}]"))
 	c.await(t, hr, readyReason, "MissingValues")
-	c.apply("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: life, name: values}, data: {values.yaml: 'size: large'}}")
+	c.apply("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: life, name: values}, " +
+		"data: {values.yaml: 'size: large'}}")
 	c.await(t, hr, readyReason, "DependencyNotReady")
 	testkit.Equal(t, "the Application before its dependency", "", c.get(app, "{.metadata.name}"))
 	c.apply(release("life", "life-db", hourly+", valuesFrom: [{kind: ConfigMap, name: values}]"))
@@ -116,7 +125,8 @@ func TestLifeOfARelease(t *testing.T) {
 	charts.serve(chartserver.Repository("", web("1.0.0"), web("1.1.0")))
 	c.await(t, "-n life cm/life", says, "hi huge 1.1.0")
 	c.kubectl("annotate -n life helmrelease/life-db reconcile.fluxcd.io/requestedAt=now")
-	c.await(t, "-n life helmrelease/life-db", "{.status.lastHandledReconcileAt} {.status.lastAttemptedRevision} "+readyReason, "now 1.1.0 Succeeded")
+	c.await(t, "-n life helmrelease/life-db",
+		"{.status.lastHandledReconcileAt} {.status.lastAttemptedRevision} "+readyReason, "now 1.1.0 Succeeded")
 	testkit.Equal(t, "the password", password, c.get(secret, "{.data.password}"))
 
 	good := c.get(app, "{.spec}")
@@ -137,44 +147,59 @@ func TestLifeOfARelease(t *testing.T) {
 
 	c.patch("-n life helmrelease/life-db", `{"spec": {"suspend": true}}`)
 	c.kubectl("delete --timeout 2m -n life helmrelease/life-db")
-	testkit.Equal(t, "after a suspended deletion", "life-db life-db", c.get("app/life-db", "{.metadata.name}{.spec.syncPolicy.automated} ")+" "+
-		c.get("-n life secret/life-db", "{.metadata.name}"))
+	testkit.Equal(t, "after a suspended deletion", "life-db life-db",
+		c.get("app/life-db", "{.metadata.name}{.spec.syncPolicy.automated} ")+" "+
+			c.get("-n life secret/life-db", "{.metadata.name}"))
 }
 
 func application(name, metadata string) string {
-	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s, %s}, spec: {project: none, destination: {}}}\n", name, metadata)
+	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s, %s}, "+
+		"spec: {project: none, destination: {}}}\n", name, metadata)
 }
 
 func TestNamesAndOwnership(t *testing.T) {
 	t.Parallel()
 	c, charts := lab(), newRepository(t, web("1.0.0"))
-	c.apply(application("taken", "") + application("by-fargocd", "annotations: {fargocd.appscode.com/helmrelease: one/old}"))
+	c.apply(application("taken", "") +
+		application("by-fargocd", "annotations: {fargocd.appscode.com/helmrelease: one/old}"))
 	for _, ns := range []string{"one", "two"} {
 		c.apply(namespace(ns) + source(ns, "HelmRepository", "url: "+charts.url) + release(ns, "twin", hourly))
 	}
-	c.apply(release("one", "taken", hourly) + strings.Replace(release("one", "old", hourly), "labels", "finalizers: [fargocd.appscode.com/finalizer], labels", 1) +
+	c.apply(release("one", "taken", hourly) +
+		strings.Replace(release("one", "old", hourly), "labels",
+			"finalizers: [fargocd.appscode.com/finalizer], labels", 1) +
 		release("one", "far", strings.Replace(hourly, "name: charts", "name: charts, namespace: two", 1)) +
 		release("one", "secret", hourly+", valuesFrom: [{kind: Secret, name: values}]") +
-		"---\n{apiVersion: v1, kind: Secret, metadata: {namespace: one, name: values}, stringData: {values.yaml: 'greeting: hunter2'}}")
+		"---\n{apiVersion: v1, kind: Secret, metadata: {namespace: one, name: values}, " +
+		"stringData: {values.yaml: 'greeting: hunter2'}}")
 	uid := c.get("app/by-fargocd", "{.metadata.uid}")
 	c.startController(t, "one,two", "--no-cross-namespace-refs --mode autonomous")
 	for release, want := range map[string]string{
-		"one twin": "Succeeded", "two twin": "Succeeded", "one taken": "Succeeded", "one old": "Succeeded", "one far": "MissingSource", "one secret": "SecretValues",
+		"one twin":   "Succeeded",
+		"two twin":   "Succeeded",
+		"one taken":  "Succeeded",
+		"one old":    "Succeeded",
+		"one far":    "MissingSource",
+		"one secret": "SecretValues",
 	} {
 		c.await(t, "helmrelease -n "+release, readyReason, want)
 	}
-	testkit.Equal(t, "fargocd's Application", uid+" default", c.get("app/by-fargocd", "{.metadata.uid} {.spec.project}"))
-	testkit.Equal(t, "fargocd's finalizer", `["argobridge.github.io/finalizer"]`, c.get("-n one helmrelease/old", "{.metadata.finalizers}"))
+	testkit.Equal(t, "fargocd's Application", uid+" default",
+		c.get("app/by-fargocd", "{.metadata.uid} {.spec.project}"))
+	testkit.Equal(t, "fargocd's finalizer", `["argobridge.github.io/finalizer"]`,
+		c.get("-n one helmrelease/old", "{.metadata.finalizers}"))
 	c.apply(application("copied", "annotations: "+c.get("app/by-fargocd", "{.metadata.annotations}")))
 	c.kubectl("delete --timeout 2m -n one helmreleases --all")
 	testkit.Equal(t, "a copy of an Application", "none", c.get("app/copied", "{.spec.project}"))
 	testkit.Equal(t, "the foreign Application", "none", c.get("app/taken", "{.spec.project}"))
-	testkit.Equal(t, "the other twin's Secret", "twin", c.get("-n two secret/twin", "{.metadata.name}")+c.get("-n one secret/twin", "{.metadata.name}"))
+	testkit.Equal(t, "the other twin's Secret", "twin",
+		c.get("-n two secret/twin", "{.metadata.name}")+c.get("-n one secret/twin", "{.metadata.name}"))
 }
 
 // linked counts the Applications of the releases in a namespace.
 func (c *cluster) linked(namespace string) int {
-	return strings.Count(c.get("apps", `{.items[*].metadata.annotations.argobridge\.github\.io/helmrelease}`), namespace+"/")
+	return strings.Count(c.get("apps", `{.items[*].metadata.annotations.argobridge\.github\.io/helmrelease}`),
+		namespace+"/")
 }
 
 func (c *cluster) awaitLinked(t testing.TB, namespace string, done func(int) bool) {
@@ -189,7 +214,8 @@ func (c *cluster) awaitLinked(t testing.TB, namespace string, done func(int) boo
 
 func TestKillAndLeaderChange(t *testing.T) {
 	t.Parallel()
-	const total, flags = 12, "--leader-elect --leader-election-namespace argobridge --concurrent 1 --argo-namespace argocd"
+	const total, flags = 12, "--leader-elect --leader-election-namespace argobridge --concurrent 1 " +
+		"--argo-namespace argocd"
 	c, charts := principal(), newRepository(t, web("1.0.0"))
 	// Each release has a source of its own, which answers only when the test lets it.
 	permits, files := make(chan struct{}, total), chartserver.Repository("", web("1.0.0"))
@@ -205,7 +231,8 @@ func TestKillAndLeaderChange(t *testing.T) {
 	input := namespace("kill")
 	for i := range total {
 		own := strings.NewReplacer("name: charts", fmt.Sprint("name: charts", i))
-		input += own.Replace(source("kill", "HelmRepository", fmt.Sprint("url: ", charts.url, "/", i)) + release("kill", fmt.Sprint("kill", i), hourly))
+		input += own.Replace(source("kill", "HelmRepository", fmt.Sprint("url: ", charts.url, "/", i)) +
+			release("kill", fmt.Sprint("kill", i), hourly))
 	}
 	c.apply(input)
 	for range total / 3 {
@@ -216,13 +243,17 @@ func TestKillAndLeaderChange(t *testing.T) {
 	standby := c.startController(t, "kill", flags)
 	testkit.Equal(t, "the standby's reconciles", 0, standby.count(t, reconciles))
 	leader.kill()
-	c.kubectl("delete --wait=false -n kill helmrelease/" + strings.Fields(c.get("apps", `{.items[?(@.spec.destination.namespace=="kill")].metadata.name}`))[0])
+	c.kubectl("delete --wait=false -n kill helmrelease/" +
+		strings.Fields(c.get("apps", `{.items[?(@.spec.destination.namespace=="kill")].metadata.name}`))[0])
 	close(permits)
 	c.awaitLinked(t, "kill", func(n int) bool { return n == total })
 	testkit.Equal(t, "renders by the new leader", total-total/3, standby.count(t, rendered))
 	// No Argo CD runs here to honour the finalizer of the Application that is being deleted.
 	const deleting = `{.items[?(@.metadata.deletionTimestamp)].metadata.name}`
-	testkit.Check(poll(func() error { _, err := c.run("", "kubectl", "get", "app/"+c.get("apps", deleting)); return err }))
+	testkit.Check(poll(func() error {
+		_, err := c.run("", "kubectl", "get", "app/"+c.get("apps", deleting))
+		return err
+	}))
 	name := c.get("apps", deleting)
 	c.patch("app/"+name, `{"metadata": {"finalizers": null}}`)
 	c.await(t, "-n kill helmrelease/"+name, "{.metadata.name}", "")
@@ -236,15 +267,21 @@ func TestManagedMode(t *testing.T) {
 	ace.Name = "ace"
 	charts := newRepository(t, web("1.0.0"), ace)
 	rbac := testkit.Must(os.ReadFile("../../examples/controller/deploy/rbac.yaml"))
-	rbac = append(append(rbac, "---\n"...), testkit.Must(os.ReadFile("../../examples/controller/deploy/repository-secrets/rbac.yaml"))...)
+	rbac = append(append(rbac, "---\n"...),
+		testkit.Must(os.ReadFile("../../examples/controller/deploy/repository-secrets/rbac.yaml"))...)
 	hub.apply(namespace("eu") + "---\n" + strings.ReplaceAll(string(rbac), "namespace: argocd", "namespace: eu"))
 	hub.kubectl("-n eu create quota full --hard count/secrets=0")
-	hub.kubectl("-n eu patch quota full --subresource status --type merge -p", `{"status": {"hard": {"count/secrets": "0"}, "used": {"count/secrets": "0"}}}`)
-	hub.apply(application("of-us", "namespace: eu, annotations: {argobridge.github.io/helmrelease: edge/web, argobridge.github.io/cluster: us}"))
+	hub.kubectl("-n eu patch quota full --subresource status --type merge -p",
+		`{"status": {"hard": {"count/secrets": "0"}, "used": {"count/secrets": "0"}}}`)
+	hub.apply(application("of-us",
+		"namespace: eu, annotations: {argobridge.github.io/helmrelease: edge/web, argobridge.github.io/cluster: us}"))
 	c.apply(namespace("edge") + source("edge", "HelmRepository", "secretRef: {name: login}, url: "+charts.url) +
-		release("edge", "web", hourly) + release("edge", "ace", strings.Replace(hourly, "chart: web", "chart: ace", 1)) +
-		"---\n{apiVersion: v1, kind: Secret, metadata: {namespace: edge, name: login}, stringData: {username: me, password: hunter2}}")
-	c.startController(t, "edge", "--mode managed --cluster-name eu --argo-dest-name eu --repository-secrets --argo-kubeconfig "+hub.controller)
+		release("edge", "web", hourly) +
+		release("edge", "ace", strings.Replace(hourly, "chart: web", "chart: ace", 1)) +
+		"---\n{apiVersion: v1, kind: Secret, metadata: {namespace: edge, name: login}, stringData: {username: me, " +
+		"password: hunter2}}")
+	c.startController(t, "edge",
+		"--mode managed --cluster-name eu --argo-dest-name eu --repository-secrets --argo-kubeconfig "+hub.controller)
 	c.await(t, "-n edge helmrelease/web", readyReason, "ApplyFailed")
 	hub.kubectl("-n eu delete quota full")
 	hub.await(t, "-n eu apps", "{.items[*].metadata.name} {.items[*].spec.destination.name}", "ace of-us web-eu eu eu")
@@ -252,8 +289,11 @@ func TestManagedMode(t *testing.T) {
 	hub.await(t, "-n eu secrets", "{.items[*].data.password}", "bmV3")
 
 	// The agent would report this.
-	hub.patch("-n eu app/web-eu", fmt.Sprintf(`{"status": {"health": {"status": "Healthy"}, "sync": {"status": "Synced", "comparedTo": %s}}}`,
-		hub.get("-n eu app/web-eu", `{"{"}"source": {.spec.source}, "destination": {.spec.destination}, "ignoreDifferences": {.spec.ignoreDifferences}{"}"}`)))
+	hub.patch("-n eu app/web-eu",
+		fmt.Sprintf(`{"status": {"health": {"status": "Healthy"}, "sync": {"status": "Synced", "comparedTo": %s}}}`,
+			hub.get("-n eu app/web-eu",
+				`{"{"}"source": {.spec.source}, "destination": {.spec.destination}, `+
+					`"ignoreDifferences": {.spec.ignoreDifferences}{"}"}`)))
 	c.await(t, "-n edge helmrelease/web", readyReason, "Succeeded")
 	testkit.Equal(t, "Applications in the workload cluster", 0, c.linked("edge"))
 }
@@ -269,7 +309,8 @@ func BenchmarkFleet(b *testing.B) {
 	}
 	c.apply(input.String())
 	started, running := time.Now(), c.startController(b, "fleet", "--argo-namespace argocd")
-	for running.count(b, rendered) < total || strings.Count(c.get("-n fleet helmreleases", "{.items[*].status.lastAttemptedRevision}"), "1.0.0") < total {
+	for running.count(b, rendered) < total ||
+		strings.Count(c.get("-n fleet helmreleases", "{.items[*].status.lastAttemptedRevision}"), "1.0.0") < total {
 		time.Sleep(time.Second)
 	}
 	elapsed := time.Since(started)
@@ -279,7 +320,8 @@ func BenchmarkFleet(b *testing.B) {
 		before = running.count(b, writes)
 	}
 	running.expectIdle(b, 2*total)
-	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(testkit.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", running.Process.Pid))))
+	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(testkit.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status",
+		running.Process.Pid))))
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(elapsed.Seconds(), "s")
 	b.ReportMetric(testkit.Must(strconv.ParseFloat(string(peak[1]), 64))/1024, "peak-MiB")

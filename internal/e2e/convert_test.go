@@ -46,26 +46,37 @@ func TestTracking(t *testing.T) {
 	defer c.patch("cm/argocd-cm", `{"data": null}`)
 	for i, method := range []tracking.Method{tracking.Label, tracking.AnnotationAndLabel, tracking.Annotation} {
 		name := fmt.Sprint("tracked", i)
-		settings := map[string]string{"application.resourceTrackingMethod": string(method), "application.instanceLabelKey": "example.com/app", "installationID": "one"}
+		settings := map[string]string{
+			"application.resourceTrackingMethod": string(method),
+			"application.instanceLabelKey":       "example.com/app",
+			"installationID":                     "one",
+		}
 		c.patch("cm/argocd-cm", `{"data": `+string(testkit.Must(json.Marshal(settings)))+"}")
-		c.apply(namespace(name) + convert(t, source(name, "HelmRepository", "url: "+charts.url)+release(name, name, fromRepository), "--adopt"))
+		c.apply(namespace(name) + convert(t,
+			source(name, "HelmRepository", "url: "+charts.url)+release(name, name, fromRepository), "--adopt"))
 		c.sync(t, name)
-		config, application := testkit.Must(tracking.ConfigFrom("argocd", settings)), types.NamespacedName{Namespace: "argocd", Name: name}
+		config, application := testkit.Must(tracking.ConfigFrom("argocd", settings)), types.NamespacedName{
+			Namespace: "argocd", Name: name,
+		}
 		for _, object := range []string{"secret/" + name, "clusterrole/" + name + ":" + name} {
 			var live unstructured.Unstructured
 			testkit.Check(live.UnmarshalJSON([]byte(c.kubectl("get -o json -n " + name + " " + object))))
-			unstructured.RemoveNestedField(live.Object, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+			unstructured.RemoveNestedField(live.Object, "metadata", "annotations",
+				"kubectl.kubernetes.io/last-applied-configuration")
 			bare := live.DeepCopy()
 			bare.SetLabels(nil)
 			bare.SetAnnotations(nil)
 			ours := testkit.Must(config.Stamp(bare, application, name))
 			testkit.Equal(t, object+" labels", live.GetLabels(), ours.GetLabels())
 			testkit.Equal(t, object+" annotations", live.GetAnnotations(), ours.GetAnnotations())
-			testkit.Equal(t, object+" owners", []tracking.Owner{{Kind: tracking.OwnerApplication, Namespace: "argocd", Name: name}}, config.Owners(&live))
+			testkit.Equal(t, object+" owners",
+				[]tracking.Owner{{Kind: tracking.OwnerApplication, Namespace: "argocd", Name: name}},
+				config.Owners(&live))
 		}
 		// Argo CD takes a copy of the marks for its own only under label tracking.
 		var copied unstructured.Unstructured
-		testkit.Check(copied.UnmarshalJSON([]byte(strings.NewReplacer(`"name": "`+name, `"name": "copy`, `"uid"`, `"generateName"`, `"resourceVersion"`, `"selfLink"`).
+		testkit.Check(copied.UnmarshalJSON([]byte(strings.NewReplacer(`"name": "`+name, `"name": "copy`, `"uid"`,
+			`"generateName"`, `"resourceVersion"`, `"selfLink"`).
 			Replace(c.kubectl("get -o json -n " + name + " cm/" + name)))))
 		copied.SetGenerateName("")
 		testkit.Must(c.run(string(testkit.Must(copied.MarshalJSON())), "kubectl", "create", "-f", "-"))
@@ -83,15 +94,21 @@ func TestEveryKindOfSourceSyncs(t *testing.T) {
 	git.Commit(web("1.0.0").Under("charts/web/"))
 	const (
 		fromGit = "chart: {spec: {chart: charts/web, sourceRef: {kind: GitRepository, name: charts}}}"
-		patched = `, values: {size: null}, commonMetadata: {annotations: {a: b}}, postRenderers: [{kustomize: {images: [{name: a, newTag: b}]}},
- {kustomize: {patches: [{target: {kind: ConfigMap}, patch: '[{"op": "add", "path": "/data/patched", "value": "yes"}]'}]}}]`
+		patched = `, values: {size: null}, commonMetadata: {annotations: {a: b}},
+ postRenderers: [{kustomize: {images: [{name: a, newTag: b}]}},
+ {kustomize: {patches: [{target: {kind: ConfigMap},
+  patch: '[{"op": "add", "path": "/data/patched", "value": "yes"}]'}]}}]`
 	)
 	out := filepath.Join(git.Dir, "argocd")
 	convert(t, source("kinds", "HelmRepository", "url: "+charts.url)+source("kinds", "GitRepository", "url: "+url)+
-		source("kinds", "OCIRepository", "insecure: true, ref: {semver: 1.x}, url: "+strings.Replace(serve(t, registry), "http", "oci", 1)+"/charts/web")+
-		release("kinds", "http", fromRepository+", upgrade: {strategy: {name: RetryOnFailure}}, install: {serverSideApply: true}")+
+		source("kinds", "OCIRepository",
+			"insecure: true, ref: {semver: 1.x}, url: "+strings.Replace(serve(t, registry), "http", "oci", 1)+
+				"/charts/web")+
+		release("kinds", "http",
+			fromRepository+", upgrade: {strategy: {name: RetryOnFailure}}, install: {serverSideApply: true}")+
 		release("kinds", "oci", "chartRef: {kind: OCIRepository, name: charts}, dependsOn: [{name: http}]")+
-		release("kinds", "git", fromGit)+release("kinds", "wrapped", fromRepository+patched)+release("kinds", "wrapped-git", fromGit+patched),
+		release("kinds", "git", fromGit)+release("kinds", "wrapped", fromRepository+patched)+
+		release("kinds", "wrapped-git", fromGit+patched),
 		"--root kinds --git-path argocd --git-revision master --git-url "+url+" --out-dir "+out)
 	git.Commit(nil)
 	c.kubectl("patch cm/argocd-cm --type merge --patch-file " + filepath.Join(out, "argocd-cm.patch.yaml"))
@@ -103,9 +120,11 @@ func TestEveryKindOfSourceSyncs(t *testing.T) {
 		testkit.Equal(t, name+" after a hard refresh", "Synced", c.get("app/"+name, "{.status.sync.status}"))
 	}
 	for _, name := range []string{"wrapped", "wrapped-git"} {
-		testkit.Equal(t, name, "b yes hello  1.0.0", c.get("-n kinds cm/"+name, "{.metadata.annotations.a} {.data.patched} {.data.says}"))
+		testkit.Equal(t, name, "b yes hello  1.0.0",
+			c.get("-n kinds cm/"+name, "{.metadata.annotations.a} {.data.patched} {.data.says}"))
 	}
-	if first, second := c.get("app/http", "{.status.operationState.finishedAt}"), c.get("app/oci", "{.metadata.creationTimestamp}"); second < first {
+	if first, second := c.get("app/http", "{.status.operationState.finishedAt}"), c.get("app/oci",
+		"{.metadata.creationTimestamp}"); second < first {
 		t.Errorf("the second wave began at %s, before the first had synced at %s", second, first)
 	}
 }
@@ -113,11 +132,14 @@ func TestEveryKindOfSourceSyncs(t *testing.T) {
 func TestAdoptKeepsObjectsAndPassword(t *testing.T) {
 	t.Parallel()
 	c, charts := lab(), newRepository(t, web("1.0.0"))
-	testkit.Must(c.run("", "helm", "install", "adopted", testkit.Folder(t, web("1.0.0").Under("")), "-n", "adopt", "--create-namespace"))
-	const objects, identity = "-n adopt secret/adopted cm/adopted clusterrole/adopt:adopted", "{.items[*].metadata.uid} {.items[0].data.password}"
+	testkit.Must(c.run("", "helm", "install", "adopted", testkit.Folder(t, web("1.0.0").Under("")), "-n", "adopt",
+		"--create-namespace"))
+	const objects = "-n adopt secret/adopted cm/adopted clusterrole/adopt:adopted"
+	const identity = "{.items[*].metadata.uid} {.items[0].data.password}"
 	before := c.get(objects, identity)
 	testkit.Equal(t, "fields", 4, len(strings.Fields(before)))
-	input := source("adopt", "HelmRepository", "url: "+charts.url) + release("adopt", "adopted", fromRepository+", values: {greeting: hi}")
+	input := source("adopt", "HelmRepository", "url: "+charts.url) +
+		release("adopt", "adopted", fromRepository+", values: {greeting: hi}")
 	c.apply(convert(t, input, "--adopt"))
 	c.sync(t, "adopted")
 	c.kubectl("-n adopt delete secret -l owner=helm,name=adopted")
@@ -129,7 +151,9 @@ func TestAdoptKeepsObjectsAndPassword(t *testing.T) {
 // TestRulesHold syncs charts that vary, and checks that they stay Synced and keep their Secrets.
 func TestRulesHold(t *testing.T) {
 	c := lab()
-	for _, name := range []string{"args-token", "claim-template", "env-value", "list-and-escapes", "password", "salted-hash", "string-data"} {
+	for _, name := range []string{
+		"args-token", "claim-template", "env-value", "list-and-escapes", "password", "salted-hash", "string-data",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			git, url := gitServer(t)
@@ -151,7 +175,8 @@ func TestRulesHold(t *testing.T) {
 func TestDroppedDefaultsFreezeNothing(t *testing.T) {
 	const name = "defaults"
 	c := lab()
-	charts := newRepository(t, chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"templates/crd.yaml": `
+	charts := newRepository(t,
+		chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"templates/crd.yaml": `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: things.example.com}
@@ -161,7 +186,8 @@ spec:
   names: {kind: Thing, plural: things}
   preserveUnknownFields: false
   versions:
-  - {name: v1, served: true, storage: true, deprecated: false, schema: {openAPIV3Schema: {type: object, description: {{ .Values.text }} } },
+  - {name: v1, served: true, storage: true, deprecated: false,
+     schema: {openAPIV3Schema: {type: object, description: {{ .Values.text }} } },
      additionalPrinterColumns: [{name: Size, type: string, jsonPath: .size, priority: 0}]}
 `}})
 	for _, text := range []string{"old", "new"} {

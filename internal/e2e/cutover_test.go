@@ -114,7 +114,8 @@ func kubeconfigWith(t *testing.T, clusters ...*cluster) string {
 	name := filepath.Join(t.TempDir(), "kubeconfig")
 	for _, c := range clusters {
 		id := filepath.Base(c.dir)
-		c.kubectl(fmt.Sprintf("config --kubeconfig %s set-cluster %s --insecure-skip-tls-verify --server https://%s", name, id, c.address(0)))
+		c.kubectl(fmt.Sprintf("config --kubeconfig %s set-cluster %s --insecure-skip-tls-verify --server https://%s",
+			name, id, c.address(0)))
 		c.kubectl(fmt.Sprintf("config --kubeconfig %s set-credentials %s --token %s", name, id, c.token))
 		c.kubectl(fmt.Sprintf("config --kubeconfig %s set-context %s --cluster %[2]s --user %[2]s", name, id))
 	}
@@ -123,7 +124,9 @@ func kubeconfigWith(t *testing.T, clusters ...*cluster) string {
 
 // register gives Argo CD another cluster, at an address that differs from the one in its kubeconfig.
 func (c *cluster) register(name string, other *cluster) {
-	c.apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s, labels: {argocd.argoproj.io/secret-type: cluster}},
- stringData: {name: %[1]s, server: "https://localhost:%d", config: '{"bearerToken": %q, "tlsClientConfig": {"insecure": true}}'}}`,
+	c.apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret,
+ metadata: {name: %s, labels: {argocd.argoproj.io/secret-type: cluster}},
+ stringData: {name: %[1]s, server: "https://localhost:%d",
+  config: '{"bearerToken": %q, "tlsClientConfig": {"insecure": true}}'}}`,
 		name, other.port, other.token))
 }

@@ -27,7 +27,8 @@ var (
 func needFlux(t *testing.T) {
 	t.Helper()
 	if fluxControllers == "" {
-		t.Skip("FLUX_CONTROLLERS does not name a folder with helm-controller, source-controller and kustomize-controller")
+		t.Skip("FLUX_CONTROLLERS does not name a folder with helm-controller, " +
+			"source-controller and kustomize-controller")
 	}
 	t.Parallel()
 }
@@ -42,7 +43,8 @@ func (c *cluster) withFlux() *cluster {
 			testkit.Must(os.MkdirTemp(c.dir, "storage")), c.address(storage)),
 	} {
 		env := []string{"KUBECONFIG=" + c.admin, "RUNTIME_NAMESPACE=flux-system"}
-		start(c.dir, env, filepath.Join(fluxControllers, name), strings.Fields("--metrics-addr 0 --health-addr 0 "+args)...)
+		start(c.dir, env, filepath.Join(fluxControllers, name),
+			strings.Fields("--metrics-addr 0 --health-addr 0 "+args)...)
 	}
 	return c
 }
@@ -74,7 +76,8 @@ spec:
   path: %s
 `, name, f.name, path)
 	}
-	repository := strings.Replace(source("flux-system", "GitRepository", "url: "+f.url), "name: charts", "name: "+f.name, 1)
+	repository := strings.Replace(source("flux-system", "GitRepository", "url: "+f.url), "name: charts",
+		"name: "+f.name, 1)
 	return repository + kustomization(f.name, dir) + kustomization(f.name+"-apps", path)
 }
 
@@ -87,7 +90,8 @@ func (f fleet) bootstrap(c *cluster, dir string, releases ...string) {
 }
 
 func (f fleet) fetch(c *cluster) {
-	c.kubectl("-n flux-system annotate --overwrite gitrepository/"+f.name, "reconcile.fluxcd.io/requestedAt="+time.Now().String())
+	c.kubectl("-n flux-system annotate --overwrite gitrepository/"+f.name,
+		"reconcile.fluxcd.io/requestedAt="+time.Now().String())
 }
 
 func (f fleet) remove(names ...string) {
@@ -99,7 +103,8 @@ func (f fleet) remove(names ...string) {
 
 func (f fleet) convert(c *cluster, entry, flags string) folder {
 	dir := filepath.Join(f.Dir, "argocd", filepath.Base(entry))
-	args := fmt.Sprintf("convert %s --entry %s --adopt --out-dir %s --git-url %s --git-revision master %s", f.Dir, entry, dir, f.url, flags)
+	args := fmt.Sprintf("convert %s --entry %s --adopt --out-dir %s --git-url %s --git-revision master %s", f.Dir,
+		entry, dir, f.url, flags)
 	testkit.Must(c.run("", "argobridge", strings.Fields(args)...))
 	return folder{t: f.t, dir: dir, flux: c}
 }
@@ -110,10 +115,14 @@ func TestFluxDependantsWavesOCIAndAWrapper(t *testing.T) {
 	registry, _ := chartserver.Registry(web("1.0.0"))
 	f.Commit(map[string]string{
 		"cluster/all.yaml": f.entry("cluster", "apps"),
-		"apps/base.yaml": namespace("whole") + source("whole", "HelmRepository", "url: "+newRepository(t, web("1.0.0")).url) +
-			source("whole", "OCIRepository", "insecure: true, ref: {semver: 1.x}, url: "+strings.Replace(serve(t, registry), "http", "oci", 1)+"/charts/web"),
-		"apps/db.yaml":  release("whole", "db", "interval: 1h, chartRef: {kind: OCIRepository, name: charts}"),
-		"apps/api.yaml": release("whole", "api", "interval: 1h, dependsOn: [{name: db}], commonMetadata: {labels: {a: b}}, "+fromRepository),
+		"apps/base.yaml": namespace("whole") +
+			source("whole", "HelmRepository", "url: "+newRepository(t, web("1.0.0")).url) +
+			source("whole", "OCIRepository",
+				"insecure: true, ref: {semver: 1.x}, url: "+strings.Replace(serve(t, registry), "http", "oci", 1)+
+					"/charts/web"),
+		"apps/db.yaml": release("whole", "db", "interval: 1h, chartRef: {kind: OCIRepository, name: charts}"),
+		"apps/api.yaml": release("whole", "api",
+			"interval: 1h, dependsOn: [{name: db}], commonMetadata: {labels: {a: b}}, "+fromRepository),
 	})
 	f.bootstrap(c, "cluster", "db", "api")
 	identity := func() string { return c.identity("whole", "db") + c.identity("whole", "api") }
@@ -135,7 +144,8 @@ func TestFluxDependantsWavesOCIAndAWrapper(t *testing.T) {
 	c.kubectl("apply -k " + out.dir)
 	c.await(t, "app/whole", "{.status.sync.status} {.status.health.status}", "Synced Healthy")
 	testkit.Equal(t, "what is left of Flux", "", c.kubectl("-n whole get helmreleases,helmcharts -o name"))
-	testkit.Equal(t, "server-side apply, as Flux used", true, strings.Contains(out.read("applications/db.yaml"), "ServerSideApply=true"))
+	testkit.Equal(t, "server-side apply, as Flux used", true,
+		strings.Contains(out.read("applications/db.yaml"), "ServerSideApply=true"))
 
 	testkit.Write(out.dir, map[string]string{"wrappers/api/values.yaml": "greeting: later"})
 	f.Commit(nil)
@@ -150,7 +160,8 @@ func TestFluxTwoClustersShareABase(t *testing.T) {
 	f.Commit(map[string]string{
 		"clusters/west/all.yaml": f.entry("clusters/west", "base"),
 		"clusters/east/all.yaml": f.entry("clusters/east", "base"),
-		"base/web.yaml": namespace("shared") + source("shared", "HelmRepository", "url: "+newRepository(t, web("1.0.0")).url) +
+		"base/web.yaml": namespace("shared") +
+			source("shared", "HelmRepository", "url: "+newRepository(t, web("1.0.0")).url) +
 			release("shared", "web", "interval: 1h, "+fromRepository),
 	})
 	f.bootstrap(west(), "clusters/west", "web")
@@ -174,14 +185,18 @@ func TestFluxTwoClustersShareABase(t *testing.T) {
 		entry := "clusters/" + name + "/all.yaml"
 		_, patch, _ := strings.Cut(out.read("PLAN.md"), "```yaml\n")
 		patch, _, _ = strings.Cut(patch, "```")
-		testkit.Equal(t, "the plan names the file", true, strings.Contains(out.read("PLAN.md"), "in "+entry+": Add this to spec.patches"))
-		f.Commit(map[string]string{entry: f.entry("clusters/"+name, "base") + "  patches:\n  " + strings.ReplaceAll(patch, "\n", "\n  ")})
+		testkit.Equal(t, "the plan names the file", true,
+			strings.Contains(out.read("PLAN.md"), "in "+entry+": Add this to spec.patches"))
+		f.Commit(map[string]string{
+			entry: f.entry("clusters/"+name, "base") + "  patches:\n  " + strings.ReplaceAll(patch, "\n", "\n  "),
+		})
 		out.expect("finish", live.StateFinished)
 		if name == "east" {
 			f.fetch(west())
 			west().await(t, "-n flux-system kustomization/shared-apps", "{.status.lastAppliedRevision}",
 				east().get("-n flux-system kustomization/shared-apps", "{.status.lastAppliedRevision}"))
-			testkit.Equal(t, "the other cluster's release", "web", west().get("-n shared helmrelease/web", "{.metadata.name}{.spec.suspend}"))
+			testkit.Equal(t, "the other cluster's release", "web",
+				west().get("-n shared helmrelease/web", "{.metadata.name}{.spec.suspend}"))
 		}
 		testkit.Equal(t, "UIDs and passwords after "+name, before, identity())
 	}
@@ -200,7 +215,9 @@ func single(t *testing.T, name string) (f fleet, out folder, expectIntact func()
 	})
 	f.bootstrap(c, "cluster", name)
 	before := c.identity(name, name)
-	return f, f.convert(c, "cluster", ""), func() { testkit.Equal(t, "UIDs and password", before, c.identity(name, name)) }
+	return f, f.convert(c, "cluster", ""), func() {
+		testkit.Equal(t, "UIDs and password", before, c.identity(name, name))
+	}
 }
 
 func TestFluxUndoAfterARemovalThatFluxHasNotFetched(t *testing.T) {

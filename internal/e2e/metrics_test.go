@@ -25,19 +25,24 @@ func TestMetricsNeedALoginByDefault(t *testing.T) {
 	certDir := testkit.Write(t.TempDir(), map[string]string{"tls.crt": string(chain), "tls.key": string(key)})
 	listener := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	testkit.Check(listener.Close())
-	defer controller{Cmd: start(c.dir, nil, "controller", "run", "--kubeconfig", c.controller, "--watch-label-selector", "shard=metrics",
-		"--health-probe-bind-address", "0", "--metrics-bind-address", listener.Addr().String(), "--cert-dir", certDir)}.kill()
+	defer controller{Cmd: start(c.dir, nil, "controller", "run", "--kubeconfig", c.controller,
+		"--watch-label-selector", "shard=metrics",
+		"--health-probe-bind-address", "0", "--metrics-bind-address", listener.Addr().String(), "--cert-dir",
+		certDir)}.kill()
 
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(chain)
-	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, ForceAttemptHTTP2: true}}
+	client := http.Client{
+		Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, ForceAttemptHTTP2: true},
+	}
 	for token, want := range map[string]int{
 		"": http.StatusUnauthorized,
 		c.kubectl("-n argobridge create token argobridge"): http.StatusForbidden,
 		c.kubectl("-n metrics create token reader"):        http.StatusOK,
 	} {
 		testkit.Check(poll(func() error {
-			request := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+listener.Addr().String()+"/metrics", nil))
+			request := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet,
+				"https://"+listener.Addr().String()+"/metrics", nil))
 			request.Header.Set("Authorization", "Bearer "+token)
 			response, err := client.Do(request)
 			if err != nil {

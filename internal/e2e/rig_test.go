@@ -41,7 +41,8 @@ func start(dir string, env []string, program string, args ...string) *exec.Cmd {
 	return command
 }
 
-// cluster is an API server with Argo CD's and Flux's CRDs, the controller's RBAC and a garbage collector. No Pod ever starts.
+// cluster is an API server with Argo CD's and Flux's CRDs, the controller's RBAC and a garbage collector.
+// No Pod ever starts.
 type cluster struct {
 	dir   string
 	port  int
@@ -53,7 +54,8 @@ type cluster struct {
 func newCluster(name string, port int) *cluster {
 	dir, token := filepath.Join(work, name), rand.Text()
 	kubeconfig := func(token string) string {
-		return fmt.Sprintf(`{"clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:%d", "insecure-skip-tls-verify": true}}],
+		return fmt.Sprintf(`{"clusters": [{"name": "c",
+ "cluster": {"server": "https://127.0.0.1:%d", "insecure-skip-tls-verify": true}}],
 "users": [{"name": "u", "user": {"token": %q}}], "current-context": "c",
 "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u", "namespace": "argocd"}}]}`, port, token)
 	}
@@ -67,9 +69,11 @@ func newCluster(name string, port int) *cluster {
 	start(dir, nil, "etcd", "--listen-client-urls", etcd, "--advertise-client-urls", etcd, "--listen-peer-urls", peer,
 		"--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer, "--unsafe-no-fsync")
 	start(dir, nil, "kube-apiserver", strings.Fields(fmt.Sprintf(`--etcd-servers %s --secure-port %d --cert-dir certs
-		--bind-address 127.0.0.1 --advertise-address 127.0.0.1 --endpoint-reconciler-type none --service-cluster-ip-range 10.96.0.0/16
+		--bind-address 127.0.0.1 --advertise-address 127.0.0.1 --endpoint-reconciler-type none
+		--service-cluster-ip-range 10.96.0.0/16
 		--token-auth-file tokens.csv --authorization-mode RBAC --service-account-issuer https://e2e.example
-		--service-account-key-file sa.key --service-account-signing-key-file sa.key --disable-admission-plugins ServiceAccount`, etcd, port))...)
+		--service-account-key-file sa.key --service-account-signing-key-file sa.key
+		--disable-admission-plugins ServiceAccount`, etcd, port))...)
 	testkit.Check(poll(func() error { _, err := c.run("", "kubectl", "get", "--raw", "/readyz"); return err }))
 	c.kubectl("create namespace argocd")
 	c.kubectl("apply --server-side -f " + filepath.Join(work, "crds"))
@@ -80,7 +84,8 @@ func newCluster(name string, port int) *cluster {
 	c.kubectl("apply -k ../../examples/controller/deploy")
 	c.kubectl("apply -f ../../examples/controller/deploy/repository-secrets/rbac.yaml")
 	testkit.Write(dir, map[string]string{"controller": kubeconfig(c.kubectl("-n argobridge create token argobridge"))})
-	start(dir, nil, "kube-controller-manager", "--kubeconfig", c.admin, "--secure-port", "0", "--leader-elect=false", "--controllers", "garbagecollector,namespace")
+	start(dir, nil, "kube-controller-manager", "--kubeconfig", c.admin, "--secure-port", "0", "--leader-elect=false",
+		"--controllers", "garbagecollector,namespace")
 	return c
 }
 
@@ -95,17 +100,22 @@ func (c *cluster) withArgoCD() *cluster {
 	c.apply(`
 {apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, labels: {app.kubernetes.io/part-of: argocd}}}
 ---
-{apiVersion: v1, kind: Secret, metadata: {name: argocd-secret, labels: {app.kubernetes.io/part-of: argocd}}, stringData: {server.secretkey: test}}
+{apiVersion: v1, kind: Secret, metadata: {name: argocd-secret, labels: {app.kubernetes.io/part-of: argocd}},
+ stringData: {server.secretkey: test}}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: argocd-server, labels: {app.kubernetes.io/name: argocd-server}}, spec: {ports: [{port: 80}]}}
+{apiVersion: v1, kind: Service, metadata: {name: argocd-server, labels: {app.kubernetes.io/name: argocd-server}},
+ spec: {ports: [{port: 80}]}}
 ---
 {apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default},
- spec: {sourceRepos: ["*"], destinations: [{namespace: "*", server: "*"}], clusterResourceWhitelist: [{group: "*", kind: "*"}]}}`)
+ spec: {sourceRepos: ["*"], destinations: [{namespace: "*", server: "*"}],
+  clusterResourceWhitelist: [{group: "*", kind: "*"}]}}`)
 	data := testkit.Must(os.MkdirTemp(c.dir, "data"))
 	argocd := func(component, args string) {
 		start(c.dir, []string{
-			"ARGOCD_BINARY_NAME=" + component, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "KUBECONFIG=" + c.admin,
-			"ARGOCD_TLS_DATA_PATH=" + data, "ARGOCD_SSH_DATA_PATH=" + data, "ARGOCD_GNUPGHOME=" + data, "ARGOCD_PLUGINSOCKFILEPATH=" + data,
+			"ARGOCD_BINARY_NAME=" + component, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false",
+			"KUBECONFIG=" + c.admin,
+			"ARGOCD_TLS_DATA_PATH=" + data, "ARGOCD_SSH_DATA_PATH=" + data, "ARGOCD_GNUPGHOME=" + data,
+			"ARGOCD_PLUGINSOCKFILEPATH=" + data,
 		}, "argocd", strings.Fields(args+" --redis "+c.address(redis))...)
 	}
 	start(c.dir, nil, "redis-server", "--bind", "127.0.0.1", "--port", fmt.Sprint(c.port+redis), "--save", "")
@@ -124,7 +134,8 @@ var principal = sync.OnceValue(func() *cluster { return newCluster("principal", 
 func (c *cluster) run(stdin, program string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(context.Background(), program, args...)
-	command.Env, command.Stdin, command.Stdout, command.Stderr = append(os.Environ(), "KUBECONFIG="+c.admin), strings.NewReader(stdin), &stdout, &stderr
+	command.Env = append(os.Environ(), "KUBECONFIG="+c.admin)
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	if err := command.Run(); err != nil {
 		return stdout.String(), fmt.Errorf("%s %v: %w: %s", program, args, err, &stderr)
 	}
@@ -137,7 +148,8 @@ func (c *cluster) kubectl(words string, more ...string) string {
 }
 
 func (c *cluster) apply(manifests string) {
-	testkit.Must(c.run(manifests, "kubectl", "apply", "--server-side", "--force-conflicts", "--validate=strict", "-f", "-"))
+	testkit.Must(c.run(manifests, "kubectl", "apply", "--server-side", "--force-conflicts", "--validate=strict", "-f",
+		"-"))
 }
 
 // get returns a JSONPath of an object, which is given as kubectl's words; "" if it does not exist.
@@ -179,7 +191,8 @@ func (c *cluster) refresh(t testing.TB, application string) {
 func (c *cluster) sync(t testing.TB, application string) {
 	t.Helper()
 	c.startSync(application)
-	c.await(t, "app/"+application, "{.operation}{.status.operationState.phase} {.status.sync.status}", "Succeeded Synced")
+	c.await(t, "app/"+application,
+		"{.operation}{.status.operationState.phase} {.status.sync.status}", "Succeeded Synced")
 }
 
 func (c *cluster) startSync(application string) {

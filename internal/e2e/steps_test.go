@@ -33,17 +33,20 @@ func stage(t *testing.T, c *cluster, name string) *staged {
 	s.folder = folder{t: t, dir: filepath.Join(t.TempDir(), "out"), flux: c, flags: "--timeout 1m"}
 	parent := fmt.Sprintf(`---
 {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {namespace: %s, name: apps},
- spec: {interval: 1h, path: ./apps, prune: true, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
+ spec: {interval: 1h, path: ./apps, prune: true,
+  sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
 `, name)
 	apps := source(name, "HelmRepository", "url: "+s.charts.url) +
-		strings.Replace(release(name, name, "interval: 1h, values: {greeting: hi}, "+fromRepository), "labels: {shard: "+name+"}", "", 1)
+		strings.Replace(release(name, name, "interval: 1h, values: {greeting: hi}, "+fromRepository),
+			"labels: {shard: "+name+"}", "", 1)
 	s.repository = testkit.Folder(t, map[string]string{"cluster/apps.yaml": parent, "apps/all.yaml": apps})
 	c.apply(namespace(name) + parent + apps)
 	c.kubectl(fmt.Sprintf("-n %s label namespace/%[1]s helmrelease/%[1]s "+
 		"kustomize.toolkit.fluxcd.io/name=apps kustomize.toolkit.fluxcd.io/namespace=%[1]s", name))
 	c.patch(s.helmRelease(), `{"metadata": {"finalizers": ["finalizers.fluxcd.io"]}}`)
 
-	testkit.Must(c.run("", "helm", "install", name, testkit.Folder(t, web("1.0.0").Under("")), "-n", name, "--set", "greeting=hi"))
+	testkit.Must(c.run("", "helm", "install", name, testkit.Folder(t, web("1.0.0").Under("")), "-n", name, "--set",
+		"greeting=hi"))
 	c.kubectl(fmt.Sprintf("-n %s label --field-manager helm-controller secret/%[1]s cm/%[1]s clusterrole/%[1]s:%[1]s "+
 		"helm.toolkit.fluxcd.io/name=%[1]s helm.toolkit.fluxcd.io/namespace=%[1]s", name))
 	s.setStatus("True", "1.0.0")
@@ -60,8 +63,10 @@ func (s *staged) setStatus(ready, version string) {
 	values := fluxvalues.DigestValues(digest.SHA256, map[string]any{"greeting": "hi"})
 	s.flux.patch("--subresource status "+s.helmRelease(), fmt.Sprintf(`{"status": {"observedGeneration": 100,
  "conditions": [{"type": "Ready", "status": %q, "reason": "Staged", "message": "", "lastTransitionTime": %q}],
- "history": [{"name": %q, "namespace": %[3]q, "version": 1, "status": "deployed", "chartName": "web", "chartVersion": %[4]q,
-  "configDigest": %[5]q, "digest": "sha256:0", "firstDeployed": %[2]q, "lastDeployed": %[2]q}]}}`, ready, now, s.name, version, values))
+ "history": [{"name": %q, "namespace": %[3]q, "version": 1, "status": "deployed",
+  "chartName": "web", "chartVersion": %[4]q,
+  "configDigest": %[5]q, "digest": "sha256:0", "firstDeployed": %[2]q, "lastDeployed": %[2]q}]}}`, ready, now, s.name,
+		version, values))
 }
 
 // setInventory does what kustomize-controller does when it has applied a commit.
@@ -152,10 +157,12 @@ func TestStepsInOrderAndOutOfIt(t *testing.T) {
 	testkit.Equal(t, "what is left of Flux and Helm", "",
 		c.kubectl("-n steps get helmreleases -o name")+c.kubectl("-n steps get secrets -l owner=helm -o name"))
 	testkit.Equal(t, "the marks on an object", "argocd-controller Helm",
-		c.get("-n steps secret/steps --show-managed-fields", "{.metadata.managedFields[*].manager} {.metadata.labels.*}"))
+		c.get("-n steps secret/steps --show-managed-fields",
+			"{.metadata.managedFields[*].manager} {.metadata.labels.*}"))
 	testkit.Equal(t, "the powers", `["resources-finalizer.argocd.argoproj.io/background"]{"prune":true}`,
 		c.get("app/steps", "{.metadata.finalizers}{.spec.syncPolicy.automated}"))
-	if file := s.read("applications/steps.yaml"); !strings.Contains(file, "# My note.") || !strings.Contains(file, "enabled: true") {
+	if file := s.read("applications/steps.yaml"); !strings.Contains(file, "# My note.") ||
+		!strings.Contains(file, "enabled: true") {
 		t.Errorf("the edited file was not updated in place:\n%s", file)
 	}
 
@@ -193,7 +200,8 @@ func TestStartRefusesWhatDiffers(t *testing.T) {
 	c.apply(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: narrow},
  spec: {sourceRepos: ["*"], destinations: [{namespace: "*", server: "*"}]}}`)
 	s.convert("--project narrow")
-	testkit.Equal(t, "what the project forbids", "ClusterRole", refuses("forbidden-by-project")[0].Findings[0].Object.Kind)
+	testkit.Equal(t, "what the project forbids", "ClusterRole",
+		refuses("forbidden-by-project")[0].Findings[0].Object.Kind)
 	s.convert("--dest-name unregistered")
 	refuses("wrong-cluster")
 
@@ -239,7 +247,8 @@ func TestOthersApplicationsAndLoginsAreLeftAlone(t *testing.T) {
 	c, s := lab(), stage(t, lab(), "foreign")
 	application := func(name, link, server string) {
 		c.apply(fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: Application,
- metadata: {name: %s, annotations: {argobridge.github.io/helmrelease: %q}}, spec: {project: default, destination: {server: %q}}}`,
+ metadata: {name: %s, annotations: {argobridge.github.io/helmrelease: %q}},
+ spec: {project: default, destination: {server: %q}}}`,
 			name, link, server))
 	}
 	const here = "https://kubernetes.default.svc"
@@ -257,10 +266,12 @@ func TestOthersApplicationsAndLoginsAreLeftAlone(t *testing.T) {
 	s.convert("")
 	s.expect("start", live.StateFlux, "repository-credentials")
 	s.expectUntouched()
-	c.apply(`{apiVersion: v1, kind: Secret, metadata: {name: working, labels: {argocd.argoproj.io/secret-type: repository}},
+	c.apply(`{apiVersion: v1, kind: Secret,
+ metadata: {name: working, labels: {argocd.argoproj.io/secret-type: repository}},
  stringData: {type: helm, name: working, username: me, password: right, url: "` + s.charts.url + `"}}`)
 	s.expect("start", live.StateStarted)
-	testkit.Equal(t, "a Secret of ours", false, strings.Contains(c.kubectl("get secrets -o name"), "foreign-helmrepository"))
+	testkit.Equal(t, "a Secret of ours", false,
+		strings.Contains(c.kubectl("get secrets -o name"), "foreign-helmrepository"))
 }
 
 func TestUndoRestoresWhatWasThere(t *testing.T) {
@@ -270,8 +281,10 @@ func TestUndoRestoresWhatWasThere(t *testing.T) {
 	s.expect("start", live.StateStarted)
 	c.patch("app/undone", `{"metadata": {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}}`)
 	warning := s.expect("undo", live.StateFlux)[0].Findings[0]
-	testkit.Equal(t, "while Flux does not answer", "not-in-git: false  disabled", warning.Code+": "+c.get(s.helmRelease(), fenceFields))
-	testkit.Equal(t, "Argo CD's marks", "", c.get("-n undone secret/undone", `{.metadata.annotations.argocd\.argoproj\.io/tracking-id}`))
+	testkit.Equal(t, "while Flux does not answer", "not-in-git: false  disabled",
+		warning.Code+": "+c.get(s.helmRelease(), fenceFields))
+	testkit.Equal(t, "Argo CD's marks", "",
+		c.get("-n undone secret/undone", `{.metadata.annotations.argocd\.argoproj\.io/tracking-id}`))
 
 	c.patch("-n undone kustomization/apps", `{"spec": {"prune": false}}`)
 	s.expect("undo", live.StateFlux)
@@ -303,7 +316,8 @@ func TestEachStepSurvivesAKill(t *testing.T) {
 	s.removeFromGit()
 	s.killBeforeEachChange(live.Cutover.Finish, s.expectIntact)
 	s.expect("status", live.StateFinished)
-	testkit.Equal(t, "the folder is updated", true, strings.Contains(s.read("applications/killed.yaml"), "enabled: true"))
+	testkit.Equal(t, "the folder is updated", true,
+		strings.Contains(s.read("applications/killed.yaml"), "enabled: true"))
 }
 
 // TestArgoCDInAnotherCluster has the release in both clusters, so that only their identity tells them apart.

@@ -85,7 +85,8 @@ type piece struct {
 
 func (p *piece) parse(opts Options) {
 	if p.file.Unreadable {
-		p.findings.Warn(finding.InvalidInput, report.File(p.file.Name, 0), "The file cannot be read, so it is passed over.")
+		p.findings.Warn(finding.InvalidInput, report.File(p.file.Name, 0),
+			"The file cannot be read, so it is passed over.")
 		return
 	}
 	documents, err := p.chunk.Decode()

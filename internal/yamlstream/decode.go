@@ -188,7 +188,8 @@ func (c *converter) mapping(node *yaml.Node) (any, error) {
 			continue
 		}
 		if _, twice := out[key.Value]; twice && !c.lastKeyWins {
-			return nil, c.errorf(key, "key %q stands twice in one map; remove one, or put --- between two objects", key.Value)
+			return nil, c.errorf(key,
+				"key %q stands twice in one map; remove one, or put --- between two objects", key.Value)
 		}
 		var err error
 		if out[key.Value], err = c.child(key.Value, pair[1]); err != nil {
@@ -257,7 +258,8 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 
 // IsOldBoolean reports whether an unquoted word is a boolean in YAML 1.1, and text in 1.2.
 func IsOldBoolean(word string) bool {
-	return len(word) <= len("yes") && slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(word))
+	return len(word) <= len("yes") &&
+		slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(word))
 }
 
 func (c *converter) number(node *yaml.Node) (any, error) {

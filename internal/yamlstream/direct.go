@@ -95,16 +95,20 @@ func isPlainWord(text string) bool {
 	if text == "" || !isLetter(rune(text[0])) && text[0] != '/' || strings.HasSuffix(text, ":") {
 		return false
 	}
-	if IsOldBoolean(text) || len(text) <= len("false") && slices.Contains([]string{"true", "false", "null"}, strings.ToLower(text)) {
+	if IsOldBoolean(text) || len(text) <= len("false") &&
+		slices.Contains([]string{"true", "false", "null"}, strings.ToLower(text)) {
 		return false
 	}
-	return !strings.ContainsFunc(text, func(r rune) bool { return !isLetter(r) && (r < '-' || r > ':') && r != '_' && r != '=' && r != '~' })
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return !isLetter(r) && (r < '-' || r > ':') && r != '_' && r != '=' && r != '~'
+	})
 }
 
 func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
 
 // isPlainBlock reports whether a text is lines of ASCII that a literal block holds without any indicator.
 func isPlainBlock(text string) bool {
-	return strings.HasSuffix(text, "\n") && isLetter(rune(text[0])) && !strings.HasSuffix(text, "\n\n") && !strings.Contains(text, " \n") &&
+	return strings.HasSuffix(text, "\n") && isLetter(rune(text[0])) && !strings.HasSuffix(text, "\n\n") &&
+		!strings.Contains(text, " \n") &&
 		!strings.ContainsFunc(text, func(r rune) bool { return (r < ' ' || r > '~') && r != '\n' })
 }

@@ -81,7 +81,8 @@ func toNode(value any) (*yaml.Node, error) {
 }
 
 // misreadable matches what YAML 1.1 takes for a boolean, a merge, a number or a time, though 1.2 does not.
-var misreadable = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|<<|=|[-+]?\d[\d_]*(?::[\d_.]+)+|[-+]?[\d_]*\.?[\d_]*|\d{4}-\d\d?-\d.*)$`)
+var misreadable = regexp.MustCompile(
+	`^(?i:y|n|yes|no|on|off|<<|=|[-+]?\d[\d_]*(?::[\d_.]+)+|[-+]?[\d_]*\.?[\d_]*|\d{4}-\d\d?-\d.*)$`)
 
 func isMisreadable(text string) bool {
 	// Nearly all texts are words, and the expression is slow.

@@ -26,7 +26,8 @@ func linesOf(document *yaml.Node, offset int) Lines {
 	var add func(key string, line int, node *yaml.Node)
 	add = func(key string, line int, node *yaml.Node) {
 		at := len(lines)
-		lines = append(lines, fieldLine{key: key, line: int32(line + offset)}) //nolint:gosec // Files have a size limit.
+		//nolint:gosec // Files have a size limit.
+		lines = append(lines, fieldLine{key: key, line: int32(line + offset)})
 		switch node.Kind {
 		case yaml.MappingNode:
 			for pair := range slices.Chunk(node.Content, 2) {

@@ -77,7 +77,8 @@ func Split(stream string) []Chunk {
 
 // parserMessage matches the errors of the YAML scanner and parser, which are
 // fixed phrases. Other errors can quote the document, which may be a Secret.
-var parserMessage = regexp.MustCompile(`yaml: (?:line (\d+): )?((?:did not find|found|could not find|mapping|block|control|invalid (?:leading|trailing)|incomplete|exceeded)[ -~]*)$`)
+var parserMessage = regexp.MustCompile(`yaml: (?:line (\d+): )?((?:did not find|found|could not ` +
+	`find|mapping|block|control|invalid (?:leading|trailing)|incomplete|exceeded)[ -~]*)$`)
 
 // Explain returns the place and cause of a YAML error in the chunk, without any of its content.
 func (c Chunk) Explain(err error) error {
@@ -89,7 +90,8 @@ func (c Chunk) Explain(err error) error {
 	case strings.Contains(err.Error(), "excessive aliasing"):
 		return fmt.Errorf("line %d: the document's aliases expand to too many values", c.Line)
 	case strings.Contains(err.Error(), "unknown anchor"):
-		return fmt.Errorf("line %d: the document uses an alias that it does not define; quote a value that starts with *", c.Line)
+		return fmt.Errorf(
+			"line %d: the document uses an alias that it does not define; quote a value that starts with *", c.Line)
 	}
 	return fmt.Errorf("line %d: the document is not YAML that converts to JSON", c.Line)
 }

@@ -61,7 +61,8 @@ func aliasBomb(levels int) string {
 
 // FuzzMarshal checks that any text survives both Helm's reader and ours, as a key and as a value.
 func FuzzMarshal(f *testing.F) {
-	for seed := range strings.SplitSeq("on|012|1e3|<<|~|1:30|2024-01-01|a\n| a\nb|\n|\ta\n|a: b|0x1F|1_000|.5|\u0085|a\n---\nb|#|", "|") {
+	for seed := range strings.SplitSeq(
+		"on|012|1e3|<<|~|1:30|2024-01-01|a\n| a\nb|\n|\ta\n|a: b|0x1F|1_000|.5|\u0085|a\n---\nb|#|", "|") {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

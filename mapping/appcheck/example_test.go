@@ -19,7 +19,8 @@ spec:
   ignoreDifferences:
   - {kind: Secret, jsonPointers: [data/password]}
 `
-	set, err := objects.Read(context.Background(), []string{"-"}, objects.Options{Stdin: strings.NewReader(application)})
+	set, err := objects.Read(context.Background(), []string{"-"},
+		objects.Options{Stdin: strings.NewReader(application)})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -15,9 +15,11 @@ import (
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )
 
-// keyedBy returns a chart whose generated field is named by a template expression, so that its rule shows what the chart saw.
+// keyedBy returns a chart whose generated field is named by a template expression,
+// so that its rule shows what the chart saw.
 func keyedBy(version, expression string) chartserver.Chart {
-	template := `{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {"{{ ` + expression + ` }}": {{ uuidv4 }} } }`
+	template := `{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {"{{ ` + expression +
+		` }}": {{ uuidv4 }} } }`
 	return chartserver.Chart{Name: "web", Version: version, Files: map[string]string{"templates/a.yaml": template}}
 }
 
@@ -31,7 +33,9 @@ func ignoredField(t *testing.T, sourceSpec, version string, opts bridge.Options)
 ---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web},
  spec: {chart: {spec: {chart: web, version: %q, sourceRef: {kind: HelmRepository, name: s}}}}}`, sourceSpec, version)
-	set := testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, fluxrepo.Options{Stdin: strings.NewReader(input), Namespace: "ns"}))
+	set := testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, fluxrepo.Options{
+		Stdin: strings.NewReader(input), Namespace: "ns",
+	}))
 	release := testkit.Must(bridge.Convert(t.Context(), set.Input().HelmReleases[0], set, opts))
 	if rules := release.Application.Spec.IgnoreDifferences; len(rules) > 0 {
 		return rules[0].JSONPointers[0]
@@ -40,9 +44,12 @@ func ignoredField(t *testing.T, sourceSpec, version string, opts bridge.Options)
 }
 
 func TestChartSeesTheClustersVersions(t *testing.T) {
-	chart := keyedBy("1.0.0", `print .Capabilities.KubeVersion.Minor "-" (.Capabilities.APIVersions.Has "example.com/v1")`)
+	chart := keyedBy("1.0.0",
+		`print .Capabilities.KubeVersion.Minor "-" (.Capabilities.APIVersions.Has "example.com/v1")`)
 	opts := bridge.Options{
-		ChartsDir: testkit.Folder(t, chart.Under("web/")), KubeVersion: "1.29.3", APIVersions: []string{"example.com/v1"},
+		ChartsDir:   testkit.Folder(t, chart.Under("web/")),
+		KubeVersion: "1.29.3",
+		APIVersions: []string{"example.com/v1"},
 	}
 	testkit.Equal(t, "the rule", "/data/29-true", ignoredField(t, "url: https://c.example.com", "1.0.0", opts))
 }
@@ -63,10 +70,13 @@ func TestSourceGetsItsCredentials(t *testing.T) {
 	}
 	url, host := guarded(chartserver.Repository("", keyedBy("1.0.0", `"key"`))).URL, guarded(registry).Listener.Addr().String()
 	writing := bridge.Options{Options: mapping.Options{WriteCredentials: true}}
-	docker := bridge.Options{DockerConfig: fmt.Appendf(nil, `{"auths": {%q: {"username": "me", "password": "right"}}}`, host)}
+	docker := bridge.Options{
+		DockerConfig: fmt.Appendf(nil, `{"auths": {%q: {"username": "me", "password": "right"}}}`, host),
+	}
 
 	testkit.Equal(t, "without a Secret", "!render-failed", ignoredField(t, "url: "+url, "1.0.0", writing))
-	testkit.Equal(t, "with the Secret", "/data/key", ignoredField(t, "secretRef: {name: login}, url: "+url, "1.0.0", writing))
+	testkit.Equal(t, "with the Secret", "/data/key",
+		ignoredField(t, "secretRef: {name: login}, url: "+url, "1.0.0", writing))
 	testkit.Equal(t, "with a docker config", "/data/key",
 		ignoredField(t, "type: oci, insecure: true, url: 'oci://"+host+"/charts'", "1.0.0", docker))
 }
@@ -78,7 +88,9 @@ func TestLocalChartIsUsedOnlyIfItsVersionFits(t *testing.T) {
 	}
 	testkit.Write(dir, keyedBy("1.9.0", `"another chart"`).Under("web-proxy/"))
 	opts := bridge.Options{ChartsDir: dir, Fetcher: fetch.New(fetch.Options{Offline: true})}
-	for version, want := range map[string]string{"1.0.0": "/data/1.0.0", "1.x": "/data/1.5.0", "3.0.0": "!render-failed"} {
+	for version, want := range map[string]string{
+		"1.0.0": "/data/1.0.0", "1.x": "/data/1.5.0", "3.0.0": "!render-failed",
+	} {
 		testkit.Equal(t, version, want, ignoredField(t, "url: https://c.example.com", version, opts))
 	}
 }

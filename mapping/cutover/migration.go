@@ -62,7 +62,8 @@ func (m Migration) Supporting() ([]*unstructured.Unstructured, error) {
 	if m.Root != nil {
 		hasRootsName := func(r *mapping.Release) bool { return r.Application.Name == m.Root.Name }
 		if slices.ContainsFunc(m.converted(), hasRootsName) {
-			return nil, fmt.Errorf("a release's Application is also named %s; choose another name for the root", m.Root.Name)
+			return nil, fmt.Errorf("a release's Application is also named %s; choose another name for the root",
+				m.Root.Name)
 		}
 		objects = append(objects, m.Root)
 	}

@@ -112,14 +112,18 @@ func (m Migration) plan(moves []move) ([]byte, error) {
 	}
 	for _, release := range m.Releases {
 		if release.Application == nil {
-			errors := slices.DeleteFunc(slices.Clone(release.Findings), func(f Finding) bool { return f.Effect != finding.Blocks })
+			errors := slices.DeleteFunc(slices.Clone(release.Findings), func(f Finding) bool {
+				return f.Effect != finding.Blocks
+			})
 			obstacles.add(release.Namespace+"/"+release.Name, errors)
 		}
 	}
 	data.Effects, data.Obstacles = effects.sorted(), obstacles.sorted()
 	for _, secret := range m.repositories() {
 		if keys := repository.MissingKeys(secret); len(keys) > 0 {
-			data.Unfilled = append(data.Unfilled, unfilledSecret{outdir.RepositoryFile(secret.Name), strings.Join(keys, ", ")})
+			data.Unfilled = append(data.Unfilled, unfilledSecret{
+				outdir.RepositoryFile(secret.Name), strings.Join(keys, ", "),
+			})
 		}
 		data.HasCredentials = data.HasCredentials || repository.HasCredentials(secret)
 	}

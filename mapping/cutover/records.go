@@ -63,7 +63,8 @@ func (r *recorder) noteDependant(object *unstructured.Unstructured) {
 		if r.dependants[wait.Release] == nil {
 			r.dependants[wait.Release] = map[string]string{}
 		}
-		r.dependants[wait.Release][finding.ObjectOf(object).String()] = Finding{File: origin.File, Line: at.Line()}.Location()
+		location := Finding{File: origin.File, Line: at.Line()}.Location()
+		r.dependants[wait.Release][finding.ObjectOf(object).String()] = location
 	}
 }
 

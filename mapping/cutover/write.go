@@ -44,7 +44,8 @@ func (m Migration) Write(ctx context.Context, dir string) ([]Finding, error) {
 	w := writer{Folder: outdir.Folder{Root: root}, files: files, kept: map[string]bool{}}
 	if m.Source != nil && m.Source.Applies(dir) {
 		w.findings.Fail(finding.AppliedByFlux, report.Place{Object: finding.Object{Kind: "Folder", Name: dir}},
-			"Flux applies what is in this folder, so a push would create the Applications beside the running releases. "+
+			"Flux applies what is in this folder, "+
+				"so a push would create the Applications beside the running releases. "+
 				"Move it before you commit.")
 	}
 	if err := w.gather(m); err != nil {

@@ -52,11 +52,13 @@ func applied(dir string) string {
 func TestFolderOfTheFirstReleaseIsConvertedIntoAgain(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Check(os.CopyFS(dir, os.DirFS("testdata/first-release")))
-	testkit.Equal(t, "findings", []string{"file-kept"}, convertInto(t, dir, twins(), mapping.Options{Sync: mapping.SyncAdopt}))
+	testkit.Equal(t, "findings", []string{"file-kept"},
+		convertInto(t, dir, twins(), mapping.Options{Sync: mapping.SyncAdopt}))
 
 	// The first release wrote the repository Secret without its login, and had it applied.
 	testkit.Equal(t, "what is applied", "applications/outlet-shop.yaml applications/shop.yaml", applied(dir))
-	testkit.Equal(t, "the first Application", read("testdata/first-release", "applications/shop.yaml"), read(dir, "applications/shop.yaml"))
+	testkit.Equal(t, "the first Application", read("testdata/first-release", "applications/shop.yaml"),
+		read(dir, "applications/shop.yaml"))
 	record := testkit.Must(outdir.ReadRecord(os.DirFS(dir), "shop"))
 	testkit.Equal(t, "its record", "retail/shop", record.Key().String())
 }
@@ -66,7 +68,8 @@ func TestRepositorySecretIsAppliedOnlyWithItsLogin(t *testing.T) {
 {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts, namespace: outlet},
  spec: {url: "https://charts.example.com/", secretRef: {name: login}}}
 `
-	const login = "---\n{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: retail}, stringData: {password: p}}"
+	const login = "---\n{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: retail}, " +
+		"stringData: {password: p}}"
 	input := strings.Replace(twins(), "name: charts, namespace: retail}}}}", "name: charts}}}}", 1) + second
 
 	dir := t.TempDir()
@@ -79,11 +82,13 @@ func TestRepositorySecretIsAppliedOnlyWithItsLogin(t *testing.T) {
 	testkit.Write(dir, map[string]string{filled: read(dir, templates[0]) + "  password: p\n"})
 	testkit.Equal(t, "findings once it is filled", nil, convertInto(t, dir, input, mapping.Options{}))
 	testkit.Equal(t, "applied once it is filled", true, strings.Contains(applied(dir), filled))
-	testkit.Equal(t, "kept out of Git", true, strings.Contains(read(dir, "repositories/.gitignore"), filepath.Base(filled)+"\n"))
+	testkit.Equal(t, "kept out of Git", true,
+		strings.Contains(read(dir, "repositories/.gitignore"), filepath.Base(filled)+"\n"))
 
 	dir = t.TempDir()
 	convertInto(t, dir, input+login, mapping.Options{WriteCredentials: true})
-	testkit.Equal(t, "the one with a login wins", list(dir, "repositories/retail-*.yaml"), list(dir, "repositories/*-*"))
+	testkit.Equal(t, "the one with a login wins", list(dir, "repositories/retail-*.yaml"),
+		list(dir, "repositories/*-*"))
 	convertInto(t, dir, oneShop(), mapping.Options{})
 	testkit.Equal(t, "still kept out of Git", true, strings.Contains(read(dir, "repositories/.gitignore"), "retail-"))
 }
@@ -93,7 +98,9 @@ func TestApplicationOfAnotherClusterIsNotTakenOver(t *testing.T) {
 		first, second mapping.Options
 		want          string
 	}{
-		"two destinations": {mapping.Options{DestinationName: "west"}, mapping.Options{DestinationName: "east"}, "retail-shop shop"},
+		"two destinations": {
+			mapping.Options{DestinationName: "west"}, mapping.Options{DestinationName: "east"}, "retail-shop shop",
+		},
 		"two cluster names": {
 			mapping.Options{DestinationName: "west", ClusterName: "west"},
 			mapping.Options{DestinationName: "east", ClusterName: "east"}, "shop-east shop-west",
@@ -140,9 +147,11 @@ func TestFinishedReleaseIsNotConvertedOver(t *testing.T) {
 	plain := t.TempDir()
 	convertInto(t, plain, oneShop(), mapping.Options{})
 	want := read(plain, "applications/shop.yaml")
-	testkit.Equal(t, "the finished file, against a conversion without adoption", want, read(dir, "applications/shop.yaml"))
+	testkit.Equal(t,
+		"the finished file, against a conversion without adoption", want, read(dir, "applications/shop.yaml"))
 	testkit.Equal(t, "from the old commit", []string{"file-kept"}, convertInto(t, dir, oneShop(), adopt))
-	testkit.Equal(t, "without the release", nil, convertInto(t, dir, strings.ReplaceAll(oneShop(), "name: shop", "name: next"), adopt))
+	testkit.Equal(t, "without the release", nil,
+		convertInto(t, dir, strings.ReplaceAll(oneShop(), "name: shop", "name: next"), adopt))
 	testkit.Equal(t, "the file afterwards", want, read(dir, "applications/shop.yaml"))
 	testkit.Equal(t, "what is applied", "applications/next.yaml applications/shop.yaml", applied(dir))
 }
@@ -160,9 +169,13 @@ func TestFluxOwnReleaseMovesLast(t *testing.T) {
 func TestSharedFileIsReported(t *testing.T) {
 	const apps = `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: flux-system},
  spec: {path: base, sourceRef: {kind: GitRepository, name: flux-system}}}`
-	root := testkit.Folder(t, map[string]string{"clusters/a/apps.yaml": apps, "clusters/b/apps.yaml": apps, "base/shop.yaml": oneShop()})
+	root := testkit.Folder(t, map[string]string{
+		"clusters/a/apps.yaml": apps, "clusters/b/apps.yaml": apps, "base/shop.yaml": oneShop(),
+	})
 	set := testkit.Must(fluxrepo.Walk(t.Context(), root, "clusters/a", fluxrepo.Options{FindOtherEntries: true}))
-	for clusterName, want := range map[string]string{"": "not-rendered other-cluster shared-file", "a": "not-rendered shared-file"} {
+	for clusterName, want := range map[string]string{
+		"": "not-rendered other-cluster shared-file", "a": "not-rendered shared-file",
+	} {
 		var opts cutover.Options
 		opts.NoRender, opts.ClusterName = true, clusterName
 		release := testkit.Must(cutover.Convert(t.Context(), set, opts)).Releases[0]

@@ -20,7 +20,14 @@ func ExampleAllowAutomation() {
 func ExampleSorted() {
 	release := finding.Object{Kind: "HelmRelease", Namespace: "retail", Name: "shop"}
 	findings := finding.Sorted([]finding.Finding{
-		{Code: finding.UnknownField, Severity: finding.Warning, Object: release, File: "shop.yaml", Line: 9, Message: "A typo."},
+		{
+			Code:     finding.UnknownField,
+			Severity: finding.Warning,
+			Object:   release,
+			File:     "shop.yaml",
+			Line:     9,
+			Message:  "A typo.",
+		},
 		{Code: finding.RenderFailed, Severity: finding.Error, Object: release, Message: "No such chart."},
 	})
 	for _, f := range findings {

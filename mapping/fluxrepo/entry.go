@@ -91,7 +91,8 @@ func (e *entry) publishFindings() {
 // hasMark reports whether the object has one of kustomize-controller's marks, as a label or an annotation.
 func (e *entry) hasMark(name, value string) bool {
 	name = kustomizeGroup + "/" + name
-	return strings.EqualFold(e.object.GetAnnotations()[name], value) || strings.EqualFold(e.object.GetLabels()[name], value)
+	return strings.EqualFold(e.object.GetAnnotations()[name], value) ||
+		strings.EqualFold(e.object.GetLabels()[name], value)
 }
 
 // checkDuplicate blocks an object if another of its name is not the same.
@@ -106,7 +107,8 @@ func (e *entry) checkDuplicate(other *entry) {
 	case !reflect.DeepEqual(contentOf(e.object), contentOf(other.object)):
 		e.findings.Block(finding.DuplicateObject, e.at(""),
 			"The object is also in %s, with other content. "+
-				"Give one of them; for bases and overlays, convert the repository from one cluster's entry.", other.origin.File)
+				"Give one of them; for bases and overlays, convert the repository from one cluster's entry.",
+			other.origin.File)
 	}
 	e.publishFindings()
 }

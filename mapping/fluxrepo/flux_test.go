@@ -33,7 +33,8 @@ func TestBuildsEqualFluxOwn(t *testing.T) {
 	listed := func(fields string) files {
 		return files{"app/kustomization.yaml": "resources: [web.yaml]\n" + fields, "app/patch.yaml": scaled}
 	}
-	scalars := release("db", "values: {day: 2024-01-02, at: 2024-01-02 03:04:05, word: on, octal: 0755, tag: 1.10, none: null}")
+	scalars := release("db",
+		"values: {day: 2024-01-02, at: 2024-01-02 03:04:05, word: on, octal: 0755, tag: 1.10, none: null}")
 	for name, test := range map[string]struct {
 		spec  string
 		files files
@@ -45,15 +46,21 @@ func TestBuildsEqualFluxOwn(t *testing.T) {
 			"app/own/unlisted.yaml":      object("v1", "Service", "c", ""),
 			"app/not-yaml.json":          `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "d"}}`,
 		}},
-		"names and a namespace": {spec: "targetNamespace: t, namePrefix: p-, nameSuffix: -s", files: listed("namespace: own")},
+		"names and a namespace": {
+			spec: "targetNamespace: t, namePrefix: p-, nameSuffix: -s", files: listed("namespace: own"),
+		},
 		"patches in both places": {
-			spec:  `patches: [{target: {kind: Deployment}, patch: '[{"op": "replace", "path": "/spec/replicas", "value": 5}]'}]`,
+			spec: `patches: [{target: {kind: Deployment}, patch: '[{"op": "replace", "path": "/spec/replicas", ` +
+				`"value": 5}]'}]`,
 			files: listed("patches: [{path: patch.yaml}]"),
 		},
 		"an image": {spec: "images: [{name: web, newName: r/web, newTag: '2'}]", files: listed("")},
 		"a component": {
-			spec:  "components: [../extra, ../gone], ignoreMissingComponents: true",
-			files: files{"extra/kustomization.yaml": "kind: Component\napiVersion: kustomize.config.k8s.io/v1alpha1\nreplicas: [{name: web, count: 2}]"},
+			spec: "components: [../extra, ../gone], ignoreMissingComponents: true",
+			files: files{
+				"extra/kustomization.yaml": "kind: Component\napiVersion: kustomize.config.k8s.io/v1alpha1\n" +
+					"replicas: [{name: web, count: 2}]",
+			},
 		},
 		"deprecated fields": {files: listed(`commonLabels: {team: a}
 patchesStrategicMerge: [patch.yaml]
@@ -68,10 +75,12 @@ patchesJson6902:
 		"variables": {
 			spec: "postBuild: {substitute: {COUNT: '3', TEAM: shop, DAY: '2024-01-02', WORD: 'on'}}",
 			files: files{
-				"app/db.yaml": release("db", "values: {a: '${COUNT}', b: '${DAY}', c: '${WORD}', d: '$${KEPT}', e: '${GONE:=x}'}"),
+				"app/db.yaml": release("db",
+					"values: {a: '${COUNT}', b: '${DAY}', c: '${WORD}', d: '$${KEPT}', e: '${GONE:=x}'}"),
 				"app/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: '${TEAM}'}}",
 				"app/cm.yaml": "{apiVersion: v1, kind: ConfigMap, data: {a: '${TEAM}'},\n" +
-					" metadata: {name: c, namespace: n1, annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}}}",
+					" metadata: {name: c, namespace: n1, " +
+					"annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}}}",
 			},
 		},
 	} {
@@ -126,7 +135,9 @@ func TestBuildDoesNotDependOnAnEarlierOne(t *testing.T) {
  "x-kubernetes-group-version-kind": [{"group": "helm.toolkit.fluxcd.io", "kind": "HelmRelease", "version": "v2"}],
  "properties": {"spec": {"type": "object", "properties": {"values": {"type": "object", "properties": {"env": {"type": "array",
   "items": {"type": "object"}, "x-kubernetes-patch-merge-key": "name", "x-kubernetes-patch-strategy": "merge"}}}}}}}}}`
-	tree := files{"cluster/all.yaml": kustomization("merging", "") + kustomization("plain", ""), "merging/schema.json": schema}
+	tree := files{
+		"cluster/all.yaml": kustomization("merging", "") + kustomization("plain", ""), "merging/schema.json": schema,
+	}
 	for name, openAPI := range map[string]string{"merging": "openapi: {path: schema.json}", "plain": ""} {
 		tree[name+"/web.yaml"] = release(name, "values: {env: [{name: OLD}]}")
 		tree[name+"/patch.yaml"] = release(name, "values: {env: [{name: NEW}]}")
@@ -136,7 +147,8 @@ func TestBuildDoesNotDependOnAnEarlierOne(t *testing.T) {
 	for _, r := range testkit.Must(fluxrepo.WalkFS(t.Context(), inMemory(tree), "cluster", fluxrepo.Options{})).Input().HelmReleases {
 		got[r.GetName()] = jsontree.Canonical(jsontree.Get[any](r.Object, "spec", "values", "env"))
 	}
-	testkit.Equal(t, "env", map[string]string{"merging": `[{"name":"NEW"},{"name":"OLD"}]`, "plain": `[{"name":"NEW"}]`}, got)
+	testkit.Equal(t, "env",
+		map[string]string{"merging": `[{"name":"NEW"},{"name":"OLD"}]`, "plain": `[{"name":"NEW"}]`}, got)
 }
 
 func TestAnyIgnorePatternReplacesTheDefaults(t *testing.T) {
@@ -166,7 +178,9 @@ func TestBuildsHaveClusterSourceAndObjects(t *testing.T) {
 	}
 	var got []summary
 	for _, build := range set.Builds()[1:] {
-		s := summary{Cluster: build.KubeConfig.Name, Source: build.Source.String(), Path: build.Path, Failed: build.Failed}
+		s := summary{
+			Cluster: build.KubeConfig.Name, Source: build.Source.String(), Path: build.Path, Failed: build.Failed,
+		}
 		for _, applied := range build.Objects {
 			s.Namespace, s.Labels = applied.Object.GetName(), applied.Object.GetLabels()
 			s.Line = applied.Origin.LineOf("/metadata/name")

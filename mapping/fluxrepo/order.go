@@ -25,7 +25,8 @@ func (w *walker) orderReleases() {
 				needs[k] = append(needs[k], need)
 			} else {
 				w.set.findings().Warn(finding.MissingDependency, w.at(k, jsontree.Index("/spec/dependsOn", i)),
-					"%s was not found, so no sync wave waits for it. See that what it deploys is running first.", wanted.ref())
+					"%s was not found, so no sync wave waits for it. See that what it deploys is running first.",
+					wanted.ref())
 			}
 		}
 	}

@@ -69,7 +69,8 @@ func readEntries(ctx context.Context, paths []string, opts Options) ([]*entry, r
 }
 
 func entryOfFile(object input.Object, opts Options) *entry {
-	e := newEntry(yamlstream.Document{Value: object.Object, Ambiguous: object.Ambiguous, Lines: object.Lines}, object.File)
+	e := newEntry(yamlstream.Document{Value: object.Object, Ambiguous: object.Ambiguous, Lines: object.Lines},
+		object.File)
 	// An object that has been in a cluster has a UID, and Flux has already substituted its variables.
 	if e.key().canBeLookedUp() && e.object.GetUID() == "" {
 		e.substituteGiven(opts.Variables)

@@ -45,10 +45,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":           testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)),
 		"empty documents":  "---\n--- # note\n" + clean + "---\n# end\n---",
 		"unquoted version": unquoted,
-		"a List":           "kind: List\nitems:\n- " + strings.ReplaceAll(strings.TrimSuffix(unquoted, "\n"), "\n", "\n  ") + "\n",
-		"a merge key":      strings.Replace(clean, "  name: web", "  <<: &a {name: web, namespace: other}", 1),
-		"other YAML":       "just text\n---\n- 1\n---\nkind: Config\n---\n" + clean,
-		"given twice":      clean + "---\n" + clean,
+		"a List": "kind: List\nitems:\n- " +
+			strings.ReplaceAll(strings.TrimSuffix(unquoted, "\n"), "\n", "\n  ") + "\n",
+		"a merge key": strings.Replace(clean, "  name: web", "  <<: &a {name: web, namespace: other}", 1),
+		"other YAML":  "just text\n---\n- 1\n---\nkind: Config\n---\n" + clean,
+		"given twice": clean + "---\n" + clean,
 	} {
 		set := readText(t, text, fluxrepo.Options{})
 		testkit.Equal(t, name, want, set.Input().HelmReleases)
@@ -73,9 +74,12 @@ func TestBrokenDocumentsDoNotStopTheOthers(t *testing.T) {
 
 func TestGivenVariables(t *testing.T) {
 	for value, want := range map[string]string{
-		"${N}": "int64 3 false", "${HOST/./-} $${N}": "string a-b ${N} false", "${N} ${OTHER:=x}": "string 3 ${OTHER:=x} true",
+		"${N}":              "int64 3 false",
+		"${HOST/./-} $${N}": "string a-b ${N} false",
+		"${N} ${OTHER:=x}":  "string 3 ${OTHER:=x} true",
 	} {
-		set := readText(t, clean+"    v: "+value, fluxrepo.Options{Variables: map[string]string{"N": "3", "HOST": "a.b"}})
+		set := readText(t, clean+"    v: "+value,
+			fluxrepo.Options{Variables: map[string]string{"N": "3", "HOST": "a.b"}})
 		release := set.Input().HelmReleases[0]
 		got := jsontree.Get[any](release.Object, "spec", "values", "v")
 		testkit.Equal(t, value, want, fmt.Sprintf("%T %[1]v %v", got, set.Origin(release).Unsubstituted))
@@ -97,7 +101,9 @@ func FuzzRead(f *testing.F) {
 
 func TestFindingsHaveTheirLine(t *testing.T) {
 	list := "kind: List\nitems:\n- {}\n- " + strings.ReplaceAll(clean+"    tag: 1.10", "\n", "\n  ")
-	for text, want := range map[string]int{clean + "    tag: 1.10": 13, "---\n# note\n" + clean + "    tag: 1.10": 15, list: 16} {
+	for text, want := range map[string]int{
+		clean + "    tag: 1.10": 13, "---\n# note\n" + clean + "    tag: 1.10": 15, list: 16,
+	} {
 		set := readText(t, text, fluxrepo.Options{})
 		testkit.Equal(t, "the line of the unquoted tag", want, set.Origin(set.Input().HelmReleases[0]).Findings[0].Line)
 	}
@@ -105,7 +111,9 @@ func TestFindingsHaveTheirLine(t *testing.T) {
 
 func TestLinkedFoldersAreReadOnce(t *testing.T) {
 	root := testkit.Folder(t, map[string]string{"elsewhere/web.yaml": clean, "input/.keep": ""})
-	for name, target := range map[string]string{"input/a": "../elsewhere", "input/b": "../elsewhere", "elsewhere/loop": "."} {
+	for name, target := range map[string]string{
+		"input/a": "../elsewhere", "input/b": "../elsewhere", "elsewhere/loop": ".",
+	} {
 		testkit.Check(os.Symlink(target, filepath.Join(root, name)))
 	}
 	set := testkit.Must(fluxrepo.Read(t.Context(), []string{filepath.Join(root, "input")}, fluxrepo.Options{}))

@@ -91,7 +91,9 @@ func patchToDelete(e *entry) string {
 	metadata := jsontree.Get[map[string]any](e.built.Value, "metadata")
 	name, namespace := metadata["name"], jsontree.Get[string](metadata, "namespace")
 	// A patch runs before its kustomization sets names and namespaces, and also finds an object by its first name.
-	twice := slices.ContainsFunc(e.parent.applied, func(other *entry) bool { return other != e && fromSameDocument(e, other) })
+	twice := slices.ContainsFunc(e.parent.applied, func(other *entry) bool {
+		return other != e && fromSameDocument(e, other)
+	})
 	if declared := e.built.Declaration; declared != nil && !twice {
 		name, namespace = declared.Name, declared.Namespace
 	}
@@ -111,7 +113,8 @@ func (s *Set) placePatch(removal *Removal, k *kustomization, patch map[string]an
 		removal.File, removal.Instruction = k.topFile, "Add this to the list patches."
 	case k.entry == nil:
 		removal.File = k.spec.Path
-		removal.Instruction = "Give this folder a kustomization.yaml that lists its files, with this in the list patches."
+		removal.Instruction = "Give this folder a kustomization.yaml that lists its files, " +
+			"with this in the list patches."
 	case k.parent == nil || len(s.usedBy[k.entry.origin.File]) == 0 && s.timesDeclared(k.entry) == 1:
 		removal.File = k.entry.origin.File
 		removal.Instruction = "Add this to spec.patches of the Kustomization" + onLine(k.entry) + "."
@@ -140,7 +143,9 @@ func patchToAddPatch(child *kustomization, patch map[string]any) map[string]any 
 		name = declared.Name
 	}
 	// The name in a target is a pattern.
-	target := map[string]any{"group": kustomizeGroup, "kind": child.key.Kind, "name": strings.ReplaceAll(name, ".", `\.`)}
+	target := map[string]any{
+		"group": kustomizeGroup, "kind": child.key.Kind, "name": strings.ReplaceAll(name, ".", `\.`),
+	}
 	if built := jsontree.Get[string](child.entry.built.Value, "metadata", "namespace"); child.hasNamesake() {
 		target["namespace"] = built
 	}

@@ -149,7 +149,9 @@ func (s *Set) Origin(object *unstructured.Unstructured) mapping.Origin {
 	fromCluster := s.opts.Cluster != nil && (e == nil || object.GetUID() != e.object.GetUID())
 	switch {
 	case fromCluster:
-		return mapping.Origin{Complete: true, Folder: s.opts.folderFor(k, jsontree.Get[string](object.Object, "spec", "url"))}
+		return mapping.Origin{
+			Complete: true, Folder: s.opts.folderFor(k, jsontree.Get[string](object.Object, "spec", "url")),
+		}
 	case e == nil:
 		return mapping.Origin{}
 	}

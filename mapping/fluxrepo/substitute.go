@@ -79,7 +79,8 @@ func (e *entry) takeSubstituted(text string) bool {
 		_, staysText := jsontree.Get[any](content, keys...).(string)
 		if wasText && !staysText && isDoubtfulValue(scalar) {
 			e.findings.Warn(finding.AmbiguousValue, e.at(scalar.Pointer),
-				"As under Flux, the variable's value is read as a number or a boolean, so 1.10 becomes 1.1 and no becomes "+
+				"As under Flux, the variable's value is read as a number or a boolean, "+
+					"so 1.10 becomes 1.1 and no becomes "+
 					"false. Put quotes into the variable's value, or write what you mean.")
 		}
 	}

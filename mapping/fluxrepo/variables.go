@@ -158,7 +158,8 @@ func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 		e.origin.Confidential = e.origin.Confidential || s.confidential[name]
 		if later := s.unreadable[s.overridable[name]:]; len(later) > 0 && !markerPattern.MatchString(value) {
 			e.findings.Hold(finding.UnresolvedVariable, e.at(""),
-				"${%s} may be set anew by %s, which the repository does not hold. Give its value, or add that object to the input.",
+				"${%s} may be set anew by %s, which the repository does not hold. "+
+					"Give its value, or add that object to the input.",
 				name, strings.Join(later, " or "))
 		}
 		return value
@@ -170,14 +171,16 @@ func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 	switch from := strings.Join(s.unreadable, " or "); {
 	case from != "" && needed:
 		return w.withhold(name, finding.UnresolvedVariable,
-			"%s can only come from %s, which the repository does not hold. Give its value, or add that object to the input.",
+			"%s can only come from %s, which the repository does not hold. "+
+				"Give its value, or add that object to the input.",
 			shown, from)
 	case from != "":
 		e.findings.Hold(finding.UnresolvedVariable, e.at(""),
 			"%s gets its default, but %s, which the repository does not hold, may set it. Give its value.", shown, from)
 	case needed:
 		e.findings.Hold(finding.EmptyVariable, e.at(""),
-			"%s is not defined. Flux from kustomize-controller 1.9 fails the build for that, and an older one makes it "+
+			"%s is not defined. Flux from kustomize-controller 1.9 fails the build for that, "+
+				"and an older one makes it "+
 				"empty, as it is here. Define it, or write $${...} to keep it.", shown)
 	}
 	return ""
@@ -194,7 +197,8 @@ func (w *walker) resolveMarkers(e *entry) {
 		for _, marker := range markerPattern.FindAllString(pointer+" "+text, -1) {
 			found = true
 			variable, ok := w.behind(marker)
-			if ok && !jsontree.Within(pointer, "/metadata/annotations") && !jsontree.Within(pointer, "/metadata/labels") {
+			if ok && !jsontree.Within(pointer, "/metadata/annotations") &&
+				!jsontree.Within(pointer, "/metadata/labels") {
 				variable.problem.Field = w.unmark(pointer)
 				e.findings = append(e.findings, variable.problem)
 			}

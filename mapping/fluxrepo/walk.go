@@ -161,7 +161,8 @@ func (w *walker) learnedSomething() bool {
 }
 
 func sameContent(a, b *entry) bool {
-	return jsontree.Canonical(a.object.Object) == jsontree.Canonical(b.object.Object) && len(a.findings) == len(b.findings)
+	return jsontree.Canonical(a.object.Object) == jsontree.Canonical(b.object.Object) &&
+		len(a.findings) == len(b.findings)
 }
 
 func (w *walker) pass(extra []*entry) {
@@ -176,7 +177,8 @@ func (w *walker) pass(extra []*entry) {
 	w.set.walked = []*kustomization{w.entryKustomization()}
 	for i := 0; i < len(w.set.walked) && w.ctx.Err() == nil; i++ {
 		if i == maxKustomizations {
-			w.set.findings().Fail(finding.BuildFailed, w.at(w.set.walked[i], ""), "The walk stops here, after %d Kustomizations.", i)
+			w.set.findings().Fail(finding.BuildFailed, w.at(w.set.walked[i], ""),
+				"The walk stops here, after %d Kustomizations.", i)
 			return
 		}
 		w.visit(w.set.walked[i])

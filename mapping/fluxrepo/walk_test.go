@@ -16,7 +16,8 @@ import (
 )
 
 func object(apiVersion, kind, name, fields string) string {
-	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: flux-system}\n%s\n", apiVersion, kind, name, fields)
+	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: flux-system}\n%s\n", apiVersion,
+		kind, name, fields)
 }
 
 // kustomization applies the folder of its own name, from this repository unless the fields say otherwise.
@@ -29,17 +30,21 @@ func kustomization(name, fields string) string {
 
 func release(name, fields string) string {
 	return object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name,
-		"spec: {chart: {spec: {chart: c, version: 1.10, sourceRef: {kind: HelmRepository, name: r, namespace: flux-system}}}, "+fields+"}")
+		"spec: {chart: {spec: {chart: c, version: 1.10, sourceRef: {kind: HelmRepository, name: r, "+
+			"namespace: flux-system}}}, "+fields+"}")
 }
 
 type files = map[string]string
 
 func TestWalk(t *testing.T) {
-	remote := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the walk asked for %s", r.URL) }))
+	remote := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("the walk asked for %s", r.URL)
+	}))
 	defer remote.Close()
 	const (
 		fromSecret = "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"
-		patch      = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: flux-system}, spec: {values: {v: patched}}}"
+		patch      = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, " +
+			"namespace: flux-system}, spec: {values: {v: patched}}}"
 	)
 	web, usesV := release("web", ""), release("web", "values: {v: '${V}'}")
 	secret := func(value string) string { return object("v1", "Secret", "vars", "stringData: {V: '"+value+"'}") }
@@ -52,165 +57,244 @@ func TestWalk(t *testing.T) {
 	}{
 		"folders without a kustomization": {
 			entry: kustomization("a", "targetNamespace: t"),
-			files: files{"a/x/web.yaml": web, "a/y/kustomization.yaml": "resources: []", "a/y/unlisted.yaml": release("no", ""), "a/.sops.yaml": "a: b"},
-			want:  "t/web [] | []",
+			files: files{
+				"a/x/web.yaml":           web,
+				"a/y/kustomization.yaml": "resources: []",
+				"a/y/unlisted.yaml":      release("no", ""),
+				"a/.sops.yaml":           "a: b",
+			},
+			want: "t/web [] | []",
 		},
 		"nested patches and components": {
-			entry: kustomization("a", `patches: [{target: {kind: Kustomization}, patch: '[{"op": "add", "path": "/spec/components", "value": ["../c", "../gone"]}]'}]`),
+			entry: kustomization("a",
+				`patches: [{target: {kind: Kustomization}, patch: '[{"op": "add", "path": "/spec/components", `+
+					`"value": ["../c", "../gone"]}]'}]`),
 			files: files{"a/b.yaml": kustomization("b", "ignoreMissingComponents: true"), "b/web.yaml": web,
 				"c/kustomization.yaml": "kind: Component\npatchesStrategicMerge: [p.yaml]", "c/p.yaml": patch},
 			want: "flux-system/web v: patched [] | []",
 		},
 		"JSON patches": {
 			entry: kustomization("a", ""),
-			files: files{"a/web.yaml": web, "a/kustomization.yaml": "resources: [web.yaml]\npatchesJson6902: [{target: {kind: HelmRelease, name: web}, path: p.yaml}]",
+			files: files{"a/web.yaml": web, "a/kustomization.yaml": "resources: [web.yaml]\n" +
+				"patchesJson6902: [{target: {kind: HelmRelease, name: web}, path: p.yaml}]",
 				"a/p.yaml": "- {op: add, path: /spec/values, value: {v: 1}}"},
 			want: "flux-system/web v: 1 [] | []",
 		},
 		"a generator with a name reference": {
 			entry: kustomization("a", "targetNamespace: flux-system"),
 			files: files{"a/web.yaml": release("web", "valuesFrom: [{kind: ConfigMap, name: v}]"), "a/values.yaml": "v: made",
-				"a/kustomization.yaml": "resources: [web.yaml]\nconfigurations: [c.yaml]\nconfigMapGenerator: [{name: v, namespace: flux-system, files: [values.yaml]}]",
-				"a/c.yaml":             "nameReference: [{kind: ConfigMap, fieldSpecs: [{path: spec/valuesFrom/name, kind: HelmRelease}]}]"},
+				"a/kustomization.yaml": "resources: [web.yaml]\nconfigurations: [c.yaml]\n" +
+					"configMapGenerator: [{name: v, namespace: flux-system, files: [values.yaml]}]",
+				"a/c.yaml": "nameReference: [{kind: ConfigMap, fieldSpecs: [{path: spec/valuesFrom/name, " +
+					"kind: HelmRelease}]}]"},
 			want: "flux-system/web v: made [] | []",
 		},
 		"variables that are met later": {
-			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}") + kustomization("z", ""),
+			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}") +
+				kustomization("z", ""),
 			files: files{"a/web.yaml": usesV, "z/vars.yaml": object("v1", "ConfigMap", "vars", "data: {V: '3'}")},
 			want:  "flux-system/web v: 3 [] | []",
 		},
-		"no substitution":       {entry: kustomization("a", ""), files: files{"a/web.yaml": usesV}, want: "flux-system/web v: ${V} [] | []"},
-		"an undefined variable": {entry: kustomization("a", "postBuild: {substitute: {X: x}}"), files: files{"a/web.yaml": usesV}, want: "flux-system/web v: null [empty-variable] | []"},
+		"no substitution": {
+			entry: kustomization("a", ""), files: files{"a/web.yaml": usesV}, want: "flux-system/web v: ${V} [] | []",
+		},
+		"an undefined variable": {
+			entry: kustomization("a", "postBuild: {substitute: {X: x}}"),
+			files: files{"a/web.yaml": usesV},
+			want:  "flux-system/web v: null [empty-variable] | []",
+		},
 		"a Secret's variable": {
-			entry: kustomization("a", fromSecret) + secret("hunter2"), files: files{"a/web.yaml": usesV + release("other", "")},
-			want: "flux-system/web blocked [!secret-values]; flux-system/other [] | []",
+			entry: kustomization("a", fromSecret) + secret("hunter2"),
+			files: files{"a/web.yaml": usesV + release("other", "")},
+			want:  "flux-system/web blocked [!secret-values]; flux-system/other [] | []",
 		},
 		"a Secret's variable, allowed": {
-			entry: kustomization("a", fromSecret) + secret("x"), files: files{"a/web.yaml": usesV}, opts: fluxrepo.Options{AllowSecretValues: true},
-			want: "flux-system/web v: x [] | []",
+			entry: kustomization("a", fromSecret) + secret("x"),
+			files: files{"a/web.yaml": usesV},
+			opts:  fluxrepo.Options{AllowSecretValues: true},
+			want:  "flux-system/web v: x [] | []",
 		},
 		"a Secret's variable through a child": {
 			entry: kustomization("a", fromSecret) + secret("hunter2"),
-			files: files{"a/b.yaml": kustomization("b", "postBuild: {substitute: {W: 'x${V}'}}"), "b/web.yaml": release("web", "values: {v: '${W:0:4}'}") + release("other", "")},
-			want:  "flux-system/web blocked [!secret-values]; flux-system/other [] | []",
+			files: files{
+				"a/b.yaml":   kustomization("b", "postBuild: {substitute: {W: 'x${V}'}}"),
+				"b/web.yaml": release("web", "values: {v: '${W:0:4}'}") + release("other", ""),
+			},
+			want: "flux-system/web blocked [!secret-values]; flux-system/other [] | []",
 		},
 		"an encrypted variable": {
-			entry: kustomization("a", fromSecret) + secret("ENC[AES256_GCM,data:x]"), files: files{"a/web.yaml": usesV}, opts: fluxrepo.Options{AllowSecretValues: true},
-			want: "flux-system/web blocked [!unresolved-variable] | []",
+			entry: kustomization("a", fromSecret) + secret("ENC[AES256_GCM,data:x]"),
+			files: files{"a/web.yaml": usesV},
+			opts:  fluxrepo.Options{AllowSecretValues: true},
+			want:  "flux-system/web blocked [!unresolved-variable] | []",
 		},
 		"an absent Secret": {
-			entry: kustomization("a", fromSecret), files: files{"a/web.yaml": usesV + release("other", "values: {v: '${V:=d}'}")},
-			want: "flux-system/web blocked [!unresolved-variable]; flux-system/other v: d [unresolved-variable] | []",
+			entry: kustomization("a", fromSecret),
+			files: files{"a/web.yaml": usesV + release("other", "values: {v: '${V:=d}'}")},
+			want:  "flux-system/web blocked [!unresolved-variable]; flux-system/other v: d [unresolved-variable] | []",
 		},
 		"an absent override": {
-			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: vars}]}") + object("v1", "ConfigMap", "vars", "data: {V: x}"),
+			entry: kustomization("a",
+				"postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: vars}]}") +
+				object("v1", "ConfigMap", "vars", "data: {V: x}"),
 			files: files{"a/web.yaml": usesV}, want: "flux-system/web v: x [unresolved-variable] | []",
 		},
 		"a given variable": {
-			entry: kustomization("a", fromSecret), files: files{"a/web.yaml": usesV}, opts: fluxrepo.Options{Variables: map[string]string{"V": "given"}},
-			want: "flux-system/web v: given [] | []",
+			entry: kustomization("a", fromSecret),
+			files: files{"a/web.yaml": usesV},
+			opts:  fluxrepo.Options{Variables: map[string]string{"V": "given"}},
+			want:  "flux-system/web v: given [] | []",
 		},
 		"remote resources": {
 			entry: kustomization("a", ""),
-			files: files{"a/web.yaml": web, "a/kustomization.yaml": "resources: [web.yaml, '" + remote.URL + "/base?token=hunter2']\n" +
+			files: files{"a/web.yaml": web, "a/kustomization.yaml": "resources: [web.yaml, '" + remote.URL +
+				"/base?token=hunter2']\n" +
 				"configMapGenerator: [{name: x, files: ['k=" + remote.URL + "']}]\n" +
-				"patches: [{patch: '" + patch + "'}, {patch: '{apiVersion: v1, kind: Service, metadata: {name: remote}}'}]"},
+				"patches: [{patch: '" + patch +
+				"'}, {patch: '{apiVersion: v1, kind: Service, metadata: {name: remote}}'}]"},
 			want: "flux-system/web v: patched [] | [remote-base]",
 		},
 		"a remote component": {
-			entry: kustomization("a", ""), files: files{"a/web.yaml": web, "a/kustomization.yaml": "resources: [web.yaml]\ncomponents: ['" + remote.URL + "/c']"},
+			entry: kustomization("a", ""),
+			files: files{
+				"a/web.yaml":           web,
+				"a/kustomization.yaml": "resources: [web.yaml]\ncomponents: ['" + remote.URL + "/c']",
+			},
 			want: "flux-system/web [remote-base] | [remote-base]",
 		},
 		"a plugin with a URL": {
 			entry: kustomization("a", ""),
-			files: files{"a/kustomization.yaml": "transformers: [t.yaml]", "a/t.yaml": object("builtin", "PatchTransformer", "t", "path: "+remote.URL)},
-			want:  " | [!build-failed]",
+			files: files{
+				"a/kustomization.yaml": "transformers: [t.yaml]",
+				"a/t.yaml":             object("builtin", "PatchTransformer", "t", "path: "+remote.URL),
+			},
+			want: " | [!build-failed]",
 		},
 		"what lies outside": {
 			entry: kustomization("a", ""),
-			files: files{"a/web.yaml": web, "../outside.yaml": release("outside", ""), "a/kustomization.yaml": "resources: [web.yaml, ../../outside.yaml, ../link.yaml]"},
-			want:  "flux-system/web [] | [!invalid-input]",
+			files: files{
+				"a/web.yaml":           web,
+				"../outside.yaml":      release("outside", ""),
+				"a/kustomization.yaml": "resources: [web.yaml, ../../outside.yaml, ../link.yaml]",
+			},
+			want: "flux-system/web [] | [!invalid-input]",
 		},
 		"a broken neighbour": {
-			entry: kustomization("a", "") + kustomization("gone", ""), files: files{"a/web.yaml": web, "a/bad.yaml": "a: [hunter2"},
-			want: "flux-system/web [] | [!build-failed !invalid-input]",
+			entry: kustomization("a", "") + kustomization("gone", ""),
+			files: files{"a/web.yaml": web, "a/bad.yaml": "a: [hunter2"},
+			want:  "flux-system/web [] | [!build-failed !invalid-input]",
 		},
 		"a foreign source": {
-			entry: kustomization("a", "") + kustomization("far", "sourceRef: {kind: GitRepository, name: other}"), files: files{"a/.keep": "", "far/web.yaml": web},
-			want: " | [foreign-source]",
+			entry: kustomization("a", "") + kustomization("far", "sourceRef: {kind: GitRepository, name: other}"),
+			files: files{"a/.keep": "", "far/web.yaml": web},
+			want:  " | [foreign-source]",
 		},
 		"a guessed source": {
-			entry: kustomization("a", "sourceRef: {kind: GitRepository, name: other}"), files: files{"a/web.yaml": web}, want: "flux-system/web [] | [foreign-source]",
+			entry: kustomization("a", "sourceRef: {kind: GitRepository, name: other}"),
+			files: files{"a/web.yaml": web},
+			want:  "flux-system/web [] | [foreign-source]",
 		},
 		"a mapped source": {
-			entry: kustomization("far", "sourceRef: {kind: GitRepository, name: other}"), files: files{"../other/far/web.yaml": web},
-			opts: fluxrepo.Options{Sources: map[string]string{"other": "other"}}, want: "flux-system/web [] | []",
+			entry: kustomization("far", "sourceRef: {kind: GitRepository, name: other}"),
+			files: files{"../other/far/web.yaml": web},
+			opts:  fluxrepo.Options{Sources: map[string]string{"other": "other"}}, want: "flux-system/web [] | []",
 		},
 		"an artifact": {
 			entry: kustomization("made", "sourceRef: {kind: ExternalArtifact, name: art}") + kustomization("z", ""),
 			files: files{"src/web.yaml": web, "src/skip.yaml": release("no", ""), "over.yaml": "spec: {values: {v: merged}}",
-				"z/g.yaml": object("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "g", `spec: {sources: [{alias: r, kind: GitRepository, name: flux-system}],
-  artifacts: [{name: art, copy: [{from: "@r/src/**", to: "@artifact/made/", exclude: ["skip*"]}, {from: "@r/over.yaml", to: "@artifact/made/web.yaml", strategy: Merge}]}]}`)},
+				"z/g.yaml": object("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "g",
+					`spec: {sources: [{alias: r, kind: GitRepository, name: flux-system}],
+  artifacts: [{name: art, copy: [{from: "@r/src/**", to: "@artifact/made/", exclude: ["skip*"]},
+    {from: "@r/over.yaml", to: "@artifact/made/web.yaml", strategy: Merge}]}]}`)},
 			want: "flux-system/web v: merged [] | []",
 		},
 		"order through an empty Kustomization": {
-			entry: kustomization("a", "dependsOn: [{name: b}]") + kustomization("b", "dependsOn: [{name: c}]") + kustomization("c", ""),
-			files: files{"a/child.yaml": kustomization("child", ""), "child/web.yaml": web, "b/.keep": "", "c/db.yaml": release("db", "")},
-			want:  "flux-system/db []; flux-system/web 1 [] | []",
+			entry: kustomization("a", "dependsOn: [{name: b}]") + kustomization("b", "dependsOn: [{name: c}]") +
+				kustomization("c", ""),
+			files: files{
+				"a/child.yaml":   kustomization("child", ""),
+				"child/web.yaml": web,
+				"b/.keep":        "",
+				"c/db.yaml":      release("db", ""),
+			},
+			want: "flux-system/db []; flux-system/web 1 [] | []",
 		},
 		"cycles": {
-			entry: kustomization("cluster", "") + kustomization("a", "dependsOn: [{name: b}]") + kustomization("b", "dependsOn: [{name: a}]"),
-			files: files{"a/a.yaml": web + kustomization("a", "dependsOn: [{name: b}]"), "b/db.yaml": release("db", "")},
-			want:  "flux-system/web [!dependency-cycle]; flux-system/db [!dependency-cycle] | [!dependency-cycle]",
+			entry: kustomization("cluster", "") + kustomization("a", "dependsOn: [{name: b}]") +
+				kustomization("b", "dependsOn: [{name: a}]"),
+			files: files{
+				"a/a.yaml": web + kustomization("a", "dependsOn: [{name: b}]"), "b/db.yaml": release("db", ""),
+			},
+			want: "flux-system/web [!dependency-cycle]; flux-system/db [!dependency-cycle] | [!dependency-cycle]",
 		},
 		"a parent that waits for its child": {
-			entry: kustomization("cluster", "dependsOn: [{name: a}]") + kustomization("a", ""), files: files{"a/web.yaml": web + release("db", "")},
-			want: "flux-system/web []; flux-system/db [] | []",
+			entry: kustomization("cluster", "dependsOn: [{name: a}]") + kustomization("a", ""),
+			files: files{"a/web.yaml": web + release("db", "")},
+			want:  "flux-system/web []; flux-system/db [] | []",
 		},
 		"one release for two clusters": {
-			entry: kustomization("a", "kubeConfig: {secretRef: {name: eu}}") + kustomization("b", "kubeConfig: {secretRef: {name: us}}"),
-			files: files{"a/web.yaml": web, "b/web.yaml": web}, want: "flux-system/web blocked [!duplicate-object approximate] | []",
+			entry: kustomization("a", "kubeConfig: {secretRef: {name: eu}}") +
+				kustomization("b", "kubeConfig: {secretRef: {name: us}}"),
+			files: files{"a/web.yaml": web, "b/web.yaml": web},
+			want:  "flux-system/web blocked [!duplicate-object approximate] | []",
 		},
 		"substitution without variables": {
-			entry: kustomization("a", "postBuild: {substituteStrategy: Always}"), files: files{"a/web.yaml": release("web", "values: {v: '${V:=d}'}")},
-			want: "flux-system/web v: d [] | []",
+			entry: kustomization("a", "postBuild: {substituteStrategy: Always}"),
+			files: files{"a/web.yaml": release("web", "values: {v: '${V:=d}'}")},
+			want:  "flux-system/web v: d [] | []",
 		},
 		"a null variable": {
-			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}") + object("v1", "ConfigMap", "vars", "data: {V: null}"),
+			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}") +
+				object("v1", "ConfigMap", "vars", "data: {V: null}"),
 			files: files{"a/web.yaml": release("web", "values: {v: 'a${V}b'}")}, want: "flux-system/web v: ab [] | []",
 		},
 		"a variable that loses its spelling": {
-			entry: kustomization("a", "postBuild: {substitute: {V: '1.20'}}"), files: files{"a/web.yaml": usesV}, want: "flux-system/web v: 1.2 [ambiguous-value] | []",
+			entry: kustomization("a", "postBuild: {substitute: {V: '1.20'}}"),
+			files: files{"a/web.yaml": usesV},
+			want:  "flux-system/web v: 1.2 [ambiguous-value] | []",
 		},
 		"images of one name": {
 			entry: kustomization("a", "images: [{name: app, newTag: b}]"),
-			files: files{"a/web.yaml": release("web", "values: {containers: [{image: app}]}"), "a/kustomization.yaml": "resources: [web.yaml]\nimages: [{name: app, newName: r/app, newTag: a}]"},
-			want:  "flux-system/web containers: - image: r/app:b [] | []",
+			files: files{
+				"a/web.yaml":           release("web", "values: {containers: [{image: app}]}"),
+				"a/kustomization.yaml": "resources: [web.yaml]\nimages: [{name: app, newName: r/app, newTag: a}]",
+			},
+			want: "flux-system/web containers: - image: r/app:b [] | []",
 		},
 		"a release that Flux leaves alone": {
 			entry: kustomization("a", ""),
-			files: files{"a/web.yaml": strings.Replace(web, "name: web", "name: web, annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}", 1)},
-			want:  "flux-system/web [suspended-parent] | []",
+			files: files{
+				"a/web.yaml": strings.Replace(web, "name: web",
+					"name: web, annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}", 1),
+			},
+			want: "flux-system/web [suspended-parent] | []",
 		},
 		"what the bootstrap source ignores": {
-			entry: kustomization("cluster", "") + object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system", "spec: {ignore: old/}") + web,
+			entry: kustomization("cluster", "") +
+				object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system", "spec: {ignore: old/}") + web,
 			files: files{"cluster/old/db.yaml": release("db", "")}, want: "flux-system/web [] | []",
 		},
 		"a ResourceSet": {
-			entry: object("fluxcd.controlplane.io/v1", "ResourceSet", "s", "spec: {resources: [{apiVersion: helm.toolkit.fluxcd.io/v2}]}"), want: " | [no-equivalent]",
+			entry: object("fluxcd.controlplane.io/v1", "ResourceSet", "s",
+				"spec: {resources: [{apiVersion: helm.toolkit.fluxcd.io/v2}]}"),
+			want: " | [no-equivalent]",
 		},
 		"two releases of one Helm name": {
 			entry: kustomization("a", ""), files: files{"a/web.yaml": web + release("twin", "releaseName: web")},
 			want: "flux-system/web [shared-ownership]; flux-system/twin [shared-ownership] | []",
 		},
 		"a suspended parent for another cluster": {
-			entry: kustomization("a", "suspend: true, kubeConfig: {secretRef: {name: far}}"), files: files{"a/web.yaml": web},
-			want: "flux-system/web [approximate suspended-parent] | []",
+			entry: kustomization("a", "suspend: true, kubeConfig: {secretRef: {name: far}}"),
+			files: files{"a/web.yaml": web},
+			want:  "flux-system/web [approximate suspended-parent] | []",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			tree := files{"cluster/all.yaml": test.entry + object("source.toolkit.fluxcd.io/v1", "HelmRepository", "r", "spec: {url: https://c.example.com}")}
+			tree := files{
+				"cluster/all.yaml": test.entry +
+					object("source.toolkit.fluxcd.io/v1", "HelmRepository", "r", "spec: {url: https://c.example.com}"),
+			}
 			maps.Copy(tree, test.files)
 			testkit.Check(os.Symlink("../outside.yaml", filepath.Join(testkit.Write("root", tree), "link.yaml")))
 			set := testkit.Must(fluxrepo.Walk(t.Context(), "root", "cluster", test.opts))
@@ -222,10 +306,13 @@ func TestWalk(t *testing.T) {
 					state = a.Annotations["argocd.argoproj.io/sync-wave"] + " " + a.Spec.Source.Helm.Values
 					testkit.Equal(t, "version", "1.10.x", a.Spec.Source.TargetRevision)
 				}
-				got = append(got, strings.Join(strings.Fields(fmt.Sprintf("%s/%s %s %v", r.Namespace, r.Name, state, testkit.Codes(r.Findings))), " "))
+				got = append(got,
+					strings.Join(strings.Fields(fmt.Sprintf("%s/%s %s %v", r.Namespace, r.Name, state,
+						testkit.Codes(r.Findings))), " "))
 				set.Findings = append(set.Findings, fluxrepo.Finding{Message: fmt.Sprint(r.Findings)})
 			}
-			testkit.Equal(t, fmt.Sprint(set.Findings), test.want, fmt.Sprint(strings.Join(got, "; "), " | ", testkit.Codes(set.Findings)))
+			testkit.Equal(t, fmt.Sprint(set.Findings), test.want,
+				fmt.Sprint(strings.Join(got, "; "), " | ", testkit.Codes(set.Findings)))
 			testkit.Equal(t, "leaked", false, strings.Contains(fmt.Sprint(set.Findings), "hunter2"))
 		})
 	}
@@ -240,7 +327,11 @@ func TestApplies(t *testing.T) {
 	set := testkit.Must(fluxrepo.Walk(t.Context(), "root", "cluster", fluxrepo.Options{}))
 	for folder, want := range map[string]bool{
 		"root/cluster": true, "root/cluster/new/argocd": true, "root/cluster/own": true,
-		"root/cluster/own/argocd": false, "root/cluster/hidden": false, "root/listed/argocd": false, "root/argocd": false, "cluster": false,
+		"root/cluster/own/argocd": false,
+		"root/cluster/hidden":     false,
+		"root/listed/argocd":      false,
+		"root/argocd":             false,
+		"cluster":                 false,
 	} {
 		testkit.Equal(t, folder, want, set.Applies(folder))
 	}

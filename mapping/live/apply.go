@@ -52,14 +52,17 @@ type ApplyOptions struct {
 // Apply creates or updates a release's Application, and returns it as the cluster has it.
 // It replaces the spec whole, and keeps the labels, annotations and finalizers of others.
 // The client should have no cache, since the guards judge by what it reads.
-func Apply(ctx context.Context, c client.Client, release *mapping.Release, opts ApplyOptions) (*argov1.Application, error) {
+func Apply(
+	ctx context.Context, c client.Client, release *mapping.Release, opts ApplyOptions,
+) (*argov1.Application, error) {
 	release = release.Decided()
 	if release.Application == nil {
 		return nil, fmt.Errorf("%w: the release is blocked", ErrIncomplete)
 	}
 	desired := release.Application.DeepCopy()
 	dropEnabled(desired)
-	isRendered := !finding.Has(release.Findings, finding.NotRendered) && !finding.Has(release.Findings, finding.RenderFailed)
+	isRendered := !finding.Has(release.Findings, finding.NotRendered) &&
+		!finding.Has(release.Findings, finding.RenderFailed)
 
 	var applied *argov1.Application
 	err := retryOnConflict(func() error {

@@ -32,14 +32,20 @@ func TestApplyGuards(t *testing.T) {
 		opts     live.ApplyOptions
 		want     error
 	}{
-		"its own":                         {existing: func(*argov1.Application) {}},
-		"a hand-written one":              {existing: unlink, want: live.ErrForeign},
-		"a hand-written one, adopted":     {existing: unlink, opts: live.ApplyOptions{Adopt: true}},
-		"another release's, even adopted": {existing: relink, opts: live.ApplyOptions{Adopt: true}, want: live.ErrForeign},
+		"its own":                     {existing: func(*argov1.Application) {}},
+		"a hand-written one":          {existing: unlink, want: live.ErrForeign},
+		"a hand-written one, adopted": {existing: unlink, opts: live.ApplyOptions{Adopt: true}},
+		"another release's, even adopted": {
+			existing: relink, opts: live.ApplyOptions{Adopt: true}, want: live.ErrForeign,
+		},
 		"another destination":             {existing: move, want: live.ErrOtherCluster},
 		"another destination, on purpose": {existing: move, opts: live.ApplyOptions{ChangeCluster: true}},
-		"another cluster's name":          {existing: rename, opts: live.ApplyOptions{ChangeCluster: true}, want: live.ErrOtherCluster},
-		"no render":                       {existing: func(*argov1.Application) {}, convert: bridge.Options{NoRender: true}, want: live.ErrIncomplete},
+		"another cluster's name": {
+			existing: rename, opts: live.ApplyOptions{ChangeCluster: true}, want: live.ErrOtherCluster,
+		},
+		"no render": {
+			existing: func(*argov1.Application) {}, convert: bridge.Options{NoRender: true}, want: live.ErrIncomplete,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster, existing := inMemory(), shop(bridge.Options{}).Application
@@ -60,7 +66,9 @@ func TestApplyGuards(t *testing.T) {
 
 func TestCancelledWriteIsAnError(t *testing.T) {
 	cancelled := interceptor.NewClient(inMemory(), interceptor.Funcs{
-		Create: func(context.Context, client.WithWatch, client.Object, ...client.CreateOption) error { return context.Canceled },
+		Create: func(context.Context, client.WithWatch, client.Object, ...client.CreateOption) error {
+			return context.Canceled
+		},
 	})
 	_, err := live.Apply(t.Context(), cancelled, shop(bridge.Options{}), live.ApplyOptions{})
 	testkit.Equal(t, "the cause is passed on", true, errors.Is(err, context.Canceled))
@@ -94,7 +102,8 @@ func TestUnfilledRepositorySecretIsNotApplied(t *testing.T) {
 	secret.Namespace, secret.Name = "argocd", "charts"
 	filledByHand := secret.DeepCopy()
 	secret.Annotations = map[string]string{"argobridge.github.io/fill": "username password"}
-	testkit.Equal(t, "refused", true, errors.Is(live.ApplyRepository(t.Context(), cluster, secret, nil), live.ErrIncomplete))
+	testkit.Equal(t, "refused", true,
+		errors.Is(live.ApplyRepository(t.Context(), cluster, secret, nil), live.ErrIncomplete))
 
 	filledByHand.StringData, filledByHand.Data = nil, map[string][]byte{"password": []byte("kept")}
 	testkit.Check(cluster.Create(t.Context(), filledByHand))

@@ -26,7 +26,9 @@ type fluxRef struct {
 
 func sourceOf(kustomization *unstructured.Unstructured) fluxRef {
 	field := func(name string) string { return jsontree.Get[string](kustomization.Object, "spec", "sourceRef", name) }
-	key := types.NamespacedName{Namespace: cmp.Or(field("namespace"), kustomization.GetNamespace()), Name: field("name")}
+	key := types.NamespacedName{
+		Namespace: cmp.Or(field("namespace"), kustomization.GetNamespace()), Name: field("name"),
+	}
 	return fluxRef{sourceKind(field("kind")), key}
 }
 
@@ -58,7 +60,8 @@ func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (confirmed
 func (m *move) reconcile(ctx context.Context, ref fluxRef) (bool, error) {
 	object, err := m.Flux.find(ctx, ref.kind, ref.key)
 	// No controller answers for an artifact that a generator makes.
-	if err != nil || object == nil || jsontree.Get[bool](object.Object, "spec", "suspend") || ref.kind.Kind == "ExternalArtifact" {
+	if err != nil || object == nil || jsontree.Get[bool](object.Object, "spec", "suspend") ||
+		ref.kind.Kind == "ExternalArtifact" {
 		return false, err
 	}
 	token := time.Now().Format(time.RFC3339Nano)
@@ -76,7 +79,8 @@ func (m *move) reconcile(ctx context.Context, ref fluxRef) (bool, error) {
 		}
 		handled := jsontree.Get[string](object.Object, "status", "lastHandledReconcileAt")
 		// A later request of someone else's serves as well as ours.
-		return handled != "" && handled == object.GetAnnotations()[fluxmeta.ReconcileRequestAnnotation] && !isAtWork(object), nil
+		return handled != "" && handled == object.GetAnnotations()[fluxmeta.ReconcileRequestAnnotation] &&
+			!isAtWork(object), nil
 	})
 	return answered && object != nil && (m.DryRun || readyStatus(object) == "True"), err
 }

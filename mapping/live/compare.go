@@ -105,7 +105,8 @@ func (c *comparison) compareInventory(running map[manifest.Key]bool) {
 	}
 	for key, object := range c.rendered {
 		// Helm installs the folder crds/ apart from the release, and keeps no record of it.
-		isLooseCRD := strings.Contains("/"+object.Template, "/crds/") && !strings.Contains(object.Template, "/templates/")
+		isLooseCRD := strings.Contains("/"+object.Template, "/crds/") &&
+			!strings.Contains(object.Template, "/templates/")
 		if !running[key] && !isLooseCRD {
 			c.findings.Block(finding.InventoryDiffers, placeOf(object, ""),
 				"The Application has this object, and Flux has not deployed it. The first sync would create it.")

@@ -166,7 +166,8 @@ func waves(moves []*move) func(yield func([]*move) bool) {
 		for len(moves) > 0 {
 			first := moves[0]
 			end := slices.IndexFunc(moves, func(m *move) bool {
-				return policy.WaveOf(m.desired) != policy.WaveOf(first.desired) || m.record.InstallsFlux != first.record.InstallsFlux
+				return policy.WaveOf(m.desired) != policy.WaveOf(first.desired) ||
+					m.record.InstallsFlux != first.record.InstallsFlux
 			})
 			if end < 0 {
 				end = len(moves)

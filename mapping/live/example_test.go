@@ -78,7 +78,9 @@ func ExampleStopAutomation() {
 }
 
 func ExampleApplyRepository() {
-	secret := &corev1.Secret{StringData: map[string]string{"type": "helm", "url": "registry.example.com", "enableOCI": "true"}}
+	secret := &corev1.Secret{
+		StringData: map[string]string{"type": "helm", "url": "registry.example.com", "enableOCI": "true"},
+	}
 	secret.Namespace, secret.Name = "argocd", "registry"
 	fmt.Println(live.ApplyRepository(context.Background(), inMemory(), secret, nil))
 	// Output: <nil>
@@ -109,7 +111,8 @@ func ExampleCutover_Start() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	results, err := live.Cutover{Dir: "argocd/prod", Flux: cluster, Only: []string{"retail"}}.Start(context.Background())
+	cutover := live.Cutover{Dir: "argocd/prod", Flux: cluster, Only: []string{"retail"}}
+	results, err := cutover.Start(context.Background())
 	if err != nil {
 		log.Fatal(err)
 	}

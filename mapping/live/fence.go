@@ -28,8 +28,10 @@ func (m *move) patchHelmRelease(ctx context.Context, annotations func() map[stri
 			return err
 		}
 		return mergePatch(ctx, m.Flux.client, m.helmRelease, map[string]any{
-			"metadata": map[string]any{"resourceVersion": m.helmRelease.GetResourceVersion(), "annotations": annotations()},
-			"spec":     spec,
+			"metadata": map[string]any{
+				"resourceVersion": m.helmRelease.GetResourceVersion(), "annotations": annotations(),
+			},
+			"spec": spec,
 		})
 	})
 }
@@ -49,7 +51,8 @@ func (m *move) reloadHelmRelease(ctx context.Context) error {
 // raiseFence stops Flux from acting on the release, and makes sure that it has not acted since the comparison.
 func (m *move) raiseFence(ctx context.Context, v *verification) error {
 	if !m.isFenced() {
-		err := m.change("fence HelmRelease "+m.key.String()+": suspend it, and keep Flux from updating or pruning it", func() error {
+		description := "fence HelmRelease " + m.key.String() + ", so that Flux neither acts on it nor prunes it"
+		err := m.change(description, func() error {
 			return m.patchHelmRelease(ctx, m.fenceAnnotations, map[string]any{"suspend": true})
 		})
 		if err != nil {
@@ -66,7 +69,8 @@ func (m *move) raiseFence(ctx context.Context, v *verification) error {
 	before, now := v.status, m.fluxStatus()
 	if jsontree.Canonical(before.History) != jsontree.Canonical(now.History) {
 		m.findings.Block(finding.WrongState, m.atRelease("/status/history"),
-			"Flux has changed the release since it was verified, so it was fenced but not synced. Run the step again, or undo.")
+			"Flux has changed the release since it was verified, so it was fenced but not synced. "+
+				"Run the step again, or undo.")
 	}
 	return nil
 }
@@ -90,7 +94,9 @@ func (m *move) fenceAnnotations() map[string]any {
 		}
 	}
 	f.Application, f.ArgoCluster, f.Undone = client.ObjectKeyFromObject(m.desired).String(), m.argoID, false
-	return map[string]any{cutoverAnnotation: jsontree.Canonical(f), reconcileAnnotation: disabled, pruneAnnotation: disabled}
+	return map[string]any{
+		cutoverAnnotation: jsontree.Canonical(f), reconcileAnnotation: disabled, pruneAnnotation: disabled,
+	}
 }
 
 // awaitFluxAtRest waits for the end of an install or an upgrade, and reports whether that came in time.
@@ -157,5 +163,6 @@ func (m *move) applyToNamespace(ctx context.Context, target *Cluster, annotation
 	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
 	namespace.SetName(m.desired.Spec.Destination.Namespace)
 	namespace.SetAnnotations(annotations)
-	return target.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(namespace), client.FieldOwner(m.guardManager()))
+	return target.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(namespace),
+		client.FieldOwner(m.guardManager()))
 }

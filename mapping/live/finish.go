@@ -57,7 +57,8 @@ func (m *move) checkFinishable(ctx context.Context) error {
 	}
 	if !progress.Synced {
 		m.findings.Block(finding.WrongState, m.atApplication(""),
-			"The HelmRelease has gone before Argo CD had synced. Check the workloads, and sync the Application by hand.")
+			"The HelmRelease has gone before Argo CD had synced. "+
+				"Check the workloads, and sync the Application by hand.")
 	}
 	m.checkSynced()
 	if m.helmRelease != nil {
@@ -151,7 +152,8 @@ func (m *move) removeFluxMarks(ctx context.Context, target *Cluster) error {
 	return m.removeMarks(ctx, target, m.fluxMarks())
 }
 
-// powers returns what the Application is to gain: what its file says if that has any, and else what the conversion found.
+// powers returns what the Application is to gain: what its file says if that
+// has any, and else what the conversion found.
 func (m *move) powers() outdir.Powers {
 	powers := outdir.PowersOf(m.desired)
 	if powers.Automated == nil && len(powers.Finalizers) == 0 {
@@ -191,7 +193,8 @@ func (m *move) empower(ctx context.Context, _ *Cluster) error {
 			powers.GiveTo(m.application)
 			dropEnabled(m.application)
 			delete(m.application.Annotations, cutoverAnnotation)
-			return m.Argo.client.Patch(ctx, m.application, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+			return m.Argo.client.Patch(ctx, m.application,
+				client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 		})
 	})
 }

@@ -117,7 +117,8 @@ func (m *move) checkParents(objects []*unstructured.Unstructured) {
 		return
 	}
 	if parent := deployed.ReleaseOf(m.helmRelease); parent.Name != "" && !hasInventory(helmReleaseKind, parent) {
-		unknown("The chart of HelmRelease %s has made this HelmRelease, and that one has gone or has no inventory", parent)
+		unknown("The chart of HelmRelease %s has made this HelmRelease, and that one has gone or has no inventory",
+			parent)
 	}
 	if instance, _, tracked := strings.Cut(m.helmRelease.GetAnnotations()[trackingAnnotation], ":"); tracked {
 		unknown("Application %s has applied the HelmRelease", instance)
@@ -156,6 +157,7 @@ func (m *move) checkNamesake(object *unstructured.Unstructured) {
 	}
 	if status.Running.Name == m.record.ReleaseName && status.Record().Namespace == m.record.StorageNamespace {
 		m.findings.Block(finding.SharedOwnership, m.atRelease(""),
-			"HelmRelease %s manages the same Helm release. Suspend that one, and then remove it.", client.ObjectKeyFromObject(object))
+			"HelmRelease %s manages the same Helm release. Suspend that one, and then remove it.",
+			client.ObjectKeyFromObject(object))
 	}
 }

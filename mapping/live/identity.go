@@ -31,15 +31,19 @@ func (m *move) checkClusters(ctx context.Context) error {
 	progress, hasProgress := m.progress()
 	switch ownName := client.ObjectKeyFromObject(m.desired).String(); {
 	case m.helmRelease == nil && m.application == nil:
-		wrong("The cluster at %s has no such HelmRelease, and Argo CD has no Application for it. Check the context.", m.Flux.host)
+		wrong("The cluster at %s has no such HelmRelease, and Argo CD has no Application for it. Check the context.",
+			m.Flux.host)
 	case m.record.ClusterID != "" && m.record.ClusterID != m.fluxID:
 		wrong("The folder was converted from another cluster than the one at %s. Check the context.", m.Flux.host)
 	case hasProgress && progress.FluxCluster != m.fluxID:
-		wrong("The Application is taking over the release of another cluster than the one at %s. Check the context.", m.Flux.host)
+		wrong("The Application is taking over the release of another cluster than the one at %s. Check the context.",
+			m.Flux.host)
 	case hasFence && !fence.Undone && fence.ArgoCluster != m.argoID:
-		wrong("The release is moving to an Argo CD in another cluster than the one at %s. Check Argo CD's context.", m.Argo.host)
+		wrong("The release is moving to an Argo CD in another cluster than the one at %s. Check Argo CD's context.",
+			m.Argo.host)
 	case hasFence && !fence.Undone && fence.Application != ownName:
-		wrong("The release is moving to Application %s, not to %s. Use the folder that it started with.", fence.Application, ownName)
+		wrong("The release is moving to Application %s, not to %s. Use the folder that it started with.",
+			fence.Application, ownName)
 	default:
 		return m.checkKustomizations(ctx)
 	}
@@ -60,14 +64,16 @@ func (m *move) checkKustomizations(ctx context.Context) error {
 		applies := path.Clean("./" + jsontree.Get[string](kustomization.Object, "spec", "path"))
 		if applies != recorded.Path {
 			m.findings.Block(finding.WrongCluster, m.atRelease(""),
-				"The folder was converted for a cluster in which Kustomization %s applies %s, but at %s it applies %s. "+
+				"The folder was converted for a cluster in which Kustomization %s applies %s, "+
+					"but at %s it applies %s. "+
 					"Check the context, or convert that cluster's entry.", key, recorded.Path, m.Flux.host, applies)
 		}
 	}
 	return nil
 }
 
-// target returns the cluster that has the release's workloads, and its ID. If that cannot be reached, it refuses the step.
+// target returns the cluster that has the release's workloads, and its ID.
+// If that cannot be reached, it refuses the step.
 func (m *move) target() (*Cluster, string) {
 	progress, hasProgress := m.progress()
 	isRemote := hasProgress && progress.TargetCluster != m.fluxID
@@ -98,13 +104,15 @@ func (m *move) checkName(ctx context.Context) error {
 				"Convert into a new folder with a cluster name, which ends the names of the Applications.")
 	case m.foreign != nil:
 		m.findings.Block(finding.NameCollision, m.atApplication(""),
-			"The name is taken: %v. Convert into a new folder, with the existing Applications among the input.", m.foreign)
+			"The name is taken: %v. Convert into a new folder, with the existing Applications among the input.",
+			m.foreign)
 	}
 	existing, err := m.applicationsIn(ctx, m.desired.Namespace)
 	for _, other := range existing {
 		if other.Name != m.desired.Name && mayReplace(&other, m.desired, ApplyOptions{}) == nil {
 			m.findings.Block(finding.DuplicateObject, m.atApplication(""),
-				"Application %s was made from the same release for the same cluster, and two would fight over its objects. "+
+				"Application %s was made from the same release for the same cluster, "+
+					"and two would fight over its objects. "+
 					"Convert into a new folder, with the existing Applications among the input.", other.Name)
 		}
 	}
@@ -118,7 +126,8 @@ func (m *move) checkDestination(argo *argocd.Installation, target *Cluster, targ
 	switch destination := argo.Cluster(m.desired.Spec.Destination); {
 	case destination == nil:
 		m.findings.Block(finding.WrongCluster, at,
-			"The Argo CD at %s has no cluster of this name or address. Register it, or check Argo CD's context.", m.Argo.host)
+			"The Argo CD at %s has no cluster of this name or address. Register it, or check Argo CD's context.",
+			m.Argo.host)
 		return false
 	case destination.Server != policy.InClusterServer:
 		return destination.Server == strings.TrimRight(target.host, "/")
@@ -132,7 +141,9 @@ func (m *move) checkDestination(argo *argocd.Installation, target *Cluster, targ
 
 // probeDestination reports whether Argo CD's destination is the target. It puts an empty ConfigMap
 // with the Application's tracking mark there, which Argo CD lists as one to prune if it can see it.
-func (m *move) probeDestination(ctx context.Context, argo *argocd.Installation, target *Cluster, id string) (bool, error) {
+func (m *move) probeDestination(
+	ctx context.Context, argo *argocd.Installation, target *Cluster, id string,
+) (bool, error) {
 	marks, err := tracking.ConfigFrom(argo.Namespace, argo.Config)
 	if err != nil {
 		return false, err
@@ -147,7 +158,8 @@ func (m *move) probeDestination(ctx context.Context, argo *argocd.Installation, 
 	}
 
 	seen := true
-	err = m.change("create and delete ConfigMap "+probe.GetName()+", to see that Argo CD reaches this cluster", func() error {
+	description := "create and delete ConfigMap " + probe.GetName() + ", to see that Argo CD reaches this cluster"
+	err = m.change(description, func() error {
 		if err := client.IgnoreAlreadyExists(target.client.Create(ctx, probe)); err != nil {
 			return err
 		}

@@ -31,7 +31,8 @@ func (m *move) fluxMarks() marks {
 		owner: "Flux",
 		isOwn: func(object *metav1.PartialObjectMetadata) bool {
 			labels := object.GetLabels()
-			return labels[deployed.ReleaseNamespaceLabel] == m.key.Namespace && labels[deployed.ReleaseNameLabel] == m.key.Name
+			return labels[deployed.ReleaseNamespaceLabel] == m.key.Namespace &&
+				labels[deployed.ReleaseNameLabel] == m.key.Name
 		},
 		labels:      []string{deployed.ReleaseNameLabel, deployed.ReleaseNamespaceLabel},
 		annotations: []string{"meta.helm.sh/release-name", "meta.helm.sh/release-namespace"},
@@ -49,8 +50,10 @@ func (m *move) argoMarks() marks {
 			isArgo := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager }
 			return m.fluxMarks().isOwn(object) && slices.ContainsFunc(object.ManagedFields, isArgo)
 		},
-		annotations: []string{trackingAnnotation, "argocd.argoproj.io/installation-id", corev1.LastAppliedConfigAnnotation},
-		managers:    []string{manager},
+		annotations: []string{
+			trackingAnnotation, "argocd.argoproj.io/installation-id", corev1.LastAppliedConfigAnnotation,
+		},
+		managers: []string{manager},
 	}
 }
 
@@ -66,7 +69,8 @@ func (m *move) removeMarks(ctx context.Context, target *Cluster, marks marks) er
 		if object == nil || !marks.isOwn(object) {
 			continue
 		}
-		err = m.change(fmt.Sprintf("remove %s's marks and field ownership from %s %s", marks.owner, kind.Kind, key.Name), func() error {
+		err = m.change(fmt.Sprintf("remove %s's marks and field ownership from %s %s", marks.owner, kind.Kind,
+			key.Name), func() error {
 			return retryOnConflict(func() error {
 				latest, err := metadataOf(ctx, target, kind, key)
 				if err != nil || latest == nil {

@@ -44,7 +44,11 @@ type move struct {
 func newMove(r *run, entry outdir.Entry) *move {
 	key, _ := tracking.Link(entry.Application)
 	return &move{
-		run: r, key: key, desired: entry.Application, record: cmp.Or(entry.Record, &outdir.Record{}), problem: entry.Problem,
+		run:     r,
+		key:     key,
+		desired: entry.Application,
+		record:  cmp.Or(entry.Record, &outdir.Record{}),
+		problem: entry.Problem,
 	}
 }
 
@@ -138,13 +142,16 @@ func (m *move) result() Result {
 		Findings:    finding.Sorted(m.findings),
 	}
 	if m.application != nil {
-		result.Sync, result.Health = string(m.application.Status.Sync.Status), string(m.application.Status.Health.Status)
+		result.Sync = string(m.application.Status.Sync.Status)
+		result.Health = string(m.application.Status.Health.Status)
 	}
 	return result
 }
 
 func (m *move) atRelease(field string) report.Place {
-	return report.Place{Object: finding.Object{Kind: "HelmRelease", Namespace: m.key.Namespace, Name: m.key.Name}, Field: field}
+	return report.Place{
+		Object: finding.Object{Kind: "HelmRelease", Namespace: m.key.Namespace, Name: m.key.Name}, Field: field,
+	}
 }
 
 func (m *move) atApplication(field string) report.Place {
@@ -196,8 +203,11 @@ func (m *move) change(description string, write func() error) error {
 	return nil
 }
 
-// await polls until a condition holds, and reports whether it did in time. In a dry run nothing changes, so it does not.
-func (m *move) await(ctx context.Context, what string, timeout time.Duration, holds func() (bool, error)) (bool, error) {
+// await polls until a condition holds, and reports whether it did in time.
+// In a dry run nothing changes, so it does not.
+func (m *move) await(
+	ctx context.Context, what string, timeout time.Duration, holds func() (bool, error),
+) (bool, error) {
 	const pause, reminder = 250 * time.Millisecond, 10 * time.Second
 	if m.DryRun {
 		return true, nil

@@ -25,7 +25,8 @@ func (m *move) checkRepository(v *verification) error {
 		url = repository.Value(secret, "url")
 	}
 	hasLogin, isKnown := v.argo.Login(url, project) != nil, v.argo.Repository(url, project) != nil
-	switch lacksLogin := secret == nil || len(repository.MissingKeys(secret)) > 0 && !repository.HasCredentials(secret); {
+	switch lacksLogin := secret == nil ||
+		len(repository.MissingKeys(secret)) > 0 && !repository.HasCredentials(secret); {
 	case lacksLogin && !hasLogin:
 		m.findings.Block(finding.RepositoryCredentials, m.atApplication("/spec/source/repoURL"),
 			"Flux logs in to this source, and Argo CD has no login for it. Put one into %s, as the plan says.",
@@ -50,7 +51,8 @@ func (m *move) checkPermitted(v *verification, objects []*manifest.Object) {
 				"Apply argocd-cm.patch.yaml, as the plan says.")
 	}
 	forbid := func(at report.Place, what, list string) {
-		m.findings.Block(finding.ForbiddenByProject, at, "AppProject %s does not allow %s. Change its %s.", spec.Project, what, list)
+		m.findings.Block(finding.ForbiddenByProject, at,
+			"AppProject %s does not allow %s. Change its %s.", spec.Project, what, list)
 	}
 	project, cluster := v.argo.Project(spec.Project), v.argo.Cluster(spec.Destination)
 	if project == nil {

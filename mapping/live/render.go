@@ -22,7 +22,9 @@ import (
 )
 
 // compareRender renders the Application as Argo CD will in this cluster, and holds that against what runs.
-func (m *move) compareRender(ctx context.Context, v *verification, cluster Capabilities, record *helmrecord.Record) error {
+func (m *move) compareRender(
+	ctx context.Context, v *verification, cluster Capabilities, record *helmrecord.Record,
+) error {
 	renderer, err := charts.NewRenderer(charts.Options{
 		KubeVersion: cluster.KubeVersion,
 		APIVersions: cluster.APIVersions,
@@ -149,15 +151,18 @@ func (m *move) compareVersion(status deployed.Status, fetched *fetch.Result) boo
 	if status.Running != nil {
 		runningName = status.Running.ChartName
 	}
-	sameVersion := ours == theirs || m.record.VersionSuffixed && deployed.WithoutSuffix(ours) == deployed.WithoutSuffix(theirs)
+	sameVersion := ours == theirs ||
+		m.record.VersionSuffixed && deployed.WithoutSuffix(ours) == deployed.WithoutSuffix(theirs)
 	movedOn := status.Running != nil && status.Running.OCIDigest != "" && fetched.Digest != "" &&
 		status.Running.OCIDigest != fetched.Digest
 	difference := ""
 	switch {
 	case name != runningName || !sameVersion:
-		difference = fmt.Sprintf("Flux has deployed %s %s, but the Application gets %s %s", runningName, theirs, name, ours)
+		difference = fmt.Sprintf("Flux has deployed %s %s, but the Application gets %s %s", runningName, theirs, name,
+			ours)
 	case movedOn:
-		difference = fmt.Sprintf("Flux has deployed %s, but the Application gets %s", status.Running.OCIDigest, fetched.Digest)
+		difference = fmt.Sprintf("Flux has deployed %s, but the Application gets %s", status.Running.OCIDigest,
+			fetched.Digest)
 	default:
 		return true
 	}
@@ -166,7 +171,8 @@ func (m *move) compareVersion(status deployed.Status, fetched *fetch.Result) boo
 	return false
 }
 
-// withTrueScope takes the namespace from the objects of kinds that have none, which for a custom kind only a cluster knows.
+// withTrueScope takes the namespace from the objects of kinds that have none,
+// which for a custom kind only a cluster knows.
 func withTrueScope(cluster *Cluster, objects []*manifest.Object) []*manifest.Object {
 	scoped := make([]*manifest.Object, len(objects))
 	for i, object := range objects {

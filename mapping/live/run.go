@@ -71,7 +71,8 @@ func (r *run) installation(ctx context.Context, namespace string) (*argocd.Insta
 			return nil, fmt.Errorf("listing the AppProjects: %w", err)
 		}
 		var secrets corev1.SecretList
-		if err := c.List(ctx, &secrets, client.InNamespace(namespace), client.HasLabels{repository.TypeLabel}); err != nil {
+		labelled := client.HasLabels{repository.TypeLabel}
+		if err := c.List(ctx, &secrets, client.InNamespace(namespace), labelled); err != nil {
 			return nil, fmt.Errorf("listing Argo CD's repositories and clusters: %w", err)
 		}
 		found := &argocd.Installation{Namespace: namespace, Projects: projects.Items, Secrets: secrets.Items}

@@ -21,9 +21,12 @@ func selectEntries(entries []outdir.Entry, only []string) ([]outdir.Entry, error
 	var tests []func(outdir.Entry) bool
 	for _, selector := range only {
 		readings := readingsOf(selector)
-		i := slices.IndexFunc(readings, func(test func(outdir.Entry) bool) bool { return slices.ContainsFunc(entries, test) })
+		i := slices.IndexFunc(readings, func(test func(outdir.Entry) bool) bool {
+			return slices.ContainsFunc(entries, test)
+		})
 		if i < 0 {
-			return nil, fmt.Errorf("%q is no release, namespace or Kustomization that has an Application in the folder", selector)
+			return nil, fmt.Errorf(
+				"%q is no release, namespace or Kustomization that has an Application in the folder", selector)
 		}
 		tests = append(tests, readings[i])
 	}
@@ -45,9 +48,10 @@ func readingsOf(selector string) []func(outdir.Entry) bool {
 		return release.String() == name || release.Namespace == name
 	}
 	isUnderKustomization := func(entry outdir.Entry) bool {
-		return entry.Record != nil && slices.ContainsFunc(entry.Record.Kustomizations, func(k outdir.Kustomization) bool {
-			return k.Namespace+"/"+k.Name == name
-		})
+		return entry.Record != nil &&
+			slices.ContainsFunc(entry.Record.Kustomizations, func(k outdir.Kustomization) bool {
+				return k.Namespace+"/"+k.Name == name
+			})
 	}
 	switch kind {
 	case "":

@@ -63,7 +63,9 @@ func TestAccept(t *testing.T) {
 	} {
 		testkit.Equal(t, entry, want, testkit.Must(parseAcceptance(entry)).covers(release, difference))
 	}
-	for _, guard := range []string{finding.StillApplied, finding.WrongCluster, finding.WrongState, finding.OtherCluster} {
+	for _, guard := range []string{
+		finding.StillApplied, finding.WrongCluster, finding.WrongState, finding.OtherCluster,
+	} {
 		if _, err := parseAcceptance(guard); err == nil {
 			t.Errorf("%s can be accepted", guard)
 		}

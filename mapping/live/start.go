@@ -25,7 +25,8 @@ func (m *move) start(ctx context.Context) error {
 	case StateFinished:
 		return nil
 	case StateFinishing:
-		m.findings.Block(finding.WrongState, m.atRelease(""), "The release is already finishing. Run the step finish again.")
+		m.findings.Block(finding.WrongState, m.atRelease(""),
+			"The release is already finishing. Run the step finish again.")
 		return nil
 	case StateFlux, StateStarting, StateStarted, StateUnknown:
 	}
@@ -35,7 +36,8 @@ func (m *move) start(ctx context.Context) error {
 	}
 	m.checkDependencies()
 	for _, stage := range []func(context.Context, *verification) error{
-		m.createApplication, m.checkArgoCanRender, m.checkArgoReachesTarget, m.raiseFence, m.guardNamespace, m.syncAndWait,
+		m.createApplication, m.checkArgoCanRender, m.checkArgoReachesTarget, m.raiseFence, m.guardNamespace,
+		m.syncAndWait,
 	} {
 		if m.refused() {
 			return nil
@@ -52,7 +54,8 @@ func (m *move) checkDependencies() {
 	for _, wait := range deployed.AwaitedReleases(m.helmRelease) {
 		if _, troubled := m.troubled.Load(wait.Release); troubled {
 			m.findings.Block(finding.MissingDependency, m.atRelease(wait.Field),
-				"HelmRelease %s did not become Healthy under Argo CD, so this one was not started. Mend that first.", wait.Release)
+				"HelmRelease %s did not become Healthy under Argo CD, so this one was not started. Mend that first.",
+				wait.Release)
 		}
 	}
 }

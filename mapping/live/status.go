@@ -19,7 +19,8 @@ func (m *move) status(context.Context) error {
 			"The HelmRelease still has its guard against pruning. Undo again once Flux is Ready.")
 	case !m.isFenced() && (hasFence || progress.Synced):
 		m.findings.Warn(finding.WrongState, m.atRelease(""),
-			"The fence has been lifted by hand, so Flux acts on the release again. Do not remove it from Git: start again, or undo.")
+			"The fence has been lifted by hand, so Flux acts on the release again. "+
+				"Do not remove it from Git: start again, or undo.")
 	case !m.isFenced() && isAutomated:
 		m.findings.Warn(finding.SharedOwnership, m.atApplication(""),
 			"Both Flux and Argo CD deploy this release by themselves. The step start leaves it to Argo CD.")

@@ -34,7 +34,8 @@ func (m *move) refresh(ctx context.Context, how argov1.RefreshType) (bool, error
 	if m.DryRun {
 		return false, nil
 	}
-	if err := mergePatch(ctx, m.Argo.client, m.application, annotationPatch(argov1.AnnotationKeyRefresh, how)); err != nil {
+	request := annotationPatch(argov1.AnnotationKeyRefresh, how)
+	if err := mergePatch(ctx, m.Argo.client, m.application, request); err != nil {
 		return false, err
 	}
 	return m.awaitApplication(ctx, "Argo CD to compare the Application", func(application *argov1.Application) bool {
@@ -74,7 +75,9 @@ func (m *move) sync(ctx context.Context, revision string) error {
 	operation := argov1.Operation{
 		InitiatedBy: argov1.OperationInitiator{Username: fieldManager},
 		Info:        []*argov1.Info{&token},
-		Sync:        &argov1.SyncOperation{Revision: revision, SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}}},
+		Sync: &argov1.SyncOperation{
+			Revision: revision, SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}},
+		},
 	}
 	err := retryOnConflict(func() error {
 		idle, err := m.awaitApplication(ctx, "an earlier sync to end", isIdle)
@@ -133,10 +136,11 @@ func (m *move) quote(message string) string {
 
 // awaitOutcome waits until the Application is Synced and Healthy, as far as the user has not accepted that it is not.
 func (m *move) awaitOutcome(ctx context.Context) error {
-	_, err := m.awaitApplication(ctx, "the Application to be Synced and Healthy", func(application *argov1.Application) bool {
-		return (isSynced(application) || m.acceptsOfApplication(finding.NotSynced)) &&
-			(isHealthy(application) || m.acceptsOfApplication(finding.NotHealthy))
-	})
+	_, err := m.awaitApplication(ctx, "the Application to be Synced and Healthy",
+		func(application *argov1.Application) bool {
+			return (isSynced(application) || m.acceptsOfApplication(finding.NotSynced)) &&
+				(isHealthy(application) || m.acceptsOfApplication(finding.NotHealthy))
+		})
 	if err == nil && !m.DryRun {
 		m.checkSynced()
 		m.checkHealthy()
@@ -184,7 +188,9 @@ func (m *move) stopSync(ctx context.Context) error {
 	return m.change("terminate the running sync", func() error {
 		patch := map[string]any{"operation": nil}
 		if state := m.application.Status.OperationState; state != nil && !state.Phase.Completed() {
-			patch = map[string]any{"status": map[string]any{"operationState": map[string]any{"phase": synccommon.OperationTerminating}}}
+			patch = map[string]any{
+				"status": map[string]any{"operationState": map[string]any{"phase": synccommon.OperationTerminating}},
+			}
 		}
 		if err := mergePatch(ctx, m.Argo.client, m.application, patch); err != nil {
 			return err

@@ -49,7 +49,9 @@ func (m *move) withdrawArgo(ctx context.Context, target *Cluster) error {
 		return nil
 	}
 	if m.application.Spec.SyncPolicy != nil && m.application.Spec.SyncPolicy.Automated != nil {
-		err := m.change("switch automated sync off", func() error { return StopAutomation(ctx, m.Argo.client, m.application) })
+		err := m.change("switch automated sync off", func() error {
+			return StopAutomation(ctx, m.Argo.client, m.application)
+		})
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,8 @@ type verification struct {
 
 func (m *move) verify(ctx context.Context) error {
 	if m.helmRelease == nil {
-		m.findings.Inform(finding.NotCompared, m.atRelease(""), "The release has left Flux, so there is nothing to compare with.")
+		m.findings.Inform(finding.NotCompared, m.atRelease(""),
+			"The release has left Flux, so there is nothing to compare with.")
 		return nil
 	}
 	_, err := m.compareWithFlux(ctx)
@@ -56,7 +57,9 @@ func (m *move) compareWithFlux(ctx context.Context) (*verification, error) {
 	if v.argo, err = m.installation(ctx, m.desired.Namespace); err != nil {
 		return nil, err
 	}
-	capabilities, err := m.capabilities.get(v.target, func() (Capabilities, error) { return v.target.Capabilities(ctx) })
+	capabilities, err := m.capabilities.get(v.target, func() (Capabilities, error) {
+		return v.target.Capabilities(ctx)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +102,8 @@ func (m *move) repeatHolds() {
 func (m *move) checkReady(status deployed.Status) {
 	if reason := status.NotReady(); reason != "" {
 		m.findings.Block(finding.NotReady, m.atRelease("/status"),
-			"The release is not Ready (%s), so what runs may be neither the old state nor the new. Mend it under Flux first.", reason)
+			"The release is not Ready (%s), so what runs may be neither the old state nor the new. "+
+				"Mend it under Flux first.", reason)
 	}
 }
 
@@ -112,7 +116,8 @@ func (m *move) checkCapabilities(cluster Capabilities) {
 	running, err := version.ParseGeneric(cluster.KubeVersion)
 	if err == nil && (running.Major() != rendered.Major() || running.Minor() != rendered.Minor()) {
 		m.findings.Block(finding.ClusterDiffers, m.atApplication(""),
-			"The rules were made for Kubernetes %s, but the cluster has %s. %s", m.record.KubeVersion, cluster.KubeVersion, remedy)
+			"The rules were made for Kubernetes %s, but the cluster has %s. %s", m.record.KubeVersion,
+			cluster.KubeVersion, remedy)
 	}
 	absent := slices.DeleteFunc(slices.Clone(m.record.APIVersions), func(api string) bool {
 		isDown := func(group string) bool { return strings.HasPrefix(api+"/", group+"/") }
@@ -120,7 +125,8 @@ func (m *move) checkCapabilities(cluster Capabilities) {
 	})
 	if len(absent) > 0 {
 		m.findings.Block(finding.ClusterDiffers, m.atApplication(""),
-			"The rules were made for a cluster that has %s, and this one has not. %s", strings.Join(absent, ", "), remedy)
+			"The rules were made for a cluster that has %s, and this one has not. %s", strings.Join(absent, ", "),
+			remedy)
 	}
 }
 
@@ -139,21 +145,26 @@ func (m *move) readHelmRecord(ctx context.Context, v *verification) (*helmrecord
 	}
 	record, unreadable := helmrecord.Decode(string(secret.Data[helmrecord.Key]))
 	// Twin clusters have records of the same name, but do not deploy in the same second.
-	isAnother := unreadable == nil && record.Info.LastDeployed.Sub(v.status.Running.LastDeployed.Time).Abs() > time.Second
+	isAnother := unreadable == nil &&
+		record.Info.LastDeployed.Sub(v.status.Running.LastDeployed.Time).Abs() > time.Second
 	switch {
 	case v.target != m.Flux && (apierrors.IsNotFound(err) || isAnother):
 		m.findings.Block(finding.WrongCluster, m.atRelease("/spec/kubeConfig"),
-			"The cluster at %s does not have the revision that Flux has deployed. Check the remote context.", v.target.host)
+			"The cluster at %s does not have the revision that Flux has deployed. Check the remote context.",
+			v.target.host)
 		return nil, nil
 	case unreadable != nil:
 		m.findings.Warn(finding.NotCompared, at,
-			"Helm's record in Secret %s cannot be read, so the objects were not compared field by field.", v.status.Record())
+			"Helm's record in Secret %s cannot be read, so the objects were not compared field by field.",
+			v.status.Record())
 		return nil, nil
 	}
 	sync := m.desired.Spec.SyncPolicy
-	if serverSide := sync != nil && sync.SyncOptions.HasOption(policy.ServerSideApply); serverSide != record.ServerSide() {
+	serverSide := sync != nil && sync.SyncOptions.HasOption(policy.ServerSideApply)
+	if serverSide != record.ServerSide() {
 		m.findings.Inform(finding.Approximate, m.atApplication("/spec/syncPolicy/syncOptions"),
-			"Flux and the Application do not both use server-side apply. A conversion that reads the cluster follows Flux.")
+			"Flux and the Application do not both use server-side apply. "+
+				"A conversion that reads the cluster follows Flux.")
 	}
 	return record, nil
 }

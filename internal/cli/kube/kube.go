@@ -20,7 +20,8 @@ type Flags struct {
 func (f *Flags) Define(flags *pflag.FlagSet) {
 	flags.StringVar(&f.Kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: where kubectl looks)")
 	flags.StringVar(&f.Context, "context", "", "context of the cluster in which Flux runs (default: the current one)")
-	flags.StringVar(&f.ArgoContext, "argo-context", "", "context of the cluster in which Argo CD runs, if that is another")
+	flags.StringVar(&f.ArgoContext, "argo-context", "",
+		"context of the cluster in which Argo CD runs, if that is another")
 }
 
 // Config reads a context of a kubeconfig. Either may be empty, for kubectl's default.

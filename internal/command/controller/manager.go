@@ -130,7 +130,9 @@ func (c *config) argoCluster(config *rest.Config, scheme *runtime.Scheme) (clust
 	}
 	return cluster.New(config, func(o *cluster.Options) {
 		o.Scheme = scheme
-		o.Cache = cache.Options{DefaultTransform: trim, DefaultNamespaces: map[string]cache.Config{c.bridge.ArgoNamespace: {}}}
+		o.Cache = cache.Options{
+			DefaultTransform: trim, DefaultNamespaces: map[string]cache.Config{c.bridge.ArgoNamespace: {}},
+		}
 	})
 }
 
@@ -160,7 +162,8 @@ func (c *config) findArgoNamespace(ctx context.Context, reader client.Reader) (s
 	}
 	namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
 	if len(namespaces) != 1 {
-		return "", fmt.Errorf("there is not exactly one namespace with Argo CD, but %q; give --argo-namespace", namespaces)
+		return "", fmt.Errorf("there is not exactly one namespace with Argo CD, but %q; give --argo-namespace",
+			namespaces)
 	}
 	return namespaces[0], nil
 }

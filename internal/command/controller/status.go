@@ -53,7 +53,9 @@ func (r *reconciler) patchStatus(ctx context.Context, h helmRelease, status rele
 }
 
 // setStatus writes a state, and records an Event if its reason is new.
-func (r *reconciler) setStatus(ctx context.Context, h helmRelease, state health.State, application *argov1.Application) error {
+func (r *reconciler) setStatus(
+	ctx context.Context, h helmRelease, state health.State, application *argov1.Application,
+) error {
 	before := h.status()
 	after := before
 	after.ReleaseStatus = state.Status(h.GetGeneration(), before.Conditions, time.Now())
@@ -152,7 +154,8 @@ func (r *reconciler) unmetDependencies(ctx context.Context, h helmRelease) (stri
 			return "", err
 		}
 		if application != nil {
-			metav1.SetMetaDataAnnotation(&application.ObjectMeta, tracking.LinkAnnotation, ref.String()) // fargocd's lack it
+			// fargocd's lack it
+			metav1.SetMetaDataAnnotation(&application.ObjectMeta, tracking.LinkAnnotation, ref.String())
 			needs := []types.NamespacedName{ref.NamespacedName}
 			if waits := health.Gate(h.GetNamespace(), needs, []argov1.Application{*application}); len(waits) > 0 {
 				return fmt.Sprintf("Dependency %s is not ready: %s", ref.NamespacedName, waits[0].Reason), nil

@@ -35,7 +35,8 @@ func newObject(kind schema.GroupVersionKind) *unstructured.Unstructured {
 func (r *reconciler) watch(ctx context.Context, manager ctrl.Manager, argo cluster.Cluster) error {
 	referrers := []schema.GroupVersionKind{helmReleaseKind}
 	for _, kind := range []string{"HelmRepository", "OCIRepository", "GitRepository", "HelmChart"} {
-		served, err := manager.GetRESTMapper().RESTMapping(schema.GroupKind{Group: "source.toolkit.fluxcd.io", Kind: kind}, "v1", "v1beta2", "v1beta1")
+		groupKind := schema.GroupKind{Group: "source.toolkit.fluxcd.io", Kind: kind}
+		served, err := manager.GetRESTMapper().RESTMapping(groupKind, "v1", "v1beta2", "v1beta1")
 		if err == nil {
 			referrers = append(referrers, served.GroupVersionKind)
 		} else if !meta.IsNoMatchError(err) {
@@ -56,9 +57,8 @@ func (r *reconciler) watch(ctx context.Context, manager ctrl.Manager, argo clust
 		}
 		builder.Watches(newObject(kind), users(kind.Kind))
 	}
-	if err := argo.GetFieldIndexer().IndexField(ctx, &argov1.Application{}, releaseIndex, func(object client.Object) []string {
-		return []string{r.applications.releaseOf(object).String()}
-	}); err != nil {
+	byRelease := func(object client.Object) []string { return []string{r.applications.releaseOf(object).String()} }
+	if err := argo.GetFieldIndexer().IndexField(ctx, &argov1.Application{}, releaseIndex, byRelease); err != nil {
 		return fmt.Errorf("watching Applications: %w", err)
 	}
 	return builder.WatchesRawSource(source.Kind[client.Object](argo.GetCache(), &argov1.Application{},
@@ -67,17 +67,21 @@ func (r *reconciler) watch(ctx context.Context, manager ctrl.Manager, argo clust
 			if release.Name == "" {
 				return nil
 			}
-			return append(r.releasesUsing(ctx, referrers[:1], reference(helmReleaseKind.Kind, release)), ctrl.Request{NamespacedName: release})
+			return append(r.releasesUsing(ctx, referrers[:1], reference(helmReleaseKind.Kind, release)),
+				ctrl.Request{NamespacedName: release})
 		}))).Complete(r)
 }
 
 // releasesUsing follows references backwards, as from a Secret to a source to its releases.
-func (r *reconciler) releasesUsing(ctx context.Context, referrers []schema.GroupVersionKind, target string) []ctrl.Request {
+func (r *reconciler) releasesUsing(
+	ctx context.Context, referrers []schema.GroupVersionKind, target string,
+) []ctrl.Request {
 	var requests []ctrl.Request
 	for i, kind := range referrers {
 		var found unstructured.UnstructuredList
 		found.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := r.flux.List(ctx, &found, client.MatchingFields{referenceIndex: target}, client.UnsafeDisableDeepCopy); err != nil {
+		err := r.flux.List(ctx, &found, client.MatchingFields{referenceIndex: target}, client.UnsafeDisableDeepCopy)
+		if err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "looking for what refers to an object", "object", target)
 		}
 		for _, item := range found.Items {
@@ -134,7 +138,10 @@ func refsAt(object *unstructured.Unstructured, path ...string) []objectRef {
 		fields, _ := item.(map[string]any)
 		text := func(key string) string { value, _ := fields[key].(string); return value }
 		if text("name") != "" {
-			refs = append(refs, objectRef{text("kind"), types.NamespacedName{Namespace: cmp.Or(text("namespace"), object.GetNamespace()), Name: text("name")}})
+			refs = append(refs, objectRef{
+				text("kind"),
+				types.NamespacedName{Namespace: cmp.Or(text("namespace"), object.GetNamespace()), Name: text("name")},
+			})
 		}
 	}
 	return refs

@@ -13,7 +13,8 @@ import (
 func BenchmarkNoRender(b *testing.B) {
 	source, release, _ := strings.Cut(string(testkit.Must(os.ReadFile(examples+"/sample/releases.yaml"))), "---\n")
 	for i := range 20 {
-		release += fmt.Sprintf("    component%d:\n      image: registry.example.com/shop:1.2.%[1]d\n      ports: [80, 443]\n", i)
+		release += fmt.Sprintf(
+			"    component%d:\n      image: registry.example.com/shop:1.2.%[1]d\n      ports: [80, 443]\n", i)
 	}
 	for _, count := range []int{1000, 3000, 10_000} {
 		var input strings.Builder

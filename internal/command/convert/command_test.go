@@ -43,9 +43,11 @@ func TestJSONKeys(t *testing.T) {
 	stdout, _, _ := testkit.Run(t, Command, "", "testdata/fleet/infra", "--no-render", "-o", "json")
 	var document map[string]any
 	testkit.Check(json.Unmarshal([]byte(stdout), &document))
-	testkit.Equal(t, "keys", []string{"argocdConfig", "files", "findings", "objects", "releases", "unfilled"}, jsontree.Keys(document))
+	testkit.Equal(t, "keys", []string{"argocdConfig", "files", "findings", "objects", "releases", "unfilled"},
+		jsontree.Keys(document))
 	release := jsontree.Get[map[string]any](document, "releases", "0")
-	testkit.Equal(t, "keys of a release", []string{"application", "findings", "name", "namespace"}, jsontree.Keys(release))
+	testkit.Equal(t, "keys of a release", []string{"application", "findings", "name", "namespace"},
+		jsontree.Keys(release))
 	testkit.Equal(t, "a blocked release", nil, release["application"])
 }
 
@@ -65,8 +67,10 @@ func TestOutDir(t *testing.T) {
 	t.Chdir(examples)
 	dir := filepath.Join(t.TempDir(), "new")
 	for range 2 {
-		_, stderr, status := testkit.Run(t, Command, "", "testdata/fleet", "--entry", "clusters/prod", "--charts", "sample/charts", "--offline",
-			"--adopt", "--out-dir", dir, "--git-url", "https://git.example.com/fleet.git", "--git-path", "argocd", "--root", "prod")
+		_, stderr, status := testkit.Run(t, Command, "", "testdata/fleet", "--entry", "clusters/prod", "--charts",
+			"sample/charts", "--offline",
+			"--adopt", "--out-dir", dir, "--git-url", "https://git.example.com/fleet.git", "--git-path", "argocd",
+			"--root", "prod")
 		testkit.Equal(t, stderr, 0, status)
 		// The plan shows the command, and its stamp follows from that.
 		_, afterStamp, _ := strings.Cut(contents(dir), "-->\n")
@@ -77,8 +81,11 @@ func TestOutDir(t *testing.T) {
 func TestCredentialsStayOutOfGit(t *testing.T) {
 	t.Chdir(examples)
 	dir := t.TempDir()
-	testkit.Run(t, Command, "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: flux-system}, stringData: {password: hunter2}}",
-		"testdata/fleet", "-", "--entry", "clusters/prod", "--no-render", "--write-credentials", "--git-url", "https://git.example.com/r", "--out-dir", dir)
+	testkit.Run(t, Command,
+		"{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: flux-system}, "+
+			"stringData: {password: hunter2}}",
+		"testdata/fleet", "-", "--entry", "clusters/prod", "--no-render", "--write-credentials", "--git-url",
+		"https://git.example.com/r", "--out-dir", dir)
 	ignored := strings.Split(string(testkit.Must(os.ReadFile(filepath.Join(dir, "repositories/.gitignore")))), "\n")[1]
 	testkit.Equal(t, "files with the password", 1, strings.Count(contents(dir), "hunter2"))
 	testkit.Check(os.Remove(filepath.Join(dir, "repositories", ignored)))
@@ -129,7 +136,8 @@ func TestOutDirInTheRepository(t *testing.T) {
 	testkit.Check(os.CopyFS(root, os.DirFS("testdata/fleet")))
 	for folder, applied := range map[string]bool{"argocd/prod": false, "clusters/prod/argocd": true} {
 		dir := filepath.Join(root, folder)
-		_, stderr, _ := testkit.Run(t, Command, "", root, "--entry", "clusters/prod", "--no-render", "--out-dir", dir, "--git-url", "https://git.example.com/r", "--root", "prod")
+		_, stderr, _ := testkit.Run(t, Command, "", root, "--entry", "clusters/prod", "--no-render", "--out-dir", dir,
+			"--git-url", "https://git.example.com/r", "--root", "prod")
 		testkit.Equal(t, stderr, applied, strings.Contains(stderr, "applied-by-flux"))
 		testkit.Equal(t, "the root's path", true, strings.Contains(contents(dir), "path: "+folder+"/applications\n"))
 	}

@@ -55,18 +55,22 @@ func (c *config) defineInput(flags *pflag.FlagSet) {
 	flags.StringVar(&c.entry, "entry", "", "folder of ROOT that the cluster is bootstrapped from")
 	flags.StringVarP(&c.read.Namespace, "namespace", "n", "", "namespace for objects that have none")
 	flags.Var(cli.Pairs(&c.read.Variables), "var", "value of a Flux variable, as `NAME=VALUE`")
-	flags.StringSliceVar(&c.convert.LiteralVariables, "literal", nil, "variable whose ${NAME} is meant as it stands; * is all")
+	flags.StringSliceVar(&c.convert.LiteralVariables, "literal", nil,
+		"variable whose ${NAME} is meant as it stands; * is all")
 	flags.Var(cli.Pairs(&c.read.Sources), "source", "local copy of a Flux source, as `NAME=FOLDER`")
 }
 
 func (c *config) defineRendering(flags *pflag.FlagSet) {
 	o := &c.convert
-	flags.BoolVar(&o.NoRender, "no-render", false, "fetch and render nothing; the Applications will not sync by themselves")
-	flags.StringVar(&o.ChartsDir, "charts", "", "folder of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
+	flags.BoolVar(&o.NoRender, "no-render", false,
+		"fetch and render nothing; the Applications will not sync by themselves")
+	flags.StringVar(&o.ChartsDir, "charts", "",
+		"folder of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
 	flags.BoolVar(&c.offline, "offline", false, "use local charts only")
 	flags.StringVar(&c.registryConfig, "registry-config", "", "docker config with registry logins (default: your own)")
 	flags.StringVar(&o.KubeVersion, "kube-version", "1.34.0", "Kubernetes version of the cluster")
-	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil, "further APIs of the cluster, as group/version[/Kind]")
+	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil,
+		"further APIs of the cluster, as group/version[/Kind]")
 	flags.BoolVar(&o.SkipClusterDrift, "skip-cluster-drift", false, "give no rules for fields that the cluster changes")
 	flags.IntVar(&o.Concurrency, "concurrency", 0, "releases to work on at once (default: twice the CPUs)")
 }
@@ -80,29 +84,39 @@ func (c *config) defineDestination(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Project, "project", "default", "AppProject of the Applications")
 	flags.StringVar(&o.DestinationServer, "dest-server", "", "URL of the destination cluster (default: Argo CD's own)")
 	flags.StringVar(&o.DestinationName, "dest-name", "", "name of the destination cluster")
-	flags.StringVar(&o.ClusterName, "cluster-name", "", "end each new Application's name with this, where clusters share an Argo CD")
-	flags.Var(cli.Pairs(&o.Clusters), "cluster", "Argo CD's name for the cluster behind a kubeConfig, as `NAMESPACE/SECRET=NAME`")
+	flags.StringVar(&o.ClusterName, "cluster-name", "",
+		"end each new Application's name with this, where clusters share an Argo CD")
+	flags.Var(cli.Pairs(&o.Clusters), "cluster",
+		"Argo CD's name for the cluster behind a kubeConfig, as `NAMESPACE/SECRET=NAME`")
 }
 
 func (c *config) defineApplications(flags *pflag.FlagSet) {
 	o := &c.convert
 	flags.StringVar((*string)(&o.Sync), "sync-policy", string(mapping.SyncAutomated), "automated or manual")
-	flags.BoolVar(&c.adopt, "adopt", false, "take over live objects safely: no automated sync and no finalizer until the cut-over ends")
+	flags.BoolVar(&c.adopt, "adopt", false,
+		"take over live objects safely: no automated sync and no finalizer until the cut-over ends")
 	flags.BoolVar(&o.NoPrune, "no-prune", false, "keep automated sync from deleting objects")
-	flags.BoolVar(&o.ServerSideApply, "server-side", false, "use server-side apply for releases whose spec and status do not say")
-	flags.BoolVar(&o.QualifyNames, "qualify-names", false, "start each new Application's name with its release's namespace")
-	flags.BoolVar(&o.PinVersions, "pin-versions", false, "replace a range, moving tag or branch by what runs or was rendered")
-	flags.BoolVar(&o.AllowSecretValues, "allow-secret-values", false, "write values from Secrets into Applications, as plain text")
+	flags.BoolVar(&o.ServerSideApply, "server-side", false,
+		"use server-side apply for releases whose spec and status do not say")
+	flags.BoolVar(&o.QualifyNames, "qualify-names", false,
+		"start each new Application's name with its release's namespace")
+	flags.BoolVar(&o.PinVersions, "pin-versions", false,
+		"replace a range, moving tag or branch by what runs or was rendered")
+	flags.BoolVar(&o.AllowSecretValues, "allow-secret-values", false,
+		"write values from Secrets into Applications, as plain text")
 	flags.BoolVar(&o.WriteCredentials, "write-credentials", false, "copy credentials into the repository Secrets")
-	flags.StringVar(&o.HarnessEnvironment, "harness-env", "", "label each Application with this Harness environment, and with a service")
+	flags.StringVar(&o.HarnessEnvironment, "harness-env", "",
+		"label each Application with this Harness environment, and with a service")
 }
 
 func (c *config) defineFolder(flags *pflag.FlagSet) {
 	o := &c.convert
 	flags.StringVar(&o.Dir, "out-dir", "", "write one file for each object, a kustomization and a plan to this folder")
-	flags.StringVar(&o.Git.URL, "git-url", "", "Git repository in which the output will live; allows Kustomize wrappers")
+	flags.StringVar(&o.Git.URL, "git-url", "",
+		"Git repository in which the output will live; allows Kustomize wrappers")
 	flags.StringVar(&o.Git.Revision, "git-revision", "HEAD", "its branch")
-	flags.StringVar(&o.Git.Path, "git-path", "", "its folder (default: where --out-dir is in its checkout, or else the top)")
+	flags.StringVar(&o.Git.Path, "git-path", "",
+		"its folder (default: where --out-dir is in its checkout, or else the top)")
 	flags.StringVar(&o.Root, "root", "", "add an app-of-apps Application of this `name`, under which sync waves work")
 }
 
@@ -141,7 +155,9 @@ func (c *config) complete(args []string, streams cli.Streams) error {
 // The plan goes into Git, so the values of variables are left out.
 func (c *config) commandLine(args []string) []string {
 	words := append([]string{"argobridge", "convert"}, args...)
-	pairs := map[string]map[string]string{"var": c.read.Variables, "source": c.read.Sources, "cluster": c.convert.Clusters}
+	pairs := map[string]map[string]string{
+		"var": c.read.Variables, "source": c.read.Sources, "cluster": c.convert.Clusters,
+	}
 	c.flags.VisitAll(func(flag *pflag.Flag) {
 		name := "--" + flag.Name
 		value := flag.Value.String()

@@ -34,8 +34,9 @@ deployed. It only reads. Its findings name fields, and never show a value.`,
 	{
 		name: "start", take: live.Cutover.Start,
 		short: "Fence each HelmRelease, and let Argo CD sync",
-		long: `Verify each release, stop Flux from acting on it, and sync its Application without pruning and without hooks.
-The Kustomizations keep running. Afterwards, remove the HelmReleases from Git as PLAN.md says.`,
+		long: `Verify each release, stop Flux from acting on it, and sync its Application without pruning
+and without hooks. The Kustomizations keep running.
+Afterwards, remove the HelmReleases from Git as PLAN.md says.`,
 	},
 	{
 		name: "finish", take: live.Cutover.Finish,
@@ -46,7 +47,8 @@ update the folder. It is refused while Flux could bring the HelmRelease back. Th
 	{
 		name: "undo", take: live.Cutover.Undo,
 		short: "Give each release back to Flux",
-		long:  "Delete each Application, and none of its objects, and lift the fence. It works at any point before finish.",
+		long: "Delete each Application, and none of its objects, and lift the fence. " +
+			"It works at any point before finish.",
 	},
 	{
 		name: "status", take: live.Cutover.Status,
@@ -91,19 +93,24 @@ func (s step) command() *cobra.Command {
 	command := &cobra.Command{Use: s.name + " OUT_DIR", Short: s.short, Long: s.long, RunE: cli.RunE(c.run)}
 	o := &c.cutover
 	cli.Group(command, "Releases", func(flags *pflag.FlagSet) {
-		flags.StringSliceVar(&o.Only, "only", nil, "take only this NAMESPACE, or this `NAMESPACE/NAME` of a release or a Kustomization")
-		flags.StringArrayVar(&o.Accept, "accept", nil, "go on in spite of this `difference`, as a refusal spells it, or of all with a CODE")
+		flags.StringSliceVar(&o.Only, "only", nil,
+			"take only this NAMESPACE, or this `NAMESPACE/NAME` of a release or a Kustomization")
+		flags.StringArrayVar(&o.Accept, "accept", nil,
+			"go on in spite of this `difference`, as a refusal spells it, or of all with a CODE")
 		flags.BoolVar(&o.DryRun, "dry-run", false, "list the changes, and make none")
 		flags.DurationVar(&o.Timeout, "timeout", 5*time.Minute, "longest wait for Flux or Argo CD, for each release")
 	})
 	cli.Group(command, "Clusters", func(flags *pflag.FlagSet) {
 		c.kube.Define(flags)
-		flags.StringVar(&c.remoteContext, "remote-context", "", "context of the cluster to which a release with a kubeConfig deploys")
+		flags.StringVar(&c.remoteContext, "remote-context", "",
+			"context of the cluster to which a release with a kubeConfig deploys")
 	})
 	cli.Group(command, "Charts", func(flags *pflag.FlagSet) {
-		flags.StringVar(&o.ChartsDir, "charts", "", "folder of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
+		flags.StringVar(&o.ChartsDir, "charts", "",
+			"folder of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
 		flags.BoolVar(&c.offline, "offline", false, "use local charts only")
-		flags.StringVar(&c.registryConfig, "registry-config", "", "docker config with registry logins (default: your own)")
+		flags.StringVar(&c.registryConfig, "registry-config", "",
+			"docker config with registry logins (default: your own)")
 	})
 	c.output.Define(command, "table", "json")
 	return command

@@ -52,14 +52,16 @@ The input is an export of Argo CD's namespace, or the output of convert.`,
 func (c *config) defineImport(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&c.mappings, "map", nil, "project mapping, as `ARGO_PROJECT=ORG/PROJECT`")
 	flags.StringSliceVar(&c.opts.Services, "existing-service", nil, "service that Harness has, as ID or ORG/PROJECT/ID")
-	flags.StringSliceVar(&c.opts.Environments, "existing-env", nil, "environment that Harness has, as ID or ORG/PROJECT/ID")
+	flags.StringSliceVar(&c.opts.Environments, "existing-env", nil,
+		"environment that Harness has, as ID or ORG/PROJECT/ID")
 	flags.BoolVar(&c.fix, "fix", false, "print the manifests with their labels repaired, in place of the plan")
 }
 
 func (c *config) defineAgent(flags *pflag.FlagSet) {
 	agent := &c.opts.Agent
 	flags.StringVar(&c.scope, "agent-scope", "account", "account, ORG or ORG/PROJECT")
-	flags.BoolVar(&c.existing, "existing-argocd", true, "the agent is added to an existing Argo CD; false for Harness's own")
+	flags.BoolVar(&c.existing, "existing-argocd", true,
+		"the agent is added to an existing Argo CD; false for Harness's own")
 	flags.StringVar(&agent.Namespace, "argo-namespace", "", "Argo CD's namespace (default: that of the AppProjects)")
 	flags.StringVar(&agent.Version, "agent-version", "", "version of the agent, to check against --argo-version")
 	flags.StringVar(&agent.ArgoVersion, "argo-version", "", "version of Argo CD")

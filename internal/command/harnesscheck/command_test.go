@@ -22,7 +22,8 @@ func TestDocsShowRealOutput(t *testing.T) {
 
 func TestProgram(t *testing.T) {
 	t.Chdir(examples)
-	const converted = `{"releases": [{"application": null}, {"application": {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "from-json"}}}]}`
+	const converted = `{"releases": [{"application": null}, {"application": {"apiVersion": "argoproj.io/v1alpha1", ` +
+		`"kind": "Application", "metadata": {"name": "from-json"}}}]}`
 	for args, want := range map[string]struct {
 		text   string
 		status int
@@ -33,7 +34,9 @@ func TestProgram(t *testing.T) {
 		export + "--fix --high-availability":   {"Service", 0},
 		export + "--fix --redis-svc x":         {"ERROR    agent-degraded", 1},
 		export + "--fix --agent-scope other/x": {"outside-scope", 1},
-		"-":                                    {"from-json", 0}, "- --map x": {"ARGO_PROJECT=ORG/PROJECT", 2}, "": {"give a file", 2},
+		"-":                                    {"from-json", 0},
+		"- --map x":                            {"ARGO_PROJECT=ORG/PROJECT", 2},
+		"":                                     {"give a file", 2},
 	} {
 		stdout, stderr, status := testkit.Run(t, Command, converted, strings.Fields(args)...)
 		if status != want.status || !strings.Contains(stdout+stderr, want.text) {

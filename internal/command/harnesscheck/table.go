@@ -16,7 +16,9 @@ func writeTable(w io.Writer, plan harness.Plan) error {
 		if e.Org == "" {
 			e.HarnessName = "(not imported)"
 		}
-		rows = append(rows, []string{e.Kind, e.Name, e.ArgoProject, strings.Trim(e.Org+"/"+e.Project, "/"), e.HarnessName})
+		rows = append(rows, []string{
+			e.Kind, e.Name, e.ArgoProject, strings.Trim(e.Org+"/"+e.Project, "/"), e.HarnessName,
+		})
 	}
 	addLinks := func(kind string, links []harness.Link) {
 		for _, link := range links {

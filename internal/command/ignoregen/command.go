@@ -57,9 +57,11 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.StringVar(&o.ReleaseName, "release-name", "release-name", "name of the release")
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", "destination namespace; without it, rules name none")
 	flags.StringVar(&o.KubeVersion, "kube-version", "1.34.0", "Kubernetes version of the cluster")
-	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil, "further APIs of the cluster, as group/version[/Kind]")
+	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil,
+		"further APIs of the cluster, as group/version[/Kind]")
 	flags.BoolVar(&o.SkipCRDs, "skip-crds", false, "leave out the chart's crds/ folder")
-	flags.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "accept values that break the chart's schema")
+	flags.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false,
+		"accept values that break the chart's schema")
 	flags.BoolVar(&o.SkipClusterDrift, "skip-cluster-drift", false, "give no rules for fields that the cluster changes")
 	flags.BoolVar(&c.manifests, "manifests", false, "compare files of rendered manifests")
 }
@@ -93,7 +95,9 @@ func (c *config) analyse(ctx context.Context, args []string, streams cli.Streams
 	return fromChart(ctx, args[0], c.source, c.opts)
 }
 
-func fromChart(ctx context.Context, name string, flags sourceFlags, opts ignoregen.ChartOptions) (*ignoregen.Result, error) {
+func fromChart(
+	ctx context.Context, name string, flags sourceFlags, opts ignoregen.ChartOptions,
+) (*ignoregen.Result, error) {
 	source, err := flags.source(name)
 	if err != nil {
 		return nil, err
@@ -109,9 +113,12 @@ func fromChart(ctx context.Context, name string, flags sourceFlags, opts ignoreg
 	return result, nil
 }
 
-func fromManifests(ctx context.Context, files []string, streams cli.Streams, opts ignoregen.ChartOptions) (*ignoregen.Result, error) {
+func fromManifests(
+	ctx context.Context, files []string, streams cli.Streams, opts ignoregen.ChartOptions,
+) (*ignoregen.Result, error) {
 	if len(files) == 1 {
-		fmt.Fprintln(streams.Err, "One render shows only what the cluster changes. Give a second to find what the tool generates.")
+		fmt.Fprintln(streams.Err,
+			"One render shows only what the cluster changes. Give a second to find what the tool generates.")
 	}
 	renders := make([][]byte, len(files))
 	for i, name := range files {

@@ -42,7 +42,8 @@ The input is the output of kubectl get -o yaml: files, folders or - for standard
 	}
 	cli.Group(command, "Filters", func(flags *pflag.FlagSet) {
 		flags.StringSliceVar(&c.states, "health", nil, "show only these states, such as Degraded,Progressing")
-		flags.StringSliceVar(&c.filter.Sync, "sync", nil, "show only Applications that are Synced, OutOfSync or Unknown")
+		flags.StringSliceVar(&c.filter.Sync, "sync", nil,
+			"show only Applications that are Synced, OutOfSync or Unknown")
 		flags.StringArrayVarP(&c.filter.Labels, "label", "l", nil,
 			"show only objects with this key:value, or with this term in a label")
 	})

@@ -14,17 +14,24 @@ const cluster = "../../../examples/status/testdata/cluster.yaml"
 
 func TestDocsShowRealOutput(t *testing.T) {
 	stdout, stderr, status := testkit.Run(t, Command, "", cluster)
-	if status != 0 || !strings.Contains(string(testkit.Must(os.ReadFile("../../../docs/health.md"))), stdout) || !strings.Contains(stderr, "shared-ownership") {
+	if status != 0 || !strings.Contains(string(testkit.Must(os.ReadFile("../../../docs/health.md"))), stdout) ||
+		!strings.Contains(stderr, "shared-ownership") {
 		t.Errorf("status %d, and docs/health.md lacks:\n%s%s", status, stdout, stderr)
 	}
 }
 
 func TestFlags(t *testing.T) {
-	const config = "{apiVersion: v1, kind: ConfigMap, data: {resource.customizations.health.ConfigMap: 'return {status = \"Degraded\"}'}}"
+	const config = "{apiVersion: v1, kind: ConfigMap, " +
+		"data: {resource.customizations.health.ConfigMap: 'return {status = \"Degraded\"}'}}"
 	for args, want := range map[string]string{
-		"--health healthy,progressing": "Application Deployment Certificate", "--sync synced": "Application", "-l PROD": "Application",
-		"-l helm.toolkit.fluxcd.io/name:shop": "Deployment", "-l harness.io/envRef:prod": "", "-l harness.io/envRef=production": "Application", "--health Unknown": "",
-		"--health Degraded --argocd-cm -": "ConfigMap", "--health Healthy --kstatus": "Certificate ConfigMap",
+		"--health healthy,progressing":        "Application Deployment Certificate",
+		"--sync synced":                       "Application",
+		"-l PROD":                             "Application",
+		"-l helm.toolkit.fluxcd.io/name:shop": "Deployment",
+		"-l harness.io/envRef:prod":           "",
+		"-l harness.io/envRef=production":     "Application",
+		"--health Unknown":                    "",
+		"--health Degraded --argocd-cm -":     "ConfigMap", "--health Healthy --kstatus": "Certificate ConfigMap",
 	} {
 		stdout, _, _ := testkit.Run(t, Command, config, strings.Fields(cluster+" -o json "+args)...)
 		var got report
@@ -36,7 +43,9 @@ func TestFlags(t *testing.T) {
 		testkit.Equal(t, args, strings.Fields(want), kinds)
 		testkit.Equal(t, args+": total", len(kinds), got.Summary.Total)
 	}
-	for args, want := range map[string]int{"": 2, "gone": 2, "- --health fine": 2, "- --tracking-method x": 2, "- --argocd-cm command.go": 2, "-": 1} {
+	for args, want := range map[string]int{
+		"": 2, "gone": 2, "- --health fine": 2, "- --tracking-method x": 2, "- --argocd-cm command.go": 2, "-": 1,
+	} {
 		_, _, status := testkit.Run(t, Command, "a: [", strings.Fields(args)...)
 		testkit.Equal(t, args, want, status)
 	}

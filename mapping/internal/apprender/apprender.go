@@ -109,7 +109,9 @@ func WrapperRequest(application *argov1.Application, files fs.FS, argo *argocd.I
 	}
 	request := charts.Request{
 		// Kustomize does not get Argo CD's logins.
-		Source:      fetch.Source{Kind: fetch.HelmRepository, URL: chart.Repo, Chart: chart.Name, Version: chart.Version},
+		Source: fetch.Source{
+			Kind: fetch.HelmRepository, URL: chart.Repo, Chart: chart.Name, Version: chart.Version,
+		},
 		Values:      values,
 		ReleaseName: chart.ReleaseName,
 		Namespace:   chart.Namespace,

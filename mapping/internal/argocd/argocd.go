@@ -85,7 +85,9 @@ func (in *Installation) Project(name string) *argov1.AppProject {
 		}
 	}
 	for _, cluster := range in.clustersOf(name) {
-		spec.Destinations = append(spec.Destinations, argov1.ApplicationDestination{Server: cluster.Server, Namespace: "*"})
+		spec.Destinations = append(spec.Destinations, argov1.ApplicationDestination{
+			Server: cluster.Server, Namespace: "*",
+		})
 	}
 	return project
 }
@@ -105,7 +107,8 @@ func (in *Installation) globalProjects(project *argov1.AppProject) []argov1.AppP
 		LabelSelector metav1.LabelSelector `json:"labelSelector"`
 	}
 	// Argo CD too goes on without global projects if the setting is malformed.
-	if data, err := yaml.YAMLToJSON([]byte(in.Config["globalProjects"])); err != nil || json.Unmarshal(data, &settings) != nil {
+	if data, err := yaml.YAMLToJSON([]byte(in.Config["globalProjects"])); err != nil ||
+		json.Unmarshal(data, &settings) != nil {
 		return nil
 	}
 	var specs []argov1.AppProjectSpec

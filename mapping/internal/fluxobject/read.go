@@ -45,7 +45,9 @@ func (r *Reader) Use(object Object, field string) bool {
 // effectOfOrigin grades a finding about how an object was read. An error means that the object is not
 // what Flux has. A reader that was written before findings had effects gives only the code.
 func effectOfOrigin(f finding.Finding) finding.Effect {
-	doubts := []string{finding.DefaultNamespace, finding.UnresolvedVariable, finding.SuspendedParent, finding.RemoteBase}
+	doubts := []string{
+		finding.DefaultNamespace, finding.UnresolvedVariable, finding.SuspendedParent, finding.RemoteBase,
+	}
 	switch {
 	case f.Severity == finding.Error:
 		return finding.Blocks
@@ -94,7 +96,8 @@ func (r *Reader) decode(object Object, raw map[string]any, spec any) bool {
 		r.Findings.Block(finding.InvalidInput, object.At("/spec/"+strings.ReplaceAll(wrongType.Field, ".", "/")),
 			"The field has the wrong type: Flux reads it as %s. Quote a value that is meant as text.", wrongType.Type)
 	} else if err != nil {
-		r.Findings.Block(finding.InvalidInput, object.At("/spec"), "Flux would refuse this spec: a field has the wrong form.")
+		r.Findings.Block(finding.InvalidInput, object.At("/spec"),
+			"Flux would refuse this spec: a field has the wrong form.")
 	}
 	return err == nil
 }

@@ -56,7 +56,8 @@ func (f Folder) Entries() ([]Entry, error) {
 		}
 		entry.Record, entry.Problem = ReadRecord(f.Root.FS(), strings.TrimSuffix(path.Base(name), ".yaml"))
 		if r := entry.Record; r != nil && (r.Key() != link || r.Application != entry.Application.Name) {
-			entry.Record, entry.Problem = nil, fmt.Errorf("%s is no longer the Application that was written there", name)
+			entry.Record, entry.Problem = nil, fmt.Errorf("%s is no longer the Application that was written there",
+				name)
 		}
 		entries = append(entries, entry)
 	}
@@ -146,7 +147,8 @@ func (f Folder) givePowers(name string, powers Powers) error {
 		content, err = yamlstream.Marshal(desired)
 		content = Stamped(name, content)
 	} else {
-		content, err = setFields(present, desired, "/metadata/finalizers", "/spec/syncPolicy/automated", "/spec/syncPolicy/syncOptions")
+		content, err = setFields(present, desired, "/metadata/finalizers", "/spec/syncPolicy/automated",
+			"/spec/syncPolicy/syncOptions")
 	}
 	if err != nil || bytes.Equal(content, present) {
 		return err

@@ -128,7 +128,8 @@ func ReadRecord(files fs.FS, application string) (*Record, error) {
 		return nil, err
 	}
 	if record.Format < 1 || record.Format > Format {
-		return nil, fmt.Errorf("%s has the format %d, and this release of argobridge reads up to %d", name, record.Format, Format)
+		return nil, fmt.Errorf("%s has the format %d, and this release of argobridge reads up to %d", name,
+			record.Format, Format)
 	}
 	return &record, nil
 }

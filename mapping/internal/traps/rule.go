@@ -25,7 +25,9 @@ var (
 func (c *applicationCheck) checkRule(at string, rule argov1.ResourceIgnoreDifferences) {
 	invalid := func(field, message string) { c.findings.Fail(finding.InvalidRule, c.at(field), "%s", message) }
 	if rule.Group == "core" || versionInGroup.MatchString(rule.Group) {
-		invalid(at+"/group", "The rule matches nothing. Give the API group without a version, and none at all for core kinds such as Secret.")
+		invalid(at+"/group",
+			"The rule matches nothing. Give the API group without a version, "+
+				"and none at all for core kinds such as Secret.")
 	}
 	if rule.Kind == "" {
 		invalid(at+"/kind", "The rule matches nothing. Give a kind, or * for all.")
@@ -39,7 +41,8 @@ func (c *applicationCheck) checkRule(at string, rule argov1.ResourceIgnoreDiffer
 	for i, pointer := range rule.JSONPointers {
 		switch field := jsontree.Index(at+"/jsonPointers", i); {
 		case !strings.HasPrefix(pointer, "/") || badEscape.MatchString(pointer):
-			invalid(field, "This is no JSON pointer. Start it with /, and write ~1 for a slash and ~0 for a tilde in a key.")
+			invalid(field,
+				"This is no JSON pointer. Start it with /, and write ~1 for a slash and ~0 for a tilde in a key.")
 		case bracketIndex.MatchString(pointer) || slices.Contains(jsontree.Split(pointer), "*"):
 			invalid(field, "A JSON pointer has no brackets or wildcards. Write /0 for [0], or use a jq expression.")
 		case hasUnescapedKey(pointer):
@@ -76,7 +79,10 @@ func jqProblem(expression string) string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	sample := map[string]any{"metadata": map[string]any{"labels": map[string]any{"a": ""}, "annotations": map[string]any{"a": ""}}, "data": map[string]any{"a": ""}}
+	sample := map[string]any{
+		"metadata": map[string]any{"labels": map[string]any{"a": ""}, "annotations": map[string]any{"a": ""}},
+		"data":     map[string]any{"a": ""},
+	}
 	output, _ := code.RunWithContext(ctx, sample).Next()
 	if err, failed := output.(error); failed && (ctx.Err() != nil || strings.Contains(err.Error(), "invalid path")) {
 		return "yields values, not paths, or does not end"
@@ -92,7 +98,8 @@ func (c *applicationCheck) checkStringData(field string, rule argov1.ResourceIgn
 		return
 	}
 	names := func(rule argov1.ResourceIgnoreDifferences, namespace, name string) bool {
-		return (rule.Kind == "Secret" || rule.Kind == "*") && (rule.Name == "" || rule.Name == name) && (rule.Namespace == "" || rule.Namespace == namespace)
+		return (rule.Kind == "Secret" || rule.Kind == "*") && (rule.Name == "" || rule.Name == name) &&
+			(rule.Namespace == "" || rule.Namespace == namespace)
 	}
 	for _, secret := range c.others {
 		namespace, name := cmp.Or(secret.GetNamespace(), c.spec.Destination.Namespace), secret.GetName()
@@ -102,12 +109,16 @@ func (c *applicationCheck) checkStringData(field string, rule argov1.ResourceIgn
 		for _, key := range jsontree.Keys(jsontree.Get[map[string]any](secret.Object, "stringData")) {
 			other := jsontree.Child(otherForm, key)
 			covered := slices.ContainsFunc(c.spec.IgnoreDifferences, func(r argov1.ResourceIgnoreDifferences) bool {
-				return names(r, namespace, name) && (slices.Contains(r.JSONPointers, other) || slices.Contains(r.JSONPointers, otherForm) ||
-					slices.ContainsFunc(r.JQPathExpressions, func(e string) bool { return strings.Contains(e, "."+otherForm[1:]) }))
+				return names(r, namespace, name) &&
+					(slices.Contains(r.JSONPointers, other) || slices.Contains(r.JSONPointers, otherForm) ||
+						slices.ContainsFunc(r.JQPathExpressions, func(e string) bool {
+							return strings.Contains(e, "."+otherForm[1:])
+						}))
 			})
 			if (len(keys) == 1 || keys[1] == key) && !covered {
 				c.findings.Fail(finding.InvalidRule, c.at(field),
-					"Secret %s has this key in stringData, so the rule needs %s too. With /data alone a sync regenerates the key; "+
+					"Secret %s has this key in stringData, so the rule needs %s too. "+
+						"With /data alone a sync regenerates the key; "+
 						"with /stringData alone the Application stays OutOfSync.", name, other)
 			}
 		}

@@ -45,7 +45,10 @@ type applicationCheck struct {
 }
 
 func (c *applicationCheck) at(field string) report.Place {
-	return report.Place{Object: finding.Object{Kind: "Application", Namespace: c.object.GetNamespace(), Name: c.object.GetName()}, Field: field}
+	return report.Place{
+		Object: finding.Object{Kind: "Application", Namespace: c.object.GetNamespace(), Name: c.object.GetName()},
+		Field:  field,
+	}
 }
 
 var pathSeparator = regexp.MustCompile(`\]?[.\[]|\]$`)
@@ -65,7 +68,8 @@ func (c *applicationCheck) decode() bool {
 		if wrongType := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrongType) {
 			field = specPointer(wrongType.Field)
 		}
-		c.findings.Fail(finding.InvalidInput, c.at(field), "The field has the wrong type, so the API server will refuse the Application.")
+		c.findings.Fail(finding.InvalidInput, c.at(field),
+			"The field has the wrong type, so the API server will refuse the Application.")
 	}
 	for _, problem := range unknown {
 		if field := strictjson.FieldError(nil); errors.As(problem, &field) {
@@ -73,7 +77,8 @@ func (c *applicationCheck) decode() bool {
 			if strings.Contains(strings.ToLower(field.FieldPath()), "wave") {
 				hint = "A sync wave is the annotation " + policy.WaveAnnotation + "."
 			}
-			c.findings.Warn(finding.UnknownField, c.at(specPointer(field.FieldPath())), "Argo CD 3.3 has no such field, and drops it. %s", hint)
+			c.findings.Warn(finding.UnknownField, c.at(specPointer(field.FieldPath())),
+				"Argo CD 3.3 has no such field, and drops it. %s", hint)
 		}
 	}
 	return err == nil
@@ -81,7 +86,8 @@ func (c *applicationCheck) decode() bool {
 
 func (c *applicationCheck) checkDestination() {
 	if d := c.spec.Destination; (d.Server == "") == (d.Name == "") {
-		c.findings.Fail(finding.InvalidDestination, c.at("/spec/destination"), "Argo CD needs either server or name, and refuses both or neither.")
+		c.findings.Fail(finding.InvalidDestination, c.at("/spec/destination"),
+			"Argo CD needs either server or name, and refuses both or neither.")
 	}
 }
 
@@ -92,7 +98,8 @@ func (c *applicationCheck) checkSyncOptions() {
 	}
 	if len(c.spec.IgnoreDifferences) > 0 && !options.HasOption(policy.RespectIgnoreDifferences) {
 		c.findings.Warn(finding.RulesNotRespected, c.at("/spec/syncPolicy/syncOptions"),
-			"The rules hide differences, but a sync still overwrites those fields, passwords too. Add %s.", policy.RespectIgnoreDifferences)
+			"The rules hide differences, but a sync still overwrites those fields, passwords too. Add %s.",
+			policy.RespectIgnoreDifferences)
 	}
 	if options.HasOption(policy.Replace) && options.HasOption(policy.ServerSideApply) {
 		c.findings.Warn(finding.ConflictingOptions, c.at("/spec/syncPolicy/syncOptions"),
@@ -104,7 +111,8 @@ func (c *applicationCheck) checkRoot() {
 	i := slices.IndexFunc(c.object.GetFinalizers(), policy.IsCascading)
 	if i >= 0 && c.managesApplications() {
 		c.findings.Warn(finding.CascadingRoot, c.at(jsontree.Index("/metadata/finalizers", i)),
-			"This looks like an app-of-apps root. Deleting it deletes every child Application, and their workloads with them. Remove the finalizer.")
+			"This looks like an app-of-apps root. "+
+				"Deleting it deletes every child Application, and their workloads with them. Remove the finalizer.")
 	}
 }
 
@@ -112,14 +120,16 @@ func (c *applicationCheck) managesApplications() bool {
 	for _, other := range c.others {
 		for _, method := range []tracking.Method{tracking.Annotation, tracking.Label} {
 			parent, _ := tracking.Config{Method: method}.Read(other)
-			if other.GetKind() == "Application" && other.GetName() != c.object.GetName() && parent.Name == c.object.GetName() {
+			if other.GetKind() == "Application" && other.GetName() != c.object.GetName() &&
+				parent.Name == c.object.GetName() {
 				return true
 			}
 		}
 	}
 	if resources := jsontree.Get[[]any](c.object.Object, "status", "resources"); len(resources) > 0 {
 		return slices.ContainsFunc(resources, func(resource any) bool {
-			return jsontree.Get[string](resource, "group") == "argoproj.io" && strings.HasPrefix(jsontree.Get[string](resource, "kind"), "Application")
+			return jsontree.Get[string](resource, "group") == "argoproj.io" &&
+				strings.HasPrefix(jsontree.Get[string](resource, "kind"), "Application")
 		})
 	}
 	// With no status, all there is to go by is a folder that is applied to Argo CD's own namespace.

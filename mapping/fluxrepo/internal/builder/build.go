@@ -39,7 +39,8 @@ type Build struct {
 	Findings, Doubts report.List
 	// Failure is why there are no objects. It quotes no content.
 	Failure error
-	// ListedIn has, for each file that is a resource, the kustomization file that names it. Both are as the user sees them.
+	// ListedIn has, for each file that is a resource, the kustomization file that names it.
+	// Both are as the user sees them.
 	ListedIn map[string]string
 	// Kustomizations are the kustomization files that were read, as the user sees them.
 	Kustomizations map[string]bool

@@ -117,12 +117,14 @@ func (b *Build) dropRemote(name, entry string, changesOthers bool) bool {
 	shown, at := loginOrQuery.ReplaceAllString(entry, "$1"), report.File(b.shown(name), 0)
 	if !changesOthers {
 		b.Findings.Warn(finding.RemoteBase, at,
-			"%s is remote and is not read, so what it holds is missing here. Copy it into the repository to include it.", shown)
+			"%s is remote and is not read, so what it holds is missing here. "+
+				"Copy it into the repository to include it.", shown)
 		return true
 	}
 	for _, list := range []*report.List{&b.Findings, &b.Doubts} {
 		list.Hold(finding.RemoteBase, at,
-			"%s is remote and is not read, and it may change the objects beside it. Copy it into the repository.", shown)
+			"%s is remote and is not read, and it may change the objects beside it. Copy it into the repository.",
+			shown)
 	}
 	return true
 }

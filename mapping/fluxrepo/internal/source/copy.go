@@ -59,10 +59,11 @@ func (t *Tree) CopyFrom(source *Tree, rule any) error {
 func isExcluded(name, base string, patterns []any) bool {
 	return slices.ContainsFunc(patterns, func(item any) bool {
 		pattern, _ := item.(string)
-		return slices.ContainsFunc([]string{name, strings.TrimPrefix(name, base+"/"), path.Base(name)}, func(form string) bool {
-			matches, _ := doublestar.Match(pattern, form) // a malformed pattern matches nothing
-			return matches
-		})
+		return slices.ContainsFunc([]string{name, strings.TrimPrefix(name, base+"/"), path.Base(name)},
+			func(form string) bool {
+				matches, _ := doublestar.Match(pattern, form) // a malformed pattern matches nothing
+				return matches
+			})
 	})
 }
 
