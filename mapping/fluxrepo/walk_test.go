@@ -184,6 +184,10 @@ func TestWalk(t *testing.T) {
 			files: files{"a/web.yaml": web, "a/bad.yaml": "a: [hunter2"},
 			want:  "flux-system/web [] | [!build-failed !invalid-input]",
 		},
+		"one object in two files": {
+			entry: kustomization("a", ""), files: files{"a/one.yaml": web, "a/two.yaml": web + release("db", "")},
+			want: "flux-system/web []; flux-system/db [] | [duplicate-object]",
+		},
 		"a foreign source": {
 			entry: kustomization("a", "") + kustomization("far", "sourceRef: {kind: GitRepository, name: other}"),
 			files: files{"a/.keep": "", "far/web.yaml": web},

@@ -50,6 +50,8 @@ type Build struct {
 	cancelled func() error
 	// topFile is the kustomization file in spec.path, which need not exist.
 	topFile string
+	// repeats has, for a file, the documents that a file before it in its kustomization has too.
+	repeats map[string][]source.Fingerprint
 	// tolerant lets patches miss, after the resources that they are for were left out.
 	tolerant bool
 }
@@ -68,7 +70,8 @@ type Object struct {
 // Run builds a Kustomization from the files of its source. It gives up once cancelled returns an error.
 func Run(tree *source.Tree, spec Spec, cancelled func() error) *Build {
 	b := &Build{
-		tree: tree, spec: spec, cancelled: cancelled, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
+		repeats: map[string][]source.Fingerprint{},
+		tree:    tree, spec: spec, cancelled: cancelled, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
 	}
 	dir := source.Clean(spec.Path)
 	if !tree.Folders[dir] {

@@ -30,6 +30,7 @@ func (b *Build) confine(k *types.Kustomization, name string) error {
 	k.Resources = slices.DeleteFunc(k.Resources, func(entry string) bool {
 		return b.dropRemote(name, entry, false) || b.dropBroken(name, entry)
 	})
+	b.noteRepeats(name, k.Resources)
 	changesOthers := func(entry string) bool { return b.dropRemote(name, entry, true) }
 	plugins := []*[]string{&k.Components, &k.Crds, &k.Configurations, &k.Generators, &k.Transformers, &k.Validators}
 	for _, list := range plugins {

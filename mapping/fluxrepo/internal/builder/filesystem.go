@@ -82,5 +82,5 @@ func (b buildFS) ReadFile(name string) ([]byte, error) {
 	if loadsURL(text) {
 		return nil, errors.New(name + " configures a plugin that loads a URL")
 	}
-	return []byte(text), err
+	return []byte(b.withoutRepeats(name, text)), err
 }

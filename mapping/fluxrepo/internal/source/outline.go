@@ -1,6 +1,7 @@
 package source
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,16 @@ import (
 // Outline lists the objects that a file declares, without their content.
 type Outline struct {
 	Declarations []Declaration
+	// Documents has the fingerprint of each document that declares something.
+	Documents []Fingerprint
+}
+
+// Fingerprint is the same for two documents that have the same text.
+type Fingerprint [sha256.Size]byte
+
+// FingerprintOf returns that of a document.
+func FingerprintOf(chunk yamlstream.Chunk) Fingerprint {
+	return sha256.Sum256([]byte(strings.TrimSpace(chunk.Text)))
 }
 
 // Declaration is one object as a file has it, before kustomize has changed its name or namespace.
@@ -33,10 +44,14 @@ func outline(read func() (string, error)) (*Outline, error) {
 		if err != nil {
 			return nil, err
 		}
+		before := len(o.Declarations)
 		for _, document := range documents {
 			if !o.add(document) {
 				return nil, fmt.Errorf("line %d: the document has no kind or no name", chunk.Line)
 			}
+		}
+		if len(o.Declarations) > before {
+			o.Documents = append(o.Documents, FingerprintOf(chunk))
 		}
 	}
 	return &o, nil
