@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/argobridge/argobridge/internal/testkit"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -137,4 +139,31 @@ func ExampleRelease_Adopted() {
 func ExampleOptions_Validate() {
 	fmt.Println(mapping.Options{DestinationName: "prod", DestinationServer: "https://prod.example.com"}.Validate())
 	// Output: give the destination's server or its name, not both
+}
+
+// oldReader is an OriginGetter that was written before findings had effects.
+type oldReader struct {
+	mapping.Getter
+	finding mapping.Finding
+}
+
+func (r oldReader) Origin(*unstructured.Unstructured) mapping.Origin {
+	return mapping.Origin{Findings: []mapping.Finding{r.finding}}
+}
+
+func TestOriginFindingWithoutAnEffect(t *testing.T) {
+	input := read(release("web", fromRepository) + repository)
+	for want, f := range map[string]mapping.Finding{
+		"blocked":   {Code: "mine", Severity: finding.Error},
+		"held":      {Code: finding.SuspendedParent, Severity: finding.Warning},
+		"automated": {Code: "mine", Severity: finding.Warning},
+	} {
+		r := testkit.Must(mapping.Project(t.Context(), input.HelmReleases[0], oldReader{input.Objects, f},
+			mapping.Options{}))
+		r.Attach(mapping.Rendered{})
+		testkit.Equal(t, want+": blocked", want == "blocked", r.Application == nil)
+		if r.Application != nil {
+			testkit.Equal(t, want, want == "automated", r.Application.Spec.SyncPolicy.IsAutomatedSyncEnabled())
+		}
+	}
 }
