@@ -67,9 +67,10 @@ func (w *walker) otherEntries() []string {
 	top, _, _ := strings.Cut(w.entry, "/")
 	for _, file := range hints.withKustomizations {
 		folders := strings.Split(path.Dir(file), "/")
-		isBeside := len(folders) >= depth && (depth == 1 || folders[0] == top)
-		if isBeside && !used[file] {
-			hints.entries[path.Join(folders[:depth]...)] = true
+		dir := path.Join(folders[:min(depth, len(folders))]...)
+		isAbove := dir == "." || strings.HasPrefix(w.entry+"/", dir+"/")
+		if !used[file] && !isAbove && (depth == 1 || folders[0] == top) {
+			hints.entries[dir] = true
 		}
 	}
 	delete(hints.entries, w.entry)
@@ -91,17 +92,51 @@ func (s *Set) usedFiles() map[string]bool {
 	return used
 }
 
+// sharing says which files the repository's other entries use.
+type sharing struct {
+	ownEntry string
+	usedBy   map[string][]string
+	// incomplete are the entries that could not be walked whole. They may use any file outside our own entry.
+	incomplete []string
+}
+
+func (s *sharing) usersOf(file string) []string {
+	if s == nil {
+		return nil
+	}
+	users := slices.Clone(s.usedBy[file])
+	if !strings.HasPrefix(file, s.ownEntry+"/") {
+		users = append(users, s.incomplete...)
+	}
+	slices.Sort(users)
+	return slices.Compact(users)
+}
+
 // findSharedFiles walks the other entries, and notes which files each of them uses.
 func (w *walker) findSharedFiles() {
-	w.set.usedBy = map[string][]string{}
+	found := &sharing{ownEntry: w.entry, usedBy: map[string][]string{}}
 	for _, entry := range w.otherEntries() {
-		// This cluster's variables may be part of a path, and are the best guess for another's.
-		other := newWalker(w.ctx, w.sources, entry, Options{Sources: w.opts.Sources, Variables: w.opts.Variables})
+		// This cluster's variables say nothing about another's, so they are left out.
+		other := newWalker(w.ctx, w.sources, entry, Options{Sources: w.opts.Sources})
 		if other.walk(nil) != nil {
 			return // The context has ended, which the caller sees too.
 		}
 		for file := range other.set.usedFiles() {
-			w.set.usedBy[file] = append(w.set.usedBy[file], entry)
+			found.usedBy[file] = append(found.usedBy[file], entry)
+		}
+		if slices.ContainsFunc(other.set.walked, other.mayUseUnknownFiles) {
+			found.incomplete = append(found.incomplete, entry)
 		}
 	}
+	w.set.sharing = found
+}
+
+// mayUseUnknownFiles reports whether a Kustomization could not be built, and may be one of this repository.
+func (w *walker) mayUseUnknownFiles(k *kustomization) bool {
+	if k.build != nil {
+		return k.build.Failure != nil
+	}
+	// Its source is not known to be this repository, but may be an artifact that is made from it.
+	dir := source.Clean(k.spec.Path)
+	return dir != "." && w.sources.own("").Folders[dir] || markerPattern.MatchString(dir)
 }

@@ -1,7 +1,6 @@
 package fluxrepo
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,13 +9,14 @@ import (
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // Removal says how to make Flux stop applying one object to one cluster, and nothing else.
 type Removal struct {
 	// Kustomization is the one that applies the object. It is zero if that is not known.
 	Kustomization types.NamespacedName
-	// SharedWith lists the repository's other entries that use the object's file.
+	// SharedWith lists the repository's other entries that use the object's file, or may.
 	// It is known only after a walk with [Options].FindOtherEntries.
 	SharedWith []string
 	// File is the file to change, from the repository's top, and Instruction says how.
@@ -31,33 +31,41 @@ type Removal struct {
 func (s *Set) Removal(object *unstructured.Unstructured) Removal {
 	e := s.entries[keyOf(object)]
 	if e == nil || e.origin.File == "" || e.object.GetUID() != "" {
-		return Removal{Instruction: "Remove it from the files that Flux applies."}
+		return Removal{Instruction: "Remove it from the files that Flux applies." + notSearched}
 	}
-	removal := Removal{File: e.origin.File, SharedWith: s.usedBy[e.origin.File]}
+	removal := Removal{File: e.origin.File, SharedWith: s.sharing.usersOf(e.origin.File)}
 	if e.parent == nil {
-		removal.Instruction = "Remove the " + e.key().Kind + onLine(e) + ", and any patch for it."
+		removal.Instruction = "Remove " + asDeclared(e) + ", and any patch for it." + notSearched
 		return removal
 	}
 	removal.Kustomization = e.parent.key.namespacedName()
 	if len(removal.SharedWith) == 0 && s.timesDeclared(e) == 1 {
 		removal.Instruction = instructionToDelete(e)
-		return removal
+	} else {
+		s.placePatch(&removal, e.parent, map[string]any{"patch": patchToDelete(e)})
 	}
-	s.placePatch(&removal, e.parent, map[string]any{"patch": patchToDelete(e)})
+	if s.sharing == nil {
+		removal.Instruction += notSearched
+	}
 	return removal
 }
 
-func onLine(e *entry) string {
-	if line := e.at("").Line(); line > 0 {
-		return fmt.Sprintf(" that starts on line %d", line)
+const notSearched = " If other clusters apply the same file, " +
+	"remove it for this one alone: it would be uninstalled there."
+
+// asDeclared names an object as its file does. A line would not do, since one edit moves the lines of the next.
+func asDeclared(e *entry) string {
+	namespace, name := e.key().namespace, e.key().name
+	if e.built != nil && e.built.Declaration != nil {
+		namespace, name = e.built.Declaration.Namespace, e.built.Declaration.Name
 	}
-	return " " + e.key().name
+	return "the " + finding.Object{Kind: e.key().Kind, Namespace: namespace, Name: name}.String()
 }
 
 func instructionToDelete(e *entry) string {
 	switch listedIn := e.parent.build.ListedIn[e.origin.File]; {
 	case !e.built.Alone:
-		return "Remove the " + e.key().Kind + onLine(e) + ", and any patch for it. Leave the file's other objects."
+		return "Remove " + asDeclared(e) + ", and any patch for it. Leave the file's other objects."
 	case listedIn != "":
 		return "Delete the file, its line in " + listedIn + ", and any patch for it."
 	}
@@ -110,15 +118,21 @@ func patchToDelete(e *entry) string {
 func (s *Set) placePatch(removal *Removal, k *kustomization, patch map[string]any) {
 	switch {
 	case k.topFile != "" && s.servesOnly(k, k.topFile):
-		removal.File, removal.Instruction = k.topFile, "Add this to the list patches."
+		removal.File = k.topFile
+		removal.Instruction += "Add this to the list patches."
 	case k.entry == nil:
 		removal.File = k.spec.Path
-		removal.Instruction = "Give this folder a kustomization.yaml that lists its files, " +
+		removal.Instruction += "Give this folder a kustomization.yaml that lists its files, " +
 			"with this in the list patches."
-	case k.parent == nil || len(s.usedBy[k.entry.origin.File]) == 0 && s.timesDeclared(k.entry) == 1:
+	case k.parent == nil || len(s.sharing.usersOf(k.entry.origin.File)) == 0 && s.timesDeclared(k.entry) == 1:
 		removal.File = k.entry.origin.File
-		removal.Instruction = "Add this to spec.patches of the Kustomization" + onLine(k.entry) + "."
+		removal.Instruction += "Add this to spec.patches of " + asDeclared(k.entry) + "."
 	default:
+		// A patch that made the list would overwrite the patch for another release, and so bring that one back.
+		if jsontree.Get[any](k.entry.object.Object, "spec", "patches") == nil {
+			removal.Instruction += "First give " + asDeclared(k.entry) + " in " + k.entry.origin.File +
+				" an empty list spec.patches, which changes no cluster. "
+		}
 		s.placePatch(removal, k.parent, patchToAddPatch(k, patch))
 		return
 	}
@@ -127,7 +141,7 @@ func (s *Set) placePatch(removal *Removal, k *kustomization, patch map[string]an
 
 // servesOnly reports whether a kustomization file is built for nothing but one Kustomization.
 func (s *Set) servesOnly(k *kustomization, file string) bool {
-	return len(s.usedBy[file]) == 0 && !slices.ContainsFunc(s.walked, func(other *kustomization) bool {
+	return len(s.sharing.usersOf(file)) == 0 && !slices.ContainsFunc(s.walked, func(other *kustomization) bool {
 		return other != k && other.build != nil && other.build.Kustomizations[file]
 	})
 }
@@ -135,9 +149,6 @@ func (s *Set) servesOnly(k *kustomization, file string) bool {
 // patchToAddPatch returns a patch for a parent, which adds a patch to its child Kustomization.
 func patchToAddPatch(child *kustomization, patch map[string]any) map[string]any {
 	operation := map[string]any{"op": "add", "path": "/spec/patches/-", "value": patch}
-	if len(child.spec.Patches) == 0 {
-		operation["path"], operation["value"] = "/spec/patches", []any{patch}
-	}
 	name := child.key.name
 	if declared := child.entry.built.Declaration; declared != nil {
 		name = declared.Name

@@ -2,7 +2,6 @@ package fluxrepo_test
 
 import (
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -62,6 +61,14 @@ func TestPatchRemovesOneReleaseFromOneCluster(t *testing.T) {
 			},
 			wantFile: "clusters/west/all.yaml", wantShared: []string{"clusters/east"},
 		},
+		"another cluster that cannot be walked": {
+			files: files{
+				"clusters/west/apps.yaml": applying("apps", "./base", ""),
+				"clusters/east/.keep":     "",
+				"clusters/lab/apps.yaml":  applying("apps", "./${UNKNOWN}", ""),
+			},
+			wantFile: "clusters/west/apps.yaml", wantShared: []string{"clusters/lab"},
+		},
 		"one base for two teams of a cluster": {
 			files: files{
 				"clusters/west/apps.yaml":    applying("apps", "./teams", ""),
@@ -83,15 +90,34 @@ func TestPatchRemovesOneReleaseFromOneCluster(t *testing.T) {
 			testkit.Equal(t, "file", test.wantFile, removal.File)
 			testkit.Equal(t, "shared with", test.wantShared, removal.SharedWith)
 
-			edit := "patches:\n" + removal.Patch
-			if strings.Contains(removal.Instruction, "spec.patches") {
+			// Each release has a patch of its own, and the second must not undo the first.
+			edit := "patches:\n" + removal.Patch + set.Removal(set.Input().HelmReleases[1]).Patch
+			if strings.HasPrefix(removal.Instruction, "First give the Kustomization flux-system/apps in shared/") {
+				tree["shared/apps.yaml"] += "  patches: []"
+			}
+			if strings.Contains(removal.Instruction, "Add this to spec.patches") {
 				edit = "  " + strings.ReplaceAll(edit, "\n", "\n  ")
 			}
 			tree[removal.File] += edit
-			testkit.Equal(t, "west", slices.Delete(west, 0, 1), releasesOf(t, tree, "clusters/west"))
+			testkit.Equal(t, "west", west[2:], releasesOf(t, tree, "clusters/west"))
 			testkit.Equal(t, "east", east, releasesOf(t, tree, "clusters/east"))
 		})
 	}
+}
+
+func TestOtherEntryAtAnotherDepth(t *testing.T) {
+	tree := inMemory(files{
+		"clusters/prod/eu/apps.yaml": applying("apps", "./base", ""),
+		"clusters/staging/apps.yaml": applying("apps", "./base", ""),
+		"base/web.yaml":              release("web", ""),
+	})
+	set := testkit.Must(fluxrepo.WalkFS(t.Context(), tree, "clusters/prod/eu",
+		fluxrepo.Options{FindOtherEntries: true}))
+	testkit.Equal(t, "shared with", []string{"clusters/staging"}, set.Removal(set.Input().HelmReleases[0]).SharedWith)
+
+	set = testkit.Must(fluxrepo.WalkFS(t.Context(), tree, "clusters/prod/eu", fluxrepo.Options{}))
+	instruction := set.Removal(set.Input().HelmReleases[0]).Instruction
+	testkit.Equal(t, "a caution, without the search", true, strings.Contains(instruction, "other clusters"))
 }
 
 func TestRemovalFromAFileThatIsNotShared(t *testing.T) {
@@ -109,7 +135,7 @@ func TestRemovalFromAFileThatIsNotShared(t *testing.T) {
 	}
 	testkit.Equal(t, "removals", []string{
 		"listed: listed/a.yaml: Delete the file, its line in listed/kustomization.yaml, and any patch for it.",
-		"listed: listed/b.yaml: Remove the HelmRelease that starts on line 7, and any patch for it. " +
+		"listed: listed/b.yaml: Remove the HelmRelease flux-system/b, and any patch for it. " +
 			"Leave the file's other objects.",
 		"scanned: scanned/c.yaml: Delete the file. If it is the last in its folder, leave an empty file .keep there.",
 	}, got)

@@ -47,8 +47,8 @@ type Set struct {
 	// The rest is known only after a walk. walked has the entry folder first, and parents before their children.
 	walked  []*kustomization
 	scanned []scannedFolder
-	// usedBy has, for each file, the repository's other entries that use it.
-	usedBy map[string][]string
+	// sharing is nil if the repository's other entries were not looked for.
+	sharing *sharing
 }
 
 func newSet(opts Options) *Set {
