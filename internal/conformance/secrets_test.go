@@ -47,6 +47,8 @@ func plantedRepository() map[string]string {
 		"apps/broken.yaml": "kind: Secret\nstringData: {a: [" + marker + "\n",
 		"vars/all.yaml": helmRelease("variable", fromRepository+", values: {refuse: '${V}'}") +
 			helmRelease("version", strings.Replace(fromRepository, "1.0.0", "'9.0.0-${V}'", 1)) +
+			helmRelease("url", "chartRef: {kind: OCIRepository, name: src}") +
+			fluxSource("OCIRepository", "url: 'oci://r.example.com/${V}/web', insecure: true") +
 			kustomization("child", "path: 'gone-${V}'") + secret("undefined", "values.yaml", "a: ${"+marker+"}") +
 			from("undefined", ""),
 		"patched/kustomization.yaml": "resources: [all.yaml]\npatches: [{patch: '{kind: Secret, data: " + marker +

@@ -141,6 +141,14 @@ func TestStepsInOrderAndOutOfIt(t *testing.T) {
 	s.expect("finish", live.StateStarted, "still-needed")
 	c.patch("-n steps kustomization/apps", `{"spec": {"healthChecks": null}}`)
 
+	// Flux has fetched a commit that it has not applied, and that may have the release again.
+	c.apply(source("steps", "GitRepository", "url: https://git.example.com/fleet"))
+	c.patch("--subresource status -n steps gitrepository/charts", `{"status": {"artifact": {"revision": "new",
+ "digest": "sha256:0", "path": "p", "url": "u", "lastUpdateTime": "2026-01-01T00:00:00Z"}}}`)
+	c.patch("-n steps kustomization/apps", `{"spec": {"sourceRef": {"name": "charts", "namespace": "steps"}}}`)
+	s.expect("finish --timeout 3s", live.StateStarted, "unknown-parent")
+	c.kubectl("-n steps delete gitrepository/charts")
+
 	c.patch(s.helmRelease(), `{"spec": {"suspend": false}}`)
 	s.expect("finish", live.StateStarting, "wrong-state")
 	s.expect("start", live.StateStarted)
@@ -219,6 +227,20 @@ func TestStartRefusesWhatDiffers(t *testing.T) {
 	refuses("inventory-differs")
 	s.charts.serve(chartserver.Repository(""))
 	refuses("render-failed")
+	s.convert("--no-render")
+	s.expect("start --accept render-failed", live.StateFlux, "missing-rule")
+
+	const crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: olds.example.com},
+ spec: {group: example.com, scope: Namespaced, names: {kind: Old, plural: olds}, versions: [{name: v1, served: true,
+  storage: true, schema: {openAPIV3Schema: {type: object, properties: {%s: {type: string}}}}}]}}`
+	withCRD := web("1.0.0")
+	withCRD.Files["crds/old.yaml"] = fmt.Sprintf(crd, "old")
+	s.charts.serve(chartserver.Repository("", withCRD))
+	s.convert("")
+	c.apply(fmt.Sprintf(crd, "newer"))
+	refuses("manifest-differs")
+	c.apply(fmt.Sprintf(crd, "old"))
+	s.expect("verify", live.StateFlux)
 	s.charts.serve(chartserver.Repository("", web("1.0.0")))
 
 	s.edit(s.applicationFile(), "greeting: hi", "greeting: topsecret")

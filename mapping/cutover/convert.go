@@ -75,7 +75,7 @@ func sharingFindings(
 	origin, others := source.Origin(helmRelease), strings.Join(removal.SharedWith, ", ")
 	at := report.Place{Object: finding.ObjectOf(helmRelease), File: origin.File, LineOf: origin.LineOf}
 	findings.Warn(finding.SharedFile, at,
-		"The file is also applied by %s. Removing the release from it would uninstall the release there. "+
+		"The file is, or may be, also applied by %s. Removing the release from it would uninstall the release there. "+
 			"Remove it for this cluster alone, with the patch that the plan gives.", others)
 	if opts.ClusterName == "" {
 		findings.Warn(finding.OtherCluster, at,

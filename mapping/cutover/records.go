@@ -83,7 +83,7 @@ func (r *recorder) record(release *mapping.Release) *outdir.Record {
 		VersionSuffixed:  chart.VersionSuffixed,
 		Confidential:     chart.Confidential,
 		ClusterID:        r.ClusterID,
-		Removal:          outdir.Edit{Instruction: "Remove it from the files that Flux applies."},
+		Removal:          outdir.Edit{Instruction: "Remove it from Git, for this cluster alone."},
 		Dependants:       r.dependants[key],
 		InstallsFlux:     finding.Has(release.Findings, finding.InstallsFlux),
 		Adopted:          outdir.PowersOf(release.Adopted()),
@@ -114,6 +114,7 @@ func (r *recorder) record(release *mapping.Release) *outdir.Record {
 
 func (r *recorder) addPlaceInGit(record *outdir.Record, helmRelease *unstructured.Unstructured) {
 	removal := r.Source.Removal(helmRelease)
+	record.WaitsThroughParents = len(r.Source.Origin(helmRelease).After) > 0
 	record.Removal = outdir.Edit{File: removal.File, Instruction: removal.Instruction, Patch: removal.Patch}
 	for key := removal.Kustomization; key.Name != ""; key = r.builds[key].Parent {
 		kustomization := outdir.Kustomization{Namespace: key.Namespace, Name: key.Name, Path: r.builds[key].Path}

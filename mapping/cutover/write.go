@@ -89,7 +89,7 @@ func (w *writer) gather(m Migration) error {
 		}
 		maps.Copy(w.files, files)
 		if record.Confidential {
-			w.reportSecretValues(files)
+			w.reportSecretValues(files, record)
 		}
 	}
 	w.keepIgnoring()
@@ -102,10 +102,12 @@ func (w *writer) gather(m Migration) error {
 	return err
 }
 
-func (w *writer) reportSecretValues(files fileSet) {
-	for name := range files {
+func (w *writer) reportSecretValues(files fileSet, record *outdir.Record) {
+	// The value may be part of the source's URL, which the repository Secret has too.
+	secret := outdir.RepositoryFile(record.Repository)
+	for _, name := range append(jsontree.Keys(files), secret, secret+outdir.TemplateSuffix) {
 		// A record has only names.
-		if path.Ext(name) == ".yaml" {
+		if w.files[name] != nil && name != outdir.RecordFile(record.Application) {
 			w.findings.Warn(finding.PlaintextSecret, w.at(name),
 				"The file may hold a Secret's value as plain text. "+
 					"Keep it out of Git, or let the chart read an existing Secret.")

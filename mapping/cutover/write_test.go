@@ -93,6 +93,14 @@ func TestRepositorySecretIsAppliedOnlyWithItsLogin(t *testing.T) {
 	testkit.Equal(t, "still kept out of Git", true, strings.Contains(read(dir, "repositories/.gitignore"), "retail-"))
 }
 
+func TestSecretForACloudIdentityIsNotApplied(t *testing.T) {
+	dir := t.TempDir()
+	convertInto(t, dir, strings.Replace(oneShop(), "url: https:", "type: oci, provider: aws, url: oci:", 1),
+		mapping.Options{})
+	testkit.Equal(t, "what is applied", "applications/shop.yaml", applied(dir))
+	testkit.Equal(t, "templates", 1, len(list(dir, "repositories/*.template")))
+}
+
 func TestApplicationOfAnotherClusterIsNotTakenOver(t *testing.T) {
 	for name, test := range map[string]struct {
 		first, second mapping.Options

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
@@ -24,11 +25,13 @@ type fluxRef struct {
 	key  types.NamespacedName
 }
 
-func sourceOf(kustomization *unstructured.Unstructured) fluxRef {
-	field := func(name string) string { return jsontree.Get[string](kustomization.Object, "spec", "sourceRef", name) }
-	key := types.NamespacedName{
-		Namespace: cmp.Or(field("namespace"), kustomization.GetNamespace()), Name: field("name"),
-	}
+func sourceOf(object *unstructured.Unstructured) fluxRef {
+	return referredSource(jsontree.Get[any](object.Object, "spec", "sourceRef"), object.GetNamespace())
+}
+
+func referredSource(reference any, ownNamespace string) fluxRef {
+	field := func(name string) string { return jsontree.Get[string](reference, name) }
+	key := types.NamespacedName{Namespace: cmp.Or(field("namespace"), ownNamespace), Name: field("name")}
 	return fluxRef{sourceKind(field("kind")), key}
 }
 
@@ -44,7 +47,11 @@ func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (confirmed
 		if kustomization == nil {
 			break
 		}
-		chain = slices.Insert(chain, 0, sourceOf(kustomization), fluxRef{kustomizationKind, key})
+		sources, err := m.reconcilersOf(ctx, sourceOf(kustomization))
+		if err != nil {
+			return false, err
+		}
+		chain = slices.Concat(sources, []fluxRef{{kustomizationKind, key}}, chain)
 		key = deployed.KustomizationOf(kustomization)
 	}
 	for _, ref := range chain {
@@ -56,12 +63,33 @@ func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (confirmed
 	return true, nil
 }
 
+// reconcilersOf returns what has to reconcile for a source to be up to date. No controller
+// answers for an ExternalArtifact, so for that it is the generator's sources, and then the generator.
+func (m *move) reconcilersOf(ctx context.Context, source fluxRef) ([]fluxRef, error) {
+	if source.kind.Kind != "ExternalArtifact" {
+		return []fluxRef{source}, nil
+	}
+	artifact, err := m.Flux.find(ctx, source.kind, source.key)
+	if err != nil || artifact == nil {
+		return []fluxRef{source}, err
+	}
+	maker := sourceOf(artifact)
+	maker.kind.Group, _, _ = strings.Cut(jsontree.Get[string](artifact.Object, "spec", "sourceRef", "apiVersion"), "/")
+	generator, err := m.Flux.find(ctx, maker.kind, maker.key)
+	if err != nil || generator == nil {
+		return []fluxRef{maker}, err
+	}
+	var refs []fluxRef
+	for _, input := range jsontree.Get[[]any](generator.Object, "spec", "sources") {
+		refs = append(refs, referredSource(input, generator.GetNamespace()))
+	}
+	return append(refs, maker), nil
+}
+
 // reconcile asks for what `flux reconcile` does, and reports whether the object is then up to date.
 func (m *move) reconcile(ctx context.Context, ref fluxRef) (bool, error) {
 	object, err := m.Flux.find(ctx, ref.kind, ref.key)
-	// No controller answers for an artifact that a generator makes.
-	if err != nil || object == nil || jsontree.Get[bool](object.Object, "spec", "suspend") ||
-		ref.kind.Kind == "ExternalArtifact" {
+	if err != nil || object == nil || jsontree.Get[bool](object.Object, "spec", "suspend") {
 		return false, err
 	}
 	token := time.Now().Format(time.RFC3339Nano)

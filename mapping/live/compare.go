@@ -1,10 +1,10 @@
 package live
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,6 +15,7 @@ import (
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/charts"
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
@@ -74,14 +75,19 @@ func (c *comparison) checkRules() {
 }
 
 // compareWithDeployed compares the lists of objects, and each object field by field if there is a record.
-func (c *comparison) compareWithDeployed(target *Cluster, namespace string, record *helmrecord.Record) error {
+func (c *comparison) compareWithDeployed(
+	ctx context.Context, target *Cluster, request charts.Request, record *helmrecord.Record,
+) error {
 	inventory, known := deployed.Inventory(c.helmRelease)
 	running := map[manifest.Key]bool{}
 	for _, item := range inventory {
-		running[item.Key] = true
+		// Flux lists the CRDs of the folder crds/ even if it has skipped them. Helm's record has any others.
+		if !request.SkipCRDs || item.Kind != crdKind.Kind || c.rendered[item.Key] != nil {
+			running[item.Key] = true
+		}
 	}
 	if record != nil {
-		objects, err := manifest.NewParser(namespace).Parse("", record.Manifest)
+		objects, err := manifest.NewParser(request.Namespace).Parse("", record.Manifest)
 		if err != nil {
 			return errors.New("the manifest in Helm's record does not parse")
 		}
@@ -93,7 +99,7 @@ func (c *comparison) compareWithDeployed(target *Cluster, namespace string, reco
 	if known || record != nil {
 		c.compareInventory(running)
 	}
-	return nil
+	return c.compareLooseCRDs(ctx, target)
 }
 
 func (c *comparison) compareInventory(running map[manifest.Key]bool) {
@@ -104,10 +110,7 @@ func (c *comparison) compareInventory(running map[manifest.Key]bool) {
 		}
 	}
 	for key, object := range c.rendered {
-		// Helm installs the folder crds/ apart from the release, and keeps no record of it.
-		isLooseCRD := strings.Contains("/"+object.Template, "/crds/") &&
-			!strings.Contains(object.Template, "/templates/")
-		if !running[key] && !isLooseCRD {
+		if !running[key] && !isLooseCRD(object) {
 			c.findings.Block(finding.InventoryDiffers, placeOf(object, ""),
 				"The Application has this object, and Flux has not deployed it. The first sync would create it.")
 		}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
@@ -55,7 +56,8 @@ func (m *move) checkFinishable(ctx context.Context) error {
 	if _, err := m.refresh(ctx, argov1.RefreshTypeNormal); err != nil {
 		return err
 	}
-	if !progress.Synced {
+	lastSync := m.application.Status.OperationState
+	if !progress.Synced && (lastSync == nil || !lastSync.Phase.Successful()) {
 		m.findings.Block(finding.WrongState, m.atApplication(""),
 			"The HelmRelease has gone before Argo CD had synced. "+
 				"Check the workloads, and sync the Application by hand.")
@@ -193,6 +195,10 @@ func (m *move) empower(ctx context.Context, _ *Cluster) error {
 			powers.GiveTo(m.application)
 			dropEnabled(m.application)
 			delete(m.application.Annotations, cutoverAnnotation)
+			// With this, the first `kubectl apply` of the folder can also remove a field.
+			m.application.Annotations[corev1.LastAppliedConfigAnnotation] = jsontree.Canonical(map[string]any{
+				"apiVersion": m.desired.APIVersion, "kind": m.desired.Kind, "spec": m.application.Spec,
+			})
 			return m.Argo.client.Patch(ctx, m.application,
 				client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 		})

@@ -59,6 +59,9 @@ func (m *move) checkGate(ctx context.Context) error {
 	}
 	if len(stillApplying) == 0 {
 		m.checkParents(objects)
+		if err := m.checkParentIsCurrent(ctx); err != nil {
+			return err
+		}
 	}
 	for _, object := range objects {
 		m.checkDependant(object)
@@ -123,6 +126,31 @@ func (m *move) checkParents(objects []*unstructured.Unstructured) {
 	if instance, _, tracked := strings.Cut(m.helmRelease.GetAnnotations()[trackingAnnotation], ":"); tracked {
 		unknown("Application %s has applied the HelmRelease", instance)
 	}
+}
+
+// checkParentIsCurrent refuses while the inventory is about an older commit than Flux has fetched.
+// The newer one may have the HelmRelease again.
+func (m *move) checkParentIsCurrent(ctx context.Context) error {
+	progress, _ := m.progress()
+	if progress.Kustomization.Name == "" {
+		return nil
+	}
+	parent, err := m.Flux.find(ctx, kustomizationKind, progress.Kustomization)
+	if err != nil || parent == nil {
+		return err
+	}
+	ref := sourceOf(parent)
+	source, err := m.Flux.find(ctx, ref.kind, ref.key)
+	if err != nil || source == nil {
+		return err
+	}
+	fetched := jsontree.Get[string](source.Object, "status", "artifact", "revision")
+	if fetched != "" && fetched != jsontree.Get[string](parent.Object, "status", "lastAppliedRevision") {
+		m.findings.Block(finding.UnknownParent, m.atRelease(""),
+			"Kustomization %s has not finished applying %s, which may have the HelmRelease again. "+
+				"See that it is Ready and not suspended.", progress.Kustomization, fetched)
+	}
+	return nil
 }
 
 // checkDependant lets a dependant pass that is fenced itself, since Flux no longer acts on that.

@@ -121,7 +121,7 @@ func (m *move) state() State {
 		return StateUnknown
 	case m.helmRelease == nil && !hasProgress:
 		return StateFinished
-	case m.helmRelease == nil || progress.Finishing && hasFence:
+	case m.helmRelease == nil || progress.Finishing && m.isFenced():
 		return StateFinishing
 	case m.isFenced() && progress.Synced:
 		return StateStarted

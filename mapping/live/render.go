@@ -42,6 +42,11 @@ func (m *move) compareRender(
 		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source"),
 			"The Application cannot be rendered here, so it was not compared with what runs: %v. "+
 				"Check the source and its login, or give a local copy of the chart.", err)
+		if m.record.KubeVersion == "" {
+			m.findings.Block(finding.MissingRule, m.atApplication("/spec/ignoreDifferences"),
+				"The conversion did not render the chart either, so the Application has no rules, "+
+					"and a sync would replace any password that the chart generates. Convert again with the chart.")
+		}
 	}
 	m.checkPermitted(v, objects)
 	return nil
@@ -83,7 +88,7 @@ func (m *move) renderAndCompare(
 		return nil, err
 	}
 	c.checkRules()
-	if err := c.compareWithDeployed(v.target, request.Namespace, record); err != nil {
+	if err := c.compareWithDeployed(ctx, v.target, request, record); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Role() == manifest.IdleHook }), nil

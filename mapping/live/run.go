@@ -27,7 +27,8 @@ type run struct {
 	applications  once[string, []argov1.Application]
 	capabilities  once[*Cluster, Capabilities]
 	caughtUp      once[fluxRef, bool]
-	// troubled has the releases that this run has synced, and that did not become Healthy.
+	// troubled has the wave of each release that this run has synced and that did not become Healthy,
+	// or that it has passed over because of such a one.
 	troubled sync.Map
 	// mu guards the calls of Progress, and the folder's root Application.
 	mu sync.Mutex

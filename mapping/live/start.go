@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -51,12 +52,19 @@ func (m *move) start(ctx context.Context) error {
 
 // checkDependencies keeps a release with Flux while one that it needs is in trouble after its own sync.
 func (m *move) checkDependencies() {
-	for _, wait := range deployed.AwaitedReleases(m.helmRelease) {
-		if _, troubled := m.troubled.Load(wait.Release); troubled {
-			m.findings.Block(finding.MissingDependency, m.atRelease(wait.Field),
-				"HelmRelease %s did not become Healthy under Argo CD, so this one was not started. Mend that first.",
-				wait.Release)
+	waits := deployed.AwaitedReleases(m.helmRelease)
+	for key, wave := range m.troubled.Range {
+		isNamed := slices.ContainsFunc(waits, func(wait deployed.Wait) bool { return wait.Release == key })
+		// Which releases a Kustomization waits for is not recorded, only that they are in earlier waves.
+		mayBeAwaited := m.record.WaitsThroughParents && wave.(int) < policy.WaveOf(m.desired)
+		if isNamed || mayBeAwaited {
+			m.findings.Block(finding.MissingDependency, m.atRelease(""),
+				"HelmRelease %s comes before this one and is in trouble, so this one was not started. "+
+					"Mend that first.", key)
 		}
+	}
+	if m.refused() && finding.Has(m.findings, finding.MissingDependency) {
+		m.troubled.Store(m.key, policy.WaveOf(m.desired))
 	}
 }
 

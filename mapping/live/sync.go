@@ -14,6 +14,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // awaitApplication waits until a condition holds for the Application as the cluster has it.
@@ -45,7 +46,7 @@ func (m *move) refresh(ctx context.Context, how argov1.RefreshType) (bool, error
 }
 
 func (m *move) syncAndWait(ctx context.Context, v *verification) error {
-	m.troubled.Store(m.key, true)
+	m.troubled.Store(m.key, policy.WaveOf(m.desired))
 	progress, _ := m.progress()
 	if !progress.Synced || !isSynced(m.application) {
 		err := m.change("sync Application "+m.desired.Name+", without pruning and without hooks", func() error {
@@ -84,8 +85,8 @@ func (m *move) sync(ctx context.Context, revision string) error {
 		if err != nil || !idle {
 			return errors.Join(err, errors.New("an earlier sync is still running"))
 		}
-		if policy := m.application.Spec.SyncPolicy; policy != nil {
-			operation.Sync.SyncOptions = policy.SyncOptions
+		if sync := m.application.Spec.SyncPolicy; sync != nil {
+			operation.Sync.SyncOptions = sync.SyncOptions
 		}
 		return mergePatch(ctx, m.Argo.client, m.application, map[string]any{
 			"metadata": map[string]any{"resourceVersion": m.application.ResourceVersion}, "operation": operation,

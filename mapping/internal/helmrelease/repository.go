@@ -42,6 +42,12 @@ func (p *Projection) describeRepository(ctx context.Context, source fluxobject.O
 		},
 		StringData: keys,
 	}
+	// The answer for these fields has told the user that Argo CD cannot log in as Flux does.
+	provider := cmp.Or(jsontree.Get[string](source.Object, "spec", "provider"), "generic")
+	hasIdentity := provider != "generic" || jsontree.Get[string](source.Object, "spec", "serviceAccountName") != ""
+	if hasIdentity && loginSecret == "" {
+		repository.MarkUnfilled(p.Repository, p.usualKeys(source))
+	}
 	if err := p.addCredentials(ctx, source, "secretRef", loginSecret); err != nil {
 		return err
 	}
@@ -76,7 +82,9 @@ func (p *Projection) addCredentials(ctx context.Context, source fluxobject.Objec
 	if name == "" {
 		return nil
 	}
-	secret, found, err := p.store.Find(ctx, "Secret", types.NamespacedName{Namespace: source.GetNamespace(), Name: name})
+	secret, found, err := p.store.Find(ctx, "Secret", types.NamespacedName{
+		Namespace: source.GetNamespace(), Name: name,
+	})
 	if err != nil {
 		return err
 	}
@@ -98,7 +106,8 @@ func (p *Projection) addCredentials(ctx context.Context, source fluxobject.Objec
 			askFor("Secret "+name+" is absent or encrypted.", p.usualKeys(source))
 		} else {
 			// Most such Secrets hold only a CA, so the repository Secret may be complete as it is.
-			warn("Secret %s is absent or encrypted. Put a CA from it into the ConfigMap argocd-tls-certs-cm, and a client "+
+			warn("Secret %s is absent or encrypted. "+
+				"Put a CA from it into the ConfigMap argocd-tls-certs-cm, and a client "+
 				"certificate under tlsClientCertData and tlsClientCertKey of Secret %s.", name, p.Repository.Name)
 		}
 		return nil
@@ -121,7 +130,8 @@ func (p *Projection) addCredentials(ctx context.Context, source fluxobject.Objec
 			"Add the one from Secret %s to the ConfigMap argocd-tls-certs-cm, under the host's name.", name)
 	}
 	if data["known_hosts"] != nil {
-		warn("Add known_hosts from Secret %s to the ConfigMap argocd-ssh-known-hosts-cm, unless the host is there.", name)
+		warn("Add known_hosts from Secret %s to the ConfigMap argocd-ssh-known-hosts-cm, unless the host is there.",
+			name)
 	}
 	return nil
 }

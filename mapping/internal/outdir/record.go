@@ -57,7 +57,9 @@ type Record struct {
 	// Dependants has the file and line of each Flux object that waits for the release, by its kind and name.
 	Dependants map[string]string `json:"dependants,omitempty"`
 
-	InstallsFlux bool `json:"installsFlux,omitempty"`
+	// WaitsThroughParents is set if a Kustomization above the release waits for other releases.
+	WaitsThroughParents bool `json:"waitsThroughParents,omitempty"`
+	InstallsFlux        bool `json:"installsFlux,omitempty"`
 	// Holds are the findings that keep the Application from syncing by itself.
 	Holds []finding.Finding `json:"holds,omitempty"`
 	// Adopted is what the Application gains when the cut-over is finished.

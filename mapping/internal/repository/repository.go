@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/naming"
 )
 
@@ -57,11 +56,12 @@ func Normalize(url string) string {
 	return strings.ToLower(scheme) + " " + naming.CanonicalURL(url)
 }
 
-// HasCredentials reports whether a Secret holds more than the keys that describe a repository.
+// HasCredentials reports whether a Secret has a key with which Argo CD logs in.
 func HasCredentials(secret *corev1.Secret) bool {
-	public := []string{"type", "url", "name", "project", "enableOCI", "insecureOCIForceHttp"}
-	return slices.ContainsFunc(slices.Concat(jsontree.Keys(secret.StringData), jsontree.Keys(secret.Data)),
-		func(key string) bool { return !slices.Contains(public, key) && Value(secret, key) != "" })
+	return slices.ContainsFunc([]string{
+		"username", "password", "bearerToken", "sshPrivateKey", "tlsClientCertData", "tlsClientCertKey",
+		"githubAppPrivateKey", "gcpServiceAccountKey", "useAzureWorkloadIdentity",
+	}, func(key string) bool { return Value(secret, key) != "" })
 }
 
 // OnePerURL returns one Secret for each URL, sorted by name. A Secret with a login is
