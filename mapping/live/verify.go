@@ -144,8 +144,9 @@ func (m *move) readHelmRecord(ctx context.Context, v *verification) (*helmrecord
 		return nil, err
 	}
 	record, unreadable := helmrecord.Decode(string(secret.Data[helmrecord.Key]))
+	isReadable := unreadable == nil
 	// Twin clusters have records of the same name, but do not deploy in the same second.
-	isAnother := unreadable == nil &&
+	isAnother := isReadable &&
 		record.Info.LastDeployed.Sub(v.status.Running.LastDeployed.Time).Abs() > time.Second
 	switch {
 	case v.target != m.Flux && (apierrors.IsNotFound(err) || isAnother):
@@ -153,7 +154,7 @@ func (m *move) readHelmRecord(ctx context.Context, v *verification) (*helmrecord
 			"The cluster at %s does not have the revision that Flux has deployed. Check the remote context.",
 			v.target.host)
 		return nil, nil
-	case unreadable != nil:
+	case !isReadable:
 		m.findings.Warn(finding.NotCompared, at,
 			"Helm's record in Secret %s cannot be read, so the objects were not compared field by field.",
 			v.status.Record())
