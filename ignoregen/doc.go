@@ -10,6 +10,9 @@
 // without that, a sync still replaces the values. They hold for one chart version and
 // one set of values. A [Finding] says what a rule costs, or why a field can have none.
 //
+// A plain rule also keeps a field absent: if an upgrade adds a generated key to a live Secret,
+// no sync writes it. The option ServerSideApply gives live-only rules, which do not have that fault.
+//
 // Start with [FromChart]; package [github.com/argobridge/argobridge/ignoregen/fetch] gets
 // the chart. It renders with the random values, the clock and the order of maps made to
 // differ, so it does not depend on luck. The zero [ChartOptions] render as "release-name",
@@ -19,8 +22,8 @@
 // Both compare field by field, for objects of any kind, and test each rule for a varying
 // field by applying it as Argo CD would. Three things are less certain:
 //
-//   - Cluster drift, which is what the cluster changes after a sync, comes from a list of
-//     known cases, such as autoscaled replicas and injected CA bundles.
+//   - Cluster drift is what the cluster changes after a sync. What the API server does comes from
+//     Kubernetes' own types, but what other controllers do comes from a list of known cases.
 //   - Whether an ignored text also holds real configuration is a guess from its words.
 //   - A branch of a template that the given values and APIs do not reach is not seen.
 package ignoregen

@@ -42,9 +42,10 @@ type Rule struct {
 	Namespace string `json:"namespace,omitempty"`
 	// JSONPointers name the ignored fields that are reached through maps alone.
 	JSONPointers []string `json:"jsonPointers,omitempty"`
-	// JQPathExpressions name the others: those in lists, and those ignored only while they have a certain value.
+	// JQPathExpressions name the others: those in lists, those ignored only while
+	// they have a certain value, and those ignored only in the live object.
 	JQPathExpressions []string `json:"jqPathExpressions,omitempty"`
-	// ManagedFieldsManagers is never set; it is here for the conversion.
+	// ManagedFieldsManagers is never set in a generated rule.
 	ManagedFieldsManagers []string `json:"managedFieldsManagers,omitempty"`
 }
 
@@ -52,6 +53,9 @@ type Rule struct {
 type Result struct {
 	Rules    []Rule    `json:"ignoreDifferences"`
 	Findings []Finding `json:"findings"`
+	// ServerSideDiff is set if the Application needs the annotation argocd.argoproj.io/compare-options
+	// with the value ServerSideDiff=true. That happens only with the option ServerSideApply.
+	ServerSideDiff bool `json:"serverSideDiff,omitempty"`
 }
 
 // ChartOptions say how Argo CD will render the chart.
@@ -74,6 +78,12 @@ type ChartOptions struct {
 	SkipSchemaValidation bool
 	// SkipClusterDrift leaves out the rules for fields that the cluster changes, such as autoscaled replicas.
 	SkipClusterDrift bool
+	// ServerSideApply is for an Application with that sync option. It asks for live-only rules, under which a sync
+	// keeps a value that is live and writes one that is not. They need a server-side diff. If the API server
+	// would refuse that, the rules stay plain, and a finding says why. [Result].ServerSideDiff tells which it is.
+	ServerSideApply bool
+	// ExtraRules are rules of your own. They follow the generated ones in the result, as they are.
+	ExtraRules []Rule
 }
 
 // FromChart renders a chart with its random values, clock and map order made
@@ -84,10 +94,11 @@ type ChartOptions struct {
 func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
 	const fallbackNamespace = "default"
 	analyzed, err := analysis.Chart(ctx, c, analysis.ChartOptions{
-		ClusterDrift: !opts.SkipClusterDrift,
-		SkipSchemas:  true,
-		FindRetyped:  true,
-		Observe:      true,
+		RuleOptions: ruleOptions(opts.SkipClusterDrift, opts.ServerSideApply),
+		// Whether a server-side diff works can depend on a schema.
+		SkipSchemas: !opts.ServerSideApply,
+		FindRetyped: true,
+		Observe:     true,
 		Options: render.Options{
 			Values:               opts.Values,
 			ReleaseName:          cmp.Or(opts.ReleaseName, "release-name"),
@@ -108,7 +119,16 @@ func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result,
 			result.Rules[i].Namespace = ""
 		}
 	}
+	result.Rules = append(result.Rules, opts.ExtraRules...)
 	return result, nil
+}
+
+func ruleOptions(skipClusterDrift, serverSideApply bool) analysis.RuleOptions {
+	opts := analysis.RuleOptions{ClusterDrift: !skipClusterDrift}
+	if serverSideApply {
+		opts.Apply = analysis.ServerSide
+	}
+	return opts
 }
 
 // ManifestOptions say how Argo CD will apply the manifests.
@@ -118,6 +138,8 @@ type ManifestOptions struct {
 	Namespace string
 	// SkipClusterDrift leaves out the rules for fields that the cluster changes, such as autoscaled replicas.
 	SkipClusterDrift bool
+	// ServerSideApply asks for live-only rules, as in [ChartOptions].
+	ServerSideApply bool
 }
 
 // FromManifests compares renders of the same input by any tool, each a YAML
@@ -132,7 +154,8 @@ func FromManifests(ctx context.Context, renders [][]byte, opts ManifestOptions) 
 		}
 		texts[i] = text
 	}
-	analyzed, err := analysis.Manifests(ctx, texts, opts.Namespace, !opts.SkipClusterDrift)
+	wanted := ruleOptions(opts.SkipClusterDrift, opts.ServerSideApply)
+	analyzed, err := analysis.Manifests(ctx, texts, opts.Namespace, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +164,11 @@ func FromManifests(ctx context.Context, renders [][]byte, opts ManifestOptions) 
 
 // publicResult leaves out the rendered objects, which hold stand-ins and must not reach the caller.
 func publicResult(analyzed *analysis.Result) *Result {
-	result := &Result{Rules: make([]Rule, len(analyzed.Rules)), Findings: analyzed.Findings}
+	result := &Result{
+		Rules:          make([]Rule, len(analyzed.Rules)),
+		Findings:       analyzed.Findings,
+		ServerSideDiff: analyzed.ServerSideDiff,
+	}
 	for i, rule := range analyzed.Rules {
 		result.Rules[i] = Rule(rule)
 	}

@@ -46,6 +46,8 @@ type Chart struct {
 	Confidential bool
 	// VersionSuffixed is set if Flux added build metadata to the chart's version, which Argo CD will not.
 	VersionSuffixed bool
+	// NewFieldsWritten is the option of that name.
+	NewFieldsWritten bool
 }
 
 func chartOf(c *helmrelease.Chart) *Chart {
@@ -73,5 +75,6 @@ func chartOf(c *helmrelease.Chart) *Chart {
 		SkipSchemaValidation:     c.SkipSchemaValidation,
 		Confidential:             c.Confidential,
 		VersionSuffixed:          c.VersionSuffixed,
+		NewFieldsWritten:         c.NewFieldsWritten,
 	}
 }

@@ -73,6 +73,7 @@ type Input struct {
 	HelmReleases []*unstructured.Unstructured
 	// Applications are those that exist. One that links to a release keeps its
 	// name, unless it deploys to another cluster. No other release takes a name of theirs.
+	// It also becomes the release's Existing, which shows the generated fields that an upgrade adds.
 	Applications []*unstructured.Unstructured
 	Objects      Getter
 }

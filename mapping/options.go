@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
 )
@@ -51,6 +53,12 @@ type Options struct {
 	NoPrune bool
 	// ServerSideApply is for releases whose spec and status do not say. Flux 2.8 and later install that way.
 	ServerSideApply bool
+	// ExtraRules are ignore rules of your own. An Application gets those that match an object of its chart, as they are.
+	ExtraRules []argov1.ResourceIgnoreDifferences
+	// NewFieldsWritten says that the generated fields for which an existing Application is held are live by now.
+	// It lifts the findings new-field, unwritten-field and shared-value for the fields that this Application
+	// lists, and for no field that a further upgrade adds.
+	NewFieldsWritten bool
 
 	// QualifyNames starts every new Application's name with the release's namespace.
 	QualifyNames bool
@@ -91,6 +99,8 @@ func (o Options) settings() (*policy.Settings, error) {
 		ClusterName:          o.ClusterName,
 		NoPrune:              o.NoPrune,
 		ServerSideApply:      o.ServerSideApply,
+		ExtraRules:           o.ExtraRules,
+		NewFieldsWritten:     o.NewFieldsWritten,
 		QualifyNames:         o.QualifyNames,
 		PinVersions:          o.PinVersions,
 		AllowSecretValues:    o.AllowSecretValues,

@@ -113,7 +113,7 @@ func TestProjection(t *testing.T) {
 		"retries":            {spec: with("install: {remediation: {retries: 1}}, upgrade: {remediation: {retries: 3}}"), want: "syncPolicy.retry: {limit: 3}"},
 		"retry on failure": {
 			spec: with("upgrade: {strategy: {name: RetryOnFailure, retryInterval: 1m}}"),
-			want: "syncPolicy.retry: {limit: -1, refresh: true, backoff: {duration: 1m0s, factor: 1, maxDuration: 1m0s}}",
+			want: "syncPolicy.retry: {limit: 10, refresh: true, backoff: {duration: 1m0s, factor: 1, maxDuration: 1m0s}}",
 		},
 		"a branch like a range": {spec: fromGit, objects: git("branch: 1.x"), want: "source.targetRevision: refs/heads/1.x"},
 		"an optional Secret":    {spec: with("valuesFrom: [{kind: Secret, name: gone, optional: true}]"), want: off, codes: "optional-values"},

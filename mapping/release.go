@@ -29,6 +29,10 @@ type Release struct {
 	Chart *Chart
 	// Findings are sorted, most serious first. Add your own with [Release.Add].
 	Findings []Finding
+	// Existing is the Application that this one is to replace, with its status if it has one, or nil.
+	// It shows which generated fields are new. [ProjectAll] takes it from its input.
+	// After [Project], set it yourself before the chart is rendered. It is only read.
+	Existing *argov1.Application
 
 	// projection is nil in a Release that the caller has made.
 	projection *helmrelease.Projection
@@ -43,6 +47,7 @@ func newRelease(p *helmrelease.Projection) *Release {
 		Files:       p.Files,
 		Chart:       chartOf(p.Chart),
 		Findings:    p.Findings,
+		Existing:    p.Existing,
 		projection:  p,
 	}
 }
@@ -57,6 +62,9 @@ type Rendered struct {
 	Objects []*unstructured.Unstructured
 	// Revision is the chart version, OCI tag or commit that was rendered, and Digest that of the OCI manifest.
 	Revision, Digest string
+	// CoversNewFields is set if Rules and Findings already allow for [Release].Existing, as those of package
+	// bridge do. Otherwise a release is held for each field that has a rule now, and had none there.
+	CoversNewFields bool
 }
 
 // Attach adds the generated rules and findings, and switches automated sync on
@@ -67,7 +75,7 @@ func (r *Release) Attach(rendered Rendered) {
 	if p == nil || r.Application == nil {
 		return
 	}
-	p.Application, p.Findings = r.Application, r.Findings
+	p.Application, p.Findings, p.Existing = r.Application, r.Findings, r.Existing
 	p.Attach(helmrelease.Rendered(rendered))
 	r.Findings = p.Findings
 	if p.Application != nil && r.Chart != nil {

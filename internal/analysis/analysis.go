@@ -29,11 +29,23 @@ type Result struct {
 	// Objects is the base render. That of a chart has stand-ins in place of random
 	// values and keys, so it must never leave the library.
 	Objects []*manifest.Object
+	// ServerSideDiff is set if the rules are right only with server-side apply and server-side diff.
+	ServerSideDiff bool
+
+	// analyzer is kept for [Result.AsUpgradeOf].
+	analyzer *analyzer
 }
 
-// Manifests analyses renders that were made elsewhere. With clusterDrift it
-// also gives rules for the fields that the cluster will change.
-func Manifests(ctx context.Context, renders []string, namespace string, clusterDrift bool) (*Result, error) {
+// RuleOptions say which rules are wanted, and in which form.
+type RuleOptions struct {
+	// ClusterDrift asks for rules also for the fields that the cluster will change.
+	ClusterDrift bool
+	// Apply is how the Application will be applied.
+	Apply Apply
+}
+
+// Manifests analyses renders that were made elsewhere.
+func Manifests(ctx context.Context, renders []string, namespace string, opts RuleOptions) (*Result, error) {
 	if len(renders) == 0 {
 		return nil, errors.New("no manifests were given")
 	}
@@ -47,12 +59,13 @@ func Manifests(ctx context.Context, renders []string, namespace string, clusterD
 		if err != nil {
 			return nil, fmt.Errorf("render %d: %w", i+1, err)
 		}
-		samples[i].objects = manifest.Distinct(objects)
+		samples[i].setObjects(objects)
 	}
 	a := newAnalyzer(samples, nil)
-	if err := a.run(ctx, clusterDrift); err != nil {
+	if err := a.run(ctx, opts); err != nil {
 		return nil, err
 	}
+	a.reportRefusals("")
 	return a.result(), nil
 }
 
@@ -64,8 +77,14 @@ type analyzer struct {
 	// valueTexts is the set of scalars in values. It is built when it is first needed.
 	valueTexts  map[string]bool
 	differences []*difference
-	rules       []Rule
-	findings    report.List
+	// serverSideApply is set if Argo CD is known to apply that way.
+	serverSideApply bool
+	// serverSideDiff is set if Argo CD will compare by a dry run on the API server.
+	serverSideDiff bool
+	// generated are the differences that get a rule, and drifting the fields that get one for cluster drift.
+	generated []*difference
+	drifting  []field
+	findings  report.List
 }
 
 func newAnalyzer(samples []sample, values map[string]any) *analyzer {
@@ -79,22 +98,32 @@ func (a *analyzer) base() *sample { return &a.samples[0] }
 func (a *analyzer) isSteered() bool { return a.base().isSteered() }
 
 // run turns the differences into rules and findings.
-func (a *analyzer) run(ctx context.Context, clusterDrift bool) error {
+func (a *analyzer) run(ctx context.Context, opts RuleOptions) error {
 	a.reportInvalidObjects()
 	a.reportUnfixable()
-	var ignored []field
-	for _, d := range a.withholdUnsafe(a.varyingValues()) {
+	a.generated = a.withholdUnsafe(a.varyingValues())
+	for _, d := range a.generated {
 		a.reportCosts(d)
-		ignored = append(ignored, d.field)
 	}
-	if err := a.prove(ctx, ignored); err != nil {
+	a.chooseDiff(opts.Apply)
+	if err := a.prove(ctx, a.inUsualForm(a.generatedFields())); err != nil {
 		return err
 	}
-	if clusterDrift {
-		ignored = append(ignored, a.clusterDrift()...)
+	if opts.ClusterDrift {
+		a.drifting = a.clusterDrift()
 	}
-	a.rules = buildRules(ignored, a.base().objects)
 	return nil
+}
+
+func (a *analyzer) generatedFields() []field {
+	return mapSlice(a.generated, func(d *difference) field { return d.field })
+}
+
+// resources returns the objects of the base render that Argo CD compares, and that a rule can name.
+func (a *analyzer) resources() []*manifest.Object {
+	return slices.DeleteFunc(slices.Clone(a.base().objects), func(o *manifest.Object) bool {
+		return o.Role() != manifest.Resource || o.Name == ""
+	})
 }
 
 // varyingValues returns the differences that a rule could hide.
@@ -109,9 +138,12 @@ func (a *analyzer) varyingValues() []*difference {
 }
 
 func (a *analyzer) result() *Result {
+	ignored := a.inUsualForm(slices.Concat(a.generatedFields(), a.drifting))
 	return &Result{
-		Rules:    a.rules,
-		Findings: finding.Sorted(a.findings),
-		Objects:  slices.Concat(a.base().objects, a.base().idleHooks),
+		Rules:          buildRules(ignored, a.base().objects),
+		Findings:       finding.Sorted(a.findings),
+		Objects:        slices.Concat(a.base().objects, a.base().idleHooks),
+		ServerSideDiff: a.serverSideDiff,
+		analyzer:       a,
 	}
 }

@@ -17,8 +17,7 @@ import (
 // ChartOptions are the inputs of [Chart].
 type ChartOptions struct {
 	render.Options
-	// ClusterDrift asks for rules also for the fields that the cluster will change.
-	ClusterDrift bool
+	RuleOptions
 	// VersionSuffixed asks what changes when the build metadata that Flux added to the chart's version goes.
 	VersionSuffixed bool
 	// FindRetyped asks what Argo CD reads differently from kustomize, through which Flux passes every render.
@@ -46,11 +45,12 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 		opts.SkipSchemas = false
 		return Chart(ctx, c, opts)
 	}
-	if err := a.run(ctx, opts.ClusterDrift); err != nil {
+	if err := a.run(ctx, opts.RuleOptions); err != nil {
 		return nil, err
 	}
 
 	wholeChart := report.Place{Object: finding.Object{Kind: "Chart", Name: c.Name()}}
+	a.reportRefusals(opts.KubeVersion)
 	a.reportLookups()
 	a.reportAbsentAPIs(wholeChart)
 	if opts.Observe {
@@ -69,6 +69,7 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 			return nil, err
 		}
 	}
+	a.reportYAMLOrder(ctx, s, c)
 	if opts.VersionSuffixed {
 		a.compareWithSuffixedVersion(ctx, s)
 	}

@@ -15,11 +15,15 @@
 //  1. Pair the objects of the samples (match.go), and diff their forms (diff.go).
 //  2. Report the differences that no rule can hide (unfixable.go). Only a value can be hidden.
 //  3. Withhold the rules that would do harm (withhold.go), and say what the others cost (costs.go).
-//  4. Apply the rules as Argo CD would, to prove that they hide just what they should (prove.go).
-//  5. Add the fields that the cluster will change (cluster.go), and write the rules (rules.go).
+//  4. Choose how Argo CD is to compare, and with that the form of the rules (mode.go).
+//  5. Apply the rules as Argo CD would, to prove that they hide just what they should (prove.go).
+//  6. Add the fields that the cluster will change (cluster.go), and write the rules (rules.go).
+//
+// For an Application that exists, [Result.AsUpgradeOf] then finds the generated fields that are new (upgrade.go).
 //
 // Which fields vary is observed. What a varying text holds is guessed from its words and
 // from the hashes that the render took (configuration.go); that guess decides findings only.
-// Whether two fields share a value is a guess too, and can withhold a rule. What the cluster
-// changes comes from a fixed list of known cases.
+// Whether two fields share a value is a guess too, and can withhold a rule. What the API server
+// changes comes from Kubernetes' types (types.go) and from the chart's CRDs (schemas.go). What other
+// controllers change comes from a list of known cases (controllers.go).
 package analysis

@@ -11,7 +11,7 @@ import (
 // needsJQ reports whether a rule cannot use a JSON pointer for the path. A pointer
 // can test neither an element nor a value, and json-patch misreads an empty key.
 func (p path) needsJQ() bool {
-	return slices.ContainsFunc(p, func(s step) bool { return s.element != nil || s.onlyWhile != nil || s.key == "" })
+	return slices.ContainsFunc(p, func(s step) bool { return s.element != nil || s.onlyWhile != "" || s.key == "" })
 }
 
 // jq returns the path as an expression that Argo CD can run inside del().
@@ -27,12 +27,16 @@ func (p path) jq() string {
 			part = " | ." + strings.TrimPrefix(part, ".")
 		}
 		expression.WriteString(part)
-		if s.onlyWhile != nil {
-			expression.WriteString(" | select(. == " + jqLiteral(s.onlyWhile) + ")")
+		if s.onlyWhile != "" {
+			expression.WriteString(" | select(" + s.onlyWhile + ")")
 		}
 	}
 	return expression.String()
 }
+
+// liveOnlyJQ returns an expression that matches the live object and the server's dry run, but not the chart's
+// output, which has no UID. A sync then keeps the field if the live object has it, and writes it if not.
+func (p path) liveOnlyJQ() string { return "select(.metadata.uid != null) | " + p.jq() }
 
 // isFilter reports whether the step picks a list element by a condition.
 func (s step) isFilter() bool { return s.element != nil && s.element.condition != "" }

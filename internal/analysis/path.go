@@ -2,6 +2,8 @@ package analysis
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -34,8 +36,8 @@ type path []step
 type step struct {
 	key     string
 	element *element
-	// onlyWhile, on the last step, limits a rule to the field while it has this value.
-	onlyWhile any
+	// onlyWhile, on the last step, is a jq test. It limits a rule to the field while its value passes.
+	onlyWhile string
 }
 
 // element is one entry of a list.
@@ -61,9 +63,40 @@ func (p path) withKey(key string) path { return append(slices.Clip(p), step{key:
 
 func (p path) withElement(e element) path { return append(slices.Clip(p), step{element: &e}) }
 
-// withKeyWhile is withKey for a rule that is to apply only while the field has the given value.
-func (p path) withKeyWhile(key string, value any) path {
-	return append(slices.Clip(p), step{key: key, onlyWhile: value})
+// while returns the path for a rule that is to apply only while the field has one of the given values.
+func (p path) while(values ...any) path {
+	tests := mapSlice(values, func(value any) string { return ". == " + jqLiteral(value) })
+	limited := slices.Clone(p)
+	limited[len(p)-1].onlyWhile = strings.Join(tests, " or ")
+	return limited
+}
+
+// pathTo returns the path for a JSON pointer into an object. It selects list elements by name where it can.
+func pathTo(o *manifest.Object, pointer string) path {
+	var p path
+	for _, key := range jsontree.Split(pointer) {
+		items, isList := p.valueIn(o).([]any)
+		index, err := strconv.Atoi(key)
+		if !isList || err != nil || index >= len(items) {
+			p = p.withKey(key)
+			continue
+		}
+		listKey := mergeKey(o, p)
+		identities := mapSlice(append([]string{listKey}, namingFields...), byField)
+		condition := uniqueCondition([][]any{items}, index, identities...)
+		p = p.withElement(element{index: index, condition: condition, merged: listKey != ""})
+	}
+	return p
+}
+
+// elementsOf returns the path of each element of a list.
+func elementsOf(o *manifest.Object, list path) []path {
+	items, _ := list.valueIn(o).([]any)
+	paths := make([]path, len(items))
+	for i := range items {
+		paths[i] = pathTo(o, jsontree.Index(list.pointer(), i))
+	}
+	return paths
 }
 
 // pointer returns the JSON pointer, with the base render's list indexes.
@@ -91,6 +124,10 @@ func (p path) isSetIn(o *manifest.Object) bool {
 }
 
 func (p path) endsAtElement() bool { return len(p) > 0 && p[len(p)-1].element != nil }
+
+func (p path) isInList() bool {
+	return slices.ContainsFunc(p, func(s step) bool { return s.element != nil })
+}
 
 // hasKey reports whether any step of the path is the given key.
 func (p path) hasKey(key string) bool {

@@ -18,15 +18,15 @@ import (
 // prove applies the rules for the ignored fields as Argo CD does. In every
 // sample each pointer and expression has to remove exactly one value, and what
 // remains may differ only where a finding says so.
-func (a *analyzer) prove(ctx context.Context, ignored []field) error {
+func (a *analyzer) prove(ctx context.Context, ignored []ignoredField) error {
 	varying := map[*manifest.Object][]*difference{}
 	for _, d := range a.varyingValues() {
 		varying[d.object] = append(varying[d.object], d)
 	}
-	for object, paths := range pathsByObject(ignored) {
-		withheld := len(varying[object]) - len(paths)
+	for object, fields := range fieldsByObject(ignored) {
+		withheld := len(varying[object]) - len(fields)
 		forms := varying[object][0].forms
-		if err := a.proveRule(ctx, ruleFor(object, paths), forms, withheld); err != nil {
+		if err := a.proveRule(ctx, ruleFor(object, fields), forms, withheld); err != nil {
 			return fmt.Errorf("the rule for %s failed its check, which is a bug in argobridge: %w", object.Ref(), err)
 		}
 	}
@@ -51,10 +51,13 @@ func (a *analyzer) proveRule(ctx context.Context, rule Rule, forms []*manifest.O
 	return nil
 }
 
-// withStoredForm returns a copy of the object's content. To a Secret it adds the
-// keys under data that the API server makes of the ignored keys under stringData.
+// withStoredForm returns a copy of the object's content, with a UID as a live object has one. To a Secret
+// it adds the keys under data that the API server makes of the ignored keys under stringData.
 func withStoredForm(object *manifest.Object, rule Rule) map[string]any {
 	content := jsontree.Clone(object.Content)
+	if metadata := jsontree.Get[map[string]any](content, "metadata"); metadata != nil && metadata["uid"] == nil {
+		metadata["uid"] = "live"
+	}
 	if !object.Is("", "Secret") {
 		return content
 	}

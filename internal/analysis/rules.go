@@ -8,19 +8,26 @@ import (
 	"github.com/argobridge/argobridge/internal/manifest"
 )
 
+// ignoredField is a field that gets a rule.
+type ignoredField struct {
+	field
+	// liveOnly is set if the rule is to match only the live object. Otherwise it is a plain rule.
+	liveOnly bool
+}
+
 // buildRules returns one rule for each object that has fields to ignore. It needs
 // all objects of the render, to see which of them differ only in their namespace.
-func buildRules(fields []field, all []*manifest.Object) []Rule {
+func buildRules(fields []ignoredField, all []*manifest.Object) []Rule {
 	type nameOnly struct{ group, kind, name string }
 	namesakes := map[nameOnly]int{}
 	for _, o := range all {
 		namesakes[nameOnly{o.Group, o.Kind, o.Name}]++
 	}
-	paths := pathsByObject(fields)
+	byObject := fieldsByObject(fields)
 	byKey := func(a, b *manifest.Object) int { return manifest.Compare(a.Key, b.Key) }
-	objects := slices.SortedFunc(maps.Keys(paths), byKey)
+	objects := slices.SortedFunc(maps.Keys(byObject), byKey)
 	return mapSlice(objects, func(o *manifest.Object) Rule {
-		rule := ruleFor(o, paths[o])
+		rule := ruleFor(o, byObject[o])
 		// A namespace would stop the rule from matching if the kind turned out to be cluster-scoped.
 		nameIsAmbiguous := namesakes[nameOnly{o.Group, o.Kind, o.Name}] > 1
 		if o.KnownNamespaced() || nameIsAmbiguous {
@@ -30,43 +37,55 @@ func buildRules(fields []field, all []*manifest.Object) []Rule {
 	})
 }
 
-// pathsByObject groups the fields by their object, without repeats.
-func pathsByObject(fields []field) map[*manifest.Object][]path {
-	paths := map[*manifest.Object][]path{}
+// fieldsByObject groups the fields by their object, without repeats.
+func fieldsByObject(fields []ignoredField) map[*manifest.Object][]ignoredField {
+	byObject := map[*manifest.Object][]ignoredField{}
 	seen := map[fieldKey]bool{}
 	for _, f := range fields {
 		if key := f.key(); !seen[key] {
 			seen[key] = true
-			paths[f.object] = append(paths[f.object], f.path)
+			byObject[f.object] = append(byObject[f.object], f)
 		}
 	}
-	return paths
+	return byObject
 }
 
-// ruleFor returns the rule, without a namespace, that ignores the paths in one object.
-func ruleFor(object *manifest.Object, paths []path) Rule {
+// ruleFor returns the rule, without a namespace, that ignores the fields of one object.
+func ruleFor(object *manifest.Object, fields []ignoredField) Rule {
 	rule := Rule{Group: object.Group, Kind: object.Kind, Name: object.Name}
-	var elements []path
-	for _, p := range paths {
-		switch {
-		case p.endsAtElement():
-			elements = append(elements, p)
-		case p.needsJQ():
-			rule.JQPathExpressions = append(rule.JQPathExpressions, p.jq())
-		default:
-			rule.JSONPointers = append(rule.JSONPointers, p.pointer())
-			if stored, ok := (field{object, p}).storedForm(); ok {
-				rule.JSONPointers = append(rule.JSONPointers, stored.path.pointer())
-			}
+	var elements []ignoredField
+	for _, f := range fields {
+		if f.path.endsAtElement() {
+			elements = append(elements, f)
+			continue
+		}
+		rule.add(f)
+		if stored, isStringData := f.storedForm(); isStringData {
+			rule.add(ignoredField{field: stored})
 		}
 	}
 	// Argo CD applies expressions one after another, and removing an element
 	// shifts those behind it. So whole elements are removed last, and from the back.
-	slices.SortStableFunc(elements, func(a, b path) int { return slices.CompareFunc(b, a, compareSteps) })
-	rule.JQPathExpressions = append(rule.JQPathExpressions, mapSlice(elements, path.jq)...)
+	slices.SortStableFunc(elements, func(a, b ignoredField) int {
+		return slices.CompareFunc(b.path, a.path, compareSteps)
+	})
+	for _, f := range elements {
+		rule.add(f)
+	}
 	slices.Sort(rule.JSONPointers)
 	rule.JSONPointers = slices.Compact(rule.JSONPointers)
 	return rule
+}
+
+func (r *Rule) add(f ignoredField) {
+	switch {
+	case f.liveOnly:
+		r.JQPathExpressions = append(r.JQPathExpressions, f.path.liveOnlyJQ())
+	case f.path.needsJQ():
+		r.JQPathExpressions = append(r.JQPathExpressions, f.path.jq())
+	default:
+		r.JSONPointers = append(r.JSONPointers, f.path.pointer())
+	}
 }
 
 func compareSteps(a, b step) int {
@@ -83,5 +102,13 @@ func (f field) storedForm() (field, bool) {
 	if !isKeyOfStringData || !f.object.Is("", "Secret") {
 		return field{}, false
 	}
-	return field{f.object, keyPath("data", f.path[1].key)}, true
+	return field{f.object, path{{key: "data"}, f.path[1]}}, true
+}
+
+// isStringData reports whether the field is a key of a Secret's stringData, under either of its names.
+func (f field) isStringData() bool {
+	if len(f.path) != 2 || !f.object.Is("", "Secret") || f.path[0].key == "metadata" {
+		return false
+	}
+	return keyPath("stringData", f.path[1].key).isSetIn(f.object)
 }

@@ -23,10 +23,29 @@ type sample struct {
 	objects []*manifest.Object
 	// idleHooks are those that do not, such as tests.
 	idleHooks []*manifest.Object
-	retyped   []manifest.Retyped
+	// replaced are those that a later one of the same name takes the place of.
+	replaced []*manifest.Object
+	retyped  []manifest.Retyped
 	// variant says why the sample differs from the base. It is nil if that is unknown.
 	variant *render.Variant
 	trace   render.Trace
+}
+
+// setObjects sorts the rendered objects by the part that they take in a sync.
+func (s *sample) setObjects(rendered []*manifest.Object) {
+	s.objects = manifest.Distinct(rendered)
+	last := map[manifest.Key]*manifest.Object{}
+	for _, object := range rendered {
+		switch {
+		case object.Role() == manifest.IdleHook:
+			s.idleHooks = append(s.idleHooks, object)
+		case object.Role() == manifest.Resource && object.Name != "":
+			if earlier := last[object.Key]; earlier != nil {
+				s.replaced = append(s.replaced, earlier)
+			}
+			last[object.Key] = object
+		}
+	}
 }
 
 func (s *sample) isSteered() bool { return s.variant != nil }
@@ -73,12 +92,7 @@ func (s *sampler) sample(ctx context.Context, variant render.Variant) (sample, e
 			return sample{}, err
 		}
 	}
-	result.objects = manifest.Distinct(objects)
-	for _, object := range objects {
-		if object.Role() == manifest.IdleHook {
-			result.idleHooks = append(result.idleHooks, object)
-		}
-	}
+	result.setObjects(objects)
 	return result, nil
 }
 

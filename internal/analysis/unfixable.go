@@ -8,14 +8,24 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// reportInvalidObjects reports the documents that have no kind.
+// reportInvalidObjects reports the documents that have no kind or no name, and the objects that are rendered twice.
 func (a *analyzer) reportInvalidObjects() {
 	for _, object := range a.base().objects {
-		if object.Kind == "" {
+		switch {
+		case object.Kind == "":
 			a.findings.Fail(finding.InvalidManifest, field{object, keyPath("kind")}.place(),
 				"A document has no kind, so Argo CD will refuse all of the manifests. "+
 					"Mend the template or the values that feed it.")
+		case object.Name == "" && object.Role() == manifest.Resource:
+			a.findings.Fail(finding.InvalidManifest, field{object, keyPath("metadata", "name")}.place(),
+				"The object has no name, so no sync can apply it. Only a hook may have a generateName in its place. "+
+					"Give it a name, or make it a hook.")
 		}
+	}
+	for _, object := range a.base().replaced {
+		a.findings.Warn(finding.RepeatedObject, field{object: object}.place(),
+			"The chart renders this object more than once. Argo CD applies only the last copy, and shows a warning. "+
+				"Switch the others off in the values.")
 	}
 }
 

@@ -45,6 +45,27 @@ func (o *Object) Role() Role {
 	return IdleHook
 }
 
+// IsPostHook reports whether Argo CD runs the object only once all others are Healthy.
+func (o *Object) IsPostHook() bool {
+	if o.Annotation(argoHookAnnotation) != "" {
+		return o.annotationLists(argoHookAnnotation, "PostSync")
+	}
+	return o.annotationLists(helmHookAnnotation, "post-install", "post-upgrade")
+}
+
+// IsPreHook reports whether Argo CD runs the object before all others.
+func (o *Object) IsPreHook() bool {
+	if o.Annotation(argoHookAnnotation) != "" {
+		return o.annotationLists(argoHookAnnotation, "PreSync")
+	}
+	return o.annotationLists(helmHookAnnotation, "pre-install", "pre-upgrade")
+}
+
+// HasSyncOption reports whether the object's own annotation has an option such as "Force=true".
+func (o *Object) HasSyncOption(option string) bool {
+	return o.annotationLists("argocd.argoproj.io/sync-options", option)
+}
+
 // annotationLists reports whether a comma-separated annotation holds any of the words.
 func (o *Object) annotationLists(annotation string, words ...string) bool {
 	for word := range strings.SplitSeq(o.Annotation(annotation), ",") {

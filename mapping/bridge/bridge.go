@@ -58,7 +58,7 @@ func Convert(
 }
 
 // ConvertAll converts many HelmReleases, as [mapping.ProjectAll] projects them.
-// One bad release does not stop the others.
+// One bad release does not stop the others. An object that two releases render is reported for both.
 func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapping.Release, error) {
 	releases, err := mapping.ProjectAll(ctx, input, opts.Options)
 	if err != nil {
@@ -110,10 +110,13 @@ func renderAll(ctx context.Context, releases []*mapping.Release, opts Options) e
 		done     int
 	)
 	workers.SetLimit(opts.Concurrency)
-	for _, release := range releases {
+	inventories := make([]inventory, len(releases))
+	for i, release := range releases {
 		workers.Go(func() error {
 			if release.Application != nil {
-				release.Attach(render(ctx, r, release))
+				rendered := render(ctx, r, release)
+				inventories[i] = inventoryOf(rendered, release.Chart.Namespace)
+				release.Attach(rendered)
 			}
 			progress.Lock()
 			defer progress.Unlock()
@@ -124,5 +127,9 @@ func renderAll(ctx context.Context, releases []*mapping.Release, opts Options) e
 			return ctx.Err()
 		})
 	}
-	return workers.Wait()
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	reportSharedObjects(releases, inventories)
+	return nil
 }

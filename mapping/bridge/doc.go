@@ -12,6 +12,12 @@
 // A chart that cannot be fetched or rendered is the finding render-failed, not
 // an error, and its Application does not sync by itself.
 //
+// To upgrade an Application that exists, give it in [mapping.Input].Applications, or set
+// [mapping.Release].Existing before [Render]. If a generated field has no rule there yet, the chart
+// is also rendered as that Application had it, to learn whether the field is new. Where a sync would
+// not write a new field, the finding new-field holds the release, and the Application has the rules for the
+// one sync that does. Apply it, sync it once, and convert again with NewFieldsWritten and with that Application.
+//
 // The rules fit one chart version, one set of values and one cluster. Give the
 // cluster's KubeVersion and APIVersions if the chart asks for them; package live can discover both.
 package bridge

@@ -7,10 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/analysis"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 func newRenderer(opts Options) (*charts.Renderer, error) {
@@ -46,6 +48,7 @@ func requestOf(release *mapping.Release) charts.Request {
 		SkipCRDs:                 chart.SkipCRDs,
 		SkipSchemaValidation:     chart.SkipSchemaValidation,
 		Confidential:             chart.Confidential,
+		Apply:                    applyOf(release.Application),
 		FromFlux:                 true,
 		VersionSuffixed:          chart.VersionSuffixed,
 	}
@@ -53,6 +56,20 @@ func requestOf(release *mapping.Release) charts.Request {
 		request.PostRender = func(contents []map[string]any) ([]map[string]any, error) { return postRender(release, contents) }
 	}
 	return request
+}
+
+func applyOf(application *argov1.Application) analysis.Apply {
+	if application == nil || application.Spec.SyncPolicy == nil {
+		return analysis.AnyApply
+	}
+	switch options := application.Spec.SyncPolicy.SyncOptions; {
+	case options.HasOption(policy.ServerSideApply):
+		return analysis.ServerSide
+	case options.HasOption(policy.Replace):
+		// No object is too large to be replaced, so the Application will not turn to server-side apply.
+		return analysis.AnyApply
+	}
+	return analysis.ClientSideIfPossible
 }
 
 func postRender(release *mapping.Release, contents []map[string]any) ([]map[string]any, error) {
@@ -78,7 +95,15 @@ func render(ctx context.Context, renderer *charts.Renderer, release *mapping.Rel
 	if err != nil {
 		return failed(release, "The chart cannot be rendered: %v. Check the values, and the cluster's versions and APIs.", err)
 	}
-	rendered := mapping.Rendered{Findings: result.Findings, Revision: fetched.Revision, Digest: fetched.Digest}
+	if release.Existing != nil {
+		result = result.AsUpgradeOf(previousOf(ctx, renderer, release))
+	}
+	rendered := mapping.Rendered{
+		Findings:        result.Findings,
+		Revision:        fetched.Revision,
+		Digest:          fetched.Digest,
+		CoversNewFields: true,
+	}
 	for _, object := range result.Objects {
 		rendered.Objects = append(rendered.Objects, &unstructured.Unstructured{Object: object.Content})
 	}

@@ -44,6 +44,8 @@ type Request struct {
 	ReleaseName, Namespace string
 	SkipCRDs               bool
 	SkipSchemaValidation   bool
+	// Apply decides the form of the rules. The zero value gives plain ones.
+	Apply analysis.Apply
 	// PostRender is what a Kustomize wrapper does to the objects, or nil if there is none.
 	PostRender func([]map[string]any) ([]map[string]any, error)
 
@@ -99,7 +101,7 @@ func (r *Renderer) analyse(ctx context.Context, request Request, fetched *fetch.
 			SkipCRDs:             request.SkipCRDs,
 			SkipSchemaValidation: request.SkipSchemaValidation,
 		},
-		ClusterDrift:    !r.opts.SkipClusterDrift,
+		RuleOptions:     analysis.RuleOptions{ClusterDrift: !r.opts.SkipClusterDrift, Apply: request.Apply},
 		VersionSuffixed: request.VersionSuffixed,
 		// A wrapper passes the render through kustomize, as Flux does, so nothing is read differently.
 		FindRetyped: request.FromFlux && request.PostRender == nil,

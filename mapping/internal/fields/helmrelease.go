@@ -139,7 +139,7 @@ func releaseAnswers() []answer {
 		{
 			fields:  "{install,upgrade}.serverSideApply",
 			verdict: approximate,
-			text:    "ServerSideApply=true; upgrade decides, unless it is auto.",
+			text:    "ServerSideApply=true, with a server-side diff; upgrade decides, unless it is auto.",
 		},
 		{
 			fields:  "{install,upgrade}.disableSchemaValidation",
@@ -179,7 +179,7 @@ func releaseAnswers() []answer {
 			fields:  "{install,upgrade}.strategy.name",
 			verdict: approximate,
 			allowed: []string{"RemediateOnFailure", "RetryOnFailure"},
-			text:    "RetryOnFailure becomes a retry without limit.",
+			text:    "RetryOnFailure becomes ten retries, since an endless one would never pick up new values.",
 		},
 		{
 			fields: "{install,upgrade}.remediation.{remediateLastFailure,ignoreTestFailures} " +

@@ -20,11 +20,15 @@ func (p *Projection) buildApplication(parameters []argov1.HelmParameter, serverS
 	p.Application.Finalizers = slices.Clone(p.finalizers)
 	p.Application.Spec.Source = p.source.DeepCopy()
 	p.Application.Spec.SyncPolicy = &argov1.SyncPolicy{SyncOptions: p.syncOptions(serverSide), Retry: p.retry()}
+	if serverSide {
+		policy.SetServerSideDiff(p.Application, true)
+	}
 	policy.AddRules(p.Application, p.namedDriftRules())
 	if p.wrapper != nil {
 		p.pointAtWrapper()
 	}
 
+	p.holdUnwritten()
 	p.reportInstanceLabel()
 	if installsFlux(path.Base(cmp.Or(p.Chart.Name, p.Chart.URL))) {
 		p.reportInstallsFlux()

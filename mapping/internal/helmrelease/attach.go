@@ -11,6 +11,7 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -20,6 +21,7 @@ type Rendered struct {
 	Findings         []finding.Finding
 	Objects          []*unstructured.Unstructured
 	Revision, Digest string
+	CoversNewFields  bool
 }
 
 // awaitsRender reports whether a finding says that there are no rules yet.
@@ -34,6 +36,8 @@ func (p *Projection) Attach(rendered Rendered) {
 	}
 	p.attached = !slices.ContainsFunc(rendered.Findings, awaitsRender)
 	p.Findings = slices.DeleteFunc(slices.Clone(p.Findings), awaitsRender)
+	// The holds of an earlier upgrade are worked out anew, now that there is a render.
+	p.dropFindings(finding.NewField, finding.UnwrittenField, finding.SharedValue)
 	for _, f := range rendered.Findings {
 		p.addRenderFinding(f)
 	}
@@ -43,17 +47,39 @@ func (p *Projection) Attach(rendered Rendered) {
 		objects[i] = manifest.New(object.Object, "", p.Chart.Namespace)
 		p.inspect(objects[i])
 	}
+	p.inspectPostHooks(objects)
+	p.chooseDiff(objects)
+	p.holdForWrongForm(rendered)
 	marks := tracking.Config{Method: p.settings.Tracking, Namespace: p.Application.Namespace}
 	p.Findings = append(p.Findings, marks.CheckSelectors(client.ObjectKeyFromObject(p.Application), rendered.Objects)...)
 	policy.AddRules(p.Application, p.selectedDriftRules(objects))
 	policy.AddRules(p.Application, rendered.Rules)
+	if p.attached {
+		policy.AddRules(p.Application, p.extraRules(objects))
+	}
 	if p.attached && len(objects) == 0 {
 		p.holdWithoutObjects(rendered)
 	}
 	if p.Chart.Floating && (len(objects) > 0 || rendered.Revision != "") {
 		p.pinOrWarn(rendered)
 	}
+	if !rendered.CoversNewFields {
+		p.holdUnwritten()
+		p.holdNewRules(rendered.Rules)
+	}
 	p.Decide()
+}
+
+// extraRules returns the user's rules that match one of the objects, or all of them if no objects are known.
+func (p *Projection) extraRules(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
+	var matching []argov1.ResourceIgnoreDifferences
+	for _, rule := range p.settings.ExtraRules {
+		matches := func(o *manifest.Object) bool { return rules.Matches(rule, o.Key) }
+		if len(objects) == 0 || slices.ContainsFunc(objects, matches) {
+			matching = append(matching, *rule.DeepCopy())
+		}
+	}
+	return matching
 }
 
 // addRenderFinding grades a finding about the chart by what it means for this release.

@@ -29,4 +29,5 @@ type Chart struct {
 	SkipSchemaValidation     bool
 	Confidential             bool
 	VersionSuffixed          bool
+	NewFieldsWritten         bool
 }

@@ -1,11 +1,8 @@
 package helmrelease
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -28,7 +25,7 @@ var excludedKinds = map[string][]string{
 func (p *Projection) inspect(o *manifest.Object) {
 	at := report.Place{Object: o.Ref()}
 	sync := p.Application.Spec.SyncPolicy
-	if !sync.SyncOptions.HasOption(policy.Replace) && tooLargeToApply(o) {
+	if !sync.SyncOptions.HasOption(policy.Replace) && o.NeedsServerSideApply() {
 		sync.SyncOptions = sync.SyncOptions.AddOption(policy.ServerSideApply)
 		p.Findings.Inform(finding.LargeObject, at,
 			"The object is too large for client-side apply, so the Application has ServerSideApply=true.")
@@ -47,6 +44,11 @@ func (p *Projection) inspect(o *manifest.Object) {
 		p.Findings.Warn(finding.ExcludedKind, at,
 			"As installed, Argo CD 3 neither creates nor updates objects of this kind. "+
 				"Take it out of resource.exclusions in argocd-cm.")
+	}
+	if o.Is("batch", "Job") && jsontree.Get[any](o.Content, "spec", "ttlSecondsAfterFinished") != nil {
+		p.Findings.Warn(finding.ExpiringJob, at.At("/spec/ttlSecondsAfterFinished"),
+			"Kubernetes deletes the Job once it has finished. The Application is then OutOfSync, and each sync or "+
+				"self-heal runs the Job again. Remove the time limit in the values, or make the Job a hook.")
 	}
 	if o.OptsOutOfFluxDrift() {
 		p.leaveDriftAlone(at)
@@ -103,15 +105,4 @@ func hookName(hook *manifest.Object, findings []finding.Finding) string {
 		}
 	}
 	return hook.Name
-}
-
-// tooLargeToApply reports whether a copy of the object would not fit its last-applied annotation.
-func tooLargeToApply(o *manifest.Object) bool {
-	const trackingMarks = 2048
-	size := trackingMarks
-	for _, part := range []any{o.Content, jsontree.Get[any](o.Content, "metadata", "annotations")} {
-		data, _ := json.Marshal(part) // It was decoded from JSON.
-		size += len(data)
-	}
-	return size > validation.TotalAnnotationSizeLimitB
 }

@@ -82,6 +82,7 @@ func (p *Projection) project(ctx context.Context) error {
 		Namespace:        cmp.Or(p.spec.TargetNamespace, p.self.GetNamespace()),
 		StorageNamespace: cmp.Or(p.spec.StorageNamespace, p.self.GetNamespace()),
 		Remote:           p.KubeConfig.Name != "",
+		NewFieldsWritten: p.settings.NewFieldsWritten,
 	}
 	p.readDependencies()
 	if err := p.resolveSource(ctx); err != nil {
@@ -155,6 +156,9 @@ func (p *Projection) readDependencies() {
 // Decide sorts the findings, and derives from them whether there is an Application and whether it syncs by itself.
 func (p *Projection) Decide() {
 	p.Findings = finding.Sorted(p.Findings)
+	if p.Application != nil {
+		policy.RecordUnwritten(p.Application, p.Findings)
+	}
 	switch {
 	case p.Blocked():
 		p.Application, p.Repository, p.Chart, p.Files = nil, nil, nil, nil

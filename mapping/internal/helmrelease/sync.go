@@ -142,30 +142,30 @@ func (p *Projection) lastApplyMode(ctx context.Context, installed, specSays bool
 	return p.settings.ServerSideApply, nil
 }
 
+// maxRetries ends every retry. A sync keeps the values that it started with, so an endless one never picks up a fix.
+const maxRetries = 10
+
 // retry returns nil, which is Argo CD's five tries, unless the release asks for retries.
 func (p *Projection) retry() *argov1.RetryStrategy {
-	const endless = -1
 	install, upgrade := p.actions()
 	onInstall, onUpgrade := install.GetRemediation().GetRetries(), upgrade.GetRemediation().GetRetries()
 	retry := &argov1.RetryStrategy{Limit: int64(max(onInstall, onUpgrade))}
-	if min(onInstall, onUpgrade) < 0 {
-		retry.Limit = endless
-	}
-	if interval := p.retryInterval(); interval > 0 {
+	interval := p.retryInterval()
+	if interval > 0 {
 		steady := int64(1)
-		retry.Limit = endless
 		retry.Backoff = &argov1.Backoff{Duration: interval.String(), Factor: &steady, MaxDuration: interval.String()}
 	}
-	switch {
-	case retry.Limit == 0:
+	isEndless := min(onInstall, onUpgrade) < 0 || interval > 0
+	if isEndless || retry.Limit > maxRetries {
+		retry.Limit = maxRetries
+		// This lets a retry move on to a new revision of the chart, though not to new values.
+		retry.Refresh = p.settings.AtLeast(3, 2)
+		p.Findings.Inform(finding.Approximate, p.self.At("/spec/upgrade"),
+			"Argo CD retries a sync with the values that it started with, so it gives up after %d retries. "+
+				"A change to the Application, or a sync by hand, then starts anew.", maxRetries)
+	}
+	if retry.Limit == 0 {
 		return nil
-	case retry.Limit == endless && p.settings.AtLeast(3, 2):
-		// Without this it would retry a broken revision for ever.
-		retry.Refresh = true
-	case retry.Limit == endless:
-		p.Findings.Warn(finding.Approximate, p.self.At("/spec/upgrade"),
-			"Before 3.2, an endless retry stays on the revision that failed. "+
-				"Terminate the sync after a fix, or limit the retries.")
 	}
 	return retry
 }

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"encoding/json"
+
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -13,9 +15,21 @@ import (
 
 // existingApplication is what naming needs to know of an Application that is already there.
 type existingApplication struct {
+	object      *unstructured.Unstructured
 	name        string
 	clusterName string
 	destination argov1.ApplicationDestination
+}
+
+// decoded returns nil for an Application without a source, which only reserves its name.
+func (e existingApplication) decoded() *argov1.Application {
+	application := &argov1.Application{}
+	// Unlike the unstructured converter, this reads on past a field of the wrong type.
+	_ = json.Unmarshal([]byte(jsontree.Canonical(e.object.Object)), application)
+	if len(application.Spec.GetSources()) == 0 {
+		return nil
+	}
+	return application
 }
 
 // namer hands out the names of one namespace.
@@ -68,6 +82,7 @@ func (n *namer) note(application *unstructured.Unstructured) {
 	n.taken[name] = true
 	if link, ok := tracking.Link(application); ok {
 		n.linked[link] = append(n.linked[link], existingApplication{
+			object:      application,
 			name:        name,
 			clusterName: application.GetAnnotations()[ClusterAnnotation],
 			destination: argov1.ApplicationDestination{
@@ -80,11 +95,11 @@ func (n *namer) note(application *unstructured.Unstructured) {
 
 // keepName reports whether the Applications that link to the subject decide its name.
 func (n *namer) keepName(subject *Subject) bool {
-	var own []string
+	var own []existingApplication
 	for _, application := range n.linked[subject.Key()] {
 		switch {
 		case n.isOwn(application, subject):
-			own = append(own, application.name)
+			own = append(own, application)
 		case n.settings.ClusterName == "":
 			subject.Findings.Warn(finding.OtherCluster, subject.Place,
 				"Application %s was made from an object of this name, but for another cluster, so it is left as it is. "+
@@ -95,10 +110,10 @@ func (n *namer) keepName(subject *Subject) bool {
 	case 0:
 		return false
 	case 1:
-		subject.ApplicationName = own[0]
+		subject.ApplicationName, subject.Existing = own[0].name, own[0].decoded()
 	default:
 		subject.Findings.Block(finding.DuplicateObject, subject.Place,
-			"Applications %s and %s both link to it. Remove the link annotation from one.", own[0], own[1])
+			"Applications %s and %s both link to it. Remove the link annotation from one.", own[0].name, own[1].name)
 	}
 	return true
 }

@@ -19,9 +19,11 @@ import (
 	"path"
 	"strings"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/argobridge/argobridge/mapping/internal/rules"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -50,6 +52,8 @@ type Options struct {
 	Sync                 string
 	NoPrune              bool
 	ServerSideApply      bool
+	ExtraRules           []argov1.ResourceIgnoreDifferences
+	NewFieldsWritten     bool
 	QualifyNames         bool
 	PinVersions          bool
 	AllowSecretValues    bool
@@ -105,6 +109,11 @@ func (o Options) validate() error {
 		return fmt.Errorf("the cluster name %q cannot end a name: use lower-case letters, digits and dashes", o.ClusterName)
 	case !fs.ValidPath(o.Git.Path):
 		return fmt.Errorf("the Git path %q leads out of the repository", o.Git.Path)
+	}
+	for i, rule := range o.ExtraRules {
+		if err := rules.Validate(rule); err != nil {
+			return fmt.Errorf("extra rule number %d: %w", i+1, err)
+		}
 	}
 	return tracking.Config{Method: o.Tracking}.Validate()
 }

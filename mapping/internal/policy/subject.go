@@ -29,6 +29,8 @@ type Subject struct {
 	Cluster argov1.ApplicationDestination
 	// ApplicationName is set by [AssignNames].
 	ApplicationName string
+	// Existing is the subject's Application as it is now, or nil. It is set by [AssignNames].
+	Existing *argov1.Application
 	// Application is nil until the projection has built it, and stays nil if the subject is blocked.
 	Application *argov1.Application
 	Findings    report.List

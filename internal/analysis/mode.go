@@ -1,0 +1,57 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// This file decides how Argo CD is to compare the objects, and with that the form of the rules.
+
+// Apply is how an Application's objects reach the cluster.
+type Apply int
+
+const (
+	// AnyApply asks for plain rules, which suit both kinds of apply.
+	AnyApply Apply = iota
+	// ClientSideIfPossible is client-side apply, unless an object is too large for that.
+	ClientSideIfPossible
+	// ServerSide is server-side apply.
+	ServerSide
+)
+
+// chooseDiff gives server-side apply a server-side diff unless that would fail, and says why if it would.
+// Client-side apply never gets one, since a key that leaves the chart would then show as Synced.
+func (a *analyzer) chooseDiff(apply Apply) {
+	objects := slices.Concat(a.base().objects, a.base().idleHooks)
+	if apply == ClientSideIfPossible && !slices.ContainsFunc(objects, (*manifest.Object).NeedsServerSideApply) {
+		return
+	}
+	a.serverSideApply = apply != AnyApply
+	obstacles := a.dryRunObstacles()
+	a.serverSideDiff = a.serverSideApply && len(obstacles) == 0
+	if len(obstacles) == 0 {
+		return
+	}
+	for _, o := range obstacles {
+		a.findings.Inform(finding.NoServerSideDiff, o.place(),
+			"%s, so a server-side diff would fail. The rules are plain, and need it to stay off.", o.why)
+	}
+	schemas := schemasIn(a.base().objects)
+	for _, object := range a.resources() {
+		if f, found := schemas.defaultInList(object); found {
+			a.findings.Inform(finding.NeedsServerSideDiff, f.place(),
+				"The API server may fill in defaults in this list. Under server-side apply and without a "+
+					"server-side diff, the object then stays OutOfSync. Client-side apply does not mind them.")
+		}
+	}
+}
+
+// inUsualForm gives each field the form of rule that it keeps once it is live.
+func (a *analyzer) inUsualForm(fields []field) []ignoredField {
+	return mapSlice(fields, func(f field) ignoredField {
+		// A live Secret has no stringData, so a live-only rule would let each sync replace the key.
+		return ignoredField{field: f, liveOnly: a.serverSideDiff && !f.isStringData()}
+	})
+}

@@ -1,0 +1,100 @@
+package bridge
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/internal/apprender"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/charts"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// previousOf gathers what a release's existing Application says about the live objects.
+func previousOf(ctx context.Context, renderer *charts.Renderer, release *mapping.Release) analysis.Previous {
+	existing := release.Existing
+	previous := analysis.Previous{
+		Unwritten:  policy.Unwritten(existing),
+		NowWritten: release.Chart.NewFieldsWritten,
+		Render:     func() *analysis.Result { return renderDeployed(ctx, renderer, release) },
+	}
+	for _, rule := range existing.Spec.IgnoreDifferences {
+		previous.Rules = append(previous.Rules, analysis.Rule(rule))
+	}
+	for _, resource := range existing.Status.Resources {
+		key := manifest.Key{Group: resource.Group, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name}
+		previous.Objects = append(previous.Objects, key)
+	}
+	return previous
+}
+
+// renderDeployed analyses what the existing Application has deployed. It returns nil if that cannot be known.
+func renderDeployed(ctx context.Context, renderer *charts.Renderer, release *mapping.Release) *analysis.Result {
+	deployed := lastSynced(release.Existing)
+	// A wrapper has no Helm settings: its earlier values are in an earlier commit.
+	if deployed.Spec.HasMultipleSources() || deployed.Spec.GetSource().Helm == nil {
+		return nil
+	}
+	request, err := apprender.ChartRequest(deployed, &argocd.Installation{})
+	current := requestOf(release)
+	// Only the release's own source is ever asked, so that its credentials go nowhere else.
+	isSameSource := sameRepository(deployed, release.Application)
+	if err != nil || !isSameSource || !isFixed(deployed.Spec.GetSource()) {
+		return nil
+	}
+	request.Source.Credentials, request.Source.PlainHTTP = current.Source.Credentials, current.Source.PlainHTTP
+	fetched, err := renderer.Fetch(ctx, request)
+	// The folder of local charts stands in for a commit or a digest with whichever version it has.
+	if err != nil || !isSameRevision(fetched.Revision, fetched.Digest, request.Source.Version) {
+		return nil
+	}
+	result, err := renderer.Analyse(ctx, request, fetched)
+	if err != nil {
+		return nil
+	}
+	return result
+}
+
+// lastSynced returns the Application with the source of its last full sync, if its status tells of one.
+func lastSynced(existing *argov1.Application) *argov1.Application {
+	if len(existing.Status.History) == 0 {
+		return existing
+	}
+	last, deployed := existing.Status.History.LastRevisionHistory(), existing.DeepCopy()
+	deployed.Spec.Source = last.Source.DeepCopy()
+	if !isFixed(last.Source) {
+		deployed.Spec.Source.TargetRevision = last.Revision
+	}
+	return deployed
+}
+
+func sameRepository(a, b *argov1.Application) bool {
+	return a.Spec.GetSource().RepoURL == b.Spec.GetSource().RepoURL
+}
+
+// isFixed reports whether a source names a version, a commit or a digest, and so still means the chart that it meant.
+func isFixed(source argov1.ApplicationSource) bool {
+	_, err := semver.StrictNewVersion(asVersion(source.TargetRevision))
+	return err == nil || hashPattern.MatchString(source.TargetRevision)
+}
+
+func isSameRevision(revision, digest, wanted string) bool {
+	isGitTag := hashPattern.MatchString(revision) && !hashPattern.MatchString(wanted)
+	return isGitTag || slices.Contains([]string{asVersion(revision), digest}, asVersion(wanted))
+}
+
+// hashPattern matches a commit or the digest of an OCI manifest.
+var hashPattern = regexp.MustCompile(`^(?:[0-9a-f]{40}|sha256:[0-9a-f]{64})$`)
+
+// asVersion undoes the ways in which a tag or a constraint spells one version.
+func asVersion(revision string) string {
+	return strings.ReplaceAll(strings.TrimLeft(revision, "=v"), "_", "+")
+}

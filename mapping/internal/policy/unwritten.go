@@ -1,0 +1,50 @@
+package policy
+
+import (
+	"encoding/json"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// UnwrittenAnnotation lists the generated fields that an upgrade has added, and that are not known to be written.
+// Without it, the next conversion would find nothing new, and would lift the hold.
+const UnwrittenAnnotation = "argobridge.github.io/unwritten-fields"
+
+// unwrittenField is one entry of the annotation.
+type unwrittenField struct {
+	Code string `json:"code"`
+	finding.Object
+	Field string `json:"field"`
+}
+
+// RecordUnwritten notes on an Application each field for which an upgrade holds it.
+func RecordUnwritten(application *argov1.Application, findings []finding.Finding) {
+	codes := []string{finding.NewField, finding.UnwrittenField, finding.SharedValue}
+	var fields []unwrittenField
+	for _, f := range finding.Sorted(findings) {
+		if f.Effect == finding.Holds && slices.Contains(codes, f.Code) {
+			fields = append(fields, unwrittenField{Code: f.Code, Object: f.Object, Field: f.Field})
+		}
+	}
+	delete(application.Annotations, UnwrittenAnnotation)
+	if len(fields) > 0 {
+		text, _ := json.Marshal(slices.Compact(fields)) // Texts always encode.
+		metav1.SetMetaDataAnnotation(&application.ObjectMeta, UnwrittenAnnotation, string(text))
+	}
+}
+
+// Unwritten returns the code, the object and the field of each finding that [RecordUnwritten] has noted.
+func Unwritten(application *argov1.Application) []finding.Finding {
+	var fields []unwrittenField
+	// An annotation that is absent, or that someone has cleared, lists nothing.
+	_ = json.Unmarshal([]byte(application.Annotations[UnwrittenAnnotation]), &fields)
+	findings := make([]finding.Finding, len(fields))
+	for i, f := range fields {
+		findings[i] = finding.Finding{Code: f.Code, Object: f.Object, Field: f.Field}
+	}
+	return findings
+}
