@@ -181,6 +181,7 @@ func TestTemplates(t *testing.T) {
 		},
 		"the last duplicate wins": {
 			template: configMap + "{{ uuidv4 }}\n---\n" + configMap + "fixed",
+			want:     outcome{Warning: "repeated-object"},
 		},
 		"a trimmed document marker": {
 			template: "---\n{{- if true -}}\n" + configMap + "{{ uuidv4 }}{{ end }}",

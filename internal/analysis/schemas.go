@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -20,7 +19,8 @@ type schemas map[schema.GroupVersionKind]map[string]any
 func isCRD(o *manifest.Object) bool { return o.Is("apiextensions.k8s.io", "CustomResourceDefinition") }
 
 func isCustomResource(o *manifest.Object) bool {
-	return !scheme.Scheme.IsGroupRegistered(o.Group) && !isCRD(o) && o.Group != "apiregistration.k8s.io"
+	_, isBuiltIn := clientGoType(o)
+	return !isBuiltIn && !isCRD(o) && o.Group != "apiregistration.k8s.io"
 }
 
 func schemasIn(objects []*manifest.Object) schemas {

@@ -2,6 +2,8 @@ package analysis
 
 import (
 	"encoding/json"
+	"reflect"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,8 +31,7 @@ type storage struct {
 func storedByType(o *manifest.Object) storage {
 	var s storage
 	// Argo CD passes the kinds of client-go through their types too, so it misses nothing that those drop.
-	typed, err := scheme.Scheme.New(o.GVK())
-	if err == nil {
+	if typed, known := clientGoType(o); known {
 		if stored, ok := roundTrip(o.Content, typed); ok {
 			s.filled = filledIn(o, stored)
 			s.nullEntries = nullEntries(o, stored)
@@ -43,6 +44,16 @@ func storedByType(o *manifest.Object) storage {
 		s.nullEntries = nullEntries(o, stored)
 	}
 	return s
+}
+
+// clientGoType returns an empty object of one of client-go's own kinds. Helm, and any
+// program, can add further kinds to its scheme, but Argo CD does not know those.
+func clientGoType(o *manifest.Object) (any, bool) {
+	typed, err := scheme.Scheme.New(o.GVK())
+	if err != nil {
+		return nil, false
+	}
+	return typed, strings.HasPrefix(reflect.TypeOf(typed).Elem().PkgPath(), "k8s.io/api/")
 }
 
 // typedPart returns the part of an object that has a Go type although client-go does not know its kind, and that type.
@@ -116,7 +127,7 @@ func filledIn(o *manifest.Object, stored map[string]any) []field {
 	return fields
 }
 
-// nullEntries returns the nulls that the type turns into empty texts. Helm stores those, and client-side apply does not.
+// nullEntries returns the nulls that the type turns into empty texts. Helm stores those; client-side apply does not.
 func nullEntries(o *manifest.Object, stored map[string]any) []field {
 	var fields []field
 	eachEntry(o.Content, "", func(pointer string, value any) {

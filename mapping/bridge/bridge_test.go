@@ -59,7 +59,8 @@ func TestConvertAll(t *testing.T) {
 		{http + ", valuesFrom: [{kind: Secret, name: s}]", "1.x false [] [!render-failed]"},
 	}
 	for i, test := range tests {
-		input += fmt.Sprintf("---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r%d}, spec: {%s}}\n", i, test.spec)
+		input += fmt.Sprintf("---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r%d}, "+
+			"spec: {targetNamespace: r%[1]d, releaseName: r%[1]d, %s}}\n", i, test.spec)
 	}
 	set := testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, fluxrepo.Options{Stdin: strings.NewReader(input), Namespace: "ns"}))
 	var progress []int
