@@ -22,6 +22,7 @@ func (a *analyzer) reportRefusals(kubeVersion string) {
 	if !a.serverSideApply {
 		return
 	}
+	a.reportRefusedNulls()
 	converter := applyconfigurations.NewTypeConverter(scheme.Scheme)
 	for _, o := range a.base().objects {
 		_, err := converter.ObjectToTyped(&unstructured.Unstructured{Object: o.Content})
@@ -47,6 +48,18 @@ func (a *analyzer) reportRefusals(kubeVersion string) {
 					"Kubernetes has no field %s, so server-side apply refuses the object. "+
 						"Take it out of the values, or use client-side apply, which drops it.", fault.Path)
 			}
+		}
+	}
+}
+
+// reportRefusedNulls reports the nulls in custom resources, which only client-side apply has pruned for it.
+func (a *analyzer) reportRefusedNulls() {
+	schemas := schemasIn(a.base().objects)
+	for _, o := range a.base().objects {
+		for _, f := range schemas.refusedNulls(o) {
+			a.findings.Hold(finding.ApplyRefused, f.place(),
+				"The field is null, which server-side apply refuses unless the CRD allows it. "+
+					"Give it a value, or use client-side apply, which drops it.")
 		}
 	}
 }

@@ -135,6 +135,20 @@ func (s schemas) droppedNulls(o *manifest.Object) []field {
 	return fields
 }
 
+// refusedNulls returns the nulls that the schema does not allow.
+// Few fields may be null, so without a schema it returns them all.
+func (s schemas) refusedNulls(o *manifest.Object) []field {
+	hasSchema := s[o.GVK()] != nil
+	var fields []field
+	for _, n := range s.nodes(o) {
+		needsValue := n.schema["type"] != nil && n.schema["nullable"] != true && n.schema["default"] == nil
+		if n.value == nil && (needsValue || !hasSchema) {
+			fields = append(fields, field{o, pathTo(o, n.pointer)})
+		}
+	}
+	return fields
+}
+
 // defaultInList returns a place inside a list at which the API server adds a default,
 // or at which it may, for all that is known of the schema.
 func (s schemas) defaultInList(o *manifest.Object) (field, bool) {

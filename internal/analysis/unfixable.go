@@ -3,6 +3,7 @@ package analysis
 import (
 	"strings"
 
+	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -21,11 +22,26 @@ func (a *analyzer) reportInvalidObjects() {
 				"The object has no name, so no sync can apply it. Only a hook may have a generateName in its place. "+
 					"Give it a name, or make it a hook.")
 		}
+		a.reportNullAnnotations(object)
 	}
 	for _, object := range a.base().replaced {
 		a.findings.Warn(finding.RepeatedObject, field{object: object}.place(),
 			"The chart renders this object more than once. Argo CD applies only the last copy, and shows a warning. "+
 				"Switch the others off in the values.")
+	}
+}
+
+// reportNullAnnotations reports the annotations without a value, beside which Argo CD cannot put its tracking mark.
+func (a *analyzer) reportNullAnnotations(object *manifest.Object) {
+	if isCRD(object) {
+		return // Argo CD marks no CRD.
+	}
+	for key, value := range jsontree.Get[map[string]any](object.Content, "metadata", "annotations") {
+		if value == nil {
+			a.findings.Fail(finding.InvalidManifest, field{object, keyPath("metadata", "annotations", key)}.place(),
+				"The annotation is null. Helm takes that for an empty text, but Argo CD fails to add its tracking "+
+					"annotation, and then refuses all of the manifests. Set it to \"\" in the values.")
+		}
 	}
 }
 

@@ -161,6 +161,14 @@ func TestWhatNeverSyncs(t *testing.T) {
 			lifeChart{template: crdDocument("") + document("x.io/v1", "X", "x", "spec: {a: 1}")},
 			finding.DroppedField, finding.Holds,
 		},
+		"a null in a custom resource": {
+			lifeChart{template: document("x.io/v1", "X", "x", "spec: {l: [{a: null}]}"), opts: serverSide},
+			finding.ApplyRefused, finding.Holds,
+		},
+		"a null annotation": {
+			lifeChart{template: document("v1", "ConfigMap", "c, annotations: {a: null}", "")},
+			finding.InvalidManifest, finding.Holds,
+		},
 		"no name": {lifeChart{template: "{apiVersion: v1, kind: ConfigMap}"}, finding.InvalidManifest, finding.Holds},
 		"twice":   {lifeChart{template: reader + reader}, finding.RepeatedObject, finding.Informs},
 		"a Job that expires": {
