@@ -14,7 +14,8 @@ func ExampleFromManifests_serverSideApply() {
 		[]byte("{apiVersion: v1, kind: Secret, metadata: {name: db}, data: {password: b25l}}"),
 		[]byte("{apiVersion: v1, kind: Secret, metadata: {name: db}, data: {password: dHdv}}"),
 	}
-	result, err := ignoregen.FromManifests(context.Background(), renders, ignoregen.ManifestOptions{ServerSideApply: true})
+	opts := ignoregen.ManifestOptions{ServerSideApply: true}
+	result, err := ignoregen.FromManifests(context.Background(), renders, opts)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -31,6 +31,11 @@ func (a *analyzer) dryRunObstacles() []obstacle {
 				"The object expects changes that only making it anew can bring about",
 			})
 		}
+		if o.Is("", "PersistentVolumeClaim") {
+			for _, f := range a.assignedBlanks(o) {
+				obstacles = append(obstacles, obstacle{f, "The value that the cluster assigns here cannot be removed"})
+			}
+		}
 		for _, f := range invalidConversionBundle(o) {
 			obstacles = append(obstacles, obstacle{f, "The placeholder cannot take the place of a real CA bundle"})
 		}

@@ -95,7 +95,8 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 		u.findings.Fail(finding.SharedValue, d.place(),
 			"The field is new, and has to match %s %s, which the rules keep. A sync would give it another value or "+
 				"none, and show Synced. Supply that value yourself, or copy the live one here after a sync by hand. "+
-				"Then convert again, saying that the new fields are written.", partner.object.Ref(), partner.path.pointer())
+				"Then convert again, saying that the new fields are written.",
+			partner.object.Ref(), partner.path.pointer())
 		return usual
 	}
 	switch {

@@ -76,8 +76,8 @@ func reportSharedObject(findings *report.List, key manifest.Key, equal, differen
 	switch {
 	case len(different) > 0:
 		findings.Hold(finding.SharedObject, at,
-			"HelmRelease %s renders this object too, and differently, so the Applications would overwrite it by turns. %s",
-			different[0], remedy)
+			"HelmRelease %s renders this object too, and differently, "+
+				"so the Applications would overwrite it by turns. %s", different[0], remedy)
 	case len(equal) > 0:
 		findings.Warn(finding.SharedObject, at,
 			"HelmRelease %s renders the same object. Each Application will claim it, which can show the other as "+

@@ -31,7 +31,8 @@ func TestApplyAndDiff(t *testing.T) {
 		large     = document("v1", "ConfigMap", "c", `data: {k: {{ repeat 270000 "x" }} }`)
 		custom    = document("x.io/v1", "X", "x", "spec: {l: [{name: a}]}")
 		listOf    = func(properties string) string {
-			return crdDocument("properties: {l: {type: array, items: {type: object, properties: {" + properties + "} } } }")
+			items := "{type: object, properties: {" + properties + "} }"
+			return crdDocument("properties: {l: {type: array, items: " + items + " } }")
 		}
 		withDiff    = mode{ServerSideApply: true, Diff: "ServerSideDiff=true"}
 		withoutDiff = mode{ServerSideApply: true, Diff: "ServerSideDiff=false"}
@@ -47,7 +48,15 @@ func TestApplyAndDiff(t *testing.T) {
 		"a large object":      {template: generated + large, want: withDiff},
 		"an immutable Secret": {immutable, serverSide, withoutDiff},
 		"a Job's template": {
-			workloadDocument("batch/v1", "Job", "containers: [{name: c, image: "+randomText+" }]"), serverSide, withoutDiff,
+			workloadDocument("batch/v1", "Job", "containers: [{name: c, image: "+randomText+" }]"),
+			serverSide, withoutDiff,
+		},
+		"a claim that gets its volume": {
+			document("v1", "PersistentVolumeClaim", "c", `spec: {volumeName: ""}`), serverSide, withoutDiff,
+		},
+		"an object that is made anew": {
+			document("v1", "ConfigMap", "c, annotations: {argocd.argoproj.io/sync-options: Force=true}", ""),
+			serverSide, withoutDiff,
 		},
 		"a field that a CRD makes immutable": {
 			crdDocument("properties: {id: {x-kubernetes-validations: [{rule: self == oldSelf}]} }") +
@@ -63,7 +72,8 @@ func TestApplyAndDiff(t *testing.T) {
 		"a list with defaults":    {immutable + custom + listOf("name: {}, w: {default: 1}"), serverSide, fallback},
 		"an unknown schema":       {immutable + custom, serverSide, fallback},
 		"no way out": {
-			immutable + custom + large, serverSide, mode{ServerSideApply: true, Diff: "ServerSideDiff=false", Held: true},
+			immutable + custom + large, serverSide,
+			mode{ServerSideApply: true, Diff: "ServerSideDiff=false", Held: true},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -83,7 +93,8 @@ func TestApplyAndDiff(t *testing.T) {
 
 func TestWhatTheClusterChanges(t *testing.T) {
 	webhook := func(fields string) string {
-		return document("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "h", "webhooks: [{"+fields+"}]")
+		const kind = "ValidatingWebhookConfiguration"
+		return document("admissionregistration.k8s.io/v1", kind, "h", "webhooks: [{"+fields+"}]")
 	}
 	for name, test := range map[string]struct {
 		template string
@@ -110,17 +121,20 @@ func TestWhatTheClusterChanges(t *testing.T) {
 			document("v1", "Service", "s", "spec: {type: NodePort, ports: [{port: 80, nodePort: null}]}"),
 			[]string{"s .spec.ports[]? | select(.port == 80) | .nodePort"},
 		},
-		"a port that is never assigned": {document("v1", "Service", "s", "spec: {ports: [{port: 80, nodePort: 0}]}"), nil},
-		"a blank certificate":           {secretDocument("s", `data: {tls.crt: ""}`), []string{"s /data/tls.crt"}},
-		"a blank beside a real key":     {secretDocument("s", `data: {ca.crt: "", tls.crt: eA==}`), nil},
-		"a blank password":              {secretDocument("s", `data: {password: ""}`), nil},
+		"a port that is never assigned": {
+			document("v1", "Service", "s", "spec: {ports: [{port: 80, nodePort: 0}]}"), nil,
+		},
+		"a blank certificate":       {secretDocument("s", `data: {tls.crt: ""}`), []string{"s /data/tls.crt"}},
+		"a blank beside a real key": {secretDocument("s", `data: {ca.crt: "", tls.crt: eA==}`), nil},
+		"a blank password":          {secretDocument("s", `data: {password: ""}`), nil},
 		"Istio's policy": {
 			webhook("name: validation.istio.io, failurePolicy: Ignore"),
 			[]string{`h .webhooks[]? | select(.name == "validation.istio.io") | .failurePolicy`},
 		},
 		"another's policy": {webhook("name: example.com, failurePolicy: Ignore"), nil},
 		"CloudNativePG's empty list": {
-			document("postgresql.cnpg.io/v1", "Cluster", "db", "spec: {l: []}"), []string{"db .spec.l | select(. == [])"},
+			document("postgresql.cnpg.io/v1", "Cluster", "db", "spec: {l: []}"),
+			[]string{"db .spec.l | select(. == [])"},
 		},
 		"another's empty list": {document("x.io/v1", "X", "x", "spec: {l: []}"), nil},
 	} {
@@ -152,7 +166,9 @@ func TestWhatNeverSyncs(t *testing.T) {
 		// want is the effect of the finding with that code, or "" if there must be none.
 		want finding.Effect
 	}{
-		"a repeated key":              {lifeChart{template: twiceEnv, opts: serverSide}, finding.ApplyRefused, finding.Holds},
+		"a repeated key": {
+			lifeChart{template: twiceEnv, opts: serverSide}, finding.ApplyRefused, finding.Holds,
+		},
 		"a repeated key, client-side": {lifeChart{template: twiceEnv}, finding.ApplyRefused, ""},
 		"an unknown field": {
 			lifeChart{template: deployment("colour: red"), opts: serverSide}, finding.ApplyRefused, finding.Holds,
@@ -186,7 +202,9 @@ func TestWhatNeverSyncs(t *testing.T) {
 		"Pods that need a pre hook": {
 			lifeChart{template: reader + hook("v1", "ConfigMap", "pre-install,post-install", "")}, finding.HookWaits, "",
 		},
-		"Pods that may wait for a Job": {lifeChart{template: waiter + postJob, spec: noWait}, finding.HookWaits, finding.Holds},
+		"Pods that may wait for a Job": {
+			lifeChart{template: waiter + postJob, spec: noWait}, finding.HookWaits, finding.Holds,
+		},
 		"Pods that Flux waits for too": {lifeChart{template: waiter + postJob}, finding.HookWaits, ""},
 		"an Ingress before a hook": {
 			lifeChart{template: document("networking.k8s.io/v1", "Ingress", "i", "") + postJob},

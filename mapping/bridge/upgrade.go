@@ -29,8 +29,8 @@ func previousOf(ctx context.Context, renderer *charts.Renderer, release *mapping
 	for _, rule := range existing.Spec.IgnoreDifferences {
 		previous.Rules = append(previous.Rules, analysis.Rule(rule))
 	}
-	for _, resource := range existing.Status.Resources {
-		key := manifest.Key{Group: resource.Group, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name}
+	for _, live := range existing.Status.Resources {
+		key := manifest.Key{Group: live.Group, Kind: live.Kind, Namespace: live.Namespace, Name: live.Name}
 		previous.Objects = append(previous.Objects, key)
 	}
 	return previous

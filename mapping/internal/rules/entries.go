@@ -19,7 +19,8 @@ const liveOnlyPrefix = "select(.metadata.uid != null) | "
 
 // HasLiveOnly reports whether a rule has an expression that matches only live objects.
 func HasLiveOnly(rule argov1.ResourceIgnoreDifferences) bool {
-	return slices.ContainsFunc(rule.JQPathExpressions, func(e string) bool { return strings.HasPrefix(e, liveOnlyPrefix) })
+	isLiveOnly := func(expression string) bool { return strings.HasPrefix(expression, liveOnlyPrefix) }
+	return slices.ContainsFunc(rule.JQPathExpressions, isLiveOnly)
 }
 
 // Fields returns what a rule ignores, spelled the same for a plain and a live-only
