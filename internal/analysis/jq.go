@@ -19,6 +19,9 @@ func (p path) jq() string {
 	var expression strings.Builder
 	for i, s := range p {
 		part := s.jq()
+		if s.notLive {
+			expression.WriteString("select(.metadata.uid == null) | ")
+		}
 		// At the start and after a filter, a new term begins, and a term begins with a dot.
 		switch {
 		case i == 0:

@@ -38,6 +38,8 @@ type step struct {
 	element *element
 	// onlyWhile, on the last step, is a jq test. It limits a rule to the field while its value passes.
 	onlyWhile string
+	// notLive, on the first step, limits a rule to the chart's output.
+	notLive bool
 }
 
 // element is one entry of a list.
@@ -68,6 +70,13 @@ func (p path) while(values ...any) path {
 	tests := mapSlice(values, func(value any) string { return ". == " + jqLiteral(value) })
 	limited := slices.Clone(p)
 	limited[len(p)-1].onlyWhile = strings.Join(tests, " or ")
+	return limited
+}
+
+// unlessLive returns the path for a rule that is to leave the live object alone.
+func (p path) unlessLive() path {
+	limited := slices.Clone(p)
+	limited[0].notLive = true
 	return limited
 }
 

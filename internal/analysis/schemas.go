@@ -118,31 +118,43 @@ func (s schemas) unknownFields(o *manifest.Object) []field {
 	return fields
 }
 
-// droppedNulls returns the nulls that the API server prunes or replaces by a default, and that Argo CD would miss.
-// Outside a list, it takes a null for a wish that the field be absent. Few fields may be null, so without
-// a schema each null counts as pruned.
+// forbiddenNulls returns the nulls that the schema does not allow. Without a schema it guesses: few fields may be
+// null, so a few nulls are slips of a template, while many belong to a free-form document such as a dashboard.
+func (s schemas) forbiddenNulls(o *manifest.Object) []schemaNode {
+	const mostSlips = 10
+	nulls := slices.DeleteFunc(s.nodes(o), func(n schemaNode) bool { return n.value != nil })
+	switch {
+	case s[o.GVK()] != nil:
+		return slices.DeleteFunc(nulls, func(n schemaNode) bool {
+			isFreeForm := n.schema["type"] == nil && !n.isUnknown
+			return isFreeForm || n.schema["nullable"] == true
+		})
+	case len(nulls) > mostSlips:
+		return nil
+	}
+	return nulls
+}
+
+// droppedNulls returns the nulls that client-side apply has pruned or replaced by a default, and that Argo CD
+// would miss. Outside a list, it takes a null for a wish that the field be absent.
 func (s schemas) droppedNulls(o *manifest.Object) []field {
 	var fields []field
-	for _, n := range s.nodes(o) {
-		isPruned := n.value == nil && n.schema["nullable"] != true
-		if !isPruned || !n.inList && n.schema["default"] == nil {
-			continue
-		}
-		if p := pathTo(o, n.pointer); !p.endsAtElement() {
-			fields = append(fields, field{o, p.while(nil)})
+	for _, n := range s.forbiddenNulls(o) {
+		p := pathTo(o, n.pointer)
+		isMissed := n.inList || n.schema["default"] != nil
+		if isMissed && !p.endsAtElement() {
+			// If the cluster does store the null, a rule that matched it there would freeze the list around it.
+			fields = append(fields, field{o, p.while(nil).unlessLive()})
 		}
 	}
 	return fields
 }
 
-// refusedNulls returns the nulls that the schema does not allow.
-// Few fields may be null, so without a schema it returns them all.
+// refusedNulls returns the nulls for which server-side apply refuses the object.
 func (s schemas) refusedNulls(o *manifest.Object) []field {
-	hasSchema := s[o.GVK()] != nil
 	var fields []field
-	for _, n := range s.nodes(o) {
-		needsValue := n.schema["type"] != nil && n.schema["nullable"] != true && n.schema["default"] == nil
-		if n.value == nil && (needsValue || !hasSchema) {
+	for _, n := range s.forbiddenNulls(o) {
+		if n.schema["default"] == nil {
 			fields = append(fields, field{o, pathTo(o, n.pointer)})
 		}
 	}

@@ -112,7 +112,15 @@ func TestWhatTheClusterChanges(t *testing.T) {
 		"blanks that Argo CD drops too": {workloadDocument("apps/v1", "Deployment", `volumes: [], hostname: ""`), nil},
 		"a null in a list": {
 			document("x.io/v1", "X", "x", "spec: {a: null, l: [{name: a, b: null}]}"),
-			[]string{`x .spec.l[]? | select(.name == "a") | .b | select(. == null)`},
+			[]string{`x select(.metadata.uid == null) | .spec.l[]? | select(.name == "a") | .b | select(. == null)`},
+		},
+		"a null that the schema leaves free": {
+			crdDocument("x-kubernetes-preserve-unknown-fields: true") +
+				document("x.io/v1", "X", "x", "spec: {l: [{a: null}]}"),
+			nil,
+		},
+		"the many nulls of a dashboard": {
+			document("x.io/v1", "X", "x", "spec: {l: ["+strings.Repeat("{a: null},", 20)+"]}"), nil,
 		},
 		"a null in a map of texts": {
 			document("v1", "ConfigMap", "c", "data: {k: null}"), []string{`c .data.k | select(. == null or . == "")`},
