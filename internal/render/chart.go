@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -64,8 +62,8 @@ func prepare(source *chart.Chart, opts Options) (*prepared, error) {
 		return nil, fmt.Errorf("merging values: %w", err)
 	}
 	if !opts.SkipSchemaValidation {
-		if err := chartutil.ValidateAgainstSchema(copied, values); err != nil {
-			return nil, fmt.Errorf("the values break the chart's schema: %s", strings.TrimSpace(err.Error()))
+		if err := checkSchemas(copied, values); err != nil {
+			return nil, fmt.Errorf("the values break the chart's schema: %w", err)
 		}
 	}
 	return &prepared{chart: copied, values: values, capabilities: capabilities}, nil
@@ -98,11 +96,7 @@ func capabilitiesFor(opts Options) (*chartutil.Capabilities, error) {
 	return capabilities, nil
 }
 
-// externalReference finds a schema that would make Helm read a URL or a local file.
-var externalReference = regexp.MustCompile(`"\$(?:ref|dynamicRef|recursiveRef)"\s*:\s*"[^#]`)
-
-// cloneChart copies what Helm or this package will change. It leaves out a
-// schema that refers to other documents: an analysis reads only the chart.
+// cloneChart copies what Helm or this package will change.
 func cloneChart(source *chart.Chart) *chart.Chart {
 	metadata := *source.Metadata
 	metadata.Dependencies = nil
@@ -118,9 +112,7 @@ func cloneChart(source *chart.Chart) *chart.Chart {
 		Templates: source.Templates,
 		Values:    source.Values,
 		Files:     source.Files,
-	}
-	if !externalReference.Match(source.Schema) {
-		copied.Schema = source.Schema
+		Schema:    source.Schema,
 	}
 	for _, sub := range source.Dependencies() {
 		copied.AddDependency(cloneChart(sub))
