@@ -56,6 +56,7 @@ func builtInKinds(version chartutil.KubeVersion) []string {
 
 // HasAPI replaces .Capabilities.APIVersions.Has, and records what a template asks for in vain.
 func (s *steering) HasAPI(served interface{ Has(string) bool }, api string) bool {
+	s.trace.HelmSpecific = s.trace.HelmSpecific || isAssumedByOneHelm(api)
 	if served.Has(api) {
 		return true
 	}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-
-	"github.com/argobridge/argobridge/internal/jsontree"
 )
 
 // DefaultKubeVersion is the Kubernetes version that is rendered for unless another is given.
@@ -24,6 +24,14 @@ type Options struct {
 	APIVersions          []string
 	SkipCRDs             bool
 	SkipSchemaValidation bool
+
+	// Helm is the program to imitate.
+	Helm Helm
+	// Lookup answers `lookup`. If it is nil, nothing is found, as under Argo CD.
+	// What it finds can be a Secret, and can show in the output and in the errors of a render.
+	Lookup LookupFunc
+	// KeepVendorSuffix lets templates see an ending of KubeVersion such as "-gke.1". Flux does, and Argo CD does not.
+	KeepVendorSuffix bool
 }
 
 // prepared is a private copy of a chart, with its subcharts chosen and its values merged.
@@ -48,18 +56,14 @@ func prepare(source *chart.Chart, opts Options) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	need, have := source.Metadata.KubeVersion, capabilities.KubeVersion.Version
+	need := source.Metadata.KubeVersion
+	have, _, _ := strings.Cut(capabilities.KubeVersion.Version, "-") // A range would take a suffix for a pre-release.
 	if need != "" && !chartutil.IsCompatibleRange(need, have) {
 		return nil, fmt.Errorf("the chart needs Kubernetes %s, not %s", need, have)
 	}
-	copied := cloneChart(source)
-	given := jsontree.Clone(opts.Values)
-	if err := chartutil.ProcessDependenciesWithMerge(copied, given); err != nil {
-		return nil, fmt.Errorf("choosing subcharts: %w", err)
-	}
-	values, err := chartutil.CoalesceValues(copied, given)
+	copied, values, err := opts.Helm.resolve(source, opts.Values)
 	if err != nil {
-		return nil, fmt.Errorf("merging values: %w", err)
+		return nil, err
 	}
 	if !opts.SkipSchemaValidation {
 		if err := checkSchemas(copied, values); err != nil {
@@ -67,6 +71,53 @@ func prepare(source *chart.Chart, opts Options) (*prepared, error) {
 		}
 	}
 	return &prepared{chart: copied, values: values, capabilities: capabilities}, nil
+}
+
+// resolve returns a copy of a chart with the subcharts that the given values switch on, and the merged values.
+func (h Helm) resolve(source *chart.Chart, given map[string]any) (*chart.Chart, map[string]any, error) {
+	copied := cloneChart(source)
+	var err error
+	eachChart(copied, map[*chart.Chart]bool{}, func(c *chart.Chart) {
+		if err == nil {
+			c.Values, err = h.defaultsOf(c)
+		}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := h.chooseSubcharts(copied, given, ""); err != nil {
+		return nil, nil, fmt.Errorf("choosing subcharts: %w", err)
+	}
+	if err := h.importValues(copied); err != nil {
+		return nil, nil, fmt.Errorf("importing values: %w", err)
+	}
+	values, err := h.mergeValues(copied, given, nullsErase)
+	if err != nil {
+		return nil, nil, fmt.Errorf("merging values: %w", err)
+	}
+	return copied, values, nil
+}
+
+// MergesAlike reports whether Helm 3 and 4 come to the same subcharts and the same values. It renders nothing.
+func MergesAlike(source *chart.Chart, given map[string]any) bool {
+	if source == nil || source.Metadata == nil {
+		return false
+	}
+	chart3, values3, err3 := Helm3.resolve(source, given)
+	chart4, values4, err4 := Helm4.resolve(source, given)
+	if err3 != nil || err4 != nil {
+		return false
+	}
+	return slices.Equal(chartPaths(chart3), chartPaths(chart4)) && reflect.DeepEqual(values3, values4)
+}
+
+// chartPaths lists where Helm's engine puts the templates of a chart and its subcharts.
+func chartPaths(c *chart.Chart) []string {
+	paths := []string{c.ChartFullPath()}
+	for _, sub := range c.Dependencies() {
+		paths = append(paths, chartPaths(sub)...)
+	}
+	return paths
 }
 
 func checkInstallable(c *chart.Chart) error {
@@ -92,7 +143,11 @@ func capabilitiesFor(opts Options) (*chartutil.Capabilities, error) {
 	}
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = *version
-	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, builtInKinds(*version), opts.APIVersions)
+	if opts.KeepVendorSuffix && opts.KubeVersion != "" {
+		capabilities.KubeVersion.Version = "v" + strings.TrimPrefix(opts.KubeVersion, "v")
+	}
+	capabilities.HelmVersion.Version = opts.Helm.version()
+	capabilities.APIVersions = slices.Concat(opts.Helm.assumedAPIs(), builtInKinds(*version), opts.APIVersions)
 	return capabilities, nil
 }
 
@@ -108,13 +163,16 @@ func cloneChart(source *chart.Chart) *chart.Chart {
 	}
 	copied := &chart.Chart{
 		Metadata:  &metadata,
+		Raw:       source.Raw,
 		Lock:      source.Lock,
 		Templates: source.Templates,
 		Values:    source.Values,
 		Files:     source.Files,
 		Schema:    source.Schema,
 	}
-	for _, sub := range source.Dependencies() {
+	// Helm's loader lists subcharts in the order of a map. Any one order is as right, and makes renders repeatable.
+	byName := func(a, b *chart.Chart) int { return cmp.Compare(a.Name(), b.Name()) }
+	for _, sub := range slices.SortedStableFunc(slices.Values(source.Dependencies()), byName) {
 		copied.AddDependency(cloneChart(sub))
 	}
 	return copied

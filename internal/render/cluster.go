@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -26,52 +27,62 @@ func enterAction(name string) string {
 	return `{{` + steeringExpr + `.Enter ` + strconv.Quote(name) + ` .}}`
 }
 
-// emptyCluster answers Helm's `lookup`. Like Argo CD's repo server it finds no
-// object, except the one that carries the steering.
-type emptyCluster struct {
-	// cancelled makes every lookup fail once the render should stop.
-	cancelled func() error
-	steering  *steering
+// cluster answers Helm's `lookup`: with the steering, or with what [Options.Lookup] finds.
+type cluster struct {
+	// ctx is that of the render, since Helm passes none on. Once it is done, every lookup fails.
+	ctx      context.Context //nolint:containedctx // It lives no longer than the render.
+	steering *steering
 }
 
 // GetClientFor implements Helm's engine.ClientProvider.
-func (c emptyCluster) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	return emptyResource{steering: c.steering, apiVersion: apiVersion, kind: kind}, true, c.cancelled()
+func (c cluster) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
+	return resource{cluster: c, query: Query{APIVersion: apiVersion, Kind: kind}}, true, c.ctx.Err()
 }
 
-// emptyResource has the three methods that `lookup` calls.
-type emptyResource struct {
+// resource has the three methods that `lookup` calls.
+type resource struct {
 	dynamic.NamespaceableResourceInterface
-	steering                    *steering
-	apiVersion, kind, namespace string
+	cluster
+	query Query
 }
 
 // Namespace returns the resource within a namespace.
-func (r emptyResource) Namespace(namespace string) dynamic.ResourceInterface {
-	r.namespace = namespace
+func (r resource) Namespace(namespace string) dynamic.ResourceInterface {
+	r.query.Namespace = namespace
 	return r
 }
 
-// Get finds the steering, and nothing else.
-func (r emptyResource) Get(
+// Get finds one object.
+func (r resource) Get(
 	_ context.Context, name string, _ metav1.GetOptions, _ ...string,
 ) (*unstructured.Unstructured, error) {
-	if r.apiVersion == steeringAPI {
+	if r.query.APIVersion == steeringAPI {
 		return &unstructured.Unstructured{Object: map[string]any{"it": r.steering}}, nil
 	}
-	return nil, r.notFound(name)
-}
-
-// List finds nothing.
-func (r emptyResource) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	return nil, r.notFound("")
-}
-
-// notFound records the call. Helm turns this error into the empty map that `helm template` gives.
-func (r emptyResource) notFound(name string) error {
-	if s := r.steering; !isNotes(s.template) {
-		call := Lookup{Kind: r.kind, Namespace: r.namespace, Name: name, Template: s.template}
-		s.trace.Lookups = append(s.trace.Lookups, call)
+	r.query.Name = name
+	objects, err := r.steering.lookUp(r.ctx, r.query)
+	if len(objects) == 0 {
+		return nil, cmp.Or(err, r.notFound())
 	}
-	return apierrors.NewNotFound(schema.GroupResource{Resource: r.kind}, name)
+	return &unstructured.Unstructured{Object: objects[0]}, nil
+}
+
+// List finds all objects of the kind.
+func (r resource) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	objects, err := r.steering.lookUp(r.ctx, r.query)
+	if objects == nil {
+		return nil, cmp.Or(err, r.notFound())
+	}
+	list := &unstructured.UnstructuredList{
+		Object: map[string]any{"apiVersion": r.query.APIVersion, "kind": r.query.Kind + "List"},
+	}
+	for _, object := range objects {
+		list.Items = append(list.Items, unstructured.Unstructured{Object: object})
+	}
+	return list, nil
+}
+
+// notFound returns the error that Helm turns into the empty map that `helm template` gives.
+func (r resource) notFound() error {
+	return apierrors.NewNotFound(schema.GroupResource{Resource: r.query.Kind}, r.query.Name)
 }

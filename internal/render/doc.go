@@ -20,6 +20,11 @@
 //   - A partial render executes only the files that used the source which the variant changes
 //     (partial.go). It counts only if no template has changed what the templates share.
 //
-// There is no cluster: `lookup` finds nothing, as under Argo CD, and the Kubernetes version
-// defaults to [DefaultKubeVersion].
+// The engine is always Helm 3's, but [Options.Helm] picks the program to imitate. This package
+// merges values and chooses subcharts itself (values.go, subcharts.go), so the result does not depend
+// on the release of the Helm library, and the steering supplies what is new in Helm 4 (helm4.go).
+//
+// There is no cluster: `lookup` finds nothing, as under Argo CD, unless [Options.Lookup] answers it.
+// The Kubernetes version defaults to [DefaultKubeVersion]. Nothing outside the chart is read, so a
+// values schema that refers to another document is not checked.
 package render

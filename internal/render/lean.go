@@ -29,7 +29,7 @@ func (r *Renderer) collectTplLiterals(text string) {
 	if !strings.Contains(text, "include") && !strings.Contains(text, "template") {
 		return
 	}
-	for _, p := range rewrite(text, limitsOnly).parts {
+	for _, p := range rewrite(text, limitsOnly, r.opts.Helm).parts {
 		r.tplLiterals = append(r.tplLiterals, p.literals...)
 	}
 }

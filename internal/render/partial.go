@@ -4,8 +4,11 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/chartutil"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
 )
 
 // executePartially executes only the files that the variant can change, and takes the output
@@ -60,26 +63,41 @@ func (r *Renderer) affectedBy(variant Variant) selection {
 	return affected
 }
 
-// scope is the dot that all templates of one chart share.
-type scope struct {
-	dot chartutil.Values
-	// before is a copy of the dot's top level, from when the chart's first template began.
-	before chartutil.Values
+// watchedMap is a map that templates share, such as the dot of a chart.
+type watchedMap struct {
+	current map[string]any
+	// before is a copy of its top level, from before any template could change it.
+	before map[string]any
 }
 
-// watchScope remembers a dot, unless the template before had the same one.
-func (s *steering) watchScope(dot chartutil.Values) {
-	if len(s.scopes) > 0 && sameMap(s.scopes[len(s.scopes)-1].dot, dot) {
+// watchDot remembers the dot of a chart, with those of the subcharts, which it leads to.
+func (s *steering) watchDot(dot map[string]any) {
+	isWatched := slices.ContainsFunc(s.watched, func(w watchedMap) bool { return sameMap(w.current, dot) })
+	if isWatched {
 		return
 	}
-	s.scopes = append(s.scopes, scope{dot: dot, before: maps.Clone(dot)})
+	subcharts := jsontree.Get[map[string]any](dot, "Subcharts")
+	chartInHelm4 := jsontree.Get[map[string]any](dot, "Chart")
+	for _, shared := range []map[string]any{dot, subcharts, chartInHelm4} {
+		s.watched = append(s.watched, watchedMap{current: shared, before: maps.Clone(shared)})
+	}
+	for _, sub := range subcharts {
+		s.watchDot(jsontree.Get[map[string]any](sub))
+	}
 }
 
-// unchanged reports whether the dot has gained no key, and still has the same values and release.
-func (sc scope) unchanged() bool {
-	return len(sc.dot) == len(sc.before) &&
-		sameMap(sc.dot["Values"], sc.before["Values"]) &&
-		sameMap(sc.dot["Release"], sc.before["Release"])
+// unchanged reports whether each key still holds what it did, and no key was added.
+func (w watchedMap) unchanged() bool {
+	current, before := maps.Clone(w.current), maps.Clone(w.before)
+	// Helm itself sets this key of a dot, before each file.
+	delete(current, "Template")
+	delete(before, "Template")
+	return maps.EqualFunc(current, before, func(a, b any) bool {
+		if reflect.ValueOf(a).Kind() == reflect.Map {
+			return sameMap(a, b)
+		}
+		return reflect.DeepEqual(a, b)
+	})
 }
 
 // sameMap reports whether a and b are one and the same map, and not just equal.
@@ -88,11 +106,11 @@ func sameMap(a, b any) bool {
 	return x.Kind() == reflect.Map && y.Kind() == reflect.Map && x.UnsafePointer() == y.UnsafePointer()
 }
 
-// sharedStateUnchanged reports whether the templates left their dot, the release and the
+// sharedStateUnchanged reports whether the templates left their dots, the release and the
 // values as they found them. If so, no template's output depends on which others were executed.
 func (e *execution) sharedStateUnchanged() bool {
-	for _, sc := range e.scopes {
-		if !sc.unchanged() {
+	for _, shared := range e.watched {
+		if !shared.unchanged() {
 			return false
 		}
 	}

@@ -38,6 +38,8 @@ type Renderer struct {
 	now time.Time
 	// untracedState is set if a template may read the release's state in a way that a trace would miss.
 	untracedState bool
+	// helmSpecific is set once Helm was given a part that may use what Helm 3 and 4 answer differently.
+	helmSpecific bool
 
 	// files are the rewritten templates of the chart and its subcharts.
 	files []*templateFile
@@ -54,6 +56,8 @@ type Renderer struct {
 	generated map[generation]any
 	yamlTexts map[string]string
 	outlines  map[string]outline
+	// answers has what Options.Lookup said.
+	answers map[Query][]map[string]any
 }
 
 // execution is one run of Helm's engine.
@@ -90,11 +94,19 @@ func newRenderer(source *chart.Chart, opts Options, m mode) (*Renderer, error) {
 		generated:     map[generation]any{},
 		yamlTexts:     map[string]string{},
 		outlines:      map[string]outline{},
+		answers:       map[Query][]map[string]any{},
 	}
 	eachChart(p.chart, map[*chart.Chart]bool{}, r.readTemplates)
 	r.collectTplLiteralsInValues()
 	r.definitions = definitionsByName(r.files)
 	return r, nil
+}
+
+// ShareStandIns makes r use the clock, the certificates and the password hashes of another steered renderer.
+// Then their renders differ only by their options. Call it before r renders, and do not use the two concurrently.
+func (r *Renderer) ShareStandIns(other *Renderer) {
+	r.now = other.now
+	r.generated = other.generated
 }
 
 // Values returns the chart's defaults merged with the given values. They are read-only.
@@ -162,6 +174,8 @@ func (r *Renderer) execute(ctx context.Context, abort context.CancelCauseFunc, v
 		r.chart.Metadata.Version = withoutBuild + "+0123456789ab"
 	}
 	s := &steering{Renderer: r, variant: variant, abort: abort, runs: map[string]*templateRun{}}
+	// Without the steering, there is no telling which APIs a template asks for.
+	s.trace.HelmSpecific = r.helmSpecific || r.mode != steered
 	if r.untracedState {
 		s.trace.Sources = ReleaseState
 	}
@@ -171,7 +185,7 @@ func (r *Renderer) execute(ctx context.Context, abort context.CancelCauseFunc, v
 		"Release":      r.release(variant),
 		"Values":       chartutil.Values(jsontree.Clone(r.values)), // Templates may change the values.
 	}
-	texts, err := engine.RenderWithClientProvider(r.chart, top, emptyCluster{cancelled: ctx.Err, steering: s})
+	texts, err := engine.RenderWithClientProvider(r.chart, top, cluster{ctx: ctx, steering: s})
 	if err != nil {
 		// The error quotes the rewritten template, which its reader has never seen.
 		return nil, errors.New(strings.ReplaceAll(err.Error(), steeringExpr+".", ""))

@@ -16,11 +16,13 @@ const (
 )
 
 // method returns the method of steering that replaces a template function, or "" if the function stays.
-func (m mode) method(function string) string {
+func (w *rewriter) method(function string) string {
 	if function == "date_in_zone" {
 		function = "dateInZone"
 	}
-	if isLimitedFunction(function) || (m == steered && isSteeredFunction(function)) {
+	isSteered := w.mode == steered && isSteeredFunction(function)
+	isImitated := w.helm == Helm4 && differsInHelm4(function)
+	if isLimitedFunction(function) || isSteered || isImitated {
 		return strings.ToUpper(function[:1]) + function[1:]
 	}
 	return ""
@@ -64,6 +66,8 @@ type outline struct {
 	untracedState bool
 	// hasBlock is set if it defines a template in passing, with `block`.
 	hasBlock bool
+	// needsHelm4 is set if it names a function that Helm 3 lacks.
+	needsHelm4 bool
 }
 
 // String returns the whole rewritten template.
@@ -82,6 +86,8 @@ type part struct {
 	text    string
 	// literals are the strings in its actions, any of which may name a definition.
 	literals []string
+	// helmSpecific is set if it may use something that Helm 3 and 4 answer differently.
+	helmSpecific bool
 }
 
 func (p part) isDefinition() bool { return p.defines != "" }
@@ -107,8 +113,8 @@ func closingDelimiter(text string) string {
 
 // rewrite routes the functions that vary through the steering, and gives loops a point to stop at.
 // It changes only actions, and a text that is not a valid template stays invalid.
-func rewrite(template string, m mode) outline {
-	w := rewriter{text: template, mode: m}
+func rewrite(template string, m mode, helm Helm) outline {
+	w := rewriter{text: template, mode: m, helm: helm}
 	for {
 		start := strings.Index(w.text[w.pos:], "{{")
 		if start < 0 {
@@ -127,6 +133,7 @@ func rewrite(template string, m mode) outline {
 type rewriter struct {
 	outline
 	mode mode
+	helm Helm
 	text string
 	// pos is the next byte to read.
 	pos int

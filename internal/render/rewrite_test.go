@@ -29,7 +29,7 @@ func FuzzRewrite(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, template string) {
 		// An invalid template is rewritten too, which must not panic.
-		outline := rewrite(template, steered)
+		outline := rewrite(template, steered, Helm3)
 		rewritten := outline.String()
 		if parseWith(template, nil) != nil {
 			return
@@ -69,7 +69,7 @@ func findSteeredCall(template string) (string, bool) {
 			return "", false
 		}
 		name := strings.Split(err.Error(), `"`)[1]
-		if steered.method(name) != "" {
+		if (&rewriter{mode: steered}).method(name) != "" {
 			return name, true
 		}
 		if known[name] != nil {

@@ -20,6 +20,9 @@ import (
 // ToYaml gives the same text as Helm's function, which writes JSON, reads that as YAML and writes it again.
 // For plain values only the last step is needed, and only once for each value. Like Helm's, it hides errors.
 func (s *steering) ToYaml(value any) string {
+	if dot, ok := value.(chartutil.Values); ok && dot["Chart"] != nil {
+		s.trace.HelmSpecific = true // The text has all of .Chart and .Capabilities.
+	}
 	asJSON, err := json.Marshal(value)
 	if err != nil {
 		return ""

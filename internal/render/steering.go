@@ -28,8 +28,8 @@ type steering struct {
 	trace       Trace
 	// runs has an entry for each file that was executed, by its path.
 	runs map[string]*templateRun
-	// scopes are the dots that the executed files had.
-	scopes []scope
+	// watched are the maps, besides the values and the release, that the executed files could reach and change.
+	watched []watchedMap
 }
 
 // templateRun is what one file did when it was executed.
@@ -60,7 +60,10 @@ func (s *steering) Enter(name string, dot any) string {
 		s.template = name
 		s.randomCalls = 0
 		s.runs[name] = &templateRun{}
-		s.watchScope(top)
+		if s.opts.Helm == Helm4 {
+			turnChartsIntoMaps(top)
+		}
+		s.watchDot(top)
 	} else if current := s.runs[s.template]; current != nil {
 		current.included = append(current.included, name)
 	}
@@ -69,7 +72,10 @@ func (s *steering) Enter(name string, dot any) string {
 
 // Tpl rewrites the template that `tpl` is about to run.
 func (s *steering) Tpl(template string) string {
-	rewritten := rewrite(template, s.mode)
+	rewritten := rewrite(template, s.mode, s.opts.Helm)
+	for _, p := range rewritten.parts {
+		s.trace.HelmSpecific = s.trace.HelmSpecific || p.helmSpecific
+	}
 	if rewritten.untracedState {
 		s.recordUse(ReleaseState)
 	}

@@ -40,6 +40,9 @@ func (r *Renderer) readTemplates(c *chart.Chart) {
 		}
 		r.files = append(r.files, f)
 		r.untracedState = r.untracedState || f.untracedState
+		if f.needsHelm4 && r.opts.Helm == Helm3 {
+			r.lean = false // Helm 3 refuses the chart even if nothing calls that definition, so it has to see it.
+		}
 	}
 	for _, file := range c.Files {
 		if !strings.HasPrefix(file.Name, "crds/") && !strings.HasSuffix(file.Name, ".md") {
@@ -52,7 +55,7 @@ func (r *Renderer) readTemplates(c *chart.Chart) {
 func (r *Renderer) rewriteOnce(text string) outline {
 	rewritten, done := r.outlines[text]
 	if !done {
-		rewritten = rewrite(text, r.mode)
+		rewritten = rewrite(text, r.mode, r.opts.Helm)
 		r.outlines[text] = rewritten
 	}
 	return rewritten
@@ -95,19 +98,24 @@ func (r *Renderer) assemble(only selection) {
 // needed has the names that still lack a definition, and it updates that set.
 func (r *Renderer) assembleText(f *templateFile, executed bool, needed map[string]bool) []byte {
 	var text []byte
-	if executed && !isHelperFile(f.name) && r.mode == steered {
+	steeringFollowsFiles := r.mode == steered || r.opts.Helm == Helm4
+	if executed && !isHelperFile(f.name) && steeringFollowsFiles {
 		text = append(text, enterAction(f.path)...)
+	}
+	include := func(p part) {
+		text = append(text, p.text...)
+		r.helmSpecific = r.helmSpecific || p.helmSpecific
 	}
 	for _, p := range f.parts {
 		switch {
 		case !p.isDefinition():
 			if executed {
-				text = append(text, p.text...)
+				include(p)
 			}
 		case !r.lean:
-			text = append(text, p.text...)
+			include(p)
 		case needed[p.defines]:
-			text = append(text, p.text...)
+			include(p)
 			// If all definitions of a name are alike, one will do. If not, Helm has to choose among them.
 			differs := func(other *part) bool { return other.text != p.text }
 			needed[p.defines] = slices.ContainsFunc(r.definitions[p.defines], differs)

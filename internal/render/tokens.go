@@ -46,6 +46,9 @@ func (w *rewriter) readString(quote byte) {
 
 	literal := w.text[start:end]
 	w.part.literals = append(w.part.literals, literal)
+	if literal == "HelmVersion" {
+		w.part.helmSpecific = true // The template may reach it with `index` or `dig`.
+	}
 	if isStateField(literal) {
 		w.untracedState = true // The template may say `index .Release "Revision"`.
 	}
@@ -60,6 +63,7 @@ func (w *rewriter) readFieldChain() {
 		w.pos++
 	}
 	chain := w.text[start:w.pos]
+	w.part.helmSpecific = w.part.helmSpecific || isHelmSpecificChain(chain)
 	lastField := chain[strings.LastIndexByte(chain, '.')+1:]
 	if lastField == "Release" {
 		action, _, _ := strings.Cut(w.text[w.actionStart:], "}}")
@@ -88,6 +92,8 @@ func (w *rewriter) readWord() {
 		w.pos++
 	}
 	word := w.text[start:w.pos]
+	w.needsHelm4 = w.needsHelm4 || isNewInHelm4(word)
+	w.part.helmSpecific = w.part.helmSpecific || differsInHelm4(word)
 	switch word {
 	case "include", "template":
 		w.includes++
@@ -99,7 +105,7 @@ func (w *rewriter) readWord() {
 			return
 		}
 	}
-	if method := w.mode.method(word); method != "" {
+	if method := w.method(word); method != "" {
 		w.replaceFrom(start, steeringExpr+"."+method)
 	}
 }

@@ -62,13 +62,18 @@ type Trace struct {
 	LargestMap int
 	// AbsentAPIs are those that templates asked for in vain.
 	AbsentAPIs []string
+	// HelmSpecific is set if the templates may have used something that Helm 3 and 4 answer differently.
+	// It does not cover the values; [MergesAlike] does.
+	HelmSpecific bool
 }
 
 // Lookup is one call of `lookup`.
 type Lookup struct {
-	Kind, Namespace, Name string
+	APIVersion, Kind, Namespace, Name string
 	// Template is the file that was being rendered.
 	Template string
+	// Found is set if [Options.Lookup] gave at least one object.
+	Found bool
 }
 
 // Hash is one call of a function that hides its input: a checksum, a password hash or a cipher.

@@ -1,0 +1,55 @@
+package render
+
+import (
+	"slices"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+)
+
+// Helm is the Helm program that a render imitates.
+type Helm int
+
+const (
+	// Helm3 is Helm 3 up to 3.19.4, which every Argo CD up to 3.4 has.
+	Helm3 Helm = iota
+	// Helm4 is Helm 4.2, which Argo CD 3.5 has, and Flux from helm-controller 1.5.5.
+	Helm4
+)
+
+// String returns "Helm 3" or "Helm 4".
+func (h Helm) String() string {
+	if h == Helm4 {
+		return "Helm 4"
+	}
+	return "Helm 3"
+}
+
+// version is what templates see as .Capabilities.HelmVersion.Version.
+func (h Helm) version() string {
+	if h == Helm4 {
+		return "v4.2.1"
+	}
+	return "v3.19.4"
+}
+
+// isAssumedByOneHelm reports whether one Helm takes an API for granted, and the other does not.
+// Each assumes all API versions that its Kubernetes library knows, and Helm 4 has a newer library.
+func isAssumedByOneHelm(api string) bool {
+	return slices.Contains(Helm3.ownAPIs(), api) || slices.Contains(Helm4.ownAPIs(), api)
+}
+
+// ownAPIs are the API versions that this Helm assumes and the other does not.
+func (h Helm) ownAPIs() []string {
+	if h == Helm4 {
+		return []string{"scheduling.k8s.io/v1alpha2", "storagemigration.k8s.io/v1beta1"}
+	}
+	return []string{
+		"autoscaling/v2beta1", "autoscaling/v2beta2", "scheduling.k8s.io/v1alpha1", "storagemigration.k8s.io/v1alpha1",
+	}
+}
+
+// assumedAPIs returns the API versions that `helm template` assumes of any cluster.
+func (h Helm) assumedAPIs() []string {
+	shared := slices.DeleteFunc(slices.Clone(chartutil.DefaultVersionSet), isAssumedByOneHelm)
+	return append(shared, h.ownAPIs()...)
+}
