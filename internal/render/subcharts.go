@@ -130,9 +130,12 @@ func (h Helm) importValues(c *chart.Chart) error {
 			}
 			// Templates see the entry in this form. It is not valid, so an alias that shares it imports nothing.
 			need.ImportValues = append(need.ImportValues, map[string]string{"child": child, "parent": parent})
-			if table, err := chartutil.Values(defaults).Table(need.Name + "." + child); err == nil {
-				h.fill(imported, nestUnder(parent, table), nullsWait)
+			table, err := chartutil.Values(defaults).Table(need.Name + "." + child)
+			if err != nil {
+				continue // Helm only warns of a map that is missing.
 			}
+			// As in Helm, later imports write into the subchart's own map, unless it is empty and AsMap replaces it.
+			h.fill(imported, nestUnder(parent, table.AsMap()), nullsWait)
 		}
 	}
 	c.Values = h.fill(jsontree.Clone(defaults), imported, nullsWait)

@@ -119,6 +119,11 @@ func valueCases() []helmCase {
 		given: "db: {}",
 		want3: "{a:{},b:{k:1},global:{}}", want4: "{a:{k:null},b:{},global:{}}",
 	}, {
+		reason: "a later import does not reach an empty map that was imported",
+		chart: withDB("dependencies: [{name: db, version: 1.0.0, import-values: "+
+			"[{child: a, parent: p}, {child: b, parent: p}]}]", "", "{a: {}, b: {k: 1}}"),
+		want3: "{a:{},b:{k:1},global:{}}",
+	}, {
 		reason: "two aliases of a chart that has a subchart",
 		chart: files{
 			"Chart.yaml": "dependencies: [{name: db, version: 1.0.0, alias: a}, " +
