@@ -1,7 +1,9 @@
 package fetch
 
 import (
+	"archive/tar"
 	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -46,6 +48,24 @@ func fromPinnedArchive(archive []byte, source Source) (*Result, error) {
 	}
 	result.Digest = digest
 	return result, nil
+}
+
+// chartFolder returns the folder that holds Chart.yaml in an archive that has loaded, or "." for its root.
+func chartFolder(archive []byte) string {
+	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return ""
+	}
+	entries := tar.NewReader(unzipped)
+	for {
+		header, err := entries.Next()
+		if err != nil {
+			return ""
+		}
+		if folder, name, _ := strings.Cut(header.Name, "/"); name == "Chart.yaml" {
+			return folder
+		}
+	}
 }
 
 func digestOf(data []byte) string {

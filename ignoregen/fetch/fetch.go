@@ -20,6 +20,23 @@ type Result struct {
 	Digest string
 	// Files holds those of Source.Files that exist.
 	Files map[string][]byte
+	// Artifact says how a registry stores the chart. It is nil for a chart from elsewhere.
+	Artifact *Artifact
+	// SSHKeyHasPassphrase is set if the chart came over SSH, with a key that had to be unlocked.
+	SSHKeyHasPassphrase bool
+}
+
+// Artifact describes the OCI artifact that a chart came in. This package reads more
+// kinds of artifact than Helm or Argo CD do, and these facts tell whether they could.
+type Artifact struct {
+	// ConfigType is the media type of its configuration.
+	ConfigType string
+	// LayerTypes has the media type of each layer, in order.
+	LayerTypes []string
+	// Folder is the folder within its layer that holds Chart.yaml. A packaged chart has its name there.
+	Folder string
+	// FromRange is set if the tag, which is the result's Revision, was picked from a range of versions.
+	FromRange bool
 }
 
 // Options configure a Fetcher.
@@ -79,7 +96,7 @@ func (f *Fetcher) fetch(ctx context.Context, source Source) (*Result, error) {
 	case HelmRepository:
 		return f.fromRepository(ctx, source)
 	case OCI:
-		return f.fromRegistry(ctx, source)
+		return f.fromRegistry(ctx, source, "")
 	case Git:
 		return f.fromGit(ctx, source)
 	}

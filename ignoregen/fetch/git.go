@@ -34,6 +34,7 @@ func (f *Fetcher) fromGit(ctx context.Context, source Source) (*Result, error) {
 		return nil, err
 	}
 	result.Revision = tree.commit
+	result.SSHKeyHasPassphrase = usesLockedKey(source)
 	return result, nil
 }
 

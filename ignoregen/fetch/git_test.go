@@ -84,6 +84,15 @@ func TestGitOverSSH(t *testing.T) {
 	source.Credentials.KnownHosts = []byte(knownhosts.Line([]string{address}, signer.PublicKey()))
 	expectVersion(t, newFetcher(), source, "1.0.0")
 
+	plain := testkit.Must(newFetcher().Fetch(t.Context(), source))
+	testkit.Equal(t, "a plain key has a passphrase", false, plain.SSHKeyHasPassphrase)
+	locked := source
+	lockedKey := testkit.Must(ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte(password)))
+	locked.Credentials.SSHKey = pem.EncodeToMemory(lockedKey)
+	locked.Credentials.Password = password
+	unlocked := testkit.Must(newFetcher().Fetch(t.Context(), locked))
+	testkit.Equal(t, "a locked key has a passphrase", true, unlocked.SSHKeyHasPassphrase)
+
 	stranger := source
 	stranger.URL = strings.Replace(source.URL, "git@", "stranger@", 1)
 	failure{source: stranger, reason: fetch.ErrUnauthorized, message: "unable to authenticate"}.check(t)

@@ -9,6 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
+	"golang.org/x/crypto/ssh"
 )
 
 // gitAuth returns how to log in to a Git source. It is nil if there are no credentials for that protocol.
@@ -47,6 +48,17 @@ func sshAuth(user string, given Credentials) (transport.AuthMethod, error) {
 		return nil, err
 	}
 	return keys, nil
+}
+
+// usesLockedKey reports whether a Git source is reached over SSH, with a key that has a passphrase.
+func usesLockedKey(source Source) bool {
+	endpoint, err := transport.NewEndpoint(source.URL)
+	if err != nil || endpoint.Protocol != "ssh" {
+		return false
+	}
+	_, err = ssh.ParseRawPrivateKey(source.Credentials.SSHKey)
+	var locked *ssh.PassphraseMissingError
+	return errors.As(err, &locked)
 }
 
 // trustOnly makes a connection check the server's key against knownHosts, in place of the user's own file.

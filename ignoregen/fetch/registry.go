@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -30,6 +31,8 @@ var chartMediaTypes = []string{
 	"application/vnd.cncf.helm.chart.content.v1.tar+gzip",
 	"application/tar+gzip",
 	ocispec.MediaTypeImageLayerGzip,
+	"application/vnd.cncf.flux.content.v1.tar+gzip",
+	"application/vnd.docker.image.rootfs.diff.tar.gzip",
 }
 
 // registry is one repository of an OCI registry, seen through the cache.
@@ -45,9 +48,15 @@ type artifact struct {
 	digest string
 	// layer is the one that holds the chart.
 	layer ocispec.Descriptor
+	// configType and layerTypes are the media types in the manifest.
+	configType string
+	layerTypes []string
+	// fromRange is set if the tag was picked from a range.
+	fromRange bool
 }
 
-func (f *Fetcher) fromRegistry(ctx context.Context, source Source) (*Result, error) {
+// fromRegistry pulls a chart. If pin is set, the manifest or the archive must have that digest.
+func (f *Fetcher) fromRegistry(ctx context.Context, source Source, pin string) (*Result, error) {
 	repository, err := remote.NewRepository(path.Join(strings.TrimPrefix(source.URL, "oci://"), source.Chart))
 	if err != nil {
 		return nil, err
@@ -68,6 +77,10 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source) (*Result, err
 	if err != nil {
 		return nil, registryError(err)
 	}
+	pinsArchive := checkDigest(found.layer.Digest.String(), pin) == nil
+	if err := checkDigest(found.digest, pin); err != nil && !pinsArchive {
+		return nil, err
+	}
 	archive, err := r.layer(ctx, found.layer)
 	if err != nil {
 		return nil, fmt.Errorf("version %s: %w", revision, registryError(err))
@@ -78,6 +91,12 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source) (*Result, err
 	}
 	result.Revision = revision
 	result.Digest = found.digest
+	result.Artifact = &Artifact{
+		ConfigType: found.configType,
+		LayerTypes: slices.Clone(found.layerTypes), // The cache keeps the original.
+		Folder:     chartFolder(archive),
+		FromRange:  found.fromRange,
+	}
 	return result, nil
 }
 
@@ -124,6 +143,7 @@ func (r registry) resolve(ctx context.Context) (revision string, found artifact,
 	}
 	revision = tagOfVersion(version)
 	found, err = r.artifact(ctx, revision)
+	found.fromRange = true
 	return revision, found, err
 }
 
@@ -190,24 +210,29 @@ func (r registry) artifact(ctx context.Context, reference string) (artifact, err
 		if err != nil {
 			return artifact{}, 0, fmt.Errorf("manifest of %s: %w", reference, err)
 		}
-		layer, err := findChartLayer(data)
-		return artifact{digest: descriptor.Digest.String(), layer: layer}, int64(len(data)), err
+		found, err := readManifest(data)
+		found.digest = descriptor.Digest.String()
+		return found, int64(len(data)), err
 	})
 }
 
-func findChartLayer(data []byte) (ocispec.Descriptor, error) {
+// readManifest returns all of an artifact but its digest.
+func readManifest(data []byte) (artifact, error) {
 	var manifest ocispec.Manifest
 	if err := json.Unmarshal(data, &manifest); err != nil {
-		return ocispec.Descriptor{}, fmt.Errorf("the manifest is not valid: %w", err)
+		return artifact{}, fmt.Errorf("the manifest is not valid: %w", err)
+	}
+	found := artifact{configType: manifest.Config.MediaType}
+	for _, layer := range manifest.Layers {
+		found.layerTypes = append(found.layerTypes, layer.MediaType)
 	}
 	for _, mediaType := range chartMediaTypes {
-		for _, layer := range manifest.Layers {
-			if layer.MediaType == mediaType {
-				return layer, nil
-			}
+		if i := slices.Index(found.layerTypes, mediaType); i >= 0 {
+			found.layer = manifest.Layers[i]
+			return found, nil
 		}
 	}
-	return ocispec.Descriptor{}, errorf(ErrNotFound, "the artifact has no layer with a Helm chart")
+	return artifact{}, errorf(ErrNotFound, "the artifact has no layer with a Helm chart")
 }
 
 // layer downloads the archive of the chart.

@@ -98,7 +98,7 @@ func (f *Fetcher) fromIndexedRegistry(
 	if !source.Credentials.PassToOtherHosts {
 		inRegistry.Credentials = source.Credentials.forOtherHost()
 	}
-	result, err := f.fromRegistry(ctx, inRegistry)
+	result, err := f.fromRegistry(ctx, inRegistry, source.Digest)
 	if err != nil {
 		return nil, err
 	}

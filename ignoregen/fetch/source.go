@@ -33,6 +33,7 @@ type Source struct {
 	Chart   string
 	Version string
 	// Digest, as "sha256:...", pins a chart archive or an OCI manifest.
+	// If a Helm repository's index points into a registry, it may be that of either.
 	Digest string
 	// Files are further files to return: paths from the root of a Git
 	// repository or a local folder, or from the root of a packaged chart.
