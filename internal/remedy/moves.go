@@ -1,0 +1,167 @@
+package remedy
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file guesses what is worth a trial. A wrong guess costs only time.
+
+var (
+	certManagerWord = regexp.MustCompile(`(?i)cert[-_]?manager`)
+	// secretNameKey matches a key that may take the name of a Secret.
+	secretNameKey = regexp.MustCompile(`(?i)secret(?:_?name|ref)?$|^existing.*secret`)
+	// otherPurpose matches such a key if it names a key of a Secret, or a Secret that only adds to the chart's own.
+	otherPurpose = regexp.MustCompile(`(?i)secret.*keys?$|^extra|pull|scripts?secret|^init`)
+	// generatorSwitch matches a switch that, when off, leaves it to the user to make a Secret.
+	generatorSwitch = regexp.MustCompile(`(?i)generat|^create.*secret|secret.*\.(?:create|enabled)$|selfsigned`)
+	// existingSwitch matches a switch that, when on, makes the chart read a Secret.
+	existingSwitch = regexp.MustCompile(`(?i)(?:existing|external|use).*secret`)
+	// sourceKey matches a key that says where certificates come from.
+	sourceKey = regexp.MustCompile(`(?i)^(?:engine|method|provider|certsource|source|type|mode)$`)
+	// builtInSource matches a value of such a key that leaves them to the chart.
+	builtInSource = regexp.MustCompile(`(?i)^(?:helm|auto|self-?signed)$`)
+	notInAName    = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// move is one or more settings that are tried together.
+type move []Setting
+
+// listMoves returns the moves in the order in which to try them: the fewer settings, the earlier.
+func listMoves(values []value, release string) []move {
+	var names, switches []Setting
+	for _, v := range values {
+		if takesSecretName(v) {
+			names = append(names, nameSetting(v, release))
+		}
+		for _, position := range otherPositions(v) {
+			switches = append(switches, Setting{Path: v.path, Value: position})
+		}
+	}
+	// A chart's own value comes before a global one, which would give one Secret to several subcharts.
+	slices.SortStableFunc(names, func(a, b Setting) int { return cmp.Compare(rank(a), rank(b)) })
+
+	var alone, pairs, groups []move
+	for _, setting := range slices.Concat(names, switches) {
+		alone = append(alone, move{setting})
+	}
+	for _, toggle := range switches {
+		near := within(names, subjectOf(toggle))
+		for _, other := range slices.Concat(near, within(switches, subjectOf(toggle))) {
+			if !slices.Equal(other.Path, toggle.Path) {
+				pairs = append(pairs, move{toggle, other})
+			}
+		}
+		if len(near) > 1 {
+			groups = append(groups, append(move{toggle}, near...))
+		}
+	}
+	// One field, such as a configuration file, may hold several secrets, and then goes only with all of them.
+	seen := map[string]bool{}
+	for _, name := range names {
+		for length := len(name.Path) - 1; length >= 0; length-- {
+			group := within(names, name.Path[:length])
+			id := group[0].Key() + " " + group[len(group)-1].Key()
+			if len(group) > 1 && !seen[id] {
+				seen[id] = true
+				groups = append(groups, group)
+			}
+		}
+	}
+	return slices.Concat(alone, pairs, groups)
+}
+
+func rank(name Setting) int {
+	switch {
+	case name.Path[0] == "global":
+		return 2
+	case name.saysExisting():
+		return 0
+	}
+	return 1
+}
+
+// saysExisting reports whether the path leaves no doubt that the setting is about a Secret of the user's.
+func (s Setting) saysExisting() bool { return strings.Contains(strings.ToLower(s.Key()), "existing") }
+
+func takesSecretName(v value) bool {
+	key := v.key()
+	if key == "name" {
+		key = v.parentKey()
+	}
+	switch current := v.current.(type) {
+	case nil, string:
+	case map[string]any:
+		if len(current) > 0 {
+			return false
+		}
+	default:
+		return false
+	}
+	return secretNameKey.MatchString(key) && !otherPurpose.MatchString(key)
+}
+
+// nameSetting makes up a name from the path, so that each setting has a Secret of its own.
+func nameSetting(v value, release string) Setting {
+	const longestName = 63
+	words := strings.ToLower(release + "-" + strings.Join(v.path, "-"))
+	name := notInAName.ReplaceAllString(words, "-")
+	name = strings.Trim(name[max(0, len(name)-longestName):], "-")
+	if _, isMap := v.current.(map[string]any); isMap {
+		return Setting{Path: slices.Concat(v.path, []string{"name"}), Value: name, NamesSecret: true}
+	}
+	return Setting{Path: v.path, Value: name, NamesSecret: true}
+}
+
+// otherPositions returns what a switch could be set to. It returns nothing for a value that is no such switch.
+func otherPositions(v value) []any {
+	label := v.key()
+	if slices.Contains([]string{"enabled", "enable", "create"}, label) {
+		label = v.parentKey() + "." + label
+	}
+	switch current := v.current.(type) {
+	case bool:
+		if current && generatorSwitch.MatchString(label) {
+			return []any{false}
+		}
+		if !current && (certManagerWord.MatchString(label) || existingSwitch.MatchString(label)) {
+			return []any{true}
+		}
+	case string:
+		if sourceKey.MatchString(label) && builtInSource.MatchString(current) {
+			return []any{"cert-manager", "certmanager", "secret"}
+		}
+	}
+	return nil
+}
+
+// subjectOf returns the section that a switch is about, such as tls for tls.autoGenerated.enabled.
+func subjectOf(toggle Setting) []string {
+	section := toggle.Path[:len(toggle.Path)-1]
+	if len(section) == 0 {
+		return nil
+	}
+	last := section[len(section)-1]
+	if certManagerWord.MatchString(last) || generatorSwitch.MatchString(last) {
+		return section[:len(section)-1]
+	}
+	return section
+}
+
+// within returns the settings that lie in a section.
+func within(settings []Setting, section []string) []Setting {
+	return slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool {
+		return sharedLength(s.Path, section) < len(section)
+	})
+}
+
+// sharedLength returns how many keys two paths have in common at their start.
+func sharedLength(a, b []string) int {
+	length := 0
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	return length
+}
