@@ -35,6 +35,7 @@ func TestCheck(t *testing.T) {
 	signed := stored(helmConfig, "web", helmLayer, provenance)
 	twoArchives := stored(helmConfig, "web", helmLayer, gzipLayer)
 	besideDocker := stored(otherConfig, "web", helmLayer, dockerLayer)
+	legacy := stored(helmConfig, "web", legacyHelmLayer)
 	eleven := stored(helmConfig, "web", append(slices.Repeat([]string{provenance}, 10), helmLayer)...)
 
 	for _, c := range []struct {
@@ -59,8 +60,8 @@ func TestCheck(t *testing.T) {
 		{reason: "a Docker layer", fetched: besideDocker, version: "3.3.0"},
 		{reason: "a Docker layer", fetched: besideDocker, version: "3.3.1", want: []string{"cannot choose"}},
 		{reason: "too many layers", fetched: eleven, want: []string{"more than 10"}},
-		{reason: "Helm's old type", fetched: stored(helmConfig, "web", legacyHelmLayer), want: []string{"no layer"}},
-		{reason: "Helm's old type, through Helm", fetched: stored(helmConfig, "web", legacyHelmLayer), throughHelm: true},
+		{reason: "Helm's old type", fetched: legacy, want: []string{"no layer"}},
+		{reason: "Helm's old type, through Helm", fetched: legacy, throughHelm: true},
 		{reason: "Flux's type", fetched: stored(otherConfig, "web", fluxLayer), want: []string{fluxLayer, `"web"`}},
 		{reason: "a generic layer", fetched: stored(otherConfig, "web", gzipLayer), want: []string{`folder "web"`}},
 		{reason: "a generic layer, unpackaged", fetched: stored(otherConfig, ".", gzipLayer)},
@@ -85,7 +86,8 @@ func TestCheck(t *testing.T) {
 			continue
 		}
 		for i, f := range findings {
-			if f.Code != finding.UnsupportedSource || f.Effect != finding.Holds || !strings.Contains(f.Message, c.want[i]) {
+			holds := f.Code == finding.UnsupportedSource && f.Effect == finding.Holds
+			if !holds || !strings.Contains(f.Message, c.want[i]) {
 				t.Errorf("%s: got %+v, want a hold with %q", name, f, c.want[i])
 			}
 		}

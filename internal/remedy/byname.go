@@ -61,8 +61,12 @@ func ByName(ctx context.Context, c *chart.Chart, opts Options, paths [][]string)
 			return nil, err
 		}
 		if pathsAreKnown || len(found.Settings) > 0 {
-			unused := len(s.first.unwanted) == 0
-			alternatives = append(alternatives, Alternative{Path: path, Remedy: found, Unused: unused, GaveUp: s.gaveUp})
+			alternatives = append(alternatives, Alternative{
+				Path:   path,
+				Remedy: found,
+				Unused: len(s.first.unwanted) == 0,
+				GaveUp: s.gaveUp,
+			})
 		}
 	}
 	return alternatives, nil

@@ -47,7 +47,8 @@ func (t *trial) losesComponent(first *trial) bool {
 
 // hasUnwantedName reports whether the object is named anew with each secret input.
 func (t *trial) hasUnwantedName(object manifest.Key) bool {
-	return slices.ContainsFunc(t.unwanted, func(d contrast.Difference) bool { return d.Object == object && d.Field == "" })
+	isWholeObject := func(d contrast.Difference) bool { return d.Object == object && d.Field == "" }
+	return slices.ContainsFunc(t.unwanted, isWholeObject)
 }
 
 // losesReader reports whether something that read an unwanted field now reads neither that nor a supplied

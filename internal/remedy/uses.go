@@ -117,7 +117,8 @@ func isCertificate(object *manifest.Object) bool { return object.Is("cert-manage
 // isIssued reports whether cert-manager makes the Secret for one of the trial's objects.
 func (t *trial) isIssued(secret manifest.Key) bool {
 	return slices.ContainsFunc(t.objects, func(o *manifest.Object) bool {
-		return isCertificate(o) && secretKey(o.Namespace, jsontree.Get[string](o.Content, "spec", "secretName")) == secret
+		name := jsontree.Get[string](o.Content, "spec", "secretName")
+		return isCertificate(o) && secretKey(o.Namespace, name) == secret
 	})
 }
 

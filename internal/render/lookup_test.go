@@ -14,7 +14,8 @@ func TestLookup(t *testing.T) {
 		testkit.Object("apiVersion: v1, kind: ConfigMap, metadata: {name: b, namespace: two}").Object,
 		testkit.Object("apiVersion: v1, kind: Node, metadata: {name: c}").Object,
 	}
-	const changeThenRead = `{{ $_ := set (lookup "v1" "Node" "" "c") "kind" "x" }}{{ (lookup "v1" "Node" "" "c").kind }}`
+	const changeThenRead = `{{ $_ := set (lookup "v1" "Node" "" "c") "kind" "x" }}` +
+		`{{ (lookup "v1" "Node" "" "c").kind }}`
 	for template, want := range map[string]string{
 		`{{ (lookup "v1" "ConfigMap" "one" "a").metadata.name }}`: "a",
 		`{{ lookup "v1" "ConfigMap" "two" "a" }}`:                 "map[]",

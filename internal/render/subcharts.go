@@ -136,6 +136,9 @@ func (h Helm) importValues(c *chart.Chart) error {
 			}
 			// As in Helm, later imports write into the subchart's own map, unless it is empty and AsMap replaces it.
 			h.fill(imported, nestUnder(parent, table.AsMap()), nullsWait)
+			if isTooDeep(imported, 0) {
+				return fmt.Errorf("%w: it imports a map into itself", ErrLimit)
+			}
 		}
 	}
 	c.Values = h.fill(jsontree.Clone(defaults), imported, nullsWait)

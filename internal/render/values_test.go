@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"testing"
 
@@ -144,6 +145,14 @@ func TestValuesMergeAsInEachHelm(t *testing.T) {
 		if c.want4 != "" && MergesAlike(c.chart.load(), given) {
 			t.Errorf("%s: MergesAlike misses the difference", c.reason)
 		}
+	}
+}
+
+func TestImportOfAMapIntoItself(t *testing.T) {
+	const imports = "[{child: a, parent: p}, {child: a, parent: p.x}]"
+	chart := withDB("dependencies: [{name: db, version: 1.0.0, import-values: "+imports+"}]", "", "a: {k: 1}")
+	if _, err := renderText(t, Steered, chart, Options{}); !errors.Is(err, ErrLimit) {
+		t.Errorf("got %v", err)
 	}
 }
 
