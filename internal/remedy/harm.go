@@ -18,7 +18,11 @@ import (
 
 // doesHarm holds a trial against the first one.
 func (t *trial) doesHarm(first *trial) bool {
-	return t.losesComponent(first) || t.losesReader(first) || t.losesVariable(first) || t.losesTrust(first)
+	return t.losesComponent(first) ||
+		t.losesReader(first) ||
+		t.losesVariable(first) ||
+		t.losesTrust(first) ||
+		t.trustsWrongCA(first)
 }
 
 // suppliesSecrets reports whether something takes the place of the unwanted fields, and is what the settings say.
@@ -108,6 +112,23 @@ func (t *trial) losesTrust(first *trial) bool {
 		}
 	}
 	return false
+}
+
+// trustsWrongCA reports whether a CA bundle is still generated, although the Secret that
+// had the same CA has gone. No certificate that the user supplies could match that bundle.
+func (t *trial) trustsWrongCA(first *trial) bool {
+	valueAt := func(d contrast.Difference) string {
+		return jsontree.Get[string](first.object(d.Object).Content, jsontree.Split(d.Field)...)
+	}
+	wentWithSecret := map[string]bool{}
+	for _, d := range first.unwanted {
+		if isSecret(d.Object) && t.object(d.Object) == nil {
+			wentWithSecret[valueAt(d)] = true
+		}
+	}
+	return slices.ContainsFunc(first.unwanted, func(d contrast.Difference) bool {
+		return strings.HasSuffix(d.Field, "/caBundle") && t.isUnwanted(d.Object, d.Field) && wentWithSecret[valueAt(d)]
+	})
 }
 
 // hasUnreadName reports whether a setting gives a name to which nothing refers. Such a name is
