@@ -40,8 +40,8 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 		return nil, err
 	}
 	a := newAnalyzer(samples, s.renderer.Values())
-	if opts.SkipSchemas && a.schemaVaries() {
-		// A rule has to name the field inside the schema, so the schemas must be parsed after all.
+	if opts.SkipSchemas && (a.schemaVaries() || a.schemaDecidesNull()) {
+		// A rule depends on what is inside a schema, so the schemas must be parsed after all.
 		opts.SkipSchemas = false
 		return Chart(ctx, c, opts)
 	}
@@ -102,4 +102,14 @@ func sampleChart(ctx context.Context, s *sampler, c *chart.Chart) ([]sample, err
 // schemaVaries reports whether the samples disagree on the schema of a CRD.
 func (a *analyzer) schemaVaries() bool {
 	return slices.ContainsFunc(a.differences, func(d *difference) bool { return d.path.hasKey(manifest.SchemaKey) })
+}
+
+// schemaDecidesNull reports whether a custom resource has a null in a list, and the chart has its CRD.
+func (a *analyzer) schemaDecidesNull() bool {
+	schemas := schemasIn(a.base().objects)
+	isNullInList := func(n schemaNode) bool { return n.value == nil && n.inList }
+	return slices.ContainsFunc(a.base().objects, func(o *manifest.Object) bool {
+		_, hasCRD := schemas[o.GVK()]
+		return hasCRD && slices.ContainsFunc(schemas.nodes(o), isNullInList)
+	})
 }
