@@ -48,6 +48,8 @@ type Chart struct {
 	VersionSuffixed bool
 	// NewFieldsWritten is the option of that name.
 	NewFieldsWritten bool
+	// ArgoVersion is that of the Argo CD which will render the chart. From 3.5 it does so with Helm 4.
+	ArgoVersion string
 }
 
 func chartOf(c *helmrelease.Chart) *Chart {
@@ -76,5 +78,6 @@ func chartOf(c *helmrelease.Chart) *Chart {
 		Confidential:             c.Confidential,
 		VersionSuffixed:          c.VersionSuffixed,
 		NewFieldsWritten:         c.NewFieldsWritten,
+		ArgoVersion:              c.ArgoVersion,
 	}
 }

@@ -18,8 +18,8 @@ func (a *analyzer) reportLookups() {
 		for _, call := range s.trace.Lookups {
 			sought := finding.Object{Kind: call.Kind, Namespace: call.Namespace, Name: call.Name}
 			a.findings.Warn(finding.Lookup, report.Place{Object: sought, File: call.Template},
-				"The template looks this up in the cluster, and under Argo CD finds nothing. The rules keep values "+
-					"that it would generate instead; set anything else that it read from there in the values.")
+				"The template looks this up in the cluster, and under Argo CD finds nothing. Rules keep only what "+
+					"it generates instead. Anything else that it read from there is lost: set that in the values.")
 		}
 	}
 }

@@ -51,7 +51,7 @@ func Convert(
 	if err != nil {
 		return nil, err
 	}
-	if err := Render(ctx, release, opts); err != nil {
+	if err := renderAll(ctx, []*mapping.Release{release}, objects, opts); err != nil {
 		return nil, err
 	}
 	return release, nil
@@ -64,7 +64,7 @@ func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapp
 	if err != nil {
 		return nil, err
 	}
-	if err := renderAll(ctx, releases, opts); err != nil {
+	if err := renderAll(ctx, releases, input.Objects, opts); err != nil {
 		return nil, err
 	}
 	return releases, nil
@@ -72,8 +72,9 @@ func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapp
 
 // Render does for a projected release what [Convert] does after the projection:
 // it fetches and renders the chart, and attaches the rules. Of opts it ignores those of the projection.
+// It has no objects with which to answer a chart's `lookup`, so it only warns of one.
 func Render(ctx context.Context, release *mapping.Release, opts Options) error {
-	return renderAll(ctx, []*mapping.Release{release}, opts)
+	return renderAll(ctx, []*mapping.Release{release}, nil, opts)
 }
 
 // Resolve returns a text that changes whenever a projected release's version
@@ -93,7 +94,7 @@ func Resolve(ctx context.Context, release *mapping.Release, opts Options) (strin
 	return strings.TrimSuffix(fetched.Revision+"@"+fetched.Digest, "@"), nil
 }
 
-func renderAll(ctx context.Context, releases []*mapping.Release, opts Options) error {
+func renderAll(ctx context.Context, releases []*mapping.Release, objects mapping.Getter, opts Options) error {
 	if opts.NoRender {
 		return nil
 	}
@@ -110,11 +111,12 @@ func renderAll(ctx context.Context, releases []*mapping.Release, opts Options) e
 		done     int
 	)
 	workers.SetLimit(opts.Concurrency)
+	lookup := lookupIn(objects)
 	inventories := make([]inventory, len(releases))
 	for i, release := range releases {
 		workers.Go(func() error {
 			if release.Application != nil {
-				rendered := render(ctx, r, release)
+				rendered := render(ctx, r, release, lookup)
 				inventories[i] = inventoryOf(rendered, release.Chart.Namespace)
 				release.Attach(rendered)
 			}

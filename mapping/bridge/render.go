@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -48,6 +49,7 @@ func requestOf(release *mapping.Release) charts.Request {
 		SkipCRDs:                 chart.SkipCRDs,
 		SkipSchemaValidation:     chart.SkipSchemaValidation,
 		Confidential:             chart.Confidential,
+		Helm:                     charts.HelmOf(chart.ArgoVersion),
 		Apply:                    applyOf(release.Application),
 		FromFlux:                 true,
 		VersionSuffixed:          chart.VersionSuffixed,
@@ -85,7 +87,10 @@ func postRender(release *mapping.Release, contents []map[string]any) ([]map[stri
 	return patched, err
 }
 
-func render(ctx context.Context, renderer *charts.Renderer, release *mapping.Release) mapping.Rendered {
+// render analyses a release's chart. The function lookup may be nil.
+func render(
+	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, lookup charts.Lookup,
+) mapping.Rendered {
 	request := requestOf(release)
 	fetched, err := renderer.Fetch(ctx, request)
 	if err != nil {
@@ -95,11 +100,15 @@ func render(ctx context.Context, renderer *charts.Renderer, release *mapping.Rel
 	if err != nil {
 		return failed(release, "The chart cannot be rendered: %v. Check the values, and the cluster's versions and APIs.", err)
 	}
+	unlikeFlux, err := compareWithFlux(ctx, renderer, release, fetched, result, lookup)
+	if err != nil {
+		return failed(release, "The chart cannot be compared with what Flux renders: %v.", err)
+	}
 	if release.Existing != nil {
 		result = result.AsUpgradeOf(previousOf(ctx, renderer, release))
 	}
 	rendered := mapping.Rendered{
-		Findings:        result.Findings,
+		Findings:        slices.Concat(result.Findings, unlikeFlux),
 		Revision:        fetched.Revision,
 		Digest:          fetched.Digest,
 		CoversNewFields: true,
@@ -113,9 +122,12 @@ func render(ctx context.Context, renderer *charts.Renderer, release *mapping.Rel
 	return rendered
 }
 
+func placeOf(release *mapping.Release) report.Place {
+	return report.Place{Object: finding.Object{Kind: "HelmRelease", Namespace: release.Namespace, Name: release.Name}}
+}
+
 func failed(release *mapping.Release, format string, err error) mapping.Rendered {
-	at := report.Place{Object: finding.Object{Kind: "HelmRelease", Namespace: release.Namespace, Name: release.Name}}
 	var findings report.List
-	findings.Fail(finding.RenderFailed, at, format, err)
+	findings.Fail(finding.RenderFailed, placeOf(release), format, err)
 	return mapping.Rendered{Findings: findings}
 }

@@ -96,6 +96,7 @@ func (r *recorder) record(release *mapping.Release) *outdir.Record {
 	}
 	if isRendered(release) {
 		record.KubeVersion = cmp.Or(r.KubeVersion, render.DefaultKubeVersion)
+		record.ArgoVersion = release.Chart.ArgoVersion
 	}
 	// A cluster's own list is hundreds of lines long, and its ID says more.
 	if isRendered(release) && r.ClusterID == "" {

@@ -12,6 +12,9 @@ const (
 	SharedValue = "shared-value"
 )
 
+// HelmDiffers means that Helm 3 and Helm 4 render a release differently, so that Flux and Argo CD may.
+const HelmDiffers = "helm-differs"
+
 // Codes about what keeps an Application from syncing, or from staying Synced.
 const (
 	// NoServerSideDiff means that the API server would refuse the dry run of a server-side diff, so there is none.

@@ -59,7 +59,7 @@ func (m *move) renderAndCompare(
 	if err != nil {
 		return nil, err
 	}
-	request.Confidential = m.record.Confidential
+	request.Confidential, request.Helm = m.record.Confidential, charts.HelmOf(m.record.ArgoVersion)
 	m.compareValues(v.status, request)
 	fetched, err := renderer.Fetch(ctx, request)
 	if err != nil {

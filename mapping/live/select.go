@@ -79,7 +79,8 @@ var acceptableCodes = []string{
 	// These are errors of a conversion or of a render.
 	finding.UnstableName, finding.UnstableOrder, finding.UnstableShape, finding.UnstableHook, finding.InvalidManifest,
 	finding.FrozenList, finding.HiddenText, finding.StringData, finding.AmbiguousValue, finding.PodsRestart,
-	finding.DependencyCycle,
+	finding.DependencyCycle, finding.ApplyRefused, finding.DroppedField, finding.SharedValue,
+	finding.UnsupportedSource,
 }
 
 func parseAcceptance(text string) (acceptance, error) {

@@ -34,6 +34,7 @@ const (
 	revisionAnnotation = ownPrefix + "revision"
 	// heldAnnotation says why automated sync is off.
 	heldAnnotation = ownPrefix + "held"
+	heldPrefix     = "Automated sync is off; see the events. Findings: "
 )
 
 var renders = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
@@ -87,7 +88,7 @@ func (r *reconciler) deploy(ctx context.Context, h helmRelease) (time.Duration, 
 	if o.release.Application == nil {
 		return h.interval(), r.setStatus(ctx, h, blockedState(o.release.Findings), o.current)
 	}
-	o.inputs = hash(o.release.Application, served)
+	o.inputs = hash(o.release.Application, served, o.options.ExtraRules)
 	o.loadSchedule()
 	state, err := o.converge(ctx)
 	if err != nil {
@@ -150,7 +151,7 @@ func (o *rollout) converge(ctx context.Context) (health.State, error) {
 			}
 		}
 		o.schedule.retries = 0
-		return stateOf(o.current), nil
+		return o.advance(ctx)
 	case o.current == nil && name == "":
 		const message = "Other Applications have every name that this one could get"
 		return health.State{Phase: health.PhaseStalled, Reason: "NameCollision", Message: message}, nil
@@ -162,7 +163,7 @@ func (o *rollout) converge(ctx context.Context) (health.State, error) {
 }
 
 func (o *rollout) isUpToDate() bool {
-	if _, requested := o.request(); o.current == nil || requested {
+	if _, requested := o.request(); o.current == nil || requested || hasWrittenNewFields(o.current) {
 		return false
 	}
 	notes := o.current.Annotations
@@ -172,6 +173,7 @@ func (o *rollout) isUpToDate() bool {
 
 func (o *rollout) renderAndApply(ctx context.Context, name string) (health.State, error) {
 	renders.Inc()
+	o.release.Existing, o.release.Chart.NewFieldsWritten = o.current, hasWrittenNewFields(o.current)
 	if err := bridge.Render(ctx, o.release, o.options); err != nil {
 		return health.State{}, err
 	}
@@ -190,8 +192,7 @@ func (o *rollout) renderAndApply(ctx context.Context, name string) (health.State
 		desired.Annotations[revisionAnnotation] = o.schedule.revision
 	}
 	if !finding.AllowAutomation(o.release.Findings) {
-		codes := strings.Join(holdingCodes(o.release.Findings), ", ")
-		desired.Annotations[heldAnnotation] = "Automated sync is off; see the events. Findings: " + codes
+		desired.Annotations[heldAnnotation] = heldPrefix + strings.Join(holdingCodes(o.release.Findings), ", ")
 	}
 	if _, requested := o.request(); requested {
 		desired.Annotations[argov1.AnnotationKeyRefresh] = string(argov1.RefreshTypeNormal)
@@ -209,7 +210,7 @@ func (o *rollout) renderAndApply(ctx context.Context, name string) (health.State
 	if err := o.applyRepository(ctx); err != nil { // now with its owner
 		return o.refused(err)
 	}
-	return stateOf(applied), nil
+	return o.advance(ctx)
 }
 
 // refused puts a failed write into the conditions, unless it was only a race.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
@@ -25,6 +26,7 @@ type config struct {
 	mode, kubeconfig, argoKubeconfig, clusterName string
 	unsuffixedCharts                              []string
 	bridge                                        bridge.Options
+	rulesFile                                     string
 	repositorySecrets                             bool
 
 	concurrency                           int
@@ -61,6 +63,7 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 	flags.StringVar(&b.Project, "argo-project", "default", "AppProject of the Applications")
 	flags.StringVar(&b.ArgoVersion, "argo-version", "3.4", "version of Argo CD, from 2.14")
 	flags.BoolVar(&b.ServerSideApply, "server-side", false, "use server-side apply for releases that do not say")
+	flags.StringVar(&c.rulesFile, "rules", "", cli.RulesUsage)
 	flags.BoolVar(&b.AllowSecretValues, "allow-secret-values", false,
 		"write values from Secrets into Applications, as plain text")
 	flags.BoolVar(&b.NoCrossNamespaceRefs, "no-cross-namespace-refs", false,
@@ -94,6 +97,9 @@ func (c *config) complete() error {
 	var err error
 	if c.selector, err = labels.Parse(c.selectorText); err != nil {
 		return fmt.Errorf("--watch-label-selector: %w", err)
+	}
+	if b.ExtraRules, err = cli.ReadRules[argov1.ResourceIgnoreDifferences](c.rulesFile); err != nil {
+		return err
 	}
 	return c.validate()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -25,6 +26,7 @@ type config struct {
 	convert cutover.Options
 
 	entry, registryConfig       string
+	rulesFile                   string
 	offline, adopt, fromCluster bool
 
 	// stayManual is set if the releases are adopted, and are to sync only by hand afterwards too.
@@ -98,6 +100,9 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.NoPrune, "no-prune", false, "keep automated sync from deleting objects")
 	flags.BoolVar(&o.ServerSideApply, "server-side", false,
 		"use server-side apply for releases whose spec and status do not say")
+	flags.StringVar(&c.rulesFile, "rules", "", cli.RulesUsage)
+	flags.BoolVar(&o.NewFieldsWritten, "new-fields-written", false,
+		"the generated fields for which an existing Application is held are live by now")
 	flags.BoolVar(&o.QualifyNames, "qualify-names", false,
 		"start each new Application's name with its release's namespace")
 	flags.BoolVar(&o.PinVersions, "pin-versions", false,
@@ -131,6 +136,10 @@ func (c *config) complete(args []string, streams cli.Streams) error {
 	case c.adopt && c.flags.Changed("sync-policy") && o.Sync == mapping.SyncAutomated:
 		return errors.New("--adopt means manual sync until the cut-over ends; leave out --sync-policy")
 	}
+	var err error
+	if o.ExtraRules, err = cli.ReadRules[argov1.ResourceIgnoreDifferences](c.rulesFile); err != nil {
+		return err
+	}
 	if err := o.Validate(); err != nil {
 		return err
 	}
@@ -146,7 +155,6 @@ func (c *config) complete(args []string, streams cli.Streams) error {
 	if o.NoRender {
 		return nil
 	}
-	var err error
 	o.DockerConfig, err = cli.DockerConfig(c.registryConfig)
 	return err
 }

@@ -18,6 +18,7 @@ var hints = []cli.Hint{
 	{Code: finding.InvalidInput, If: "whole repository", Text: "See --entry."},
 	{Code: finding.MissingSource, If: "whole repository", Text: "See --entry."},
 	{Code: finding.MissingValues, Text: "See --entry and --from-cluster."},
+	{Code: finding.NewField, If: "convert again", Text: "The flag is --new-fields-written."},
 	{Code: finding.NoEquivalent, If: "place in Git", Text: "See --git-url and --git-path."},
 	{Code: finding.OtherCluster, Text: "See --cluster-name."},
 	{Code: finding.PostRenderers, If: "place in Git", Text: "See --git-url and --git-path."},
@@ -27,6 +28,8 @@ var hints = []cli.Hint{
 	{Code: finding.RepositoryCredentials, If: "on request", Text: "See --write-credentials."},
 	{Code: finding.SecretValues, If: "${", Text: "See --var NAME=VALUE."},
 	{Code: finding.SecretValues, Text: "--allow-secret-values allows it."},
+	{Code: finding.SharedValue, Text: "The flag is --new-fields-written."},
 	{Code: finding.UnresolvedVariable, Text: "See --var NAME=VALUE and --from-cluster."},
+	{Code: finding.UnwrittenField, Text: "The flag is --new-fields-written."},
 	{Code: finding.VariableLeft, Text: "See --var NAME=VALUE, --entry and --literal NAME."},
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
@@ -23,6 +24,7 @@ type config struct {
 	values    valueFlags
 	source    sourceFlags
 	manifests bool
+	remedy    bool
 }
 
 // Command returns the command.
@@ -40,6 +42,9 @@ Usage:
   $0 --manifests FILE FILE... [flags]  renders of one input, made by any tool`,
 		Example: `  # The rules hold for one release name, namespace and set of values.
   $0 ./charts/shop --release-name shop -n retail -f values-prod.yaml
+
+  # Search the chart's values for the settings that make it read a Secret of yours.
+  $0 ./charts/shop --release-name shop -n retail --remedy
 
   # Compare two renders of any other tool.
   $0 --manifests first.yaml second.yaml`,
@@ -63,12 +68,18 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false,
 		"accept values that break the chart's schema")
 	flags.BoolVar(&o.SkipClusterDrift, "skip-cluster-drift", false, "give no rules for fields that the cluster changes")
+	flags.BoolVar(&o.ServerSideApply, "server-side", false,
+		"give live-only rules, for an Application with server-side apply")
+	flags.BoolVar(&c.remedy, "remedy", false, "in place of rules, print the values under which the chart needs none")
 	flags.BoolVar(&c.manifests, "manifests", false, "compare files of rendered manifests")
 }
 
 var hints = []cli.Hint{{Code: finding.AbsentAPI, Text: "The flag is --api-versions."}}
 
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
+	if c.remedy {
+		return nil, c.printRemedy(ctx, args, streams)
+	}
 	result, err := c.analyse(ctx, args, streams)
 	if err != nil {
 		return nil, err
@@ -78,13 +89,26 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if c.output.Format == "json" {
 		return result.Findings, cli.WriteJSON(streams.Out, result)
 	}
-	return result.Findings, writeSpec(streams, result.Rules)
+	return result.Findings, c.writeSpec(streams, result)
 }
 
 func (c *config) analyse(ctx context.Context, args []string, streams cli.Streams) (*ignoregen.Result, error) {
 	if c.manifests {
 		return fromManifests(ctx, args, streams, c.opts)
 	}
+	loaded, err := c.load(ctx, args, streams)
+	if err != nil {
+		return nil, err
+	}
+	result, err := ignoregen.FromChart(ctx, loaded, c.opts)
+	if err != nil {
+		return nil, fmt.Errorf("rendering %s: %w", loaded.Name(), err)
+	}
+	return result, nil
+}
+
+// load fetches the chart, and puts the values into the options.
+func (c *config) load(ctx context.Context, args []string, streams cli.Streams) (*chart.Chart, error) {
 	if len(args) != 1 {
 		return nil, errors.New("give one chart; see --help")
 	}
@@ -92,13 +116,7 @@ func (c *config) analyse(ctx context.Context, args []string, streams cli.Streams
 	if c.opts.Values, err = c.values.merge(streams); err != nil {
 		return nil, err
 	}
-	return fromChart(ctx, args[0], c.source, c.opts)
-}
-
-func fromChart(
-	ctx context.Context, name string, flags sourceFlags, opts ignoregen.ChartOptions,
-) (*ignoregen.Result, error) {
-	source, err := flags.source(name)
+	source, err := c.source.source(args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -106,11 +124,7 @@ func fromChart(
 	if err != nil {
 		return nil, err
 	}
-	result, err := ignoregen.FromChart(ctx, fetched.Chart, opts)
-	if err != nil {
-		return nil, fmt.Errorf("rendering %s: %w", fetched.Chart.Name(), err)
-	}
-	return result, nil
+	return fetched.Chart, nil
 }
 
 func fromManifests(
@@ -128,15 +142,27 @@ func fromManifests(
 		}
 		renders[i] = []byte(file.Text)
 	}
-	manifestOptions := ignoregen.ManifestOptions{Namespace: opts.Namespace, SkipClusterDrift: opts.SkipClusterDrift}
-	return ignoregen.FromManifests(ctx, renders, manifestOptions)
+	return ignoregen.FromManifests(ctx, renders, ignoregen.ManifestOptions{
+		Namespace:        opts.Namespace,
+		SkipClusterDrift: opts.SkipClusterDrift,
+		ServerSideApply:  opts.ServerSideApply,
+	})
 }
 
 // writeSpec prints the fields to paste under an Application's spec.
-func writeSpec(streams cli.Streams, rules []ignoregen.Rule) error {
-	spec := map[string]any{"ignoreDifferences": rules}
-	if len(rules) > 0 {
-		spec["syncPolicy"] = map[string]any{"syncOptions": []string{"RespectIgnoreDifferences=true"}}
+func (c *config) writeSpec(streams cli.Streams, result *ignoregen.Result) error {
+	var syncOptions []string
+	if len(result.Rules) > 0 {
+		syncOptions = append(syncOptions, "RespectIgnoreDifferences=true")
+	}
+	if c.opts.ServerSideApply {
+		syncOptions = append(syncOptions, "ServerSideApply=true")
+		fmt.Fprintf(streams.Out, "# The Application also needs this annotation:\n"+
+			"#   argocd.argoproj.io/compare-options: ServerSideDiff=%t\n", result.ServerSideDiff)
+	}
+	spec := map[string]any{"ignoreDifferences": result.Rules}
+	if len(syncOptions) > 0 {
+		spec["syncPolicy"] = map[string]any{"syncOptions": syncOptions}
 	}
 	text, err := yamlstream.Marshal(spec)
 	if err == nil {

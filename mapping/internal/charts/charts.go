@@ -14,6 +14,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/analysis"
@@ -44,6 +45,8 @@ type Request struct {
 	ReleaseName, Namespace string
 	SkipCRDs               bool
 	SkipSchemaValidation   bool
+	// Helm is the one that Argo CD renders with.
+	Helm render.Helm
 	// Apply decides the form of the rules. The zero value gives plain ones.
 	Apply analysis.Apply
 	// PostRender is what a Kustomize wrapper does to the objects, or nil if there is none.
@@ -87,20 +90,12 @@ func (r *Renderer) Analyse(ctx context.Context, request Request, fetched *fetch.
 }
 
 func (r *Renderer) analyse(ctx context.Context, request Request, fetched *fetch.Result) (*analysis.Result, error) {
-	values, err := request.mergedValues(fetched.Files)
+	renderOptions, err := r.renderOptions(request, fetched)
 	if err != nil {
 		return nil, err
 	}
 	opts := analysis.ChartOptions{
-		Options: render.Options{
-			Values:               values,
-			ReleaseName:          request.ReleaseName,
-			Namespace:            request.Namespace,
-			KubeVersion:          r.opts.KubeVersion,
-			APIVersions:          r.opts.APIVersions,
-			SkipCRDs:             request.SkipCRDs,
-			SkipSchemaValidation: request.SkipSchemaValidation,
-		},
+		Options:         renderOptions,
 		RuleOptions:     analysis.RuleOptions{ClusterDrift: !r.opts.SkipClusterDrift, Apply: request.Apply},
 		VersionSuffixed: request.VersionSuffixed,
 		// A wrapper passes the render through kustomize, as Flux does, so nothing is read differently.
@@ -113,6 +108,29 @@ func (r *Renderer) analyse(ctx context.Context, request Request, fetched *fetch.
 		}
 	}
 	return analysis.Chart(ctx, fetched.Chart, opts)
+}
+
+func (r *Renderer) renderOptions(request Request, fetched *fetch.Result) (render.Options, error) {
+	values, err := request.mergedValues(fetched.Files)
+	return render.Options{
+		Helm:                 request.Helm,
+		Values:               values,
+		ReleaseName:          request.ReleaseName,
+		Namespace:            request.Namespace,
+		KubeVersion:          r.opts.KubeVersion,
+		APIVersions:          r.opts.APIVersions,
+		SkipCRDs:             request.SkipCRDs,
+		SkipSchemaValidation: request.SkipSchemaValidation,
+	}, err
+}
+
+// HelmOf returns the Helm that a version of Argo CD has. Without a version, that is Helm 3.
+func HelmOf(argoVersion string) render.Helm {
+	argo, err := version.ParseGeneric(argoVersion)
+	if err == nil && argo.AtLeast(version.MajorMinor(3, 5)) {
+		return render.Helm4
+	}
+	return render.Helm3
 }
 
 func uncommittedSubchart(c *chart.Chart) string {
@@ -133,7 +151,7 @@ func (r Request) mergedValues(files map[string][]byte) (map[string]any, error) {
 		if !found && !r.IgnoreMissingValuesFiles {
 			return nil, fmt.Errorf("the values file %s does not exist", name)
 		}
-		values, err := chartutil.ReadValues(data)
+		values, err := r.Helm.ReadValues(data)
 		if err != nil {
 			return nil, fmt.Errorf("the values file %s is not a YAML map", name)
 		}

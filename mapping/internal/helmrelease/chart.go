@@ -30,4 +30,5 @@ type Chart struct {
 	Confidential             bool
 	VersionSuffixed          bool
 	NewFieldsWritten         bool
+	ArgoVersion              string
 }

@@ -83,6 +83,7 @@ func (p *Projection) project(ctx context.Context) error {
 		StorageNamespace: cmp.Or(p.spec.StorageNamespace, p.self.GetNamespace()),
 		Remote:           p.KubeConfig.Name != "",
 		NewFieldsWritten: p.settings.NewFieldsWritten,
+		ArgoVersion:      p.settings.ArgoVersion,
 	}
 	p.readDependencies()
 	if err := p.resolveSource(ctx); err != nil {

@@ -45,6 +45,8 @@ type Record struct {
 	// Repository names the file of the repository Secret for its URL, if there is one.
 	Repository string `json:"repository,omitempty"`
 
+	// ArgoVersion is the Argo CD that the Application was made for, and so tells which Helm renders it.
+	ArgoVersion string `json:"argoVersion,omitempty"`
 	// KubeVersion and APIVersions are what the chart was rendered for. Both are empty if it was not rendered.
 	KubeVersion string   `json:"kubeVersion,omitempty"`
 	APIVersions []string `json:"apiVersions,omitempty"`

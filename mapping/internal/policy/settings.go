@@ -34,6 +34,9 @@ const (
 	SyncAdopt     = "adopt"
 )
 
+// DefaultArgoVersion is the Argo CD that Applications are made for, unless an option names another.
+const DefaultArgoVersion = "3.4"
+
 // Git is the place in Git where the output will live.
 type Git struct {
 	URL, Revision, Path string
@@ -73,7 +76,7 @@ type Settings struct {
 // NewSettings fills in the defaults, and returns an error for the first option that is not valid.
 func NewSettings(o Options) (*Settings, error) {
 	o.ArgoNamespace = cmp.Or(o.ArgoNamespace, "argocd")
-	o.ArgoVersion = cmp.Or(o.ArgoVersion, "3.4")
+	o.ArgoVersion = cmp.Or(o.ArgoVersion, DefaultArgoVersion)
 	o.Project = cmp.Or(o.Project, "default")
 	o.Sync = cmp.Or(o.Sync, SyncAutomated)
 	o.Git.Revision = cmp.Or(o.Git.Revision, "HEAD")

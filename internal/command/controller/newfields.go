@@ -1,0 +1,68 @@
+package controller
+
+import (
+	"context"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/health"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// A rule would keep a generated field that an upgrade adds from ever being written. The conversion therefore gives
+// an Application that lets the field through and does not sync by itself. The controller syncs that one once,
+// and then renders again for the final rules. The Application shows how far this is, so a restart loses nothing.
+
+// awaitsOneSync reports whether new fields are all that holds an Application.
+func awaitsOneSync(application *argov1.Application) bool {
+	return application != nil && application.Annotations[heldAnnotation] == heldPrefix+finding.NewField
+}
+
+// hasWrittenNewFields reports whether that one sync has succeeded, be it ours or a person's.
+func hasWrittenNewFields(application *argov1.Application) bool {
+	if !awaitsOneSync(application) {
+		return false
+	}
+	last := application.Status.OperationState
+	if last == nil || !last.Phase.Successful() || last.Operation.Sync == nil || last.SyncResult == nil {
+		return false
+	}
+	wasWhole := !last.Operation.Sync.DryRun && len(last.Operation.Sync.Resources) == 0
+	return wasWhole && last.SyncResult.Source.Equals(application.Spec.Source)
+}
+
+// advance starts the one sync if it is due, and returns the state of the Application.
+func (o *rollout) advance(ctx context.Context) (health.State, error) {
+	if !awaitsOneSync(o.current) {
+		return stateOf(o.current), nil
+	}
+	working := health.State{
+		Phase: health.PhaseWorking, Reason: "WritingNewFields",
+		Message: "One sync writes the generated fields that the upgrade adds",
+	}
+	mark := argov1.Info{Name: ownPrefix + "new-fields", Value: o.current.Annotations[specAnnotation]}
+	isMark := func(info *argov1.Info) bool { return info != nil && *info == mark }
+	last := o.current.Status.OperationState
+	switch {
+	case o.current.Operation != nil:
+		return working, nil
+	case last != nil && slices.ContainsFunc(last.Operation.Info, isMark):
+		// It has failed. A change of the release, or a sync by hand, takes it from here.
+		return stateOf(o.current), nil
+	}
+
+	before, policy := o.current.DeepCopy(), o.current.Spec.SyncPolicy
+	o.current.Operation = &argov1.Operation{
+		InitiatedBy: argov1.OperationInitiator{Username: "argobridge"},
+		Info:        []*argov1.Info{&mark},
+		// An operation does not inherit the options, and without them it would replace every password.
+		Sync: &argov1.SyncOperation{SyncOptions: policy.SyncOptions},
+	}
+	if policy.Retry != nil {
+		o.current.Operation.Retry = *policy.Retry
+	}
+	patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	return working, o.applications.direct.Patch(ctx, o.current, patch)
+}

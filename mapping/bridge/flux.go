@@ -1,0 +1,88 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/argolimits"
+	"github.com/argobridge/argobridge/internal/contrast"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/charts"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// compareWithFlux reports why Argo CD would not deploy what Flux does, although chart and values are the same.
+func compareWithFlux(
+	ctx context.Context, renderer *charts.Renderer, release *mapping.Release,
+	fetched *fetch.Result, analysed *analysis.Result, lookup charts.Lookup,
+) ([]finding.Finding, error) {
+	request, at, source := requestOf(release), placeOf(release), release.Application.Spec.GetSource()
+	target := argolimits.Target{
+		Version:   cmp.Or(release.Chart.ArgoVersion, policy.DefaultArgoVersion),
+		NativeOCI: source.IsOCI(),
+	}
+	unreadable, err := argolimits.Check(fetched, target, at)
+	if err != nil {
+		return nil, err
+	}
+	helms, err := renderer.ContrastHelms(ctx, request, fetched)
+	if err != nil {
+		return nil, err
+	}
+	findings := slices.Concat(unreadable, helmFindings(helms, request, at))
+
+	// The objects at hand are not those of a remote cluster.
+	if lookup == nil || release.Chart.Remote || !finding.Has(analysed.Findings, finding.Lookup) {
+		return findings, nil
+	}
+	lookups, err := renderer.ContrastLookups(ctx, request, fetched, lookup)
+	if err != nil {
+		return nil, err
+	}
+	return append(findings, lookupFindings(lookups, at)...), nil
+}
+
+// helmFindings only warns, since Flux may well have the same Helm as Argo CD.
+func helmFindings(result *contrast.Result, request charts.Request, at report.Place) report.List {
+	const advice = "Argo CD will use %s, and Flux has Helm 4 from 2.8. Compare with what runs before you sync."
+	var findings report.List
+	if result.FirstFails != nil || result.SecondFails != nil {
+		findings.Warn(finding.HelmDiffers, at, "Only one of Helm 3 and Helm 4 renders the chart. "+advice, request.Helm)
+	}
+	for _, place := range placesNotKept(result) {
+		findings.Warn(finding.HelmDiffers, place, "Helm 3 and Helm 4 render this differently. "+advice, request.Helm)
+	}
+	return findings
+}
+
+func lookupFindings(result *contrast.Result, at report.Place) report.List {
+	var findings report.List
+	if result.SecondFails != nil {
+		at.File = result.SecondFails.Place
+		findings.Hold(finding.Lookup, at,
+			"The chart does not render with the objects that it looks up, so what they change is not known. "+
+				"If one is encrypted, give it decrypted.")
+	}
+	for _, place := range placesNotKept(result) {
+		findings.Hold(finding.Lookup, place,
+			"This depends on an object that the chart looks up. Argo CD finds none, so a sync would change it, "+
+				"and no rule keeps it. Set it in the values.")
+	}
+	return findings
+}
+
+// placesNotKept leaves out the generated values, each of which has a rule or a finding of its own.
+func placesNotKept(result *contrast.Result) []report.Place {
+	var places []report.Place
+	for _, d := range result.Differences {
+		if d.Change != contrast.Changed || !d.Generated {
+			places = append(places, report.Place{Object: d.Object.Ref(), Field: d.Field, File: d.Template})
+		}
+	}
+	return places
+}
