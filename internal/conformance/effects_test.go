@@ -2,6 +2,8 @@ package conformance
 
 import (
 	"cmp"
+	"maps"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"slices"
@@ -68,9 +70,17 @@ type effectCase struct {
 	template          string
 	opts              mapping.Options
 	noRender          bool
+	// needsMoreThanChart is set if the finding comes from other inputs, or from the rendered objects themselves.
+	needsMoreThanChart bool
 }
 
 func effectCases() map[string]effectCase {
+	cases := firstRenderCases()
+	maps.Copy(cases, lifeCases())
+	return cases
+}
+
+func firstRenderCases() map[string]effectCase {
 	const (
 		holds, blocks = finding.Holds, finding.Blocks
 		noValues      = "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
@@ -224,6 +234,12 @@ var uniqueWeb = naming.UniqueApplication("ns", "web")
 
 func (c effectCase) read(t *testing.T) mapping.Input {
 	t.Helper()
+	if c.usesRegistry() {
+		registry, _ := chartserver.Registry(chartserver.Chart{Name: "web", Version: "1.0.0+b1"})
+		server := httptest.NewServer(registry)
+		t.Cleanup(server.Close)
+		c.input = strings.ReplaceAll(c.input, registryHost, server.Listener.Addr().String())
+	}
 	if c.parent == "" {
 		return testkit.Must(fluxrepo.Read(t.Context(), []string{"-"},
 			fluxrepo.Options{Stdin: strings.NewReader(c.input)})).Input()
@@ -239,6 +255,9 @@ func (c effectCase) read(t *testing.T) mapping.Input {
 
 func (c effectCase) bridgeOptions(t *testing.T) bridge.Options {
 	t.Helper()
+	if c.usesRegistry() {
+		return bridge.Options{Options: c.opts}
+	}
 	chart := chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{
 		"templates/all.yaml": cmp.Or(c.template, plainTemplate),
 	}}
@@ -295,14 +314,15 @@ func TestAdoptionKeepsEachHold(t *testing.T) {
 // TestPublicPartsAreAsSafeAsBridge joins Project, FromChart and Attach by hand, and passes on no objects.
 func TestPublicPartsAreAsSafeAsBridge(t *testing.T) {
 	for name, test := range effectCases() {
-		if test.template == "" || test.code == finding.RenderFailed {
+		if test.template == "" || test.code == finding.RenderFailed || test.needsMoreThanChart {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
 			input := test.read(t)
 			release := testkit.Must(mapping.Project(t.Context(), input.HelmReleases[0], input.Objects, test.opts))
 			chart := testkit.Must(loader.Load(test.bridgeOptions(t).ChartsDir + "/web"))
-			result := testkit.Must(ignoregen.FromChart(t.Context(), chart, ignoregen.ChartOptions{Namespace: "ns"}))
+			opts := ignoregen.ChartOptions{Namespace: "ns", ServerSideApply: test.opts.ServerSideApply}
+			result := testkit.Must(ignoregen.FromChart(t.Context(), chart, opts))
 			release.Attach(mapping.Rendered{Findings: result.Findings})
 			testkit.Equal(t, "the outcome", test.effect, outcome(release))
 		})

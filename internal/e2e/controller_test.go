@@ -95,6 +95,38 @@ func (c controller) expectIdle(t testing.TB, passes int) {
 	})
 }
 
+func TestUpgradeThatAddsAGeneratedKey(t *testing.T) {
+	chart := chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"templates/all.yaml": `
+apiVersion: v1
+kind: Secret
+metadata: {name: keys}
+data:
+  first: {{ randAlphaNum 16 | b64enc }}
+  {{ if .Values.more }}second: {{ randAlphaNum 16 | b64enc }}{{ end }}
+`}}
+	t.Parallel()
+	for name, flags := range map[string]string{"keys-client": "", "keys-server": "--server-side"} {
+		t.Run(name, func(t *testing.T) {
+			c, charts := lab(), newRepository(t, chart)
+			c.startController(t, name, flags)
+			hr, app, secret := "-n "+name+" helmrelease/"+name, "app/"+name, "-n "+name+" secret/keys"
+			c.apply(namespace(name) + source(name, "HelmRepository", "url: "+charts.url) + release(name, name, hourly))
+			c.await(t, hr, readyReason, "Succeeded")
+			first := c.get(secret, "{.data.first}")
+
+			c.patch(hr, `{"spec": {"values": {"more": true}}}`)
+			c.await(t, hr, "{.status.observedGeneration} "+readyReason, "2 Succeeded")
+			c.await(t, app, "{.spec.syncPolicy.automated.selfHeal} {.status.sync.status}", "true Synced")
+			second := c.get(secret, "{.data.second}")
+			testkit.Equal(t, "the length of the new key", 24, len(second))
+
+			c.refresh(t, name)
+			testkit.Equal(t, "after a hard refresh", "Synced", c.get(app, "{.status.sync.status}"))
+			testkit.Equal(t, "both keys", first+second, c.get(secret, "{.data.first}{.data.second}"))
+		})
+	}
+}
+
 func TestLifeOfARelease(t *testing.T) {
 	t.Parallel()
 	c, charts := lab(), newRepository(t, web("1.0.0"))
