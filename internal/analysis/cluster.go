@@ -36,6 +36,7 @@ func (a *analyzer) clusterDrift() []field {
 		ignore(schemas.droppedNulls(o), "The API server does not store this null")
 		ignore(stored.filled, "The API server adds this default")
 		ignore(stored.nullEntries, "Client-side apply leaves out a key whose value is null")
+		ignore(emptiedMaps(stored.nullEntries), "Client-side apply leaves out a map that holds only nulls")
 		a.reportNullData(stored.nullEntries)
 	}
 	for _, f := range drifting {
@@ -57,7 +58,8 @@ func (a *analyzer) variesAlready(f field) bool {
 // reportNullData reports the nulls that a program could miss, which those in labels and annotations are not.
 func (a *analyzer) reportNullData(nulls []field) {
 	for _, f := range nulls {
-		if f.object.Is("", "ConfigMap") || f.object.Is("", "Secret") {
+		holdsData := f.object.Is("", "ConfigMap") || f.object.Is("", "Secret")
+		if holdsData && f.path[0].key != "metadata" {
 			a.findings.Warn(finding.DroppedField, f.place(),
 				"Helm stores this null as an empty text, but Argo CD's client-side apply does not create the key. "+
 					"The rule keeps it where it is live. If the key has to exist, set it to \"\" in the values.")

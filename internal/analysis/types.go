@@ -2,7 +2,9 @@ package analysis
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -141,6 +143,21 @@ func nullEntries(o *manifest.Object, stored map[string]any) []field {
 			fields = append(fields, field{o, pathTo(o, pointer).while(nil, "")})
 		}
 	})
+	return fields
+}
+
+// emptiedMaps returns the maps of which the rules for these nulls leave nothing. The live object has no such map.
+func emptiedMaps(nulls []field) []field {
+	var fields []field
+	for _, f := range nulls {
+		parent := f.path[:len(f.path)-1]
+		entries, _ := parent.valueIn(f.object).(map[string]any)
+		values := slices.Collect(maps.Values(entries))
+		hasValue := slices.ContainsFunc(values, func(value any) bool { return value != nil })
+		if !hasValue && len(parent) > 0 && !parent.endsAtElement() {
+			fields = append(fields, field{f.object, parent.while(map[string]any{})})
+		}
+	}
 	return fields
 }
 

@@ -123,7 +123,12 @@ func TestWhatTheClusterChanges(t *testing.T) {
 			document("x.io/v1", "X", "x", "spec: {l: ["+strings.Repeat("{a: null},", 20)+"]}"), nil,
 		},
 		"a null in a map of texts": {
-			document("v1", "ConfigMap", "c", "data: {k: null}"), []string{`c .data.k | select(. == null or . == "")`},
+			document("v1", "ConfigMap", "c", "data: {k: null, l: v}"),
+			[]string{`c .data.k | select(. == null or . == "")`},
+		},
+		"a map of nulls only": {
+			document("v1", "ConfigMap", "c", "data: {k: null}"),
+			[]string{`c .data.k | select(. == null or . == "")`, "c .data | select(. == {})"},
 		},
 		"a port to be assigned": {
 			document("v1", "Service", "s", "spec: {type: NodePort, ports: [{port: 80, nodePort: null}]}"),
