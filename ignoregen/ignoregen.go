@@ -6,8 +6,10 @@ import (
 	"fmt"
 
 	"helm.sh/helm/v3/pkg/chart"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/job"
 	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -84,7 +86,16 @@ type ChartOptions struct {
 	ServerSideApply bool
 	// ExtraRules are rules of your own. They follow the generated ones in the result, as they are.
 	ExtraRules []Rule
+	// ArgoVersion, such as "3.5", decides which Helm the render follows. The default is one with Helm 3.
+	ArgoVersion string
+
+	Limits Limits
+	// Workers, if set, do the rendering. Without them a chart can bring the calling process down.
+	Workers *Workers
 }
+
+// fallbackNamespace is what a chart is rendered for if there is no destination.
+const fallbackNamespace = "default"
 
 // FromChart renders a chart with its random values, clock and map order made
 // to differ, so that it gives the same rules on every run. It does not modify
@@ -92,8 +103,26 @@ type ChartOptions struct {
 //
 // An error from a template can quote the values, as Helm's own does.
 func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
-	const fallbackNamespace = "default"
-	analyzed, err := analysis.Chart(ctx, c, analysis.ChartOptions{
+	analyzed, err := opts.run(ctx, c, job.Analyse)
+	if err != nil {
+		return nil, err
+	}
+	result := publicResult(analyzed.Rules, analyzed.Findings, analyzed.ServerSideDiff)
+	// Without a destination, the rules must not name the namespace that stood in for it.
+	for i, rule := range result.Rules {
+		if opts.Namespace == "" && rule.Namespace == fallbackNamespace {
+			result.Rules[i].Namespace = ""
+		}
+	}
+	result.Rules = append(result.Rules, opts.ExtraRules...)
+	return result, nil
+}
+
+func (opts ChartOptions) run(ctx context.Context, c *chart.Chart, tasks job.Tasks) (*job.Result, error) {
+	if _, err := version.ParseGeneric(opts.ArgoVersion); err != nil && opts.ArgoVersion != "" {
+		return nil, fmt.Errorf("invalid Argo CD version: %w", err)
+	}
+	work := job.Job{Tasks: tasks, Chart: c, Options: analysis.ChartOptions{
 		RuleOptions: ruleOptions(opts.SkipClusterDrift, opts.ServerSideApply),
 		// Whether a server-side diff works can depend on a schema.
 		SkipSchemas: !opts.ServerSideApply,
@@ -107,20 +136,11 @@ func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result,
 			APIVersions:          opts.APIVersions,
 			SkipCRDs:             opts.SkipCRDs,
 			SkipSchemaValidation: opts.SkipSchemaValidation,
+			Helm:                 render.HelmOf(opts.ArgoVersion),
+			Limits:               render.Limits(opts.Limits),
 		},
-	})
-	if err != nil {
-		return nil, err
-	}
-	result := publicResult(analyzed)
-	// Without a destination, the rules must not name the namespace that stood in for it.
-	for i, rule := range result.Rules {
-		if opts.Namespace == "" && rule.Namespace == fallbackNamespace {
-			result.Rules[i].Namespace = ""
-		}
-	}
-	result.Rules = append(result.Rules, opts.ExtraRules...)
-	return result, nil
+	}}
+	return work.Run(ctx, (*job.Pool)(opts.Workers))
 }
 
 func ruleOptions(skipClusterDrift, serverSideApply bool) analysis.RuleOptions {
@@ -159,18 +179,16 @@ func FromManifests(ctx context.Context, renders [][]byte, opts ManifestOptions) 
 	if err != nil {
 		return nil, err
 	}
-	return publicResult(analyzed), nil
+	return publicResult(analyzed.Rules, analyzed.Findings, analyzed.ServerSideDiff), nil
 }
 
-// publicResult leaves out the rendered objects, which hold stand-ins and must not reach the caller.
-func publicResult(analyzed *analysis.Result) *Result {
-	result := &Result{
-		Rules:          make([]Rule, len(analyzed.Rules)),
-		Findings:       analyzed.Findings,
-		ServerSideDiff: analyzed.ServerSideDiff,
-	}
-	for i, rule := range analyzed.Rules {
+func publicResult(rules []analysis.Rule, findings []Finding, serverSideDiff bool) *Result {
+	result := &Result{Rules: make([]Rule, len(rules)), Findings: findings, ServerSideDiff: serverSideDiff}
+	for i, rule := range rules {
 		result.Rules[i] = Rule(rule)
+	}
+	if findings == nil {
+		result.Findings = []Finding{}
 	}
 	return result
 }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/internal/command"
 )
 
-func main() { cli.Main(command.Root()) }
+func main() { workers.Main(command.Root()) }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/internal/command/controller"
 )
 
-func main() { cli.Main(controller.Command()) }
+func main() { workers.Main(controller.Command()) }

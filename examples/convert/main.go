@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/internal/command/convert"
 )
 
-func main() { cli.Main(convert.Command()) }
+func main() { workers.Main(convert.Command()) }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/internal/command/ignoregen"
 )
 
-func main() { cli.Main(ignoregen.Command()) }
+func main() { workers.Main(ignoregen.Command()) }

@@ -28,7 +28,7 @@ type ChartOptions struct {
 	// SkipSchemas saves parsing the schemas of CRDs unless they vary. The result's Objects then lack them.
 	SkipSchemas bool
 	// PostRender, if set, changes each render before it is compared. It must not modify its argument.
-	PostRender func([]*manifest.Object) ([]*manifest.Object, error)
+	PostRender func([]*manifest.Object) ([]*manifest.Object, error) `cbor:"-"`
 }
 
 // Chart renders a chart as often as its templates call for, and analyses the renders.

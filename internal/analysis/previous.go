@@ -21,7 +21,7 @@ type Previous struct {
 	NowWritten bool
 	// Render analyses what the Application has deployed. It returns nil if that cannot be done.
 	// It is called once at most, and only if a generated field has no rule yet.
-	Render func() *Result
+	Render func() *Result `cbor:"-"`
 	// Objects are those that the Application is known to have. It is nil if they are not known.
 	Objects []manifest.Key
 }

@@ -69,6 +69,7 @@ type effectCase struct {
 	kustomizationFile string
 	template          string
 	opts              mapping.Options
+	kubeVersion       string
 	noRender          bool
 	// needsMoreThanChart is set if the finding comes from other inputs, or from the rendered objects themselves.
 	needsMoreThanChart bool
@@ -262,10 +263,11 @@ func (c effectCase) bridgeOptions(t *testing.T) bridge.Options {
 		"templates/all.yaml": cmp.Or(c.template, plainTemplate),
 	}}
 	return bridge.Options{
-		Options:   c.opts,
-		NoRender:  c.noRender,
-		ChartsDir: testkit.Folder(t, chart.Under("web/")),
-		Fetcher:   fetch.New(fetch.Options{Offline: true}),
+		Options:     c.opts,
+		NoRender:    c.noRender,
+		KubeVersion: c.kubeVersion,
+		ChartsDir:   testkit.Folder(t, chart.Under("web/")),
+		Fetcher:     fetch.New(fetch.Options{Offline: true}),
 	}
 }
 

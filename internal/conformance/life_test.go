@@ -89,6 +89,30 @@ func lifeCases() map[string]effectCase {
 			template: `{{ $found := lookup "v1" "Secret" "ns" "a" }}` +
 				document("v1", "Secret", "name: a", `data: {p: {{ dig "data" "p" (uuidv4 | b64enc) $found }} }`),
 		},
+		"a chart that shows the vendor's suffix": {
+			code: "vendor-suffix", effect: holds, needsMoreThanChart: true, input: web, kubeVersion: "v1.33.1-gke.2",
+			template: document("v1", "ConfigMap", "name: a", "data: {k: {{ .Capabilities.KubeVersion.Version }} }"),
+		},
+		"values that the Kustomization ignores": {
+			code: "suspended-parent", effect: holds, input: web, parent: "ignore: [{paths: [/spec/values/size]}]",
+		},
+		"a field of other kinds that it ignores": {
+			effect: finding.Informs, input: web, parent: "ignore: [{paths: [/spec/replicas]}]",
+		},
+		"values that it ignores in another release": {
+			effect: finding.Informs, input: web, parent: "ignore: [{paths: [/spec/values], target: {name: other}}]",
+		},
+		"values that Flux does not update": {
+			code: "suspended-parent", effect: holds, parent: "prune: true",
+			input: webWith("valuesFrom: [{kind: ConfigMap, name: v}]") + document("v1", "ConfigMap",
+				"namespace: ns, name: v, annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}",
+				"data: {values.yaml: 'a: b'}"),
+		},
+		"a lookup of a list of another kind": {
+			code: "lookup", effect: holds, needsMoreThanChart: true, input: web + holder("Service", "db", ""),
+			template: `{{ $found := lookup "v1" "Service" "ns" "" }}` +
+				document("v1", "ConfigMap", "name: a", `data: {n: "{{ dig "items" list $found | len }}" }`),
+		},
 		"a range that ends at a build": {
 			code: "unsupported-source", effect: holds,
 			input: helmRelease("web", "chartRef: {kind: OCIRepository, name: src}") +

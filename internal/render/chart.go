@@ -29,9 +29,12 @@ type Options struct {
 	Helm Helm
 	// Lookup answers `lookup`. If it is nil, nothing is found, as under Argo CD.
 	// What it finds can be a Secret, and can show in the output and in the errors of a render.
-	Lookup LookupFunc
+	Lookup LookupFunc `cbor:"-"`
 	// KeepVendorSuffix lets templates see an ending of KubeVersion such as "-gke.1". Flux does, and Argo CD does not.
 	KeepVendorSuffix bool
+	Limits           Limits
+	// MemoryIsWatched is set if something else ends a render that takes too much memory.
+	MemoryIsWatched bool
 }
 
 // prepared is a private copy of a chart, with its subcharts chosen and its values merged.

@@ -36,6 +36,7 @@ type cluster struct {
 
 // GetClientFor implements Helm's engine.ClientProvider.
 func (c cluster) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
+	c.steering.memory.checkpoint()
 	return resource{cluster: c, query: Query{APIVersion: apiVersion, Kind: kind}}, true, c.ctx.Err()
 }
 

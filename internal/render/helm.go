@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // Helm is the Helm program that a render imitates.
@@ -15,6 +16,15 @@ const (
 	// Helm4 is Helm 4.2, which Argo CD 3.5 has, and Flux from helm-controller 1.5.5.
 	Helm4
 )
+
+// HelmOf returns the Helm that a version of Argo CD has. Without a version, that is Helm 3.
+func HelmOf(argoVersion string) Helm {
+	argo, err := version.ParseGeneric(argoVersion)
+	if err == nil && argo.AtLeast(version.MajorMinor(3, 5)) {
+		return Helm4
+	}
+	return Helm3
+}
 
 // String returns "Helm 3" or "Helm 4".
 func (h Helm) String() string {

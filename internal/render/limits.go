@@ -1,13 +1,12 @@
 package render
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
 	"maps"
 	"math"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"time"
@@ -15,56 +14,45 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 )
 
-const (
-	maxRenderTime  = time.Minute
-	maxOutputBytes = 100 << 20
-	// maxHeapGrowth applies to the whole process, because Go cannot say what one render holds.
-	maxHeapGrowth = 512 << 20
-	// maxCount bounds the lists and texts that a template asks for by their size.
-	maxCount = 5_000_000
-	// maxNesting bounds the depth of a value that a template copies.
-	maxNesting = 200
-)
+// maxNesting bounds the depth of a value that a template copies.
+const maxNesting = 200
 
-// ErrLimit is wrapped by the error for a chart that goes past a limit.
+// ErrLimit is wrapped by the error for a chart that goes past a limit. Such an error quotes no value.
 var ErrLimit = errors.New("the chart is past a limit")
 
-// awaitWithinLimits waits for a render, and cancels it if it takes too much time or memory.
-// A template cannot be interrupted, so it runs on until its next checkpoint or steered call.
-func awaitWithinLimits(ctx context.Context, abort context.CancelCauseFunc, done <-chan error) error {
-	started := time.Now()
-	heapBefore := liveHeap()
-	ticker := time.NewTicker(10 * time.Millisecond)
-	defer ticker.Stop()
-	for {
-		select {
-		case err := <-done:
-			if ctx.Err() != nil {
-				return context.Cause(ctx) // The cause says more than the error of the template that it stopped.
-			}
-			return err
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-ticker.C:
-			if time.Since(started) > maxRenderTime {
-				abort(fmt.Errorf("%w: it takes more than %s to render", ErrLimit, maxRenderTime))
-			} else if liveHeap() > heapBefore+maxHeapGrowth {
-				abort(fmt.Errorf("%w: it takes more than %d MiB to render", ErrLimit, maxHeapGrowth>>20))
-			}
-		}
-	}
+// Limits are those of ignoregen.Limits, which documents them.
+type Limits struct {
+	// Time is for all the renders of a chart together, so package job sees to it.
+	Time           time.Duration
+	Memory, Output int64
+	Count          int
 }
 
-func liveHeap() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+// WithDefaults returns the limits with a default for each that is not positive.
+func (l Limits) WithDefaults() Limits {
+	l.Time = cmp.Or(max(l.Time, 0), time.Minute)
+	l.Memory = cmp.Or(max(l.Memory, 0), 512<<20)
+	l.Output = cmp.Or(max(l.Output, 0), 100<<20)
+	l.Count = cmp.Or(max(l.Count, 0), 5_000_000)
+	return l
+}
+
+// MemoryError is the error for a chart that is past the limit on memory.
+func (l Limits) MemoryError() error {
+	return fmt.Errorf("%w: it takes more than %s to render", ErrLimit, sizeText(l.Memory))
+}
+
+func sizeText(size int64) string {
+	if size%(1<<20) != 0 {
+		return fmt.Sprintf("%d bytes", size)
+	}
+	return fmt.Sprintf("%d MiB", size>>20)
 }
 
 // checkCount ends the render, and returns ErrLimit, unless a template may make a list or a text of that size.
 func (s *steering) checkCount(count float64) error {
-	if math.Abs(count) > maxCount {
-		s.abort(fmt.Errorf("%w: it asks for a list or a text of more than %d elements", ErrLimit, maxCount))
+	if limit := s.opts.Limits.Count; math.Abs(count) > float64(limit) {
+		s.abort(fmt.Errorf("%w: it asks for a list or a text of more than %d elements", ErrLimit, limit))
 		return ErrLimit
 	}
 	return nil
@@ -111,7 +99,7 @@ func (s *steering) UntilStep(start, stop, step int) (any, error) {
 	}
 	// Near the largest int, the real function's counter wraps around and the list never ends.
 	// Scaled like this, a bound or a step passes the limit well before it gets there.
-	const scale = 1e11
+	scale := 5e17 / float64(s.opts.Limits.Count)
 	if err := s.checkCount(max(math.Abs(float64(stop)), stride) / scale); err != nil {
 		return nil, err
 	}
@@ -133,4 +121,22 @@ func (s *steering) Repeat(count int, text string) string {
 		return ""
 	}
 	return strings.Repeat(text, count)
+}
+
+// Indent is the real function, within the limit.
+func (s *steering) Indent(spaces int, text string) (any, error) {
+	return callReal("indent", s.limitWidth(spaces, text), text)
+}
+
+// Nindent is the real function, within the limit.
+func (s *steering) Nindent(spaces int, text string) (any, error) {
+	return callReal("nindent", s.limitWidth(spaces, text), text)
+}
+
+func (s *steering) limitWidth(spaces int, text string) int {
+	lines := strings.Count(text, "\n") + 1
+	if err := s.checkCount(float64(spaces) * float64(lines)); err != nil {
+		return 0
+	}
+	return spaces
 }

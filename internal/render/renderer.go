@@ -34,6 +34,8 @@ type Renderer struct {
 	*prepared
 	opts Options
 	mode mode
+	// memory watches the render that is running.
+	memory *memoryWatch
 	// now is the clock of the base render.
 	now time.Time
 	// untracedState is set if a template may read the release's state in a way that a trace would miss.
@@ -80,6 +82,7 @@ func Steered(source *chart.Chart, opts Options) (*Renderer, error) {
 }
 
 func newRenderer(source *chart.Chart, opts Options, m mode) (*Renderer, error) {
+	opts.Limits = opts.Limits.WithDefaults()
 	p, err := prepare(source, opts)
 	if err != nil {
 		return nil, err
@@ -117,26 +120,48 @@ func (r *Renderer) Render(ctx context.Context, variant Variant) (*Output, error)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-
 	// Helm's engine takes no context, so it gets a goroutine that this one can stop waiting for.
+	// A template cannot be interrupted: it runs on until its next checkpoint or steered call.
 	var result *execution
 	done := make(chan error, 1)
-	go func() {
+	attempt := func(ctx context.Context, memory *memoryWatch) error {
 		var err error
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("the chart broke Helm's engine: %v", cause)
-			}
-			done <- err
-		}()
-		result, err = r.executeWithLeastWork(ctx, abort, variant)
-	}()
-	if err := awaitWithinLimits(ctx, abort, done); err != nil {
-		return nil, err
+		r.memory = memory
+		result, err = r.attempt(ctx, variant)
+		return err
 	}
-	return r.output(result)
+	go func() {
+		if r.opts.MemoryIsWatched {
+			done <- attempt(ctx, nil)
+			return
+		}
+		done <- r.opts.Limits.withinMemory(ctx, attempt)
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case err := <-done:
+		if err != nil {
+			return nil, err
+		}
+		return r.output(result)
+	}
+}
+
+// attempt renders in the calling goroutine.
+func (r *Renderer) attempt(ctx context.Context, variant Variant) (result *execution, err error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the chart broke Helm's engine: %v", cause)
+		}
+	}()
+	result, err = r.executeWithLeastWork(ctx, abort, variant)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx) // The cause says more than the error of the template that it stopped.
+	}
+	return result, err
 }
 
 // executeWithLeastWork tries a partial render, then a lean one, and then the whole chart.
@@ -224,8 +249,8 @@ func (r *Renderer) output(e *execution) (*Output, error) {
 			output.Files = append(output.Files, File{Name: name, Text: e.texts[name]})
 		}
 	}
-	if size > maxOutputBytes {
-		return nil, fmt.Errorf("%w: it renders more than %d MiB", ErrLimit, maxOutputBytes>>20)
+	if limit := r.opts.Limits.Output; int64(size) > limit {
+		return nil, fmt.Errorf("%w: it renders more than %s", ErrLimit, sizeText(limit))
 	}
 	return output, nil
 }

@@ -31,7 +31,7 @@ func (w *rewriter) method(function string) string {
 // isLimitedFunction reports whether the function makes a list or a text of a size that the template chooses.
 func isLimitedFunction(function string) bool {
 	switch function {
-	case "until", "untilStep", "seq", "repeat":
+	case "until", "untilStep", "seq", "repeat", "indent", "nindent":
 		return true
 	}
 	return false

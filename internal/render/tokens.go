@@ -104,6 +104,10 @@ func (w *rewriter) readWord() {
 		if sortedAtOnce.MatchString(w.text[w.pos:]) {
 			return
 		}
+	case "indent", "nindent":
+		if smallNumber.MatchString(w.text[w.pos:]) {
+			return
+		}
 	}
 	if method := w.method(word); method != "" {
 		w.replaceFrom(start, steeringExpr+"."+method)
@@ -137,3 +141,6 @@ func (w *rewriter) wrapTplArgument() {
 	}
 	w.insert(")")
 }
+
+// smallNumber matches the usual width of an indent, which needs no check.
+var smallNumber = regexp.MustCompile(`^\s+\d{1,2}\b`)

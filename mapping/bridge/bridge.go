@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/mapping"
 )
@@ -27,6 +28,14 @@ type Options struct {
 	APIVersions []string
 	// SkipClusterDrift leaves out the rules for fields that the cluster changes, such as autoscaled replicas.
 	SkipClusterDrift bool
+	// FindRemedies searches each chart that generates something for the values under
+	// which it does not, and gives them in a finding. That takes dozens of renders.
+	FindRemedies bool
+
+	// Limits bound the work on each release's chart.
+	Limits ignoregen.Limits
+	// Workers, if set, do the rendering. Without them one release's chart can bring the calling process down.
+	Workers *ignoregen.Workers
 
 	// Fetcher gets the charts. Pass your own to keep its cache between calls.
 	Fetcher *fetch.Fetcher
@@ -51,7 +60,8 @@ func Convert(
 	if err != nil {
 		return nil, err
 	}
-	if err := renderAll(ctx, []*mapping.Release{release}, objects, opts); err != nil {
+	input := mapping.Input{HelmReleases: []*unstructured.Unstructured{helmRelease}, Objects: objects}
+	if err := renderAll(ctx, []*mapping.Release{release}, input, opts); err != nil {
 		return nil, err
 	}
 	return release, nil
@@ -64,7 +74,7 @@ func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapp
 	if err != nil {
 		return nil, err
 	}
-	if err := renderAll(ctx, releases, input.Objects, opts); err != nil {
+	if err := renderAll(ctx, releases, input, opts); err != nil {
 		return nil, err
 	}
 	return releases, nil
@@ -74,7 +84,7 @@ func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapp
 // it fetches and renders the chart, and attaches the rules. Of opts it ignores those of the projection.
 // It has no objects with which to answer a chart's `lookup`, so it only warns of one.
 func Render(ctx context.Context, release *mapping.Release, opts Options) error {
-	return renderAll(ctx, []*mapping.Release{release}, nil, opts)
+	return renderAll(ctx, []*mapping.Release{release}, mapping.Input{}, opts)
 }
 
 // Resolve returns a text that changes whenever a projected release's version
@@ -94,7 +104,8 @@ func Resolve(ctx context.Context, release *mapping.Release, opts Options) (strin
 	return strings.TrimSuffix(fetched.Revision+"@"+fetched.Digest, "@"), nil
 }
 
-func renderAll(ctx context.Context, releases []*mapping.Release, objects mapping.Getter, opts Options) error {
+// renderAll takes the input that the releases were projected from, or an empty one.
+func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.Input, opts Options) error {
 	if opts.NoRender {
 		return nil
 	}
@@ -111,14 +122,17 @@ func renderAll(ctx context.Context, releases []*mapping.Release, objects mapping
 		done     int
 	)
 	workers.SetLimit(opts.Concurrency)
-	lookup := lookupIn(objects)
+	objects := share(input.Objects)
 	inventories := make([]inventory, len(releases))
 	for i, release := range releases {
 		workers.Go(func() error {
-			if release.Application != nil {
-				rendered := render(ctx, r, release, lookup)
+			switch {
+			case release.Application != nil:
+				rendered := renderRelease(ctx, r, release, objects, opts.FindRemedies)
 				inventories[i] = inventoryOf(rendered, release.Chart.Namespace)
 				release.Attach(rendered)
+			case objects != nil:
+				adviseOnSecretValues(ctx, r, release, input.HelmReleases[i], objects, opts.Options)
 			}
 			progress.Lock()
 			defer progress.Unlock()

@@ -2,26 +2,22 @@ package bridge
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/analysis"
 	"github.com/argobridge/argobridge/internal/argolimits"
 	"github.com/argobridge/argobridge/internal/contrast"
+	"github.com/argobridge/argobridge/internal/job"
+	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // compareWithFlux reports why Argo CD would not deploy what Flux does, although chart and values are the same.
-func compareWithFlux(
-	ctx context.Context, renderer *charts.Renderer, release *mapping.Release,
-	fetched *fetch.Result, analysed *analysis.Result, lookup charts.Lookup,
-) ([]finding.Finding, error) {
-	request, at, source := requestOf(release), placeOf(release), release.Application.Spec.GetSource()
+func compareWithFlux(release *mapping.Release, fetched *fetch.Result, result *job.Result) ([]finding.Finding, error) {
+	at, source := placeOf(release), release.Application.Spec.GetSource()
 	target := argolimits.Target{
 		Version:   cmp.Or(release.Chart.ArgoVersion, policy.DefaultArgoVersion),
 		NativeOCI: source.IsOCI(),
@@ -30,32 +26,35 @@ func compareWithFlux(
 	if err != nil {
 		return nil, err
 	}
-	helms, err := renderer.ContrastHelms(ctx, request, fetched)
-	if err != nil {
-		return nil, err
-	}
-	findings := slices.Concat(unreadable, helmFindings(helms, request, at))
-
-	// The objects at hand are not those of a remote cluster.
-	if lookup == nil || release.Chart.Remote || !finding.Has(analysed.Findings, finding.Lookup) {
-		return findings, nil
-	}
-	lookups, err := renderer.ContrastLookups(ctx, request, fetched, lookup)
-	if err != nil {
-		return nil, err
-	}
-	return append(findings, lookupFindings(lookups, at)...), nil
+	return slices.Concat(
+		unreadable,
+		helmFindings(&result.Helms, render.HelmOf(release.Chart.ArgoVersion), at),
+		suffixFindings(&result.VendorSuffix, at),
+		lookupFindings(&result.Lookups, at),
+	), nil
 }
 
 // helmFindings only warns, since Flux may well have the same Helm as Argo CD.
-func helmFindings(result *contrast.Result, request charts.Request, at report.Place) report.List {
+func helmFindings(result *contrast.Result, helm render.Helm, at report.Place) report.List {
 	const advice = "Argo CD will use %s, and Flux has Helm 4 from 2.8. Compare with what runs before you sync."
 	var findings report.List
 	if result.FirstFails != nil || result.SecondFails != nil {
-		findings.Warn(finding.HelmDiffers, at, "Only one of Helm 3 and Helm 4 renders the chart. "+advice, request.Helm)
+		findings.Warn(finding.HelmDiffers, at, "Only one of Helm 3 and Helm 4 renders the chart. "+advice, helm)
 	}
 	for _, place := range placesNotKept(result) {
-		findings.Warn(finding.HelmDiffers, place, "Helm 3 and Helm 4 render this differently. "+advice, request.Helm)
+		findings.Warn(finding.HelmDiffers, place, "Helm 3 and Helm 4 render this differently. "+advice, helm)
+	}
+	return findings
+}
+
+func suffixFindings(result *contrast.Result, at report.Place) report.List {
+	const cause = "Flux shows the chart the whole Kubernetes version, and Argo CD cuts off an ending such as -gke.1. "
+	var findings report.List
+	if result.SecondFails != nil {
+		findings.Warn(finding.VendorSuffix, at, cause+"The chart does not render with that ending, so Flux may not have deployed it.")
+	}
+	for _, place := range placesNotKept(result) {
+		findings.Hold(finding.VendorSuffix, place, cause+"A sync would therefore change this. Set it in the values, or accept the change.")
 	}
 	return findings
 }

@@ -6,42 +6,75 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	templates "github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/mapping"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
 )
 
-// lookupIn answers `lookup` with the ConfigMaps and Secrets of a Getter, which is asked for no other kind.
-// It returns nil if there is no Getter.
-func lookupIn(objects mapping.Getter) charts.Lookup {
+// sharedObjects lets the releases take turns at a Getter, which need not be safe for concurrent use.
+type sharedObjects struct {
+	turn   sync.Mutex
+	getter mapping.Getter
+}
+
+// share returns nil if there is no Getter.
+func share(objects mapping.Getter) *sharedObjects {
 	if objects == nil {
 		return nil
 	}
-	var oneAtATime sync.Mutex
-	return func(ctx context.Context, query templates.Query) ([]map[string]any, error) {
-		isKnownKind := query.APIVersion == "v1" && (query.Kind == "ConfigMap" || query.Kind == "Secret")
-		if !isKnownKind || query.Name == "" || query.Namespace == "" {
-			return nil, nil
-		}
-		object := &unstructured.Unstructured{}
-		object.SetAPIVersion(query.APIVersion)
-		object.SetKind(query.Kind)
+	return &sharedObjects{getter: objects}
+}
 
-		oneAtATime.Lock()
-		defer oneAtATime.Unlock()
-		err := objects.Get(ctx, client.ObjectKey{Namespace: query.Namespace, Name: query.Name}, object)
-		// For an object that cannot be seen, the warning about the lookup stands.
-		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-			return nil, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		return []map[string]any{asStored(object.Object)}, nil
+// lookup answers a chart's `lookup`. A Getter that cannot list is asked only for ConfigMaps and Secrets.
+func (s *sharedObjects) lookup(ctx context.Context, query render.Query) ([]map[string]any, error) {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	reader, canList := s.getter.(client.Reader)
+	holdsData := query.APIVersion == "v1" && (query.Kind == "ConfigMap" || query.Kind == "Secret")
+
+	var found []unstructured.Unstructured
+	var err error
+	switch {
+	case query.Name == "" && canList:
+		found, err = list(ctx, reader, query)
+	case query.Name == "", holdsData && query.Namespace == "":
+	case holdsData || canList:
+		found, err = get(ctx, s.getter, query)
 	}
+	// For an object that cannot be seen, the warning about the lookup stands.
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || meta.IsNoMatchError(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	contents := make([]map[string]any, len(found))
+	for i, object := range found {
+		contents[i] = object.Object
+		if holdsData {
+			contents[i] = asStored(object.Object)
+		}
+	}
+	return contents, nil
+}
+
+func get(ctx context.Context, getter mapping.Getter, query render.Query) ([]unstructured.Unstructured, error) {
+	var object unstructured.Unstructured
+	object.SetAPIVersion(query.APIVersion)
+	object.SetKind(query.Kind)
+	err := getter.Get(ctx, client.ObjectKey{Namespace: query.Namespace, Name: query.Name}, &object)
+	return []unstructured.Unstructured{object}, err
+}
+
+func list(ctx context.Context, reader client.Reader, query render.Query) ([]unstructured.Unstructured, error) {
+	var objects unstructured.UnstructuredList
+	objects.SetAPIVersion(query.APIVersion)
+	objects.SetKind(query.Kind + "List")
+	err := reader.List(ctx, &objects, client.InNamespace(query.Namespace))
+	return objects.Items, err
 }
 
 // asStored moves a Secret's stringData into its data, as the API server does.

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/job"
+	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -24,6 +27,8 @@ func newRenderer(opts Options) (*charts.Renderer, error) {
 		Fetcher:          opts.Fetcher,
 		ChartsDir:        opts.ChartsDir,
 		DockerConfig:     opts.DockerConfig,
+		Limits:           opts.Limits,
+		Workers:          opts.Workers,
 	})
 }
 
@@ -49,7 +54,7 @@ func requestOf(release *mapping.Release) charts.Request {
 		SkipCRDs:                 chart.SkipCRDs,
 		SkipSchemaValidation:     chart.SkipSchemaValidation,
 		Confidential:             chart.Confidential,
-		Helm:                     charts.HelmOf(chart.ArgoVersion),
+		Helm:                     render.HelmOf(chart.ArgoVersion),
 		Apply:                    applyOf(release.Application),
 		FromFlux:                 true,
 		VersionSuffixed:          chart.VersionSuffixed,
@@ -87,31 +92,45 @@ func postRender(release *mapping.Release, contents []map[string]any) ([]map[stri
 	return patched, err
 }
 
-// render analyses a release's chart. The function lookup may be nil.
-func render(
-	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, lookup charts.Lookup,
+// renderRelease analyses a release's chart. The objects may be nil.
+func renderRelease(
+	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, objects *sharedObjects, findRemedy bool,
 ) mapping.Rendered {
 	request := requestOf(release)
 	fetched, err := renderer.Fetch(ctx, request)
 	if err != nil {
 		return failed(release, "The chart cannot be fetched: %v. Check the source and its credentials, or give a local copy.", err)
 	}
-	result, err := renderer.Analyse(ctx, request, fetched)
+	work := charts.Work{Tasks: job.Analyse | job.KeepObjects | job.Contrast}
+	// The objects at hand are not those of a remote cluster.
+	if objects != nil && !release.Chart.Remote {
+		work.Lookup = objects.lookup
+	}
+	if release.Existing != nil {
+		work.Previous = previousOf(release)
+		work.Deployed = func(ctx context.Context) (charts.Request, *fetch.Result) {
+			return fetchDeployed(ctx, renderer, release)
+		}
+	}
+	result, err := renderer.Run(ctx, request, fetched, work)
+	if errors.Is(err, render.ErrLimit) || errors.Is(err, job.ErrWorker) {
+		return failed(release, "The chart cannot be rendered: %v.", err)
+	}
 	if err != nil {
 		return failed(release, "The chart cannot be rendered: %v. Check the values, and the cluster's versions and APIs.", err)
 	}
-	unlikeFlux, err := compareWithFlux(ctx, renderer, release, fetched, result, lookup)
+	unlikeFlux, err := compareWithFlux(release, fetched, result)
 	if err != nil {
 		return failed(release, "The chart cannot be compared with what Flux renders: %v.", err)
-	}
-	if release.Existing != nil {
-		result = result.AsUpgradeOf(previousOf(ctx, renderer, release))
 	}
 	rendered := mapping.Rendered{
 		Findings:        slices.Concat(result.Findings, unlikeFlux),
 		Revision:        fetched.Revision,
 		Digest:          fetched.Digest,
 		CoversNewFields: true,
+	}
+	if findRemedy {
+		rendered.Findings = append(rendered.Findings, remedyFindings(ctx, renderer, release, fetched)...)
 	}
 	for _, object := range result.Objects {
 		rendered.Objects = append(rendered.Objects, &unstructured.Unstructured{Object: object.Content})

@@ -9,6 +9,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/analysis"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/mapping"
@@ -19,12 +20,11 @@ import (
 )
 
 // previousOf gathers what a release's existing Application says about the live objects.
-func previousOf(ctx context.Context, renderer *charts.Renderer, release *mapping.Release) analysis.Previous {
+func previousOf(release *mapping.Release) *analysis.Previous {
 	existing := release.Existing
-	previous := analysis.Previous{
+	previous := &analysis.Previous{
 		Unwritten:  policy.Unwritten(existing),
 		NowWritten: release.Chart.NewFieldsWritten,
-		Render:     func() *analysis.Result { return renderDeployed(ctx, renderer, release) },
 	}
 	for _, rule := range existing.Spec.IgnoreDifferences {
 		previous.Rules = append(previous.Rules, analysis.Rule(rule))
@@ -36,31 +36,29 @@ func previousOf(ctx context.Context, renderer *charts.Renderer, release *mapping
 	return previous
 }
 
-// renderDeployed analyses what the existing Application has deployed. It returns nil if that cannot be known.
-func renderDeployed(ctx context.Context, renderer *charts.Renderer, release *mapping.Release) *analysis.Result {
+// fetchDeployed gets what the existing Application has deployed. The chart is nil if that cannot be known.
+func fetchDeployed(
+	ctx context.Context, renderer *charts.Renderer, release *mapping.Release,
+) (charts.Request, *fetch.Result) {
 	deployed := lastSynced(release.Existing)
 	// A wrapper has no Helm settings: its earlier values are in an earlier commit.
 	if deployed.Spec.HasMultipleSources() || deployed.Spec.GetSource().Helm == nil {
-		return nil
+		return charts.Request{}, nil
 	}
 	request, err := apprender.ChartRequest(deployed, &argocd.Installation{})
 	current := requestOf(release)
 	// Only the release's own source is ever asked, so that its credentials go nowhere else.
 	isSameSource := sameRepository(deployed, release.Application)
 	if err != nil || !isSameSource || !isFixed(deployed.Spec.GetSource()) {
-		return nil
+		return charts.Request{}, nil
 	}
 	request.Source.Credentials, request.Source.PlainHTTP = current.Source.Credentials, current.Source.PlainHTTP
 	fetched, err := renderer.Fetch(ctx, request)
 	// The folder of local charts stands in for a commit or a digest with whichever version it has.
 	if err != nil || !isSameRevision(fetched.Revision, fetched.Digest, request.Source.Version) {
-		return nil
+		return charts.Request{}, nil
 	}
-	result, err := renderer.Analyse(ctx, request, fetched)
-	if err != nil {
-		return nil
-	}
-	return result
+	return request, fetched
 }
 
 // lastSynced returns the Application with the source of its last full sync, if its status tells of one.

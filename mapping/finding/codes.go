@@ -26,6 +26,10 @@ const (
 	Clock = "clock"
 	// Lookup means that the chart calls lookup, which finds nothing under Argo CD.
 	Lookup = "lookup"
+	// VendorSuffix means that the output depends on an ending of the Kubernetes version, which Argo CD cuts off.
+	VendorSuffix = "vendor-suffix"
+	// Remedy gives values under which the chart generates less.
+	Remedy = "remedy"
 	// ReleaseState means that the output depends on install versus upgrade, or on the revision.
 	ReleaseState = "release-state"
 	// ClusterDrift means that a field is ignored because the cluster changes it.

@@ -103,20 +103,3 @@ func (e *entry) addCommonMetadata(k *kustomization) {
 		e.object.SetAnnotations(labels.Merge(e.object.GetAnnotations(), common.Annotations))
 	}
 }
-
-// holdIfNotFollowed holds a release, or all under a Kustomization, if the cluster may not run what Git says.
-func (e *entry) holdIfNotFollowed(k *kustomization) {
-	if !e.key().isRelease() && !e.key().isKustomization() {
-		return
-	}
-	if e.hasMark("reconcile", "disabled") || e.hasMark("ssa", "Ignore") || e.hasMark("ssa", "IfNotPresent") {
-		e.findings.Hold(finding.SuspendedParent, e.at(""),
-			"%s is marked so that Flux does not update it, and the cluster may run another state of it, or none. "+
-				"Check before you sync.", e.key().ref())
-	}
-	if k.spec.Suspend {
-		e.findings.Hold(finding.SuspendedParent, e.at(""),
-			"%s is suspended, so the cluster may run another state of this release, or none. Check before you sync.",
-			k.key.ref())
-	}
-}

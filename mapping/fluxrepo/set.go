@@ -38,8 +38,10 @@ type Set struct {
 	// Others are the objects that no Application replaces: all but HelmReleases, Flux's own and Argo CD's.
 	Others []Object
 
-	opts         Options
-	entries      map[key]*entry
+	opts    Options
+	entries map[key]*entry
+	// rest has the objects that only a chart's `lookup` asks for.
+	rest         map[key]*entry
 	releases     []*entry
 	generators   []*entry
 	applications []*unstructured.Unstructured
@@ -52,7 +54,7 @@ type Set struct {
 }
 
 func newSet(opts Options) *Set {
-	return &Set{opts: opts, entries: map[key]*entry{}}
+	return &Set{opts: opts, entries: map[key]*entry{}, rest: map[key]*entry{}}
 }
 
 func (s *Set) findings() *report.List { return (*report.List)(&s.Findings) }
@@ -97,6 +99,8 @@ func (s *Set) add(e *entry) bool {
 	}
 	if k.canBeLookedUp() {
 		s.entries[k] = e
+	} else {
+		s.rest[k] = e
 	}
 	return k.canBeLookedUp()
 }
@@ -120,8 +124,8 @@ func (s *Set) Input() mapping.Input {
 	return input
 }
 
-// Get copies a Flux object, a ConfigMap or a Secret into an *unstructured.Unstructured
-// that has its kind set. Any API version of that kind's group finds it.
+// Get copies an object into an *unstructured.Unstructured that has its kind set.
+// Any API version of that kind's group finds it.
 func (s *Set) Get(ctx context.Context, name client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	target, ok := into.(*unstructured.Unstructured)
 	if !ok {
@@ -135,10 +139,39 @@ func (s *Set) Get(ctx context.Context, name client.ObjectKey, into client.Object
 			return err
 		}
 	}
+	// An object without a namespace is found in any, since its kind may have none.
+	e = cmp.Or(e, s.rest[k], s.rest[key{GroupKind: k.GroupKind, name: k.name}])
 	if e == nil {
 		return apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Kind}, k.name)
 	}
 	target.Object = jsontree.Clone(e.object.Object)
+	return nil
+}
+
+// List copies the objects of a kind into an *unstructured.UnstructuredList that has its kind set. Of the
+// options it heeds only the namespace. If [Options].Cluster can list, the answer is the cluster's.
+func (s *Set) List(ctx context.Context, into client.ObjectList, opts ...client.ListOption) error {
+	target, ok := into.(*unstructured.UnstructuredList)
+	if !ok {
+		return fmt.Errorf("a Set fills an *unstructured.UnstructuredList, not a %T", into)
+	}
+	if cluster, canList := s.opts.Cluster.(client.Reader); canList {
+		return cluster.List(ctx, into, opts...)
+	}
+	kind := target.GroupVersionKind().GroupKind()
+	kind.Kind = strings.TrimSuffix(kind.Kind, "List")
+	namespace := (&client.ListOptions{}).ApplyOptions(opts).Namespace
+	target.Items = nil
+	for _, entries := range []map[key]*entry{s.entries, s.rest} {
+		for k, e := range entries {
+			if k.GroupKind == kind && (namespace == "" || k.namespace == "" || k.namespace == namespace) {
+				target.Items = append(target.Items, unstructured.Unstructured{Object: jsontree.Clone(e.object.Object)})
+			}
+		}
+	}
+	slices.SortFunc(target.Items, func(a, b unstructured.Unstructured) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
@@ -42,10 +43,12 @@ type Cutover struct {
 	// Progress, if set, is told of each change and each wait, one call at a time.
 	Progress func(release types.NamespacedName, message string)
 
-	// Fetcher, ChartsDir and DockerConfig are those of bridge.Options. Verify and Start render each chart anew.
+	// The rest are those of bridge.Options. Verify and Start render each chart anew.
 	Fetcher      *fetch.Fetcher
 	ChartsDir    string
 	DockerConfig []byte
+	Limits       ignoregen.Limits
+	Workers      *ignoregen.Workers
 }
 
 // State is where a release stands in its cut-over.

@@ -14,7 +14,9 @@ import (
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/helmrecord"
+	"github.com/argobridge/argobridge/internal/job"
 	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/apprender"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
@@ -33,6 +35,8 @@ func (m *move) compareRender(
 		Fetcher:          m.Fetcher,
 		ChartsDir:        m.ChartsDir,
 		DockerConfig:     m.DockerConfig,
+		Limits:           m.Limits,
+		Workers:          m.Workers,
 	})
 	if err != nil {
 		return err
@@ -59,7 +63,7 @@ func (m *move) renderAndCompare(
 	if err != nil {
 		return nil, err
 	}
-	request.Confidential, request.Helm = m.record.Confidential, charts.HelmOf(m.record.ArgoVersion)
+	request.Confidential, request.Helm = m.record.Confidential, render.HelmOf(m.record.ArgoVersion)
 	m.compareValues(v.status, request)
 	fetched, err := renderer.Fetch(ctx, request)
 	if err != nil {
@@ -72,7 +76,7 @@ func (m *move) renderAndCompare(
 		// With Flux's suffix on it, the version gives the same labels and checksums as in Helm's record.
 		fetched.Chart.Metadata.Version = v.status.RunningVersion
 	}
-	result, err := renderer.Analyse(ctx, request, fetched)
+	result, err := renderer.Run(ctx, request, fetched, charts.Work{Tasks: job.Analyse | job.KeepObjects})
 	if err != nil {
 		return nil, err
 	}

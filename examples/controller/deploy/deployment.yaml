@@ -30,7 +30,7 @@ spec:
             - {name: GOMEMLIMIT, value: 800MiB}
           resources:
             requests: {cpu: 100m, memory: 256Mi}
-            limits: {memory: 1Gi}
+            limits: {memory: 2Gi} # 1 GiB for the controller, and 512 MiB for each of its two workers
           livenessProbe:
             httpGet: {path: /healthz, port: 8081}
           readinessProbe:

@@ -38,6 +38,8 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if err := c.complete(); err != nil {
 		return nil, err
 	}
+	c.bridge.Workers, c.bridge.Limits = c.workers.Start(ctx)
+	defer c.bridge.Workers.Close()
 	ctrl.SetLogger(zap.New(zap.WriteTo(streams.Err)))
 	manager, err := newManager(ctx, c)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/mapping/bridge"
 )
 
@@ -29,6 +30,7 @@ type config struct {
 	rulesFile                                     string
 	repositorySecrets                             bool
 
+	workers                               workers.Flags
 	concurrency                           int
 	selectorText                          string
 	selector                              labels.Selector
@@ -42,6 +44,8 @@ func (c *config) defineFlags(command *cobra.Command) {
 	cli.Group(command, "Clusters", c.defineClusters)
 	cli.Group(command, "Applications", c.defineApplications)
 	cli.Group(command, "Process", c.defineProcess)
+	// The Pod's memory has to hold all workers at their limit, however many CPUs its node has.
+	c.workers.Define(command, 2)
 	cli.Complete(command, "mode", modeInCluster, modeAutonomous, modeManaged)
 }
 

@@ -97,6 +97,8 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 
 	// Each index is kept for as long as the program runs, so that all releases see the same versions.
 	c.convert.Fetcher = fetch.New(fetch.Options{Offline: c.offline, MaxAge: 24 * time.Hour})
+	c.convert.Workers, c.convert.Limits = c.workers.Start(ctx)
+	defer c.convert.Workers.Close()
 	c.convert.Progress = progressOn(streams.Err)
 	migration, err := cutover.Convert(ctx, source, c.convert)
 	if err != nil {

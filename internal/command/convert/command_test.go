@@ -142,3 +142,14 @@ func TestOutDirInTheRepository(t *testing.T) {
 		testkit.Equal(t, "the root's path", true, strings.Contains(contents(dir), "path: "+folder+"/applications\n"))
 	}
 }
+
+func TestOwnRules(t *testing.T) {
+	t.Chdir(examples)
+	rules := filepath.Join(testkit.Folder(t, map[string]string{"rules.yaml": `ignoreDifferences:
+- {group: apps, kind: Deployment, jsonPointers: [/spec/paused]}
+- {kind: Pod, jsonPointers: [/spec/nodeName]}`}), "rules.yaml")
+	stdout, stderr, status := testkit.Run(t, Command, "", "sample", "--charts", "sample/charts", "--rules", rules)
+	testkit.Equal(t, stderr, 0, status)
+	testkit.Equal(t, "the rule that matches", true, strings.Contains(stdout, "/spec/paused"))
+	testkit.Equal(t, "the rule that does not", false, strings.Contains(stdout, "/spec/nodeName"))
+}

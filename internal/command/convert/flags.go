@@ -12,6 +12,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/cli"
 	"github.com/argobridge/argobridge/internal/cli/kube"
+	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/cutover"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
@@ -22,6 +23,7 @@ type config struct {
 	flags   *pflag.FlagSet
 	output  cli.Output
 	kube    kube.Flags
+	workers workers.Flags
 	read    fluxrepo.Options
 	convert cutover.Options
 
@@ -47,6 +49,7 @@ func defineFlags(command *cobra.Command) *config {
 	cli.Group(command, "Destination", c.defineDestination)
 	cli.Group(command, "Applications", c.defineApplications)
 	cli.Group(command, "Output folder", c.defineFolder)
+	c.workers.Define(command, 0)
 	c.output.Define(command, "yaml", "json")
 	cli.Complete(command, "sync-policy", "automated", "manual")
 	cli.Complete(command, "tracking-method", "annotation", "annotation+label", "label")
@@ -74,6 +77,7 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil,
 		"further APIs of the cluster, as group/version[/Kind]")
 	flags.BoolVar(&o.SkipClusterDrift, "skip-cluster-drift", false, "give no rules for fields that the cluster changes")
+	flags.BoolVar(&o.FindRemedies, "remedy", false, "search each chart for the values under which it needs no rule")
 	flags.IntVar(&o.Concurrency, "concurrency", 0, "releases to work on at once (default: twice the CPUs)")
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/cli"
 	"github.com/argobridge/argobridge/internal/cli/kube"
+	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/live"
 )
@@ -80,6 +81,7 @@ The state is kept in the cluster, so each step can be stopped and run again.`,
 }
 
 type config struct {
+	workers workers.Flags
 	step
 	output                        cli.Output
 	kube                          kube.Flags
@@ -112,6 +114,7 @@ func (s step) command() *cobra.Command {
 		flags.StringVar(&c.registryConfig, "registry-config", "",
 			"docker config with registry logins (default: your own)")
 	})
+	c.workers.Define(command, 0)
 	c.output.Define(command, "table", "json")
 	return command
 }
@@ -123,6 +126,8 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	o := c.cutover
 	o.Dir = args[0]
 	o.Fetcher = fetch.New(fetch.Options{Offline: c.offline})
+	o.Workers, o.Limits = c.workers.Start(ctx)
+	defer o.Workers.Close()
 	o.Progress = func(release types.NamespacedName, message string) {
 		fmt.Fprintln(streams.Err, cli.Printable(release.String()+": "+message))
 	}

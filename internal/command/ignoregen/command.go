@@ -13,6 +13,7 @@ import (
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/internal/input"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -23,6 +24,7 @@ type config struct {
 	opts      ignoregen.ChartOptions
 	values    valueFlags
 	source    sourceFlags
+	workers   workers.Flags
 	manifests bool
 	remedy    bool
 }
@@ -53,6 +55,7 @@ Usage:
 	cli.Group(command, "Values", c.values.define)
 	cli.Group(command, "Rendering", c.defineRendering)
 	cli.Group(command, "Source", c.source.define)
+	c.workers.Define(command, 1)
 	c.output.Define(command, "yaml", "json")
 	return command
 }
@@ -64,6 +67,7 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.StringVar(&o.KubeVersion, "kube-version", "1.34.0", "Kubernetes version of the cluster")
 	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil,
 		"further APIs of the cluster, as group/version[/Kind]")
+	flags.StringVar(&o.ArgoVersion, "argo-version", "3.4", "version of Argo CD, which has Helm 4 from 3.5")
 	flags.BoolVar(&o.SkipCRDs, "skip-crds", false, "leave out the chart's crds/ folder")
 	flags.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false,
 		"accept values that break the chart's schema")
@@ -77,6 +81,8 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 var hints = []cli.Hint{{Code: finding.AbsentAPI, Text: "The flag is --api-versions."}}
 
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
+	c.opts.Workers, c.opts.Limits = c.workers.Start(ctx)
+	defer c.opts.Workers.Close()
 	if c.remedy {
 		return nil, c.printRemedy(ctx, args, streams)
 	}

@@ -14,12 +14,12 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/job"
 	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/render"
 )
 
@@ -31,6 +31,8 @@ type Options struct {
 	Fetcher          *fetch.Fetcher
 	ChartsDir        string
 	DockerConfig     []byte
+	Limits           ignoregen.Limits
+	Workers          *ignoregen.Workers
 }
 
 // Request is a chart, and how Argo CD will render it.
@@ -83,54 +85,68 @@ func NewRenderer(opts Options) (*Renderer, error) {
 	return r, err
 }
 
-// Analyse renders a fetched chart. Its error quotes no confidential value.
-func (r *Renderer) Analyse(ctx context.Context, request Request, fetched *fetch.Result) (*analysis.Result, error) {
-	result, err := r.analyse(ctx, request, fetched)
+// Lookup answers a chart's calls of `lookup`.
+type Lookup = render.LookupFunc
+
+// Work is what is wanted of a chart. Its fields are those of [job.Job] and [job.Host].
+type Work struct {
+	Tasks       job.Tasks
+	Previous    *analysis.Previous
+	SecretPaths [][]string
+	Lookup      Lookup
+	// Deployed returns a nil chart if what was deployed cannot be had.
+	Deployed func(context.Context) (Request, *fetch.Result)
+}
+
+// Run does the work on a fetched chart. Its error quotes no confidential value.
+func (r *Renderer) Run(ctx context.Context, request Request, fetched *fetch.Result, work Work) (*job.Result, error) {
+	j, err := r.jobOf(request, fetched)
+	if err != nil {
+		return nil, request.redactError(err)
+	}
+	j.Tasks, j.Previous, j.SecretPaths, j.Host.Lookup = work.Tasks, work.Previous, work.SecretPaths, work.Lookup
+	if work.Deployed != nil {
+		j.Host.Deployed = func(ctx context.Context) *job.Job {
+			request, fetched := work.Deployed(ctx)
+			if fetched == nil {
+				return nil
+			}
+			deployed, _ := r.jobOf(request, fetched) // Without a job, what was deployed counts as not known.
+			return deployed
+		}
+	}
+	result, err := j.Run(ctx, (*job.Pool)(r.opts.Workers))
 	return result, request.redactError(err)
 }
 
-func (r *Renderer) analyse(ctx context.Context, request Request, fetched *fetch.Result) (*analysis.Result, error) {
-	renderOptions, err := r.renderOptions(request, fetched)
+// jobOf returns a job without tasks.
+func (r *Renderer) jobOf(request Request, fetched *fetch.Result) (*job.Job, error) {
+	isWrapped := request.PostRender != nil
+	if name := uncommittedSubchart(fetched.Chart); name != "" && isWrapped && request.Source.Kind == fetch.Git {
+		return nil, fmt.Errorf("subchart %s is not committed under charts/, and a Kustomize wrapper does not fetch it", name)
+	}
+	values, err := request.mergedValues(fetched.Files)
 	if err != nil {
 		return nil, err
 	}
 	opts := analysis.ChartOptions{
-		Options:         renderOptions,
+		Options: render.Options{
+			Helm:                 request.Helm,
+			Values:               values,
+			ReleaseName:          request.ReleaseName,
+			Namespace:            request.Namespace,
+			KubeVersion:          r.opts.KubeVersion,
+			APIVersions:          r.opts.APIVersions,
+			SkipCRDs:             request.SkipCRDs,
+			SkipSchemaValidation: request.SkipSchemaValidation,
+			Limits:               render.Limits(r.opts.Limits),
+		},
 		RuleOptions:     analysis.RuleOptions{ClusterDrift: !r.opts.SkipClusterDrift, Apply: request.Apply},
 		VersionSuffixed: request.VersionSuffixed,
 		// A wrapper passes the render through kustomize, as Flux does, so nothing is read differently.
-		FindRetyped: request.FromFlux && request.PostRender == nil,
+		FindRetyped: request.FromFlux && !isWrapped,
 	}
-	if request.PostRender != nil {
-		opts.PostRender = request.postRender
-		if name := uncommittedSubchart(fetched.Chart); name != "" && request.Source.Kind == fetch.Git {
-			return nil, fmt.Errorf("subchart %s is not committed under charts/, and a Kustomize wrapper does not fetch it", name)
-		}
-	}
-	return analysis.Chart(ctx, fetched.Chart, opts)
-}
-
-func (r *Renderer) renderOptions(request Request, fetched *fetch.Result) (render.Options, error) {
-	values, err := request.mergedValues(fetched.Files)
-	return render.Options{
-		Helm:                 request.Helm,
-		Values:               values,
-		ReleaseName:          request.ReleaseName,
-		Namespace:            request.Namespace,
-		KubeVersion:          r.opts.KubeVersion,
-		APIVersions:          r.opts.APIVersions,
-		SkipCRDs:             request.SkipCRDs,
-		SkipSchemaValidation: request.SkipSchemaValidation,
-	}, err
-}
-
-// HelmOf returns the Helm that a version of Argo CD has. Without a version, that is Helm 3.
-func HelmOf(argoVersion string) render.Helm {
-	argo, err := version.ParseGeneric(argoVersion)
-	if err == nil && argo.AtLeast(version.MajorMinor(3, 5)) {
-		return render.Helm4
-	}
-	return render.Helm3
+	return &job.Job{Chart: fetched.Chart, Options: opts, Host: job.Host{PostRender: request.PostRender}}, nil
 }
 
 func uncommittedSubchart(c *chart.Chart) string {
@@ -160,24 +176,6 @@ func (r Request) mergedValues(files map[string][]byte) (map[string]any, error) {
 	return jsontree.Merge(merged, r.Values), nil
 }
 
-func (r Request) postRender(objects []*manifest.Object) ([]*manifest.Object, error) {
-	contents, templates := make([]map[string]any, len(objects)), map[manifest.Key]string{}
-	for i, object := range objects {
-		contents[i] = object.Content
-		templates[object.Key] = object.Template
-	}
-	contents, err := r.PostRender(contents)
-	if err != nil {
-		return nil, err
-	}
-	patched := make([]*manifest.Object, len(contents))
-	for i, content := range contents {
-		patched[i] = manifest.New(content, "", r.Namespace)
-		patched[i].Template = templates[patched[i].Key]
-	}
-	return patched, nil
-}
-
 // templatePlace matches the file and line that Helm puts at the start of its errors.
 var templatePlace = regexp.MustCompile(`^(?:template: |(?:execution|parse) error at \(|output of )([\w./-]+(?::\d+)?)`)
 
@@ -186,6 +184,9 @@ var templatePlace = regexp.MustCompile(`^(?:template: |(?:execution|parse) error
 func (r Request) redactError(err error) error {
 	const withheld = "the cause is withheld, since it may quote a Secret's value"
 	if err == nil || !r.Confidential {
+		return err
+	}
+	if errors.Is(err, render.ErrLimit) || errors.Is(err, job.ErrWorker) {
 		return err
 	}
 	for _, harmless := range []error{fetch.ErrNotFound, fetch.ErrUnauthorized, fetch.ErrLimit} {

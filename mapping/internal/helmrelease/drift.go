@@ -9,8 +9,6 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxkustomize "github.com/fluxcd/pkg/apis/kustomize"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -25,7 +23,7 @@ func (p *Projection) correctsDrift() bool {
 type driftIgnore struct {
 	field  string
 	paths  []string
-	target fluxkustomize.Selector
+	target manifest.Selector
 }
 
 func (p *Projection) driftIgnores() []driftIgnore {
@@ -37,7 +35,7 @@ func (p *Projection) driftIgnores() []driftIgnore {
 		ignores = append(ignores, driftIgnore{
 			field:  jsontree.Index("/spec/driftDetection/ignore", i),
 			paths:  slices.Clone(rule.Paths),
-			target: *cmp.Or(rule.Target, &fluxkustomize.Selector{}),
+			target: manifest.Selector(*cmp.Or(rule.Target, &fluxkustomize.Selector{})),
 		})
 	}
 	return ignores
@@ -52,7 +50,7 @@ func (p *Projection) namedDriftRules() []argov1.ResourceIgnoreDifferences {
 	}
 	var rules []argov1.ResourceIgnoreDifferences
 	for _, ignore := range p.driftIgnores() {
-		if _, err := ignore.matcher(); err != nil {
+		if _, err := ignore.target.Matcher(); err != nil {
 			p.Findings.Block(finding.InvalidInput, p.self.At(ignore.field+"/target"), "A pattern or a selector of the target is not valid.")
 			continue
 		}
@@ -82,7 +80,7 @@ func (p *Projection) namedDriftRules() []argov1.ResourceIgnoreDifferences {
 func (p *Projection) selectedDriftRules(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
 	var rules []argov1.ResourceIgnoreDifferences
 	for _, ignore := range p.driftIgnores() {
-		matches, err := ignore.matcher()
+		matches, err := ignore.target.Matcher()
 		if err != nil || ignore.isLiteral() || len(ignore.pointers()) == 0 {
 			continue
 		}
@@ -108,33 +106,4 @@ func (d driftIgnore) isLiteral() bool {
 	t := d.target
 	names := strings.ReplaceAll(t.Group+t.Kind+t.Name+t.Namespace, ".", "")
 	return t.LabelSelector+t.AnnotationSelector == "" && regexp.QuoteMeta(names) == names
-}
-
-func (d driftIgnore) matcher() (func(*manifest.Object) bool, error) {
-	t := d.target
-	var patterns []*regexp.Regexp
-	for _, pattern := range []string{t.Group, t.Version, t.Kind, t.Name, t.Namespace} {
-		compiled, err := regexp.Compile("^(?:" + cmp.Or(pattern, ".*") + ")$")
-		if err != nil {
-			return nil, err
-		}
-		patterns = append(patterns, compiled)
-	}
-	byLabel, err := labels.Parse(t.LabelSelector)
-	if err != nil {
-		return nil, err
-	}
-	byAnnotation, err := labels.Parse(t.AnnotationSelector)
-	if err != nil {
-		return nil, err
-	}
-	return func(o *manifest.Object) bool {
-		for i, text := range []string{o.Group, o.Version, o.Kind, o.Name, o.Namespace} {
-			if !patterns[i].MatchString(text) {
-				return false
-			}
-		}
-		object := unstructured.Unstructured{Object: o.Content}
-		return byLabel.Matches(labels.Set(object.GetLabels())) && byAnnotation.Matches(labels.Set(object.GetAnnotations()))
-	}, nil
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/kustomize"
+	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -29,7 +30,14 @@ import (
 // Spec is a Flux Kustomization's spec, with a field that the API types lack.
 type Spec struct {
 	kustomizev1.KustomizationSpec
-	IgnoreMissingComponents bool `json:"ignoreMissingComponents"`
+	IgnoreMissingComponents bool         `json:"ignoreMissingComponents"`
+	Ignore                  []IgnoreRule `json:"ignore"`
+}
+
+// IgnoreRule names fields that Flux leaves as they are in the cluster. An empty target selects every object.
+type IgnoreRule struct {
+	Paths  []string          `json:"paths"`
+	Target manifest.Selector `json:"target"`
 }
 
 // Build is one run of kustomize.
