@@ -127,7 +127,10 @@ func statusIsCurrent(application *argov1.Application) bool {
 func sameDestination(wanted, compared argov1.ApplicationDestination) bool {
 	// For a cluster that is given by its name, older versions of Argo CD add the server to what they compared.
 	sameServer := wanted.Name != "" || wanted.Server == compared.Server
-	return sameServer && wanted.Name == compared.Name && wanted.Namespace == compared.Namespace
+	// argocd-agent makes this the destination of its copy, and sends that copy's status back to the principal.
+	throughAgent := compared.Name == "in-cluster"
+	sameCluster := throughAgent || sameServer && wanted.Name == compared.Name
+	return sameCluster && wanted.Namespace == compared.Namespace
 }
 
 // hasSources compares the spec with the source, or with the list of sources, that a status has recorded.

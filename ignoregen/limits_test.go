@@ -38,6 +38,8 @@ func TestLimitsAreOptions(t *testing.T) {
 	} {
 		c := chartOf("templates/a.yaml", template)
 		analyze(t, c, ignoregen.ChartOptions{})
+		// Without workers, memory is seen only when the collector runs, and the last render has put that off.
+		runtime.GC()
 		_, err := ignoregen.FromChart(t.Context(), c, ignoregen.ChartOptions{Limits: limits})
 		if !errors.Is(err, ignoregen.ErrLimit) {
 			t.Errorf("%+v: got %v", limits, err)

@@ -25,6 +25,8 @@ type Chart struct {
 	PlainHTTP bool
 	// Folder is a local copy of a Git source, if there is one.
 	Folder string
+	// SourceNamespace is that of the Flux source, beside which Flux looks for the HelmRepositories of subcharts.
+	SourceNamespace string
 	// Credentials has the keys of the source's Secrets, under Flux's names.
 	Credentials map[string][]byte `json:"-"`
 	// PassCredentials sends them to every host that a Helm repository's index names.
@@ -64,6 +66,7 @@ func chartOf(c *helmrelease.Chart) *Chart {
 		Floating:                 c.Floating,
 		PlainHTTP:                c.PlainHTTP,
 		Folder:                   c.Folder,
+		SourceNamespace:          c.SourceNamespace,
 		Credentials:              c.Credentials,
 		PassCredentials:          c.PassCredentials,
 		ReleaseName:              c.ReleaseName,

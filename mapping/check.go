@@ -12,5 +12,5 @@ import (
 //
 // Package appcheck does the same for many Applications at once.
 func CheckApplication(application *unstructured.Unstructured, others []*unstructured.Unstructured) []Finding {
-	return traps.Check(application, others)
+	return traps.Check(application, traps.Relate(others))
 }

@@ -16,11 +16,17 @@ import (
 // maxChartBytes bounds a chart, whether it is packed or not.
 const maxChartBytes = 100 << 20
 
+var gzipMagic = []byte{0x1f, 0x8b}
+
 // fromArchive loads a packaged chart, and returns those of the wanted files that are in it.
 func fromArchive(archive []byte, wanted []string) (*Result, error) {
-	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
+	unpacked, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
 	if err != nil {
 		return nil, fmt.Errorf("loading the chart: %w", loaderError(err))
+	}
+	loaded, err := loadFiles(unpacked)
+	if err != nil {
+		return nil, fmt.Errorf("loading the chart: %w", err)
 	}
 	files, err := readWanted(wanted, func(name string) ([]byte, error) {
 		for _, file := range loaded.Raw {

@@ -117,6 +117,15 @@ func (c *cache) finish(e *entry, maxAge time.Duration) {
 	}
 }
 
+// expireWithin shortens the life of an entry that has turned out not to be pinned by its key.
+func (c *cache) expireWithin(key cacheKey, maxAge time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e, ok := c.entries[key]; ok && time.Until(e.expires) > maxAge {
+		e.expires = time.Now().Add(maxAge)
+	}
+}
+
 func (c *cache) remove(e *entry) {
 	c.byLastUse.Remove(e.position)
 	delete(c.entries, e.key)

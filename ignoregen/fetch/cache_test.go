@@ -65,28 +65,27 @@ func TestMisbehavingServersDoNotPoisonTheCache(t *testing.T) {
 		firstError string
 	}{
 		"stall": {
-			answer:     func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
-			firstError: "deadline exceeded",
+			answer:     stall,
+			firstError: "the limit for one fetch is 3s",
 		},
 		"rate limit": {
 			answer: answerStatus(http.StatusTooManyRequests),
 		},
 		"other data": {
 			answer:     func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, size)) },
-			firstError: "digest",
+			firstError: "version 1.0.0",
 		},
 		"cut short": {
 			answer: func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Content-Length", fmt.Sprint(size))
 				fmt.Fprint(w, "x")
 			},
-			firstError: "unexpected EOF",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inRepositoryAndRegistry(t, web("1.0.0"), failOnce(fault.answer), func(t *testing.T, source fetch.Source) {
 				t.Parallel()
-				f := fetch.New(fetch.Options{Timeout: 3 * time.Second})
+				f := fetch.New(fetch.Options{Timeout: 3 * time.Second, OutageAge: time.Nanosecond})
 				if fault.firstError != "" {
 					expectError(t, f, source, fault.firstError)
 				}

@@ -3,14 +3,13 @@ package fetch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 )
 
 // Checkout returns the files of a Git source at its Version, and the commit that this resolved to.
 // The source needs no Chart. The files are shared with the cache, and are only to be read.
 func (f *Fetcher) Checkout(ctx context.Context, source Source) (files fs.FS, commit string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, f.opts.Timeout)
+	ctx, cancel := f.withTimeout(ctx)
 	defer cancel()
 	source, err = source.withoutUserinfo()
 	switch {
@@ -19,11 +18,11 @@ func (f *Fetcher) Checkout(ctx context.Context, source Source) (files fs.FS, com
 	case source.Kind != Git:
 		return nil, "", errors.New("only a Git source can be checked out")
 	case f.opts.Offline:
-		return nil, "", errorf(ErrNotFound, "%s is not local, and the network is switched off", source.URL)
+		return nil, "", fetchError(ctx, source, errorf(ErrNotFound, "it is not local, and the network is switched off"))
 	}
 	tree, err := f.checkOut(ctx, source)
 	if err != nil {
-		return nil, "", fmt.Errorf("fetching %s: %w", source.URL, err)
+		return nil, "", fetchError(ctx, source, err)
 	}
 	return tree.files, tree.commit, nil
 }
@@ -33,16 +32,14 @@ func (f *Fetcher) checkOut(ctx context.Context, source Source) (checkout, error)
 	if err != nil {
 		return checkout{}, err
 	}
-	target, err := f.resolveRef(ctx, source, auth)
-	if err != nil {
-		return checkout{}, gitError(err)
-	}
-	key := keyOf(source, source.URL, target.object)
-	tree, err := cached(ctx, f.cache, key, forever, func() (checkout, int64, error) {
-		return clone(ctx, source, auth, target)
+	tree, err := ask(ctx, f.outages, keyOf(source, source.URL), func() (checkout, error) {
+		target, err := f.resolveRef(ctx, source, auth)
+		if err != nil {
+			return checkout{}, err
+		}
+		return cached(ctx, f.cache, keyOf(source, source.URL, target.object), forever, func() (checkout, int64, error) {
+			return f.clone(ctx, source, auth, target)
+		})
 	})
-	if err != nil {
-		return checkout{}, gitError(err)
-	}
-	return tree, nil
+	return tree, gitError(err)
 }

@@ -1,10 +1,12 @@
 package fetch_test
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -100,4 +102,43 @@ func TestSourcesDoNotPrintCredentials(t *testing.T) {
 	if strings.Contains(printed, password) {
 		t.Errorf("the password is in %s", printed)
 	}
+}
+
+func TestLongestPathAmongAHostsLogins(t *testing.T) {
+	registry, _ := chartserver.Registry(web("1.0.0")...)
+	source := inRegistry(serve(t, requireLogin(registry)))
+	host := testkit.Must(url.Parse(source.URL)).Host
+	for _, test := range []struct{ right, others string }{
+		{right: "/charts/web", others: "/charts / /charts/web/more /other"},
+		{right: "/charts", others: "/ /charts/w /charts/other"},
+		{right: "/v1/", others: "/ch /other"},
+		{right: "/other"},
+	} {
+		auths := map[string]any{"https://" + host + test.right: map[string]string{"username": "me", "password": password}}
+		for path := range strings.FieldsSeq(test.others) {
+			auths[host+path] = map[string]string{"username": "wrong", "password": "wrong"}
+		}
+		source.Credentials.DockerConfig = testkit.Must(json.Marshal(map[string]any{"auths": auths}))
+		expectVersion(t, newFetcher(), source, "1.0.0")
+	}
+}
+
+func TestRegistryLogin(t *testing.T) {
+	registry, _ := chartserver.Registry(web("1.0.0")...)
+	open, closed := inRegistry(serve(t, registry)), inRegistry(serve(t, requireLogin(registry)))
+	var askedFor []string
+	answering := func(login fetch.Login, err error) *fetch.Fetcher {
+		return fetch.New(fetch.Options{RegistryLogin: func(_ context.Context, repository string) (fetch.Login, error) {
+			askedFor = append(askedFor, repository)
+			return login, err
+		}})
+	}
+	good := fetch.Login{Username: "me", Password: password}
+	expectVersion(t, answering(good, nil), closed, "1.0.0")
+	expectVersion(t, answering(good, nil), open, "1.0.0")
+	expectError(t, answering(good, nil), withLogin(closed, "own", "wrong"), "401")
+	testkit.Equal(t, "the questions", []string{strings.TrimPrefix(closed.URL, "oci://") + "/web"}, askedFor)
+
+	expectError(t, answering(fetch.Login{}, errors.New("the helper is locked")), closed, "the helper is locked")
+	testkit.Equal(t, "a printed login", "[login] [login]", fmt.Sprintf("%v %#[1]v", good))
 }

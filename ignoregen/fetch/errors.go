@@ -1,12 +1,15 @@
 package fetch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
+	"regexp"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -19,7 +22,7 @@ import (
 //
 // An error has at most one of them, and the reason of a subchart counts as that
 // of its parent. Other failures have none: among them are a server error, a
-// failed TLS handshake, a wrong digest and a chart that does not parse.
+// failed TLS handshake, a wrong pinned digest and a chart that does not parse.
 var (
 	// ErrNotFound means that the repository, its index, the chart or the version does not exist,
 	// or that the chart is not local and [Options.Offline] is set.
@@ -30,7 +33,7 @@ var (
 	// answer this way for one that is missing, and others report one that is private as missing.
 	ErrUnauthorized = errors.New("not authorized")
 
-	// ErrLimit means that a chart, an index or a manifest is too large, or that there are too many
+	// ErrLimit means that a chart, an index, a manifest or a Git repository is too large, or that there are too many
 	// tags, redirects, nested folders or nested subcharts. Running out of time is not such a
 	// limit: it gives [context.DeadlineExceeded].
 	ErrLimit = errors.New("limit exceeded")
@@ -57,6 +60,32 @@ func withReason(reason, err error) error {
 // errorf is fmt.Errorf for an error whose reason is known.
 func errorf(reason error, format string, args ...any) error {
 	return withReason(reason, fmt.Errorf(format, args...))
+}
+
+// timeoutError is for a fetch that is past [Options.Timeout].
+type timeoutError struct{ limit time.Duration }
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("%v: the limit for one fetch is %s", context.DeadlineExceeded, e.limit)
+}
+
+func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
+
+// urlQuery finds the query of a URL, which may be a token or a signature.
+var urlQuery = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*[^\s":]`)
+
+// withoutQueries is an error whose message shows no URL's query.
+type withoutQueries struct{ cause error }
+
+func (e withoutQueries) Error() string { return urlQuery.ReplaceAllString(e.cause.Error(), "$1") }
+func (e withoutQueries) Unwrap() error { return e.cause }
+
+// fetchError is what leaves the package: it names the source, and the limit if time has run out.
+func fetchError(ctx context.Context, source Source, err error) error {
+	if cause := context.Cause(ctx); errors.As(cause, new(timeoutError)) {
+		err = cause
+	}
+	return withoutQueries{fmt.Errorf("fetching %s: %w", strings.TrimSpace(source.URL+" "+source.Chart), err)}
 }
 
 // tooLarge is the error for something that passes a limit in bytes.

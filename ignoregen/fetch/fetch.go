@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"helm.sh/helm/v3/pkg/chart"
 )
 
@@ -18,6 +19,9 @@ type Result struct {
 	Revision string
 	// Digest is that of the archive or the OCI manifest, if the chart came as one.
 	Digest string
+	// StaleDigest is set if a Helm repository's index gives another digest for the archive. Helm does not
+	// check it, so it is no error: most often the chart was published again under the same version.
+	StaleDigest bool
 	// Files holds those of Source.Files that exist.
 	Files map[string][]byte
 	// Artifact says how a registry stores the chart. It is nil for a chart from elsewhere.
@@ -47,6 +51,15 @@ type Options struct {
 	MaxAge time.Duration
 	// Timeout bounds one Fetch; the default is two minutes.
 	Timeout time.Duration
+	// StallTimeout is how long a server may send nothing; the default is 15 seconds.
+	StallTimeout time.Duration
+	// OutageAge is how long a server that has stalled, or was too busy, is not asked again.
+	// The default is 30 seconds; a server's Retry-After can make it up to ten minutes.
+	OutageAge time.Duration
+	// RegistryLogin, if set, is asked when a registry wants a login that the source's credentials lack.
+	// The repository is as in "registry.example.com/charts/web". It returns the zero Login if it has none.
+	// This is the place to run a docker credential helper.
+	RegistryLogin func(ctx context.Context, repository string) (Login, error)
 	// Offline makes every source but Local fail with [ErrNotFound].
 	Offline bool
 }
@@ -54,15 +67,29 @@ type Options struct {
 // Fetcher fetches charts through a cache of its own. It is safe for concurrent
 // use, and concurrent calls for the same thing share one download.
 type Fetcher struct {
-	opts  Options
-	cache *cache
+	opts    Options
+	cache   *cache
+	outages *outages
+
+	indexTurns        *semaphore.Weighted
+	parsingWholeIndex sync.Mutex
 }
 
 // New returns a Fetcher with an empty cache.
 func New(opts Options) *Fetcher {
 	opts.MaxAge = cmp.Or(opts.MaxAge, time.Minute)
 	opts.Timeout = cmp.Or(opts.Timeout, 2*time.Minute)
-	return &Fetcher{opts: opts, cache: newCache(cmp.Or(opts.CacheBytes, 256<<20))}
+	opts.StallTimeout = cmp.Or(opts.StallTimeout, 15*time.Second)
+	return &Fetcher{
+		opts:       opts,
+		cache:      newCache(cmp.Or(opts.CacheBytes, 256<<20)),
+		outages:    &outages{duration: cmp.Or(opts.OutageAge, 30*time.Second), known: map[cacheKey]outage{}},
+		indexTurns: semaphore.NewWeighted(indexesAtOnce),
+	}
+}
+
+func (f *Fetcher) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, f.opts.Timeout, timeoutError{f.opts.Timeout})
 }
 
 // Fetch returns the chart. For a chart in a folder or in Git it also gets the
@@ -70,7 +97,7 @@ func New(opts Options) *Fetcher {
 //
 // Test its error for [ErrNotFound], [ErrUnauthorized] and [ErrLimit] with [errors.Is].
 func (f *Fetcher) Fetch(ctx context.Context, source Source) (*Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, f.opts.Timeout)
+	ctx, cancel := f.withTimeout(ctx)
 	defer cancel()
 	source, err := source.withoutUserinfo()
 	if err != nil {
@@ -78,7 +105,7 @@ func (f *Fetcher) Fetch(ctx context.Context, source Source) (*Result, error) {
 	}
 	result, err := f.fetch(ctx, source)
 	if err != nil {
-		return nil, fmt.Errorf("fetching %s: %w", strings.TrimSpace(source.URL+" "+source.Chart), err)
+		return nil, fetchError(ctx, source, err)
 	}
 	return result, nil
 }

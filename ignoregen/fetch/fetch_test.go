@@ -90,3 +90,13 @@ func TestFolders(t *testing.T) {
 	expectError(t, newFetcher(), withChart(source, "../outside"), "leads out")
 	expectError(t, newFetcher(), withChart(source, "."), "no Chart.yaml")
 }
+
+func TestAliasesInAChart(t *testing.T) {
+	bomb := chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"values.yaml": testkit.AliasBomb()}}
+	parent := chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"charts/a.tgz": string(bomb.Archive())}}
+	for _, chart := range []chartserver.Chart{bomb, parent} {
+		const want = "values.yaml: line 2: aliases expand"
+		expectError(t, newFetcher(), inRepository(serve(t, chartserver.Repository("", chart))), want)
+		expectError(t, newFetcher(), fetch.Source{Kind: fetch.Local, URL: testkit.Folder(t, chart.Under(""))}, want)
+	}
+}

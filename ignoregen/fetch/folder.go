@@ -140,8 +140,7 @@ func loadFolder(tree fs.FS, dir string) (*chart.Chart, error) {
 	if err := walk.addFolder("."); err != nil {
 		return nil, fileError(err)
 	}
-	loaded, err := loader.LoadFiles(walk.files)
-	return loaded, loaderError(err)
+	return loadFiles(walk.files)
 }
 
 // folderWalk collects the files of the chart at dir. Unlike fs.WalkDir it follows

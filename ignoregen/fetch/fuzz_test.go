@@ -9,8 +9,8 @@ import (
 func FuzzIndex(f *testing.F) {
 	f.Add("entries: {web: [{version: 1.10, urls: [a]}, {version: v2.0.0-rc.1}]}", "^1")
 	f.Fuzz(func(t *testing.T, text, want string) {
-		parsed, _, _ := parseIndex([]byte(text))
-		for _, entries := range parsed.Entries {
+		parsed, _ := parseIndex([]byte(text))
+		for _, entries := range parsed {
 			var versions []string
 			for _, entry := range entries {
 				versions = append(versions, entry.Version)

@@ -3,6 +3,7 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"regexp"
@@ -51,11 +52,14 @@ func (f *Fetcher) resolveRef(ctx context.Context, source Source, auth transport.
 	listRefs := func() ([]*plumbing.Reference, int64, error) {
 		const bytesPerRef = 200
 		remote := git.NewRemote(nil, &config.RemoteConfig{URLs: []string{source.URL}})
-		refs, err := remote.ListContext(ctx, &git.ListOptions{
+		options := &git.ListOptions{
 			Auth:       auth,
 			CABundle:   source.Credentials.CA,
 			ClientCert: source.Credentials.ClientCert,
 			ClientKey:  source.Credentials.ClientKey,
+		}
+		refs, err := untilStalled(ctx, f.opts.StallTimeout, func(ctx context.Context, _ *watchdog) ([]*plumbing.Reference, error) {
+			return remote.ListContext(ctx, options)
 		})
 		return refs, int64(len(refs)) * bytesPerRef, err
 	}
@@ -113,7 +117,9 @@ func candidateRefs(version string, refs []*plumbing.Reference) []plumbing.Refere
 }
 
 // clone fetches only the target's commit if it can, and otherwise the whole history.
-func clone(ctx context.Context, source Source, auth transport.AuthMethod, target gitTarget) (checkout, int64, error) {
+func (f *Fetcher) clone(
+	ctx context.Context, source Source, auth transport.AuthMethod, target gitTarget,
+) (checkout, int64, error) {
 	options := git.FetchOptions{
 		Auth:       auth,
 		CABundle:   source.Credentials.CA,
@@ -125,18 +131,18 @@ func clone(ctx context.Context, source Source, auth transport.AuthMethod, target
 		shallow := options
 		shallow.RefSpecs = []config.RefSpec{config.RefSpec("+" + target.ref + ":refs/fetched")}
 		shallow.Depth = 1
-		tree, size, err := fetchAndCheckOut(ctx, source.URL, shallow, target.object)
-		if err == nil || ctx.Err() != nil {
+		tree, size, err := f.fetchAndCheckOut(ctx, source.URL, shallow, target.object)
+		if err == nil || ctx.Err() != nil || errors.Is(err, ErrLimit) || errors.As(err, new(stallError)) {
 			return tree, size, err
 		}
 		// Not every server makes shallow copies, and the ref may have moved since it was listed.
 	}
 	options.RefSpecs = []config.RefSpec{"+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"}
-	return fetchAndCheckOut(ctx, source.URL, options, target.object)
+	return f.fetchAndCheckOut(ctx, source.URL, options, target.object)
 }
 
 // fetchAndCheckOut does one fetch into memory, and returns the object's tree and its size.
-func fetchAndCheckOut(
+func (f *Fetcher) fetchAndCheckOut(
 	ctx context.Context, url string, options git.FetchOptions, object string,
 ) (checkout, int64, error) {
 	storage := memory.NewStorage()
@@ -145,8 +151,7 @@ func fetchAndCheckOut(
 	if err != nil {
 		return checkout{}, 0, err
 	}
-	remote := git.NewRemote(storage, &config.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{url}})
-	if err := remote.FetchContext(ctx, &options); err != nil {
+	if err := f.fetchInto(ctx, storage, url, options); err != nil {
 		return checkout{}, 0, err
 	}
 	commit, err := repository.ResolveRevision(plumbing.Revision(object))

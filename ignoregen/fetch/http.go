@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"oras.land/oras-go/v2/registry/remote/retry"
 )
@@ -19,20 +18,23 @@ import (
 const maxRedirects = 10
 
 // newClient returns a client that retries on rate limits and server errors, and a function that releases it.
-func newClient(credentials Credentials) (client *http.Client, release func(), err error) {
+func (f *Fetcher) newClient(credentials Credentials) (client *http.Client, release func(), err error) {
 	config, err := tlsConfig(credentials)
 	if err != nil {
 		return nil, nil, err
 	}
 	transport := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		TLSClientConfig:     config,
-		TLSHandshakeTimeout: 15 * time.Second,
-		ForceAttemptHTTP2:   true,
+		Proxy:             http.ProxyFromEnvironment,
+		TLSClientConfig:   config,
+		ForceAttemptHTTP2: true,
 		// Some servers label an archive as gzip-encoded, and unpacking it would break its digest.
 		DisableCompression: true,
 	}
-	client = &http.Client{Transport: retry.NewTransport(transport), CheckRedirect: checkRedirect}
+	retrying := &retry.Transport{
+		Base:   stallTransport{next: transport, limit: f.opts.StallTimeout},
+		Policy: func() retry.Policy { return retryPolicy{} },
+	}
+	client = &http.Client{Transport: retrying, CheckRedirect: checkRedirect}
 	return client, transport.CloseIdleConnections, nil
 }
 
@@ -83,16 +85,19 @@ type remoteFile struct {
 	allowGzip bool
 }
 
-func download(ctx context.Context, file remoteFile, credentials Credentials) ([]byte, error) {
-	client, release, err := newClient(credentials)
+// download passes a file's content to read, which gets an error once that is past the file's limit.
+func (f *Fetcher) download(
+	ctx context.Context, file remoteFile, credentials Credentials, read func(io.Reader) error,
+) error {
+	client, release, err := f.newClient(credentials)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer release()
 	// The body is nil because the transport does not retry a request that has http.NoBody.
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, file.url.String(), nil)
 	if err != nil {
-		return nil, errors.New("the URL is not valid")
+		return errors.New("the URL is not valid")
 	}
 	if file.sendLogin && credentials.hasLogin() {
 		request.SetBasicAuth(credentials.Username, credentials.Password)
@@ -103,24 +108,30 @@ func download(ctx context.Context, file remoteFile, credentials Credentials) ([]
 
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, withoutURL(err)
+		return withoutURL(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		reason := reasonOfStatus(response.StatusCode)
-		return nil, errorf(reason, "%s answered %s", response.Request.URL.Host, response.Status)
+		return errorf(reason, "%s answered %s", response.Request.URL.Host, response.Status)
 	}
-	var body io.Reader = response.Body
+	if response.ContentLength > file.maxBytes {
+		return tooLarge("it", file.maxBytes)
+	}
+	body := response.Body
 	if file.allowGzip && response.Header.Get("Content-Encoding") == "gzip" {
-		body, err = gzip.NewReader(body)
-		if err != nil {
-			return nil, err
+		if body, err = gzip.NewReader(body); err != nil {
+			return err
 		}
 	}
-	return readAtMost(body, response.ContentLength, file.maxBytes)
+	err = read(http.MaxBytesReader(nil, body, file.maxBytes))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return tooLarge("it", file.maxBytes)
+	}
+	return err
 }
 
-// withoutURL takes the URL out of a client's error, because its query may hold a signature.
+// withoutURL takes the URL out of a client's error, since the message names the source already.
 func withoutURL(err error) error {
 	var urlErr *url.Error
 	if errors.As(err, &urlErr) {

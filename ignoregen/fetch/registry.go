@@ -16,8 +16,6 @@ import (
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
-
-	"github.com/argobridge/argobridge/internal/dockerconfig"
 )
 
 const (
@@ -61,21 +59,26 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source, pin string) (
 	if err != nil {
 		return nil, err
 	}
-	client, release, err := newClient(source.Credentials)
+	client, release, err := f.newClient(source.Credentials)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	login, err := loginFor(source.Credentials, repository.Reference.Host())
+	login, err := f.loginFor(source.Credentials, repository.Reference)
 	if err != nil {
 		return nil, err
 	}
 	repository.PlainHTTP = source.PlainHTTP
-	repository.Client = &auth.Client{Client: client, Cache: auth.NewCache(), Credential: login}
+	repository.Client = &auth.Client{Client: client, Cache: auth.NewCache(), Credential: login.credential}
 	r := registry{Fetcher: f, source: source, repository: repository}
-	revision, found, err := r.resolve(ctx)
+	var revision string
+	// If one chart of a registry gets no answer, its neighbours will not either.
+	found, err := ask(ctx, f.outages, keyOf(source, source.URL), func() (found artifact, err error) {
+		revision, found, err = r.resolve(ctx)
+		return found, err
+	})
 	if err != nil {
-		return nil, registryError(err)
+		return nil, login.explain(registryError(err))
 	}
 	pinsArchive := checkDigest(found.layer.Digest.String(), pin) == nil
 	if err := checkDigest(found.digest, pin); err != nil && !pinsArchive {
@@ -98,15 +101,6 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source, pin string) (
 		FromRange:  found.fromRange,
 	}
 	return result, nil
-}
-
-// loginFor prefers a login that was given directly to one from the docker config.
-func loginFor(given Credentials, host string) (auth.CredentialFunc, error) {
-	if given.hasLogin() || len(given.DockerConfig) == 0 {
-		return auth.StaticCredential(host, auth.Credential{Username: given.Username, Password: given.Password}), nil
-	}
-	login, err := dockerconfig.Login(given.DockerConfig, host)
-	return auth.StaticCredential(host, login), err
 }
 
 func (r registry) key(parts ...string) cacheKey {
@@ -240,8 +234,10 @@ func (r registry) layer(ctx context.Context, layer ocispec.Descriptor) ([]byte, 
 	if layer.Size > maxChartBytes {
 		return nil, tooLarge("the chart", maxChartBytes)
 	}
-	return cached(ctx, r.cache, r.key("layer", layer.Digest.String()), forever, func() ([]byte, int64, error) {
+	key := r.key("layer", layer.Digest.String())
+	load := func() ([]byte, int64, error) {
 		data, err := content.FetchAll(ctx, r.repository.Blobs(), layer) // This verifies the digest.
 		return data, int64(len(data)), err
-	})
+	}
+	return ask(ctx, r.outages, key, func() ([]byte, error) { return cached(ctx, r.cache, key, forever, load) })
 }

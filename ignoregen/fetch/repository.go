@@ -1,29 +1,23 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
-const maxIndexBytes = 200 << 20
-
-// index is the part of a repository's index.yaml that is needed to find a chart.
-type index struct {
-	// Entries has the versions of each chart, by its name.
-	Entries map[string][]indexEntry `yaml:"entries"`
-}
-
-type indexEntry struct {
-	Version string   `yaml:"version"`
-	Digest  string   `yaml:"digest"`
-	URLs    []string `yaml:"urls"`
-}
+const (
+	maxIndexBytes = 200 << 20
+	// maxWholeIndexBytes is for an index that cannot be parsed in pieces.
+	maxWholeIndexBytes = 32 << 20
+	// indexesAtOnce bounds how many are read at the same time.
+	indexesAtOnce = 4
+)
 
 func (f *Fetcher) fromRepository(ctx context.Context, source Source) (*Result, error) {
 	base, err := url.Parse(source.URL)
@@ -61,22 +55,29 @@ func (f *Fetcher) fromRepository(ctx context.Context, source Source) (*Result, e
 		return nil, err
 	}
 	result.Revision = entry.Version
+	result.StaleDigest = checkDigest(result.Digest, entry.Digest) != nil
 	return result, nil
 }
 
-// downloadArchive gets an archive through the cache. The digest is the index's, and may be empty.
+// downloadArchive gets an archive through the cache. The digest is the index's, and may be empty or stale.
 func (f *Fetcher) downloadArchive(ctx context.Context, source Source, file remoteFile, digest string) ([]byte, error) {
-	maxAge := forever
-	if digest == "" {
-		maxAge = f.opts.MaxAge
-	}
-	return cached(ctx, f.cache, keyOf(source, file.url.String(), digest), maxAge, func() ([]byte, int64, error) {
-		data, err := download(ctx, file, source.Credentials)
-		if err != nil {
-			return nil, 0, err
+	key := keyOf(source, file.url.String(), digest)
+	load := func() (archive []byte, size int64, err error) {
+		err = f.download(ctx, file, source.Credentials, func(body io.Reader) error {
+			archive, err = io.ReadAll(body)
+			return err
+		})
+		if err == nil && !bytes.HasPrefix(archive, gzipMagic) {
+			// With a stale digest allowed, nothing else would keep an error page out of the cache.
+			err = errors.New("what the server has sent is no chart archive")
 		}
-		return data, int64(len(data)), checkDigest(digestOf(data), digest)
-	})
+		return archive, int64(len(archive)), err
+	}
+	archive, err := ask(ctx, f.outages, key, func() ([]byte, error) { return cached(ctx, f.cache, key, forever, load) })
+	if err == nil && (digest == "" || checkDigest(digestOf(archive), digest) != nil) {
+		f.cache.expireWithin(key, f.opts.MaxAge)
+	}
+	return archive, err
 }
 
 // fromIndexedRegistry follows an index entry that points into an OCI registry.
@@ -108,18 +109,11 @@ func (f *Fetcher) fromIndexedRegistry(
 
 // findEntry returns the entry of the index for the source's chart and version. It has at least one URL.
 func (f *Fetcher) findEntry(ctx context.Context, source Source, indexURL *url.URL) (indexEntry, error) {
-	file := remoteFile{url: indexURL, maxBytes: maxIndexBytes, sendLogin: true, allowGzip: true}
-	charts, err := cached(ctx, f.cache, keyOf(source, indexURL.String()), f.opts.MaxAge, func() (index, int64, error) {
-		data, err := download(ctx, file, source.Credentials)
-		if err != nil {
-			return index{}, 0, err
-		}
-		return parseIndex(data)
-	})
+	charts, err := f.loadIndex(ctx, source, indexURL)
 	if err != nil {
 		return indexEntry{}, fmt.Errorf("index.yaml: %w", err)
 	}
-	entries := charts.Entries[source.Chart]
+	entries := charts[source.Chart]
 	if len(entries) == 0 {
 		return indexEntry{}, errorf(ErrNotFound, "the repository has no such chart")
 	}
@@ -138,15 +132,45 @@ func (f *Fetcher) findEntry(ctx context.Context, source Source, indexURL *url.UR
 	return entry, nil
 }
 
-// parseIndex also returns an estimate of the index's size in memory.
-func parseIndex(data []byte) (parsed index, size int64, err error) {
-	const bytesPerEntry = 300
-	err = yaml.Unmarshal(data, &parsed)
-	if err != nil || parsed.Entries == nil {
-		return index{}, 0, errors.New("it is not the index of a Helm repository")
+// loadIndex gets an index through the cache.
+func (f *Fetcher) loadIndex(ctx context.Context, source Source, location *url.URL) (index, error) {
+	file := remoteFile{url: location, sendLogin: true, allowGzip: true}
+	key := keyOf(source, location.String())
+	load := func() (index, int64, error) {
+		charts, err := f.downloadIndex(ctx, source, file, maxIndexBytes, readIndex)
+		if errors.Is(err, errLayout) {
+			charts, err = f.downloadIndex(ctx, source, file, maxWholeIndexBytes, f.readWholeIndex)
+			if errors.Is(err, ErrLimit) {
+				err = fmt.Errorf("%w, and for such a one %w", errLayout, err)
+			}
+		}
+		return charts, charts.size(), err
 	}
-	for _, entries := range parsed.Entries {
-		size += int64(len(entries)) * bytesPerEntry
+	return ask(ctx, f.outages, key, func() (index, error) { return cached(ctx, f.cache, key, f.opts.MaxAge, load) })
+}
+
+func (f *Fetcher) downloadIndex(
+	ctx context.Context, source Source, file remoteFile, maxBytes int64, read func(io.Reader) (index, error),
+) (charts index, err error) {
+	file.maxBytes = maxBytes
+	err = f.download(ctx, file, source.Credentials, func(body io.Reader) error {
+		// A server that does not even answer takes no turn from the others.
+		if err := f.indexTurns.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer f.indexTurns.Release(1)
+		charts, err = read(body)
+		return err
+	})
+	return charts, err
+}
+
+func (f *Fetcher) readWholeIndex(body io.Reader) (index, error) {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, err
 	}
-	return parsed, size, nil
+	f.parsingWholeIndex.Lock()
+	defer f.parsingWholeIndex.Unlock()
+	return parseIndex(data)
 }

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"context"
 	"errors"
 	"net/url"
 	"strings"
@@ -40,6 +41,9 @@ type Source struct {
 	Files []string
 	// PlainHTTP reaches an OCI registry without TLS.
 	PlainHTTP bool
+	// FetchSubchart, if set, is called in place of [Fetcher.Fetch] for each subchart that a chart in
+	// a folder or in Git lacks, and names by a URL. It can add credentials, or take a local copy.
+	FetchSubchart func(ctx context.Context, subchart Source) (*Result, error) `json:"-"`
 	// Credentials are left out when a Source is printed or encoded as JSON.
 	Credentials Credentials `json:"-"`
 }
@@ -50,7 +54,8 @@ type Credentials struct {
 	Username, Password string
 	// BearerToken serves Git over HTTP.
 	BearerToken string
-	// DockerConfig is the content of a config.json. Its credential helpers are not run.
+	// DockerConfig is the content of a config.json. Among a host's logins, the one with the longest
+	// matching path is used. Its credential helpers are not run; see [Options.RegistryLogin].
 	DockerConfig []byte
 	// CA holds PEM certificates to trust besides the system's.
 	CA []byte

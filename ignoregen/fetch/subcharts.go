@@ -75,7 +75,11 @@ func (f *Fetcher) fetchSubchart(
 	if err == nil && sameOrigin(parentLocation, location) {
 		source.Credentials = parent.Credentials
 	}
-	result, err := f.Fetch(ctx, source)
+	fetchIt := f.Fetch
+	if parent.FetchSubchart != nil {
+		fetchIt = parent.FetchSubchart
+	}
+	result, err := fetchIt(ctx, source)
 	if err != nil {
 		return nil, err
 	}

@@ -111,7 +111,7 @@ func lifeCases() map[string]effectCase {
 		"a lookup of a list of another kind": {
 			code: "lookup", effect: holds, needsMoreThanChart: true, input: web + holder("Service", "db", ""),
 			template: `{{ $found := lookup "v1" "Service" "ns" "" }}` +
-				document("v1", "ConfigMap", "name: a", `data: {n: "{{ dig "items" list $found | len }}" }`),
+				document("v1", "ConfigMap", "name: a", `data: {count: "{{ dig "items" list $found | len }}" }`),
 		},
 		"a range that ends at a build": {
 			code: "unsupported-source", effect: holds,

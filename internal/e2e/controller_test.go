@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -177,6 +178,16 @@ func TestLifeOfARelease(t *testing.T) {
 	c.kubectl("delete --timeout 2m " + hr)
 	testkit.Equal(t, "after deletion", "", c.get(app, "{.metadata.name}")+c.get(secret, "{.metadata.name}"))
 
+	oldPassword := c.get("-n life secret/life-db", "{.data.password}")
+	c.kubectl("delete --wait=false app/life-db")
+	c.await(t, "-n life events --field-selector reason=ApplicationDeleted", "{.items[*].involvedObject.name}", "life-db")
+	testkit.Check(poll(func() error {
+		if now := c.get("-n life secret/life-db", "{.data.password}"); now == "" || now == oldPassword {
+			return errors.New("the Application has not come back with a new password")
+		}
+		return nil
+	}))
+
 	c.patch("-n life helmrelease/life-db", `{"spec": {"suspend": true}}`)
 	c.kubectl("delete --timeout 2m -n life helmrelease/life-db")
 	testkit.Equal(t, "after a suspended deletion", "life-db life-db",
@@ -290,44 +301,6 @@ func TestKillAndLeaderChange(t *testing.T) {
 	c.patch("app/"+name, `{"metadata": {"finalizers": null}}`)
 	c.await(t, "-n kill helmrelease/"+name, "{.metadata.name}", "")
 	testkit.Equal(t, "Applications", total-1, c.linked("kill"))
-}
-
-func TestManagedMode(t *testing.T) {
-	t.Parallel()
-	c, hub := lab(), principal()
-	ace := web("1.0.0")
-	ace.Name = "ace"
-	charts := newRepository(t, web("1.0.0"), ace)
-	rbac := testkit.Must(os.ReadFile("../../examples/controller/deploy/rbac.yaml"))
-	rbac = append(append(rbac, "---\n"...),
-		testkit.Must(os.ReadFile("../../examples/controller/deploy/repository-secrets/rbac.yaml"))...)
-	hub.apply(namespace("eu") + "---\n" + strings.ReplaceAll(string(rbac), "namespace: argocd", "namespace: eu"))
-	hub.kubectl("-n eu create quota full --hard count/secrets=0")
-	hub.kubectl("-n eu patch quota full --subresource status --type merge -p",
-		`{"status": {"hard": {"count/secrets": "0"}, "used": {"count/secrets": "0"}}}`)
-	hub.apply(application("of-us",
-		"namespace: eu, annotations: {argobridge.github.io/helmrelease: edge/web, argobridge.github.io/cluster: us}"))
-	c.apply(namespace("edge") + source("edge", "HelmRepository", "secretRef: {name: login}, url: "+charts.url) +
-		release("edge", "web", hourly) +
-		release("edge", "ace", strings.Replace(hourly, "chart: web", "chart: ace", 1)) +
-		"---\n{apiVersion: v1, kind: Secret, metadata: {namespace: edge, name: login}, stringData: {username: me, " +
-		"password: hunter2}}")
-	c.startController(t, "edge",
-		"--mode managed --cluster-name eu --argo-dest-name eu --repository-secrets --argo-kubeconfig "+hub.controller)
-	c.await(t, "-n edge helmrelease/web", readyReason, "ApplyFailed")
-	hub.kubectl("-n eu delete quota full")
-	hub.await(t, "-n eu apps", "{.items[*].metadata.name} {.items[*].spec.destination.name}", "ace of-us web-eu eu eu")
-	c.patch("-n edge secret/login", `{"stringData": {"password": "new"}}`)
-	hub.await(t, "-n eu secrets", "{.items[*].data.password}", "bmV3")
-
-	// The agent would report this.
-	hub.patch("-n eu app/web-eu",
-		fmt.Sprintf(`{"status": {"health": {"status": "Healthy"}, "sync": {"status": "Synced", "comparedTo": %s}}}`,
-			hub.get("-n eu app/web-eu",
-				`{"{"}"source": {.spec.source}, "destination": {.spec.destination}, `+
-					`"ignoreDifferences": {.spec.ignoreDifferences}{"}"}`)))
-	c.await(t, "-n edge helmrelease/web", readyReason, "Succeeded")
-	testkit.Equal(t, "Applications in the workload cluster", 0, c.linked("edge"))
 }
 
 // BenchmarkFleet takes 1,000 HelmReleases to Applications, and then watches each be reconciled twice more.

@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
 // building guards kustomize's own global OpenAPI state.
@@ -50,4 +52,14 @@ var (
 // WithoutContent cuts a kustomize error where it starts to quote a patch or an object, which may be a Secret.
 func WithoutContent(err error) error {
 	return errors.New(quotedInput.ReplaceAllString(emptyIDPart.ReplaceAllString(err.Error(), ""), "..."))
+}
+
+// CheckPatches returns an error for a patch whose aliases kustomize would expand until the memory is gone.
+func CheckPatches(patches []types.Patch) error {
+	for _, patch := range patches {
+		if err := yamlstream.CheckAliases(patch.Patch); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -77,6 +77,9 @@ func decode(chunk yamlstream.Chunk) (map[string]any, error) {
 	text := strings.TrimSpace(chunk.Text)
 	trimmedStart := chunk.Text[:strings.Index(chunk.Text, text)]
 	chunk.Line += strings.Count(trimmedStart, "\n")
+	if err := yamlstream.CheckAliases(text); err != nil {
+		return nil, fmt.Errorf("the document at line %d: %w", chunk.Line, err)
+	}
 	if content, ok := decodeDirectly(text + "\n"); ok {
 		return content, nil
 	}

@@ -26,7 +26,6 @@ const convictions = 2
 
 // memoryWatch watches one attempt at a render. A nil one watches nothing.
 type memoryWatch struct {
-	limit     int64
 	isSuspect atomic.Bool
 	// heapWithRender is set, and scales is locked, once the render has stopped to be weighed.
 	heapWithRender int64
@@ -51,8 +50,8 @@ func (l Limits) withinMemory(ctx context.Context, attempt func(context.Context, 
 func (l Limits) watch(ctx context.Context, attempt func(context.Context, *memoryWatch) error) (weight int64, _ error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	w := &memoryWatch{limit: liveHeap() + l.Memory, abort: abort}
-	go w.awaitGrowth(ctx)
+	w := &memoryWatch{abort: abort}
+	go w.awaitGrowth(ctx, liveHeap(), l.Memory)
 
 	err := attempt(ctx, w)
 	if w.heapWithRender == 0 {
@@ -62,10 +61,11 @@ func (l Limits) watch(ctx context.Context, attempt func(context.Context, *memory
 	return w.heapWithRender - collectedHeap(), context.Cause(ctx)
 }
 
-func (w *memoryWatch) awaitGrowth(ctx context.Context) {
+func (w *memoryWatch) awaitGrowth(ctx context.Context, lowest, limit int64) {
 	ticker := time.NewTicker(10 * time.Millisecond)
 	defer ticker.Stop()
-	for liveHeap() <= w.limit {
+	for heap := lowest; heap <= lowest+limit; heap = liveHeap() {
+		lowest = min(lowest, heap)
 		select {
 		case <-ctx.Done():
 			return

@@ -14,6 +14,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
 // This file merges values. The Helm library cannot do that for us, because what it makes
@@ -28,6 +29,9 @@ import (
 // ReadValues parses a values file. Helm 3 reads its first YAML document, and Helm 4 merges all of them.
 // The error may quote the file.
 func (h Helm) ReadValues(data []byte) (map[string]any, error) {
+	if err := yamlstream.CheckAliases(string(data)); err != nil {
+		return nil, err
+	}
 	if h == Helm3 {
 		return chartutil.ReadValues(data)
 	}

@@ -103,3 +103,12 @@ func (l *List) Add(code string, severity finding.Severity, at Place, format stri
 }
 
 func (l *List) last() *finding.Finding { return &(*l)[len(*l)-1] }
+
+// StaleDigest is the finding for a chart archive that does not have the digest in its repository's index.
+func StaleDigest(at Place) List {
+	var findings List
+	findings.Warn(finding.StaleDigest, at,
+		"The chart's archive does not have the digest that the repository's index gives. It may have been published "+
+			"again under the same version, so what runs may differ from it. Ask its maintainers, or compare before you sync.")
+	return findings
+}

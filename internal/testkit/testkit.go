@@ -101,3 +101,8 @@ func Object(fields string) *unstructured.Unstructured {
 	documents := Must(yamlstream.Chunk{Text: "{" + fields + "}"}.Decode())
 	return &unstructured.Unstructured{Object: jsontree.Get[map[string]any](documents[0].Value)}
 }
+
+// AliasBomb returns two lines of YAML, of 180 KB, that expand to 2 GB.
+func AliasBomb() string {
+	return "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a, ", 20_000) + "]\n"
+}

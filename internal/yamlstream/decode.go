@@ -17,12 +17,7 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 )
 
-const (
-	maxDepth        = 200
-	maxAliasedNodes = 1_000_000
-	// maxAliasedPerByte keeps many small documents from adding up to what one may not be.
-	maxAliasedPerByte = 20
-)
+const maxDepth = 200
 
 // Document is one decoded document.
 type Document struct {
@@ -54,11 +49,16 @@ func (c Chunk) Decode() ([]Document, error) {
 	if strings.HasPrefix(strings.TrimSpace(c.Text), "%YAML") {
 		return nil, nil // the directive before a marker
 	}
+	if len(c.Text) >= largeListBytes {
+		if list, ok := c.decodeList(); ok {
+			return []Document{list}, nil
+		}
+	}
 	var documents []Document
 	shared := converter{
 		lineOffset:  c.Line - 1,
 		lastKeyWins: c.LastKeyWins,
-		aliasLimit:  min(maxAliasedNodes, maxAliasedPerByte*len(c.Text)),
+		aliases:     newAliasBudget(len(c.Text)),
 	}
 	for decoder := yaml.NewDecoder(strings.NewReader(c.Text)); ; {
 		var node yaml.Node
@@ -80,6 +80,11 @@ func (c Chunk) Decode() ([]Document, error) {
 func decodeJSON(text string) ([]Document, bool) {
 	if trimmed := strings.TrimSpace(text); trimmed == "" || trimmed[0] != '{' && trimmed[0] != '[' {
 		return nil, false
+	}
+	// A decoder would hold two more copies of the text, and most texts are one value.
+	var only any
+	if utiljson.Unmarshal([]byte(text), &only) == nil {
+		return []Document{{Value: only}}, !isDeeperThan(only, maxDepth)
 	}
 	var documents []Document
 	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
@@ -110,23 +115,27 @@ func isDeeperThan(value any, levels int) bool {
 
 // FromNode converts a parsed document.
 func FromNode(node *yaml.Node) (Document, error) {
-	return (&converter{aliasLimit: maxAliasedNodes}).document(node)
+	return (&converter{aliases: &aliasBudget{limit: maxAliasedBytes}}).document(node)
 }
 
 func (c *converter) document(node *yaml.Node) (Document, error) {
+	if err := c.aliases.spend(node, c.lineOffset); err != nil {
+		return Document{}, err
+	}
 	c.ambiguous = nil
 	value, err := c.value(node)
 	return Document{Value: value, Ambiguous: c.ambiguous}, err
 }
 
 type converter struct {
-	lineOffset   int
-	lastKeyWins  bool
-	path         []string
-	openAliases  int
-	aliasedNodes int
-	aliasLimit   int
-	ambiguous    []Scalar
+	lineOffset  int
+	lastKeyWins bool
+	path        []string
+	openAliases int
+	aliases     *aliasBudget
+	ambiguous   []Scalar
+	// texts is nil unless texts are to be shared.
+	texts map[string]any
 }
 
 func (c *converter) errorf(node *yaml.Node, format string, args ...any) error {
@@ -136,12 +145,6 @@ func (c *converter) errorf(node *yaml.Node, format string, args ...any) error {
 func (c *converter) value(node *yaml.Node) (any, error) {
 	if len(c.path)+c.openAliases > maxDepth {
 		return nil, c.errorf(node, "nested more than %d levels deep", maxDepth)
-	}
-	if c.openAliases > 0 {
-		c.aliasedNodes++
-		if c.aliasedNodes > c.aliasLimit {
-			return nil, c.errorf(node, "aliases expand to more than %d values", c.aliasLimit)
-		}
 	}
 	switch node.Kind {
 	case yaml.DocumentNode:
@@ -186,6 +189,9 @@ func (c *converter) mapping(node *yaml.Node) (any, error) {
 		if key.ShortTag() == "!!merge" {
 			merges = append(merges, pair[1])
 			continue
+		}
+		if c.texts != nil {
+			c.share(key)
 		}
 		if _, twice := out[key.Value]; twice && !c.lastKeyWins {
 			return nil, c.errorf(key,
@@ -253,7 +259,7 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 			c.noteAmbiguous(node)
 		}
 	}
-	return node.Value, nil
+	return c.share(node), nil
 }
 
 // IsOldBoolean reports whether an unquoted word is a boolean in YAML 1.1, and text in 1.2.

@@ -39,7 +39,7 @@ func TestDecode(t *testing.T) {
 		"a: 1\n---\nb: 1\nb: 2":                             `line 4: key "b" stands twice`,
 		"a: 1\n---\nb:\n\tc: 2":                             "line 4: found character",
 		"a: .inf":                                           "line 1: JSON has no such number",
-		"a: &x [*x]":                                        "line 1: nested more than 200 levels",
+		"a: &x [*x]":                                        "line 1: aliases expand",
 		deepJSON:                                            "line 1: nested more than 200 levels",
 		aliasBomb(9):                                        "aliases expand to more than",
 		aliasBomb(30):                                       "aliases expand to more than",

@@ -21,9 +21,10 @@ import (
 // its rules name and for the Applications that it manages.
 func Traps(objects, related []*unstructured.Unstructured) []finding.Finding {
 	var findings []finding.Finding
+	around := traps.Relate(related)
 	for _, object := range objects {
 		if kind := object.GroupVersionKind(); kind.Group == "argoproj.io" && kind.Kind == "Application" {
-			findings = append(findings, traps.Check(object, related)...)
+			findings = append(findings, traps.Check(object, around)...)
 		}
 	}
 	return finding.Sorted(findings)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
@@ -44,6 +45,9 @@ type Options struct {
 	ChartsDir string
 	// DockerConfig has registry logins for sources whose own Secret is not among the objects.
 	DockerConfig []byte
+	// Sources is where [Render] and [Resolve] look for the HelmRepository that has a subchart's URL, and for
+	// its login. The other functions look among their objects.
+	Sources client.Reader
 
 	// Concurrency is how many releases are worked on at once; the default is twice the number of CPUs.
 	Concurrency int
@@ -97,7 +101,9 @@ func Resolve(ctx context.Context, release *mapping.Release, opts Options) (strin
 	if err != nil {
 		return "", err
 	}
-	fetched, err := r.Fetch(ctx, requestOf(release))
+	request := requestOf(release)
+	request.SubchartCredentials = share(nil, opts.Sources).subchartLogins(release).credentials
+	fetched, err := r.Fetch(ctx, request)
 	if err != nil {
 		return "", err
 	}
@@ -122,7 +128,7 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 		done     int
 	)
 	workers.SetLimit(opts.Concurrency)
-	objects := share(input.Objects)
+	objects := share(input.Objects, opts.Sources)
 	inventories := make([]inventory, len(releases))
 	for i, release := range releases {
 		workers.Go(func() error {
@@ -131,7 +137,7 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 				rendered := renderRelease(ctx, r, release, objects, opts.FindRemedies)
 				inventories[i] = inventoryOf(rendered, release.Chart.Namespace)
 				release.Attach(rendered)
-			case objects != nil:
+			case input.Objects != nil:
 				adviseOnSecretValues(ctx, r, release, input.HelmReleases[i], objects, opts.Options)
 			}
 			progress.Lock()

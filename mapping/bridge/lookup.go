@@ -18,14 +18,19 @@ import (
 type sharedObjects struct {
 	turn   sync.Mutex
 	getter mapping.Getter
+	// onlySources is set if the objects serve only to fetch charts.
+	onlySources bool
 }
 
-// share returns nil if there is no Getter.
-func share(objects mapping.Getter) *sharedObjects {
-	if objects == nil {
-		return nil
+// share returns the objects or, without them, the sources. It returns nil if both are nil.
+func share(objects mapping.Getter, sources client.Reader) *sharedObjects {
+	switch {
+	case objects != nil:
+		return &sharedObjects{getter: objects}
+	case sources != nil:
+		return &sharedObjects{getter: sources, onlySources: true}
 	}
-	return &sharedObjects{getter: objects}
+	return nil
 }
 
 // lookup answers a chart's `lookup`. A Getter that cannot list is asked only for ConfigMaps and Secrets.

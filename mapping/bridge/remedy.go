@@ -18,6 +18,7 @@ import (
 	"github.com/argobridge/argobridge/internal/remedy"
 	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
@@ -158,7 +159,8 @@ func (s *sharedObjects) valuesBehind(ctx context.Context, ref any, namespace str
 	secret := fluxobject.Object{Unstructured: &unstructured.Unstructured{Object: found[0]}}
 	key := cmp.Or(jsontree.Get[string](ref, "valuesKey"), "values.yaml")
 	var values map[string]any
-	if err := yaml.Unmarshal(secret.Values()[key], &values); err != nil {
+	text := secret.Values()[key]
+	if yamlstream.CheckAliases(string(text)) != nil || yaml.Unmarshal(text, &values) != nil {
 		return nil
 	}
 	return values

@@ -97,13 +97,15 @@ func renderRelease(
 	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, objects *sharedObjects, findRemedy bool,
 ) mapping.Rendered {
 	request := requestOf(release)
+	logins := objects.subchartLogins(release)
+	request.SubchartCredentials = logins.credentials
 	fetched, err := renderer.Fetch(ctx, request)
 	if err != nil {
 		return failed(release, "The chart cannot be fetched: %v. Check the source and its credentials, or give a local copy.", err)
 	}
 	work := charts.Work{Tasks: job.Analyse | job.KeepObjects | job.Contrast}
 	// The objects at hand are not those of a remote cluster.
-	if objects != nil && !release.Chart.Remote {
+	if objects != nil && !objects.onlySources && !release.Chart.Remote {
 		work.Lookup = objects.lookup
 	}
 	if release.Existing != nil {
@@ -129,6 +131,10 @@ func renderRelease(
 		Digest:          fetched.Digest,
 		CoversNewFields: true,
 	}
+	if fetched.StaleDigest {
+		rendered.Findings = append(rendered.Findings, report.StaleDigest(placeOf(release))...)
+	}
+	rendered.Findings = append(rendered.Findings, logins.findings(release)...)
 	if findRemedy {
 		rendered.Findings = append(rendered.Findings, remedyFindings(ctx, renderer, release, fetched)...)
 	}

@@ -12,6 +12,9 @@ const (
 	SharedValue = "shared-value"
 )
 
+// StaleDigest means that a chart's archive does not have the digest which its repository's index gives.
+const StaleDigest = "stale-digest"
+
 // HelmDiffers means that Helm 3 and Helm 4 render a release differently, so that Flux and Argo CD may.
 const HelmDiffers = "helm-differs"
 

@@ -64,6 +64,9 @@ func (e *entry) rewrite(change func(text string) (string, error)) {
 
 // takeSubstituted makes a text the object's content, and reports whether it is an object.
 func (e *entry) takeSubstituted(text string) bool {
+	if yamlstream.CheckAliases(text) != nil {
+		return false
+	}
 	var content map[string]any
 	data, err := yaml.YAMLToJSON([]byte(text))
 	if err != nil || utiljson.Unmarshal(data, &content) != nil || content == nil {

@@ -17,7 +17,7 @@ type capabilities struct {
 }
 
 type capabilityCache struct {
-	cluster *live.Cluster
+	ask func(context.Context) (live.Capabilities, error)
 
 	mu      sync.Mutex
 	known   capabilities
@@ -31,7 +31,7 @@ func (c *capabilityCache) get(ctx context.Context) (capabilities, error) {
 	if time.Now().Before(c.expires) {
 		return c.known, nil
 	}
-	found, err := c.cluster.Capabilities(ctx)
+	found, err := c.ask(ctx)
 	if err != nil {
 		return capabilities{}, err
 	}

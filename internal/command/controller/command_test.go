@@ -12,8 +12,6 @@ import (
 	"github.com/argobridge/argobridge/mapping"
 )
 
-// The controller's behaviour is tested against a real Argo CD in internal/e2e.
-
 func TestFlags(t *testing.T) {
 	for args, want := range map[string]string{
 		"run": "", "--argo-dest-name prod run": "",

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -21,7 +20,6 @@ import (
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/bridge"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/live"
 )
 
 // These annotations let a restarted controller see that an Application is up to date, without a render.
@@ -220,18 +218,6 @@ func (o *rollout) refused(err error) (health.State, error) {
 		return health.State{}, err
 	}
 	return o.schedule.fail("ApplyFailed", "Writing to Argo CD's namespace fails: "+err.Error(), o.interval()), nil
-}
-
-func (o *rollout) applyRepository(ctx context.Context) error {
-	if !o.repositorySecrets || o.release.Repository == nil {
-		return nil
-	}
-	err := live.ApplyRepository(ctx, o.applications.direct, o.release.Repository, o.current)
-	if errors.Is(err, live.ErrIncomplete) {
-		// The finding repository-credentials has said so, and Argo CD may have a login of its own.
-		return nil
-	}
-	return err
 }
 
 func hash(parts ...any) string {

@@ -25,6 +25,7 @@ const (
 
 type config struct {
 	mode, kubeconfig, argoKubeconfig, clusterName string
+	principalNamespace, registryConfig            string
 	unsuffixedCharts                              []string
 	bridge                                        bridge.Options
 	rulesFile                                     string
@@ -55,6 +56,8 @@ func (c *config) defineClusters(flags *pflag.FlagSet) {
 		"kubeconfig of the cluster with the HelmReleases (default: the usual places)")
 	flags.StringVar(&c.argoKubeconfig, "argo-kubeconfig", "", "kubeconfig of the principal; managed mode needs it")
 	flags.StringVar(&c.clusterName, "cluster-name", "", "name of this cluster's agent; managed mode needs it")
+	flags.StringVar(&c.principalNamespace, "principal-namespace", "argocd",
+		"namespace in which the principal runs; in managed mode, repository Secrets go there")
 	flags.StringSliceVar(&c.unsuffixedCharts, "unsuffixed-charts", []string{"ace"},
 		"charts whose Applications get no -CLUSTER in managed mode")
 }
@@ -77,6 +80,8 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 }
 
 func (c *config) defineProcess(flags *pflag.FlagSet) {
+	flags.StringVar(&c.registryConfig, "registry-config", "",
+		"docker config whose logins and credential helpers serve every release that has no login")
 	flags.IntVar(&c.concurrency, "concurrent", 4, "releases to reconcile at once")
 	flags.StringVar(&c.selectorText, "watch-label-selector", "",
 		"handle only HelmReleases with these labels, such as sharding.fluxcd.io/key=shard1")

@@ -24,6 +24,7 @@ import (
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/cli/kube"
+	"github.com/argobridge/argobridge/internal/cli/logins"
 	"github.com/argobridge/argobridge/mapping/live"
 )
 
@@ -60,19 +61,32 @@ func newManager(ctx context.Context, c *config) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.bridge.Fetcher = fetch.New(fetch.Options{MaxAge: sourceMaxAge, CacheBytes: 128 << 20})
+	if c.bridge.Fetcher, err = c.newFetcher(); err != nil {
+		return nil, err
+	}
+	c.bridge.Sources = manager.GetClient()
 	r := &reconciler{
 		config:       c,
 		flux:         manager.GetClient(),
 		liveFlux:     manager.GetAPIReader(),
 		events:       manager.GetEventRecorderFor("argobridge"),
 		applications: applications{config: c, cached: argo.GetClient(), direct: direct.Client()},
-		capabilities: &capabilityCache{cluster: served},
+		capabilities: &capabilityCache{ask: served.Capabilities},
 	}
 	return manager, errors.Join(
 		manager.Add(argo), r.watch(ctx, manager, argo),
 		manager.AddHealthzCheck("ping", healthz.Ping), manager.AddReadyzCheck("ping", healthz.Ping),
 	)
+}
+
+func (c *config) newFetcher() (*fetch.Fetcher, error) {
+	opts := fetch.Options{MaxAge: sourceMaxAge, CacheBytes: 128 << 20}
+	var err error
+	// Every tenant gets these logins, so the user's own docker config is no default here.
+	if c.registryConfig != "" {
+		opts.RegistryLogin, err = logins.FromDockerConfig(c.registryConfig)
+	}
+	return fetch.New(opts), err
 }
 
 func restConfig(path string) (*rest.Config, error) {

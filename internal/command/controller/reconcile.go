@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argobridge/argobridge/health"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/live"
 )
@@ -83,9 +85,14 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			again, err = r.deploy(ctx, h)
 		}
 	}
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		return ctrl.Result{RequeueAfter: time.Second}, nil // a cache was behind
-	} else if err != nil {
+	switch {
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+		return ctrl.Result{RequeueAfter: time.Second}, nil // A cache was behind.
+	case err != nil && ctx.Err() == nil:
+		// Whoever owns the release may not see the controller's log.
+		state := health.State{Phase: health.PhaseWaiting, Reason: "ReconcileFailed", Message: err.Error()}
+		return ctrl.Result{}, errors.Join(err, r.setStatus(ctx, h, state, nil))
+	case err != nil:
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: again}, nil

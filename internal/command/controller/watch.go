@@ -12,10 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
@@ -61,6 +63,11 @@ func (r *reconciler) watch(ctx context.Context, manager ctrl.Manager, argo clust
 	if err := argo.GetFieldIndexer().IndexField(ctx, &argov1.Application{}, releaseIndex, byRelease); err != nil {
 		return fmt.Errorf("watching Applications: %w", err)
 	}
+	builder.WatchesRawSource(source.Kind[client.Object](argo.GetCache(), &argov1.Application{}, handler.Funcs{
+		UpdateFunc: func(ctx context.Context, change event.UpdateEvent, _ workqueue.TypedRateLimitingInterface[ctrl.Request]) {
+			r.warnOfDeletion(ctx, change.ObjectOld, change.ObjectNew)
+		},
+	}))
 	return builder.WatchesRawSource(source.Kind[client.Object](argo.GetCache(), &argov1.Application{},
 		handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
 			release := r.applications.releaseOf(object)

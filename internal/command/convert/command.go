@@ -7,11 +7,9 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/cli"
 	"github.com/argobridge/argobridge/mapping/cutover"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -95,8 +93,6 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 		return cutover.Migration{}, errors.New("the input holds no HelmRelease")
 	}
 
-	// Each index is kept for as long as the program runs, so that all releases see the same versions.
-	c.convert.Fetcher = fetch.New(fetch.Options{Offline: c.offline, MaxAge: 24 * time.Hour})
 	c.convert.Workers, c.convert.Limits = c.workers.Start(ctx)
 	defer c.convert.Workers.Close()
 	c.convert.Progress = progressOn(streams.Err)

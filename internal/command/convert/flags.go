@@ -5,13 +5,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/cli"
 	"github.com/argobridge/argobridge/internal/cli/kube"
+	"github.com/argobridge/argobridge/internal/cli/logins"
 	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/cutover"
@@ -159,7 +162,9 @@ func (c *config) complete(args []string, streams cli.Streams) error {
 	if o.NoRender {
 		return nil
 	}
-	o.DockerConfig, err = cli.DockerConfig(c.registryConfig)
+	loginFor, err := logins.FromDockerConfig(c.registryConfig)
+	// Each index is kept for as long as the program runs, so that all releases see the same versions.
+	o.Fetcher = fetch.New(fetch.Options{Offline: c.offline, MaxAge: 24 * time.Hour, RegistryLogin: loginFor})
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/cli"
 	"github.com/argobridge/argobridge/internal/cli/kube"
+	"github.com/argobridge/argobridge/internal/cli/logins"
 	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/live"
@@ -125,7 +126,6 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	}
 	o := c.cutover
 	o.Dir = args[0]
-	o.Fetcher = fetch.New(fetch.Options{Offline: c.offline})
 	o.Workers, o.Limits = c.workers.Start(ctx)
 	defer o.Workers.Close()
 	o.Progress = func(release types.NamespacedName, message string) {
@@ -141,9 +141,11 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if o.Remote, err = c.kube.ConnectIfGiven(c.remoteContext); err != nil {
 		return nil, err
 	}
-	if o.DockerConfig, err = cli.DockerConfig(c.registryConfig); err != nil {
+	loginFor, err := logins.FromDockerConfig(c.registryConfig)
+	if err != nil {
 		return nil, err
 	}
+	o.Fetcher = fetch.New(fetch.Options{Offline: c.offline, RegistryLogin: loginFor})
 	results, err := c.take(o, ctx)
 	if err != nil {
 		return nil, err

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/cli"
 	"github.com/argobridge/argobridge/internal/cli/workers"
 	"github.com/argobridge/argobridge/internal/input"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
@@ -102,19 +102,22 @@ func (c *config) analyse(ctx context.Context, args []string, streams cli.Streams
 	if c.manifests {
 		return fromManifests(ctx, args, streams, c.opts)
 	}
-	loaded, err := c.load(ctx, args, streams)
+	fetched, err := c.load(ctx, args, streams)
 	if err != nil {
 		return nil, err
 	}
-	result, err := ignoregen.FromChart(ctx, loaded, c.opts)
+	result, err := ignoregen.FromChart(ctx, fetched.Chart, c.opts)
 	if err != nil {
-		return nil, fmt.Errorf("rendering %s: %w", loaded.Name(), err)
+		return nil, fmt.Errorf("rendering %s: %w", fetched.Chart.Name(), err)
+	}
+	if fetched.StaleDigest {
+		result.Findings = finding.Sorted(append(result.Findings, report.StaleDigest(report.Place{})...))
 	}
 	return result, nil
 }
 
 // load fetches the chart, and puts the values into the options.
-func (c *config) load(ctx context.Context, args []string, streams cli.Streams) (*chart.Chart, error) {
+func (c *config) load(ctx context.Context, args []string, streams cli.Streams) (*fetch.Result, error) {
 	if len(args) != 1 {
 		return nil, errors.New("give one chart; see --help")
 	}
@@ -122,15 +125,7 @@ func (c *config) load(ctx context.Context, args []string, streams cli.Streams) (
 	if c.opts.Values, err = c.values.merge(streams); err != nil {
 		return nil, err
 	}
-	source, err := c.source.source(args[0])
-	if err != nil {
-		return nil, err
-	}
-	fetched, err := fetch.New(fetch.Options{}).Fetch(ctx, source)
-	if err != nil {
-		return nil, err
-	}
-	return fetched.Chart, nil
+	return c.source.fetch(ctx, args[0])
 }
 
 func fromManifests(

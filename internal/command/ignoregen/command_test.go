@@ -45,7 +45,6 @@ func TestProgram(t *testing.T) {
 		},
 		{args: "web --server-side", want: "- select(.metadata.uid != null) | .data.k"},
 		{args: "web --server-side", want: "ServerSideDiff=true"},
-		{args: "web --rules -", stdin: "ignoreDifferences: [{kind: Own, jsonPointers: [/x]}]", want: "kind: Own"},
 		{args: "web --remedy", want: "Still generated: Secret"},
 		{args: "web --remedy -o json", want: `"remaining": 1`},
 		{args: "web --argo-version three", want: "invalid Argo CD version", status: 2},

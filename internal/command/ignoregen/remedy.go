@@ -16,13 +16,13 @@ func (c *config) printRemedy(ctx context.Context, args []string, streams cli.Str
 	if c.manifests {
 		return errors.New("--remedy takes a chart, so leave out --manifests")
 	}
-	loaded, err := c.load(ctx, args, streams)
+	fetched, err := c.load(ctx, args, streams)
 	if err != nil {
 		return err
 	}
-	found, err := ignoregen.FindRemedy(ctx, loaded, c.opts)
+	found, err := ignoregen.FindRemedy(ctx, fetched.Chart, c.opts)
 	if err != nil {
-		return fmt.Errorf("searching %s: %w", loaded.Name(), err)
+		return fmt.Errorf("searching %s: %w", fetched.Chart.Name(), err)
 	}
 	if c.output.Format == "json" {
 		return cli.WriteJSON(streams.Out, found)

@@ -1,6 +1,7 @@
 package ignoregen
 
 import (
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -8,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/cli"
+	"github.com/argobridge/argobridge/internal/cli/logins"
 )
 
 // sourceFlags say where the chart is and how to get at it.
@@ -34,6 +35,18 @@ func (s *sourceFlags) define(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.plainHTTP, "plain-http", false, "reach an OCI registry without TLS")
 }
 
+func (s *sourceFlags) fetch(ctx context.Context, chart string) (*fetch.Result, error) {
+	source, err := s.source(chart)
+	if err != nil {
+		return nil, err
+	}
+	loginFor, err := logins.FromDockerConfig(s.registryConfig)
+	if err != nil {
+		return nil, err
+	}
+	return fetch.New(fetch.Options{RegistryLogin: loginFor}).Fetch(ctx, source)
+}
+
 func (s *sourceFlags) source(chart string) (fetch.Source, error) {
 	source := fetch.Source{
 		Version: s.version, Digest: s.digest, PlainHTTP: s.plainHTTP,
@@ -53,11 +66,10 @@ func (s *sourceFlags) source(chart string) (fetch.Source, error) {
 	default:
 		source.Kind, source.URL = fetch.Local, chart
 	}
-	var failures [4]error
-	source.Credentials.DockerConfig, failures[0] = cli.DockerConfig(s.registryConfig)
-	source.Credentials.CA, failures[1] = readIfGiven(s.caFile)
-	source.Credentials.ClientCert, failures[2] = readIfGiven(s.certFile)
-	source.Credentials.ClientKey, failures[3] = readIfGiven(s.keyFile)
+	var failures [3]error
+	source.Credentials.CA, failures[0] = readIfGiven(s.caFile)
+	source.Credentials.ClientCert, failures[1] = readIfGiven(s.certFile)
+	source.Credentials.ClientKey, failures[2] = readIfGiven(s.keyFile)
 	return source, errors.Join(failures[:]...)
 }
 

@@ -31,6 +31,9 @@ func (v *valueFlags) merge(streams cli.Streams) (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := yamlstream.CheckAliases(file.Text); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
 		values, err := chartutil.ReadValues([]byte(file.Text))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, yamlstream.Chunk{Line: 1}.Explain(err))

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/internal/wrapper"
 	"github.com/argobridge/argobridge/mapping/internal/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
@@ -79,7 +79,7 @@ func ChartRequest(application *argov1.Application, argo *argocd.Installation) (c
 
 // valuesOf returns what the Application itself sets. Its errors quote no value.
 func valuesOf(helm *argov1.ApplicationSourceHelm) (map[string]any, error) {
-	values, err := chartutil.ReadValues(helm.ValuesYAML())
+	values, err := render.Helm3.ReadValues(helm.ValuesYAML())
 	if err != nil {
 		return nil, errors.New("the values are not a YAML map")
 	}
@@ -103,7 +103,7 @@ func WrapperRequest(application *argov1.Application, files fs.FS, argo *argocd.I
 	if err != nil {
 		return charts.Request{}, err
 	}
-	values, err := chartutil.ReadValues([]byte(chart.Values))
+	values, err := render.Helm3.ReadValues([]byte(chart.Values))
 	if err != nil {
 		return charts.Request{}, errors.New("the wrapper's values are not a YAML map")
 	}

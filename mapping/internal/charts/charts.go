@@ -43,6 +43,8 @@ type Request struct {
 	Values                   map[string]any
 	// Folder is a local copy of a Git source, if there is one.
 	Folder string
+	// SubchartCredentials, if set, reports whether there are credentials for a subchart's URL.
+	SubchartCredentials func(ctx context.Context, url string) (fetch.Credentials, bool, error)
 
 	ReleaseName, Namespace string
 	SkipCRDs               bool
@@ -169,7 +171,7 @@ func (r Request) mergedValues(files map[string][]byte) (map[string]any, error) {
 		}
 		values, err := r.Helm.ReadValues(data)
 		if err != nil {
-			return nil, fmt.Errorf("the values file %s is not a YAML map", name)
+			return nil, fmt.Errorf("the values file %s is not a YAML map, or its aliases expand to too much", name)
 		}
 		merged = jsontree.Merge(merged, values)
 	}

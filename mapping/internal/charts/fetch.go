@@ -20,6 +20,7 @@ func (r *Renderer) Fetch(ctx context.Context, request Request) (*fetch.Result, e
 	if source.Credentials.DockerConfig == nil {
 		source.Credentials.DockerConfig = r.opts.DockerConfig
 	}
+	source.FetchSubchart = r.subchartFetcher(request)
 	var fetched *fetch.Result
 	var err error
 	if request.Folder != "" {
@@ -28,6 +29,23 @@ func (r *Renderer) Fetch(ctx context.Context, request Request) (*fetch.Result, e
 		fetched, err = r.fromChartsDirOrSource(ctx, source)
 	}
 	return fetched, request.redactError(err)
+}
+
+// subchartFetcher returns a function that treats a subchart like a release's own chart: a local copy comes first.
+func (r *Renderer) subchartFetcher(request Request) func(context.Context, fetch.Source) (*fetch.Result, error) {
+	return func(ctx context.Context, subchart fetch.Source) (*fetch.Result, error) {
+		if request.SubchartCredentials != nil {
+			credentials, found, err := request.SubchartCredentials(ctx, subchart.URL)
+			if err != nil {
+				return nil, err
+			}
+			if found {
+				subchart.Credentials = credentials
+			}
+		}
+		// A local copy gets its own subcharts in the usual way, so that two cannot ask for each other without end.
+		return r.fromChartsDirOrSource(ctx, subchart)
+	}
 }
 
 func (r *Renderer) fromCheckout(ctx context.Context, folder string, source fetch.Source) (*fetch.Result, error) {
@@ -94,7 +112,7 @@ func isCopyOf(file, chart string) bool {
 
 func (r *Renderer) fromLocalChart(ctx context.Context, location string, source fetch.Source) (*fetch.Result, error) {
 	// Values files in Git are named from the repository's root, but here there is only the chart.
-	local := fetch.Source{Kind: fetch.Local, URL: location}
+	local := fetch.Source{Kind: fetch.Local, URL: location, FetchSubchart: source.FetchSubchart}
 	for _, name := range source.Files {
 		if source.Kind == fetch.Git {
 			name = strings.TrimPrefix(name, source.Chart+"/")

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
@@ -73,6 +74,10 @@ func (s *Store) Find(ctx context.Context, kind string, key types.NamespacedName)
 	apiVersions := []string{group + "v1", group + "v1beta2", group + "v1beta1"}
 	if kind == "Secret" || kind == "ConfigMap" {
 		apiVersions = []string{"v1"}
+	}
+	// No object has such a name. A client would refuse to ask, and its error would stop every other release.
+	if len(rest.IsValidPathSegmentName(key.Name))+len(rest.IsValidPathSegmentName(key.Namespace)) > 0 || key.Name == "" {
+		return Object{}, false, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -16,6 +16,7 @@ type Chart struct {
 	Floating                 bool
 	PlainHTTP                bool
 	Folder                   string
+	SourceNamespace          string
 	Credentials              map[string][]byte
 	PassCredentials          bool
 	ReleaseName              string

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -162,8 +163,8 @@ func (p *Projection) argoCredentials(data map[string][]byte) map[string]string {
 		"tlsClientCertKey":           cmp.Or(string(data["tls.key"]), string(data["keyFile"])),
 	}
 	if config := data[corev1.DockerConfigJsonKey]; config != nil {
-		host, _, _ := strings.Cut(strings.TrimPrefix(p.Chart.URL, "oci://"), "/")
-		if login, err := dockerconfig.Login(config, host); err == nil {
+		address := path.Join(strings.TrimPrefix(p.Chart.URL, "oci://"), p.Chart.Name)
+		if login, err := dockerconfig.Login(config, address); err == nil {
 			keys["username"], keys["password"] = login.Username, login.Password
 		}
 	}

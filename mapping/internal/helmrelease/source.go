@@ -125,7 +125,7 @@ func (p *Projection) follow(ctx context.Context, ref reference, spec any) (_ flu
 }
 
 func (p *Projection) readURL(source fluxobject.Object) bool {
-	p.Chart.Folder = source.Origin.Folder
+	p.Chart.Folder, p.Chart.SourceNamespace = source.Origin.Folder, source.GetNamespace()
 	p.Chart.URL = jsontree.Get[string](source.Object, "spec", "url")
 	if p.Chart.URL == "" {
 		p.Findings.Block(finding.InvalidInput, source.At("/spec/url"), "The source has no URL.")

@@ -47,6 +47,10 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 		if !ok {
 			continue
 		}
+		if err := yamlstream.CheckAliases(text); err != nil && ref.TargetPath == "" {
+			p.Findings.Block(finding.InvalidValues, p.self.At(field), "The values are refused: %v.", err)
+			continue
+		}
 		if ref.TargetPath != "" && jsontree.Get[bool](p.self.Object, jsontree.Split(field+"/literal")...) {
 			text = quoteLiteral(text)
 		}

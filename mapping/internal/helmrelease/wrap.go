@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/kustomize"
 	"github.com/argobridge/argobridge/internal/wrapper"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/naming"
@@ -24,9 +25,12 @@ const wrappersFolder = "wrappers"
 func (p *Projection) readPostRenderers() {
 	w := &wrapper.Wrapper{}
 	for i, renderer := range jsontree.Get[[]any](p.self.Object, "spec", "postRenderers") {
+		at := p.self.At(jsontree.Index("/spec/postRenderers", i))
 		layer, err := layerOf(jsontree.Get[map[string]any](renderer, "kustomize"))
 		if err != nil {
-			p.Findings.Block(finding.InvalidInput, p.self.At(jsontree.Index("/spec/postRenderers", i)), "A patch or an image has the wrong form.")
+			p.Findings.Block(finding.InvalidInput, at, "A patch or an image has the wrong form.")
+		} else if err := kustomize.CheckPatches(layer.Patches); err != nil {
+			p.Findings.Block(finding.InvalidInput, at, "A patch is refused: %v.", err)
 		} else if len(layer.Patches)+len(layer.Images) > 0 {
 			w.Layers = append(w.Layers, layer)
 		}

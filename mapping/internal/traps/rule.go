@@ -101,9 +101,9 @@ func (c *applicationCheck) checkStringData(field string, rule argov1.ResourceIgn
 		return (rule.Kind == "Secret" || rule.Kind == "*") && (rule.Name == "" || rule.Name == name) &&
 			(rule.Namespace == "" || rule.Namespace == namespace)
 	}
-	for _, secret := range c.others {
+	for _, secret := range c.related.stringDataSecrets(rule.Name) {
 		namespace, name := cmp.Or(secret.GetNamespace(), c.spec.Destination.Namespace), secret.GetName()
-		if secret.GetKind() != "Secret" || !names(rule, namespace, name) {
+		if !names(rule, namespace, name) {
 			continue
 		}
 		for _, key := range jsontree.Keys(jsontree.Get[map[string]any](secret.Object, "stringData")) {

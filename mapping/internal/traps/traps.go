@@ -22,10 +22,9 @@ import (
 )
 
 // Check looks for the known traps in any Application, hand-written
-// ones too. The other objects, which may be nil, are searched for the Secrets
-// that its rules name and for Applications that it manages.
-func Check(application *unstructured.Unstructured, others []*unstructured.Unstructured) []finding.Finding {
-	c := applicationCheck{object: application, others: others}
+// ones too.
+func Check(application *unstructured.Unstructured, related *Related) []finding.Finding {
+	c := applicationCheck{object: application, related: related}
 	if c.decode() {
 		c.checkDestination()
 		c.checkSyncOptions()
@@ -39,7 +38,7 @@ func Check(application *unstructured.Unstructured, others []*unstructured.Unstru
 
 type applicationCheck struct {
 	object   *unstructured.Unstructured
-	others   []*unstructured.Unstructured
+	related  *Related
 	spec     argov1.ApplicationSpec
 	findings report.List
 }
@@ -117,14 +116,8 @@ func (c *applicationCheck) checkRoot() {
 }
 
 func (c *applicationCheck) managesApplications() bool {
-	for _, other := range c.others {
-		for _, method := range []tracking.Method{tracking.Annotation, tracking.Label} {
-			parent, _ := tracking.Config{Method: method}.Read(other)
-			if other.GetKind() == "Application" && other.GetName() != c.object.GetName() &&
-				parent.Name == c.object.GetName() {
-				return true
-			}
-		}
+	if c.related.parents[c.object.GetName()] {
+		return true
 	}
 	if resources := jsontree.Get[[]any](c.object.Object, "status", "resources"); len(resources) > 0 {
 		return slices.ContainsFunc(resources, func(resource any) bool {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
@@ -29,6 +30,9 @@ func (b *Build) kustomizationFile(name string) ([]byte, error) {
 	var k types.Kustomization
 	if f, exists := b.tree.Files[name]; exists {
 		text, err := f.Read()
+		if err == nil {
+			err = yamlstream.CheckAliases(text)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -51,6 +55,9 @@ func (b *Build) kustomizationFile(name string) ([]byte, error) {
 		}
 	}
 	if err := b.confine(&k, name); err != nil {
+		return nil, err
+	}
+	if err := b.checkAliases(&k, path.Dir(name)); err != nil {
 		return nil, err
 	}
 	// With this field, a kustomization whose resources have all gone is still not empty.

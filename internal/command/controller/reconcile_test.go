@@ -1,0 +1,185 @@
+package controller
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+)
+
+func TestEachReleaseThatCannotBeHandledSaysWhy(t *testing.T) {
+	for spec, want := range map[string]string{
+		"valuesFrom: [{kind: ConfigMap, name: gone}]":         "MissingValues",
+		"valuesFrom: [{kind: ConfigMap, name: a/b}]":          "MissingValues",
+		"valuesFrom: [{kind: Secret, name: a/b}]":             "MissingValues",
+		"valuesFrom: [{kind: Secret, name: login}]":           "MissingValues",
+		"postRenderers: [{kustomize: {images: [{name: a}]}}]": "PostRenderers",
+		"values: {refuse: no}":                                "RenderFailed",
+		"dependsOn: [{name: gone}]":                           "DependencyNotReady",
+	} {
+		r := newRig(t, "--allow-secret-values")
+		r.addRelease("web", spec)
+		testkit.Equal(t, spec, want, r.reconcile("web"))
+		testkit.Equal(t, "its Application", nil, r.application("web"))
+	}
+
+	r := newRig(t, "")
+	r.addRelease("web", "valuesFrom: [{kind: ConfigMap, name: values}]")
+	r.readFailure = errors.New("the API server is down")
+	testkit.Equal(t, "a read that fails", "ReconcileFailed", r.reconcile("web"))
+}
+
+func TestOnlyAChangeIsRendered(t *testing.T) {
+	r := newRig(t, "")
+	r.addRelease("web", "")
+	testkit.Equal(t, "at first", "Progressing", r.reconcile("web"))
+	r.editApplication("web", compared(argov1.SyncStatusCodeSynced))
+	before, downloads := r.application("web"), r.downloads
+
+	r.schedules.Clear() // As after a restart.
+	testkit.Equal(t, "once Synced", "Succeeded", r.reconcile("web"))
+	testkit.Equal(t, "writes", before.ResourceVersion, r.application("web").ResourceVersion)
+	testkit.Equal(t, "downloads", downloads, r.downloads)
+
+	r.editApplication("web", func(a *argov1.Application) { a.Spec.Project = "other" })
+	r.reconcile("web")
+	testkit.Equal(t, "the project after an edit", "default", r.application("web").Spec.Project)
+}
+
+func TestFailedRenderLeavesTheApplicationAndBacksOff(t *testing.T) {
+	r := newRig(t, "")
+	r.addRelease("web", "")
+	r.reconcile("web")
+	good := r.application("web").ResourceVersion
+	r.patchSpec("web", `{"values": {"refuse": "no"}}`)
+	testkit.Equal(t, "the reason", "RenderFailed", r.reconcile("web"))
+	testkit.Equal(t, "the Application", good, r.application("web").ResourceVersion)
+
+	stored, _ := r.schedules.Load(keyOf("web"))
+	plan, _ := stored.(*schedule)
+	plan.next = time.Now().Add(time.Hour)
+	downloads := r.downloads
+	testkit.Equal(t, "the reason before the retry", "RenderFailed", r.reconcile("web"))
+	testkit.Equal(t, "downloads before the retry", downloads, r.downloads)
+
+	r.patchSpec("web", `{"values": null}`)
+	testkit.Equal(t, "the reason after a fix", "Progressing", r.reconcile("web"))
+}
+
+func TestHeldReleaseDoesNotSync(t *testing.T) {
+	r := newRig(t, "")
+	r.addRelease("web", "values: {randomName: true}")
+	r.reconcile("web")
+	r.editApplication("web", compared(argov1.SyncStatusCodeOutOfSync))
+	testkit.Equal(t, "the reason", "SyncHeld", r.reconcile("web"))
+	application := r.application("web")
+	testkit.Equal(t, "a sync", false, application.Spec.SyncPolicy.IsAutomatedSyncEnabled() || application.Operation != nil)
+}
+
+func TestNewFieldTakesOneSyncUnderTheOldRules(t *testing.T) {
+	r := newRig(t, "")
+	pointers := func() []string { return r.application("web").Spec.IgnoreDifferences[0].JSONPointers }
+	r.addRelease("web", "")
+	r.reconcile("web")
+	r.editApplication("web", compared(argov1.SyncStatusCodeSynced))
+	r.patchSpec("web", `{"values": {"more": true}}`)
+	testkit.Equal(t, "the reason", "WritingNewFields", r.reconcile("web"))
+	testkit.Equal(t, "the rules of that sync", []string{"/data/first"}, pointers())
+	testkit.Equal(t, "its options", true, r.application("web").Operation.Sync.SyncOptions.HasOption("RespectIgnoreDifferences=true"))
+
+	r.editApplication("web", func(a *argov1.Application) {
+		result := &argov1.SyncOperationResult{Source: *a.Spec.Source}
+		a.Status.OperationState = &argov1.OperationState{Operation: *a.Operation, Phase: "Failed", SyncResult: result}
+		a.Operation = nil
+	})
+	r.reconcile("web")
+	testkit.Equal(t, "a second sync after a failure", nil, r.application("web").Operation)
+	testkit.Equal(t, "the rules after a failure", []string{"/data/first"}, pointers())
+
+	r.editApplication("web", func(a *argov1.Application) { a.Status.OperationState.Phase = "Succeeded" })
+	r.reconcile("web")
+	testkit.Equal(t, "the final rules", []string{"/data/first", "/data/second"}, pointers())
+	testkit.Equal(t, "automated sync", true, r.application("web").Spec.SyncPolicy.IsAutomatedSyncEnabled())
+}
+
+func TestDependantWaitsForAStatusFromTheAgent(t *testing.T) {
+	r := newRig(t, "--mode managed --cluster-name eu --argo-dest-name eu --argo-kubeconfig unused")
+	r.addRelease("db", "")
+	r.addRelease("web", "dependsOn: [{name: db}]")
+	r.reconcile("db")
+	testkit.Equal(t, "before", "DependencyNotReady", r.reconcile("web"))
+	r.editApplication("db", func(a *argov1.Application) {
+		compared(argov1.SyncStatusCodeSynced)(a)
+		a.Status.Sync.ComparedTo.Destination.Name = "in-cluster"
+	})
+	testkit.Equal(t, "the dependency", "Succeeded", r.reconcile("db"))
+	testkit.Equal(t, "after", "Progressing", r.reconcile("web"))
+}
+
+func TestPlaceOfRepositorySecrets(t *testing.T) {
+	const managed = "--mode managed --cluster-name eu --argo-kubeconfig unused "
+	type place struct {
+		Namespace          string
+		Suffixed, HasOwner bool
+	}
+	for flags, want := range map[string]place{
+		"":                              {Namespace: "argocd", HasOwner: true},
+		managed:                         {Namespace: "argocd", HasOwner: true},
+		managed + "--argo-namespace eu": {Namespace: "argocd", Suffixed: true},
+		managed + "--argo-namespace eu --principal-namespace hub": {Namespace: "hub", Suffixed: true},
+	} {
+		r := newRig(t, "--repository-secrets "+flags)
+		r.addRelease("web", "")
+		r.reconcile("web")
+		var found corev1.SecretList
+		testkit.Check(r.flux.List(t.Context(), &found, client.HasLabels{"argocd.argoproj.io/secret-type"}))
+		var got []place
+		for _, secret := range found.Items {
+			got = append(got, place{secret.Namespace, strings.HasSuffix(secret.Name, "-eu"), len(secret.OwnerReferences) > 0})
+		}
+		testkit.Equal(t, flags, []place{want}, got)
+	}
+}
+
+func TestDeletion(t *testing.T) {
+	for name, test := range map[string]struct {
+		spec               string
+		deletesApplication bool
+	}{
+		"a release":           {spec: "{}", deletesApplication: true},
+		"a suspended release": {spec: `{"suspend": true}`},
+	} {
+		r := newRig(t, "")
+		r.addRelease("web", "")
+		r.reconcile("web")
+		before := r.application("web")
+		r.patchSpec("web", test.spec)
+		testkit.Check(r.flux.Delete(t.Context(), r.release("web").Unstructured))
+		r.reconcile("web")
+		after := r.application("web")
+		testkit.Equal(t, name+" deletes its Application", test.deletesApplication, after.DeletionTimestamp != nil)
+		testkit.Equal(t, name+" waits for that", test.deletesApplication, r.release("web").GetName() != "")
+
+		r.warnOfDeletion(t.Context(), before, after)
+		testkit.Equal(t, name+" gets a warning", false, strings.Contains(r.takeEvents(), "ApplicationDeleted"))
+	}
+}
+
+func TestDeletionByHandIsWarnedOfOnce(t *testing.T) {
+	r := newRig(t, "")
+	r.addRelease("web", "")
+	r.reconcile("web")
+	before := r.application("web")
+	testkit.Check(r.flux.Delete(t.Context(), r.application("web")))
+	deleting := r.application("web")
+	r.warnOfDeletion(t.Context(), before, before)
+	r.warnOfDeletion(t.Context(), before, deleting)
+	r.warnOfDeletion(t.Context(), deleting, deleting)
+	testkit.Equal(t, "warnings", 1, strings.Count(r.takeEvents(), "Warning ApplicationDeleted"))
+}

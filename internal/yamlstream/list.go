@@ -1,0 +1,123 @@
+package yamlstream
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// largeListBytes is the size from which a List is parsed an item at a time.
+// The parser's tree takes twenty times the size of its text.
+const largeListBytes = 256 << 10
+
+// decodeList decodes a document that has a block of "items", as kubectl prints it. It reports
+// false for any other, and for one whose items do not parse apart, such as through an alias.
+func (c Chunk) decodeList() (Document, bool) {
+	frame, items := c.cutItems()
+	if len(items) == 0 {
+		return Document{}, false
+	}
+	shared := converter{lastKeyWins: c.LastKeyWins, aliases: newAliasBudget(len(c.Text)), texts: map[string]any{}}
+	root, ok := frame.parse()
+	if !ok {
+		return Document{}, false
+	}
+	shared.lineOffset = c.Line - 1
+	list, err := shared.document(root)
+	fields, _ := list.Value.(map[string]any)
+	if value, found := fields["items"]; err != nil || !found || value != nil {
+		return Document{}, false
+	}
+	frameLines := linesOf(root, shared.lineOffset)
+
+	values := make([]any, len(items))
+	itemLines := make([]Lines, len(items))
+	for i, item := range items {
+		node, ok := item.parse()
+		if !ok || node.Content[0].Kind != yaml.SequenceNode || len(node.Content[0].Content) != 1 {
+			return Document{}, false
+		}
+		node.Content = node.Content[0].Content
+		shared.lineOffset, shared.path = item.Line-1, []string{"items", strconv.Itoa(i)}
+		document, err := shared.document(node)
+		if err != nil {
+			return Document{}, false
+		}
+		values[i], itemLines[i] = document.Value, linesOf(node, shared.lineOffset)
+		list.Ambiguous = append(list.Ambiguous, document.Ambiguous...)
+	}
+	fields["items"] = values
+	list.Lines = frameLines.withChildren("items", itemLines)
+	return list, true
+}
+
+// parse reports false unless the chunk is exactly one document.
+func (c Chunk) parse() (*yaml.Node, bool) {
+	var node yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(c.Text))
+	ok := decoder.Decode(&node) == nil && errors.Is(decoder.Decode(new(yaml.Node)), io.EOF)
+	return &node, ok
+}
+
+// cutItems returns the text of each item, and the document with blank lines in their place.
+func (c Chunk) cutItems() (frame Chunk, items []Chunk) {
+	var rest strings.Builder
+	// dash is what the first line of each item starts with.
+	var dash string
+	var inItems bool
+	offset, itemStart, number := 0, 0, c.Line
+	for line := range strings.Lines(c.Text) {
+		text := strings.TrimLeft(line, " ")
+		isBlank := strings.TrimSpace(text) == "" || text[0] == '#'
+		if inItems && dash == "" && strings.HasPrefix(text, "- ") {
+			dash = line[:len(line)-len(text)] + "- "
+		}
+		switch {
+		case inItems && dash != "" && strings.HasPrefix(line, dash):
+			items, itemStart = append(items, Chunk{Line: number}), offset
+		case !isBlank && (text == line || dash == ""):
+			inItems = strings.TrimRight(line, " \r\n") == "items:" && len(items) == 0
+		}
+		offset, number = offset+len(line), number+1
+		if inItems && len(items) > 0 {
+			items[len(items)-1].Text = c.Text[itemStart:offset]
+			line = "\n"
+		}
+		rest.WriteString(line)
+	}
+	return Chunk{Text: rest.String(), Line: c.Line}, items
+}
+
+// withChildren returns the lines with children under a top-level key that has none.
+func (l Lines) withChildren(key string, children []Lines) Lines {
+	at := 1
+	for at < len(l) && l[at].key != key {
+		at += int(l[at].size)
+	}
+	if at == len(l) {
+		return l
+	}
+	joined := slices.Concat(slices.Concat([]Lines{l[:at+1]}, children, []Lines{l[at+1:]})...)
+	added := int32(len(joined) - len(l)) //nolint:gosec // Files have a size limit.
+	joined[0].size += added
+	joined[at].size += added
+	return joined
+}
+
+// share returns a node's text, and keeps one copy of a short one for all the items of a List.
+func (c *converter) share(node *yaml.Node) any {
+	const longest, most = 64, 1 << 16
+	if shared, found := c.texts[node.Value]; found {
+		node.Value, _ = shared.(string)
+		return shared
+	}
+	var text any = node.Value
+	if c.texts != nil && len(node.Value) <= longest && len(c.texts) < most {
+		c.texts[node.Value] = text
+	}
+	return text
+}

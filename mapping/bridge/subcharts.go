@@ -1,0 +1,76 @@
+package bridge
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/charts"
+	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/repository"
+)
+
+// subchartLogins finds logins for the subcharts of one chart in Git. As in Flux, a subchart
+// gets that of the HelmRepository which has its URL, in the namespace of the chart's source.
+type subchartLogins struct {
+	objects   *sharedObjects
+	namespace string
+	// private has the names of the HelmRepositories that were used, and that need a login.
+	private []string
+}
+
+func (s *sharedObjects) subchartLogins(release *mapping.Release) *subchartLogins {
+	return &subchartLogins{objects: s, namespace: release.Chart.SourceNamespace}
+}
+
+// credentials reports false if no HelmRepository has a login for the URL.
+func (l *subchartLogins) credentials(ctx context.Context, url string) (fetch.Credentials, bool, error) {
+	if l.objects == nil || l.namespace == "" {
+		return fetch.Credentials{}, false, nil
+	}
+	query := render.Query{APIVersion: "source.toolkit.fluxcd.io/v1", Kind: "HelmRepository", Namespace: l.namespace}
+	sources, err := l.objects.lookup(ctx, query)
+	i := slices.IndexFunc(sources, func(source map[string]any) bool {
+		return repository.Normalize(jsontree.Get[string](source, "spec", "url")) == repository.Normalize(url)
+	})
+	if i < 0 {
+		return fetch.Credentials{}, false, err
+	}
+	data := map[string][]byte{}
+	for _, field := range []string{"secretRef", "certSecretRef"} {
+		name := jsontree.Get[string](sources[i], "spec", field, "name")
+		if name == "" {
+			continue
+		}
+		l.private = append(l.private, jsontree.Get[string](sources[i], "metadata", "name"))
+		secrets, err := l.objects.lookup(ctx, render.Query{APIVersion: "v1", Kind: "Secret", Namespace: l.namespace, Name: name})
+		if err != nil {
+			return fetch.Credentials{}, false, err
+		}
+		for _, secret := range secrets {
+			maps.Copy(data, fluxobject.Object{Unstructured: &unstructured.Unstructured{Object: secret}}.Values())
+		}
+	}
+	credentials := charts.FluxCredentials(data)
+	credentials.PassToOtherHosts = jsontree.Get[bool](sources[i], "spec", "passCredentials")
+	return credentials, len(data) > 0, nil
+}
+
+// findings say which logins Argo CD needs beside that of the chart's own source.
+func (l *subchartLogins) findings(release *mapping.Release) report.List {
+	var findings report.List
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(l.private))) {
+		findings.Warn(finding.RepositoryCredentials, placeOf(release),
+			"A subchart comes from HelmRepository %s/%s, which needs a login. "+
+				"Give Argo CD a repository Secret for its URL, unless it has one.", l.namespace, name)
+	}
+	return findings
+}
