@@ -4,6 +4,7 @@ package ignoregen_test
 
 import (
 	"flag"
+	"fmt"
 	"io"
 	"log"
 	"path/filepath"
@@ -126,5 +127,28 @@ func BenchmarkObjects(b *testing.B) {
 				analyze(b, c, ignoregen.ChartOptions{})
 			}
 		})
+	}
+}
+
+// BenchmarkFields analyses one object with many generated fields.
+func BenchmarkFields(b *testing.B) {
+	const (
+		secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
+		pod    = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n containers:\n - name: c\n"
+	)
+	for _, shape := range []struct{ name, head, line string }{
+		{"data", secret + "data:", "  k{{ . }}: {{ randAlpha 16 | b64enc }}"},
+		{"stringData", secret + "stringData:", "  k{{ . }}: {{ randAlpha 16 }}"},
+		{"env", pod + "   env:", "   - {name: k{{ . }}, value: {{ randAlpha 16 }} }"},
+		{"args", pod + "   args:", "   - --k{{ . }}={{ randAlpha 16 }}"},
+	} {
+		for _, count := range []int{500, 5000} {
+			c := chartOf("templates/a.yaml", fmt.Sprintf("%s{{ range until %d }}\n%s{{ end }}", shape.head, count, shape.line))
+			b.Run(fmt.Sprint(shape.name, "/", count), func(b *testing.B) {
+				for b.Loop() {
+					analyze(b, c, ignoregen.ChartOptions{})
+				}
+			})
+		}
 	}
 }

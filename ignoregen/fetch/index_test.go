@@ -39,7 +39,7 @@ func TestLargeIndexInEveryLayout(t *testing.T) {
 	plain := string(largeIndex(500))
 	want := testkit.Must(parseIndex([]byte(plain)))
 	testkit.Equal(t, "versions", 500, len(want["web"]))
-	asJSON := strings.ReplaceAll(string(testkit.Must(yaml.YAMLToJSON([]byte(plain)))), "/", `\/`)
+	asJSON := string(testkit.Must(yaml.YAMLToJSON([]byte(plain))))
 	for name, test := range map[string]struct {
 		text       string
 		needsWhole bool
@@ -50,7 +50,7 @@ func TestLargeIndexInEveryLayout(t *testing.T) {
 		"indented lists":    {text: strings.NewReplacer("\n  - ", "\n    - ", "\n    ", "\n      ").Replace(plain)},
 		"JSON":              {text: asJSON},
 		"a quoted key":      {text: strings.Replace(plain, "entries:", `"entries":`, 1), needsWhole: true},
-		"a flow map":        {text: strings.Replace(asJSON, `"entries"`, "entries", 1), needsWhole: true},
+		"a flow map":        {text: strings.Replace(asJSON, `"entries":`, "entries: ", 1), needsWhole: true},
 		"aliases": {
 			text:       strings.ReplaceAll(strings.Replace(plain, "name: keyword", "name: &k k", 1), "name: keyword", "name: *k  "),
 			needsWhole: true,

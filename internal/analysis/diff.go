@@ -3,6 +3,7 @@ package analysis
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -133,10 +134,11 @@ func (d *differ) walkByIdentity(p path, lists [][]any, conditions [][]string, me
 	case !allAgree(conditions, slices.Equal):
 		d.add(orderVaries, p, nil)
 	}
+	positions := mapSlice(conditions, positionsOf)
 	for index, condition := range conditions[0] {
 		var items []any
 		for i, list := range lists {
-			if at := slices.Index(conditions[i], condition); at >= 0 {
+			if at, found := positions[i][condition]; found {
 				items = append(items, list[at])
 			}
 		}
@@ -144,6 +146,14 @@ func (d *differ) walkByIdentity(p path, lists [][]any, conditions [][]string, me
 			d.walk(p.withElement(element{index: index, condition: condition, merged: merged}), items)
 		}
 	}
+}
+
+func positionsOf(conditions []string) map[string]int {
+	positions := make(map[string]int, len(conditions))
+	for at, condition := range slices.Backward(conditions) {
+		positions[condition] = at
+	}
+	return positions
 }
 
 // walkByPosition pairs the elements that have the same index. The key is the list's merge key, if it has
@@ -166,6 +176,8 @@ func (d *differ) walkByPosition(p path, lists [][]any, key string, identities []
 	}
 	mergeIdentity := byField(key)
 	sameMergeKey := func(a, b any) bool { return mergeIdentity(a) == mergeIdentity(b) }
+	// Conditions are costly, so only a list in which an element differs gets them.
+	conditions := sync.OnceValue(func() []string { return uniqueConditions(lists, identities...) })
 	for i := range lists[0] {
 		items := mapSlice(lists, func(list []any) any { return list[i] })
 		if key != "" && !allAgree(items, sameMergeKey) {
@@ -178,8 +190,8 @@ func (d *differ) walkByPosition(p path, lists [][]any, key string, identities []
 		if len(d.found) == foundBefore {
 			continue
 		}
-		// A condition is costly, so only an element that differs gets one. The paths just found share the element.
-		condition := uniqueCondition(lists, i, identities...)
+		// The paths just found share the element.
+		condition := conditions()[i]
 		elementPath[len(p)].element.condition = condition
 		if condition == "" && reordered {
 			// A rule by index would hide whichever element lands there.

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -99,32 +100,33 @@ func (id identity) conditionsInAll(lists [][]any) ([][]string, bool) {
 	return conditions, true
 }
 
-// uniqueCondition returns a condition that picks element i, and no other, out of
-// every list. It tries the identities in order, and returns "" if none has one.
-func uniqueCondition(lists [][]any, i int, identities ...identity) string {
+// uniqueConditions returns, for each index, a condition that picks that element and no other out of
+// every list. It tries the identities in order, and gives "" where none has one. The lists have one length.
+func uniqueConditions(lists [][]any, identities ...identity) []string {
+	unique := make([]string, len(lists[0]))
 	for _, id := range identities {
-		condition := id(lists[0][i])
-		if condition != "" && id.picksOnly(condition, i, lists) {
-			return condition
+		for i, condition := range id.uniqueInAll(lists) {
+			unique[i] = cmp.Or(unique[i], condition)
 		}
 	}
-	return ""
+	return unique
 }
 
-// picksOnly reports whether, in every list, element i alone passes the condition.
-func (id identity) picksOnly(condition string, i int, lists [][]any) bool {
-	readsField := strings.HasPrefix(condition, ".")
+func (id identity) uniqueInAll(lists [][]any) []string {
+	unique := mapSlice(lists[0], id)
 	for _, list := range lists {
-		for j, item := range list {
+		conditions, count := mapSlice(list, id), map[string]int{}
+		for _, condition := range conditions {
+			count[condition]++
+		}
+		_, allMaps := allOfType[map[string]any](list)
+		for i, condition := range unique {
 			// Reading a field of anything but a map can make the whole jq expression fail.
-			if _, isMap := item.(map[string]any); readsField && !isMap {
-				return false
-			}
-			passes := id(item) == condition
-			if passes != (j == i) {
-				return false
+			mayFail := strings.HasPrefix(condition, ".") && !allMaps
+			if conditions[i] != condition || count[condition] != 1 || mayFail {
+				unique[i] = ""
 			}
 		}
 	}
-	return true
+	return unique
 }

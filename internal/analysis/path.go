@@ -90,10 +90,7 @@ func pathTo(o *manifest.Object, pointer string) path {
 			p = p.withKey(key)
 			continue
 		}
-		listKey := mergeKey(o, p)
-		identities := mapSlice(append([]string{listKey}, namingFields...), byField)
-		condition := uniqueCondition([][]any{items}, index, identities...)
-		p = p.withElement(element{index: index, condition: condition, merged: listKey != ""})
+		p = elementsOf(o, p)[index]
 	}
 	return p
 }
@@ -101,9 +98,11 @@ func pathTo(o *manifest.Object, pointer string) path {
 // elementsOf returns the path of each element of a list.
 func elementsOf(o *manifest.Object, list path) []path {
 	items, _ := list.valueIn(o).([]any)
+	listKey := mergeKey(o, list)
+	identities := mapSlice(append([]string{listKey}, namingFields...), byField)
 	paths := make([]path, len(items))
-	for i := range items {
-		paths[i] = pathTo(o, jsontree.Index(list.pointer(), i))
+	for i, condition := range uniqueConditions([][]any{items}, identities...) {
+		paths[i] = list.withElement(element{index: i, condition: condition, merged: listKey != ""})
 	}
 	return paths
 }

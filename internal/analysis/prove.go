@@ -15,6 +15,21 @@ import (
 	"github.com/argobridge/argobridge/internal/manifest"
 )
 
+// maxProved is how many fields of one object are proved. Each costs a pass over the whole object.
+const maxProved = 64
+
+// spreadOver returns at most count items, from all parts of the list.
+func spreadOver[T any](items []T, count int) []T {
+	if len(items) <= count {
+		return items
+	}
+	chosen := make([]T, count)
+	for i := range chosen {
+		chosen[i] = items[i*(len(items)-1)/(count-1)]
+	}
+	return chosen
+}
+
 // prove applies the rules for the ignored fields as Argo CD does. In every
 // sample each pointer and expression has to remove exactly one value, and what
 // remains may differ only where a finding says so.
@@ -24,6 +39,7 @@ func (a *analyzer) prove(ctx context.Context, ignored []ignoredField) error {
 		varying[d.object] = append(varying[d.object], d)
 	}
 	for object, fields := range fieldsByObject(ignored) {
+		fields = spreadOver(fields, maxProved)
 		withheld := len(varying[object]) - len(fields)
 		forms := varying[object][0].forms
 		if err := a.proveRule(ctx, ruleFor(object, fields), forms, withheld); err != nil {

@@ -17,14 +17,15 @@ func (a *analyzer) withholdUnsafe(candidates []*difference) []*difference {
 
 // withholdNameReferences drops the candidates that hold the name of an object which is named anew on each render.
 func (a *analyzer) withholdNameReferences(candidates []*difference) []*difference {
+	names := slices.DeleteFunc(slices.Clone(a.differences), func(d *difference) bool { return d.kind != nameVaries })
 	var safe []*difference
 	for _, d := range candidates {
-		i := slices.IndexFunc(a.differences, d.refersTo)
+		i := slices.IndexFunc(names, d.refersTo)
 		if i < 0 {
 			safe = append(safe, d)
 			continue
 		}
-		renamed := a.differences[i]
+		renamed := names[i]
 		code := finding.UnstableName
 		if renamed.object.Role() == manifest.SyncHook {
 			code = finding.UnstableHook
@@ -36,9 +37,9 @@ func (a *analyzer) withholdNameReferences(candidates []*difference) []*differenc
 	return safe
 }
 
-// refersTo reports whether other is a varying name, and the field holds that name in every sample.
+// refersTo reports whether the field holds the varying name of other in every sample.
 func (d *difference) refersTo(other *difference) bool {
-	if other.kind != nameVaries || other.object.Name == "" {
+	if other.object.Name == "" {
 		return false
 	}
 	for i, value := range d.values {
