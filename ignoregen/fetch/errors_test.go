@@ -139,7 +139,7 @@ func TestHelmRepositoryErrors(t *testing.T) {
 		},
 		"another status": {source: from(answerStatus(http.StatusBadRequest)), message: "400"},
 		"not an index":   {source: from(answerText("<html>")), message: "not the index"},
-		"wrong digest":   {source: from(override(repository, ".tgz", answerText("x"))), message: "the digest is"},
+		"wrong digest":   {source: from(override(repository, ".tgz", answerText("x"))), message: "no chart archive"},
 	})
 }
 

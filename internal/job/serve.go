@@ -80,7 +80,7 @@ func (s *server) serveJob(ctx context.Context, wire *wireJob) error {
 	debug.SetMemoryLimit(limits.Memory / 4 * 3)
 	go func() { s.reply(ctx, outcome(j.runHere(ctx))) }()
 
-	ticker := time.NewTicker(10 * time.Millisecond)
+	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()
 	for {
 		select {

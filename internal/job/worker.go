@@ -76,6 +76,11 @@ func (w *worker) hasEnded() bool {
 
 // do gives the worker a job. It ends the worker unless that is fit for another.
 func (w *worker) do(ctx context.Context, j *Job) (*Result, error) {
+	limits := j.Options.Limits.WithDefaults()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go w.watchMemory(ctx, limits.Memory, func() { cancel(limits.MemoryError()) })
+
 	keepAlive := context.AfterFunc(ctx, w.end)
 	last, err := w.converse(ctx, j)
 	switch {
@@ -83,7 +88,7 @@ func (w *worker) do(ctx context.Context, j *Job) (*Result, error) {
 		w.end()
 		return nil, context.Cause(ctx)
 	case err != nil:
-		return nil, w.explainEnd(err, j.Options.Limits.WithDefaults())
+		return nil, w.explainEnd(err, limits)
 	case last.PastLimit:
 		// The template may still be running.
 		w.end()

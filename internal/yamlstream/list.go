@@ -3,7 +3,6 @@ package yamlstream
 import (
 	"errors"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -33,9 +32,15 @@ func (c Chunk) decodeList() (Document, bool) {
 		return Document{}, false
 	}
 	frameLines := linesOf(root, shared.lineOffset)
+	at := frameLines.indexOf("items")
+	if at < 0 {
+		return Document{}, false
+	}
+	// Most lines have one field, and the first line of an item has two.
+	room := strings.Count(c.Text, "\n") + strings.Count(c.Text, "- ")
+	list.Lines = append(make(Lines, 0, room), frameLines[:at+1]...)
 
 	values := make([]any, len(items))
-	itemLines := make([]Lines, len(items))
 	for i, item := range items {
 		node, ok := item.parse()
 		if !ok || node.Content[0].Kind != yaml.SequenceNode || len(node.Content[0].Content) != 1 {
@@ -47,11 +52,15 @@ func (c Chunk) decodeList() (Document, bool) {
 		if err != nil {
 			return Document{}, false
 		}
-		values[i], itemLines[i] = document.Value, linesOf(node, shared.lineOffset)
+		values[i] = document.Value
+		list.Lines = append(list.Lines, linesOf(node, shared.lineOffset)...)
 		list.Ambiguous = append(list.Ambiguous, document.Ambiguous...)
 	}
 	fields["items"] = values
-	list.Lines = frameLines.withChildren("items", itemLines)
+	list.Lines = append(list.Lines, frameLines[at+1:]...)
+	added := int32(len(list.Lines) - len(frameLines)) //nolint:gosec // Files have a size limit.
+	list.Lines[0].size += added
+	list.Lines[at].size += added
 	return list, true
 }
 
@@ -92,20 +101,14 @@ func (c Chunk) cutItems() (frame Chunk, items []Chunk) {
 	return Chunk{Text: rest.String(), Line: c.Line}, items
 }
 
-// withChildren returns the lines with children under a top-level key that has none.
-func (l Lines) withChildren(key string, children []Lines) Lines {
-	at := 1
-	for at < len(l) && l[at].key != key {
-		at += int(l[at].size)
+// indexOf returns where a top-level key is, or -1.
+func (l Lines) indexOf(key string) int {
+	for at := 1; at < len(l); at += int(l[at].size) {
+		if l[at].key == key {
+			return at
+		}
 	}
-	if at == len(l) {
-		return l
-	}
-	joined := slices.Concat(slices.Concat([]Lines{l[:at+1]}, children, []Lines{l[at+1:]})...)
-	added := int32(len(joined) - len(l)) //nolint:gosec // Files have a size limit.
-	joined[0].size += added
-	joined[at].size += added
-	return joined
+	return -1
 }
 
 // share returns a node's text, and keeps one copy of a short one for all the items of a List.

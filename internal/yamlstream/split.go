@@ -61,16 +61,17 @@ type Chunk struct {
 // trim the line break after one.
 func Split(stream string) []Chunk {
 	var chunks []Chunk
-	line := 1
-	for text := range strings.SplitSeq(strings.TrimPrefix(stream, "---"), "\n---") {
-		if strings.TrimSpace(text) != "" {
-			chunks = append(chunks, Chunk{Text: text + "\n", Line: line})
+	const marker = "\n---"
+	rest, line := strings.TrimPrefix(stream, "---"), 1
+	for hasMore := true; hasMore; {
+		text, end := rest, strings.Index(rest, marker)
+		if hasMore = end >= 0; hasMore {
+			text, rest = rest[:end+len("\n")], rest[end+len(marker):]
 		}
-		line += strings.Count(text, "\n") + 1
-	}
-	if last := len(chunks) - 1; last >= 0 && strings.HasSuffix(stream, strings.TrimSuffix(chunks[last].Text, "\n")) {
-		// No marker follows, so no line break was cut off.
-		chunks[last].Text = strings.TrimSuffix(chunks[last].Text, "\n")
+		if strings.TrimSpace(text) != "" {
+			chunks = append(chunks, Chunk{Text: text, Line: line})
+		}
+		line += strings.Count(text, "\n")
 	}
 	return chunks
 }

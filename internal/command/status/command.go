@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -85,6 +86,8 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if len(args) == 0 {
 		return nil, cli.ErrNoInput
 	}
+	// Nearly all that is read stays in use, so the usual room for garbage would only double the memory.
+	defer debug.SetGCPercent(debug.SetGCPercent(20))
 	j, err := c.newJudge(ctx, streams)
 	if err != nil {
 		return nil, err
