@@ -94,7 +94,7 @@ func TestIndexIsNotHeldInMemory(t *testing.T) {
 	text := largeIndex(2000)
 	before, body := liveHeap(), &heapAtEnd{Reader: bytes.NewReader(text)}
 	testkit.Must(readIndex(body))
-	if held := int(body.bytes) - int(before); held > len(text)/2 { //nolint:gosec // The heap is small.
+	if held := int(body.bytes) - int(before); held > len(text)/2 {
 		t.Errorf("reading %d bytes holds %d", len(text), held)
 	}
 }

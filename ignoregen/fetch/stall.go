@@ -17,7 +17,7 @@ func (e stallError) Error() string {
 
 // Is lets a stall count as running out of time. It does not unwrap to
 // that error, which the transport would take for a reason to try again.
-func (stallError) Is(target error) bool { return target == context.DeadlineExceeded } //nolint:errorlint // As errors.Is asks.
+func (stallError) Is(target error) bool { return target == context.DeadlineExceeded }
 
 // watchdog ends a context if a wait for the server takes longer than its limit.
 type watchdog struct {

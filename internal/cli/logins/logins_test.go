@@ -20,7 +20,7 @@ func TestFromDockerConfig(t *testing.T) {
 			"auths": {"both.example": {"username": "old", "password": "old"}, "file.example": {"username": "u", "password": "p"}}}`,
 		"docker-credential-cloud": "#!/bin/sh\nread -r host\necho \"{\\\"Username\\\": \\\"$host\\\", \\\"Secret\\\": \\\"s\\\"}\"",
 	})
-	testkit.Check(os.Chmod(filepath.Join(dir, "docker-credential-cloud"), 0o700)) //nolint:gosec // It has to run.
+	testkit.Check(os.Chmod(filepath.Join(dir, "docker-credential-cloud"), 0o700))
 	t.Setenv("PATH", dir)
 	t.Setenv("DOCKER_CONFIG", dir)
 	loginFor := testkit.Must(logins.FromDockerConfig(""))
