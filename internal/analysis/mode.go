@@ -52,6 +52,23 @@ func (a *analyzer) chooseDiff(apply Apply) {
 func (a *analyzer) inUsualForm(fields []field) []ignoredField {
 	return mapSlice(fields, func(f field) ignoredField {
 		// A live Secret has no stringData, so a live-only rule would let each sync replace the key.
-		return ignoredField{field: f, liveOnly: a.serverSideDiff && !f.isStringData()}
+		// Its metadata has no mask by which a rule could tell Argo CD's copy from the chart's output.
+		needsPlainRule := f.isStringData() || f.object.Is("", "Secret") && !f.isSecretData()
+		if !a.serverSideDiff || needsPlainRule {
+			return ignoredField{field: f}
+		}
+		return a.inLiveOnlyForm(f)
 	})
 }
+
+// secretMask is what Argo CD puts in the place of each value in the chart's copy of a Secret.
+//
+// Before 3.3.14 and 3.4.7, and in 3.5.0, it compares that copy once more without the dry run, and keeps the outcome
+// for later refreshes (its issue 25260). The copy has no UID, so under a live-only rule alone the Secret turns OutOfSync.
+const secretMask = "++++++++"
+
+func (a *analyzer) inLiveOnlyForm(f field) ignoredField {
+	return ignoredField{field: f, liveOnly: true, masked: a.serverSideDiff && f.isSecretData()}
+}
+
+func (f field) isSecretData() bool { return f.object.Is("", "Secret") && f.path[0].key == "data" }

@@ -40,6 +40,9 @@ func (a *analyzer) prove(ctx context.Context, ignored []ignoredField) error {
 	}
 	for object, fields := range fieldsByObject(ignored) {
 		fields = spreadOver(fields, maxProved)
+		for i := range fields {
+			fields[i].masked = false // No render has a mask.
+		}
 		withheld := len(varying[object]) - len(fields)
 		forms := varying[object][0].forms
 		if err := a.proveRule(ctx, ruleFor(object, fields), forms, withheld); err != nil {

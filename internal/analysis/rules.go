@@ -13,6 +13,8 @@ type ignoredField struct {
 	field
 	// liveOnly is set if the rule is to match only the live object. Otherwise it is a plain rule.
 	liveOnly bool
+	// masked is set if the rule is also to match the copy of a Secret in which Argo CD has hidden the values.
+	masked bool
 }
 
 // buildRules returns one rule for each object that has fields to ignore. It needs
@@ -81,6 +83,9 @@ func (r *Rule) add(f ignoredField) {
 	switch {
 	case f.liveOnly:
 		r.JQPathExpressions = append(r.JQPathExpressions, f.path.liveOnlyJQ())
+		if f.masked {
+			r.JQPathExpressions = append(r.JQPathExpressions, f.path.while(secretMask).jq())
+		}
 	case f.path.needsJQ():
 		r.JQPathExpressions = append(r.JQPathExpressions, f.path.jq())
 	default:

@@ -136,7 +136,7 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 			"The upgrade adds this generated field to a live object. The next sync writes it, and later ones keep it.")
 	}
 	// Should the live object have the field after all, this form keeps it.
-	return []ignoredField{{field: d.field, liveOnly: true}}
+	return []ignoredField{u.inLiveOnlyForm(d.field)}
 }
 
 // awaitsPerson reports whether an earlier upgrade has found that a sync alone does not write the field.

@@ -79,7 +79,10 @@ func lifeOutcomeOf(t *testing.T, release *mapping.Release) lifeOutcome {
 	testkit.Equal(t, "automated sync", len(outcome.HeldBy) == 0, spec.SyncPolicy.IsAutomatedSyncEnabled())
 	for _, rule := range spec.IgnoreDifferences {
 		for _, field := range slices.Concat(rule.JSONPointers, rule.JQPathExpressions) {
-			outcome.Ignored = append(outcome.Ignored, rule.Name+" "+field)
+			// TestLiveOnlyRuleAlsoMatchesAMaskedSecret is about those.
+			if !strings.Contains(field, "++++++++") {
+				outcome.Ignored = append(outcome.Ignored, rule.Name+" "+field)
+			}
 		}
 	}
 	return outcome

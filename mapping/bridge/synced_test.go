@@ -260,3 +260,12 @@ func TestExtraRules(t *testing.T) {
 	}
 	testkit.Equal(t, "outcome", lifeOutcome{Ignored: []string{"c /data/k"}}, lifeOutcomeOf(t, chart.convert(t, nil, "")))
 }
+
+func TestLiveOnlyRuleAlsoMatchesAMaskedSecret(t *testing.T) {
+	const template = `{apiVersion: v1, kind: Secret, metadata: {name: s, annotations: {id: "{{ uuidv4 }}"}}, ` +
+		`data: {a: "{{ randAlpha 9 | b64enc }}"}}`
+	release := lifeChart{template: template, opts: mapping.Options{ServerSideApply: true}}.convert(t, nil, "")
+	rule := release.Application.Spec.IgnoreDifferences[0]
+	testkit.Equal(t, "expressions", []string{liveOnly + ".data.a", `.data.a | select(. == "++++++++")`}, rule.JQPathExpressions)
+	testkit.Equal(t, "pointers", []string{"/metadata/annotations/id"}, rule.JSONPointers)
+}

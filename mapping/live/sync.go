@@ -90,6 +90,8 @@ func (m *move) sync(ctx context.Context, revision string) error {
 		}
 		return mergePatch(ctx, m.Argo.client, m.application, map[string]any{
 			"metadata": map[string]any{"resourceVersion": m.application.ResourceVersion}, "operation": operation,
+			// Argo CD merges the new state into the old, so an earlier sync's pruning would carry over into this one.
+			"status": map[string]any{"operationState": nil},
 		})
 	})
 	if err != nil {

@@ -54,6 +54,8 @@ func (o *rollout) advance(ctx context.Context) (health.State, error) {
 	}
 
 	before, policy := o.current.DeepCopy(), o.current.Spec.SyncPolicy
+	// Argo CD merges the new state into the old. A sync of several steps would go on with the last one's selection of objects.
+	o.current.Status.OperationState = nil
 	o.current.Operation = &argov1.Operation{
 		InitiatedBy: argov1.OperationInitiator{Username: "argobridge"},
 		Info:        []*argov1.Info{&mark},

@@ -17,6 +17,10 @@ import (
 // liveOnlyPrefix starts an expression that matches a live object, but not a chart's output.
 const liveOnlyPrefix = "select(.metadata.uid != null) | "
 
+// maskSuffix ends the expression that goes with a live-only one for a key of a Secret.
+// It matches only the copy in which Argo CD has hidden the values.
+const maskSuffix = ` | select(. == "++++++++")`
+
 // HasLiveOnly reports whether a rule has an expression that matches only live objects.
 func HasLiveOnly(rule argov1.ResourceIgnoreDifferences) bool {
 	isLiveOnly := func(expression string) bool { return strings.HasPrefix(expression, liveOnlyPrefix) }
@@ -28,7 +32,9 @@ func HasLiveOnly(rule argov1.ResourceIgnoreDifferences) bool {
 func Fields(rule argov1.ResourceIgnoreDifferences) []string {
 	fields := slices.Clone(rule.JSONPointers)
 	for _, expression := range rule.JQPathExpressions {
-		fields = append(fields, asPointer(strings.TrimPrefix(expression, liveOnlyPrefix)))
+		if !strings.HasSuffix(expression, maskSuffix) {
+			fields = append(fields, asPointer(strings.TrimPrefix(expression, liveOnlyPrefix)))
+		}
 	}
 	return fields
 }
