@@ -117,7 +117,7 @@ data:
 
 			c.patch(hr, `{"spec": {"values": {"more": true}}}`)
 			c.await(t, hr, "{.status.observedGeneration} "+readyReason, "2 Succeeded")
-			c.await(t, app, "{.spec.syncPolicy.automated.enabled} {.status.sync.status}", "true Synced")
+			c.await(t, app, "{.spec.syncPolicy.automated.prune} {.status.sync.status}", "true Synced")
 			testkit.Equal(t, "what is left of the first sync", "", c.get(app, "{.status.operationState.operation.sync.source}"))
 			second := c.get(secret, "{.data.second}")
 			testkit.Equal(t, "the length of the new key", 24, len(second))
