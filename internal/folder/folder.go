@@ -1,4 +1,4 @@
-// Package folder lists the files under a folder. Unlike fs.WalkDir it follows
+// Package folder lists the files under a folder, and replaces them. Unlike fs.WalkDir it follows
 // symbolic links, as Flux, Helm and Argo CD do, and it ends where a link leads in a circle.
 package folder
 

@@ -50,6 +50,8 @@ type Record struct {
 	// KubeVersion and APIVersions are what the chart was rendered for. Both are empty if it was not rendered.
 	KubeVersion string   `json:"kubeVersion,omitempty"`
 	APIVersions []string `json:"apiVersions,omitempty"`
+	// Rules has the digest of each rule that came from the render, and that a fix may therefore replace.
+	Rules []string `json:"rules,omitempty"`
 	// ClusterID is the UID of the namespace kube-system, if the conversion asked a cluster.
 	ClusterID string `json:"clusterID,omitempty"`
 	// Kustomizations are the one that applies the HelmRelease and its parents, the outermost first.

@@ -14,7 +14,6 @@ package outdir
 
 import (
 	"bytes"
-	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -22,6 +21,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/argobridge/argobridge/internal/folder"
 )
 
 // The names in the folder.
@@ -76,13 +77,5 @@ func Replace(root *os.Root, name string, content []byte) error {
 		// It may hold credentials.
 		mode = 0o600
 	}
-	temporary := path.Join(path.Dir(name), "."+rand.Text()+".tmp")
-	err := root.WriteFile(temporary, content, mode)
-	if err == nil {
-		err = root.Rename(temporary, name)
-	}
-	if err != nil {
-		_ = root.Remove(temporary) // The first error is the one to report.
-	}
-	return err
+	return folder.Replace(root, name, content, mode)
 }
