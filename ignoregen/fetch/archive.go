@@ -18,17 +18,17 @@ const maxChartBytes = 100 << 20
 
 var gzipMagic = []byte{0x1f, 0x8b}
 
-// fromArchive loads a packaged chart, and returns those of the wanted files that are in it.
-func fromArchive(archive []byte, wanted []string) (*Result, error) {
+// fromArchive loads a packaged chart, and returns those of the source's files that are in it.
+func fromArchive(archive []byte, source Source) (*Result, error) {
 	unpacked, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
 	if err != nil {
 		return nil, fmt.Errorf("loading the chart: %w", loaderError(err))
 	}
-	loaded, err := loadFiles(unpacked)
+	loaded, err := loadFiles(unpacked, source.MetadataOnly)
 	if err != nil {
 		return nil, fmt.Errorf("loading the chart: %w", err)
 	}
-	files, err := readWanted(wanted, func(name string) ([]byte, error) {
+	files, err := readWanted(source.Files, func(name string) ([]byte, error) {
 		for _, file := range loaded.Raw {
 			if file.Name == name {
 				return file.Data, nil
@@ -39,7 +39,7 @@ func fromArchive(archive []byte, wanted []string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Chart: loaded, Revision: loaded.Metadata.Version, Files: files}, nil
+	return &Result{Chart: loaded, Revision: loaded.Metadata.Version, Fingerprint: digestOf(archive), Files: files}, nil
 }
 
 // fromPinnedArchive is fromArchive for an archive that has to have the source's digest, if that has one.
@@ -48,7 +48,7 @@ func fromPinnedArchive(archive []byte, source Source) (*Result, error) {
 	if err := checkDigest(digest, source.Digest); err != nil {
 		return nil, err
 	}
-	result, err := fromArchive(archive, source.Files)
+	result, err := fromArchive(archive, source)
 	if err != nil {
 		return nil, err
 	}

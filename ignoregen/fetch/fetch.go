@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/argobridge/argobridge/internal/diskcache"
 )
 
 // Result is a fetched chart.
@@ -22,6 +24,8 @@ type Result struct {
 	// StaleDigest is set if a Helm repository's index gives another digest for the archive. Helm does not
 	// check it, so it is no error: most often the chart was published again under the same version.
 	StaleDigest bool
+	// Fingerprint changes with any file of the chart or of its subcharts, and with any of Files.
+	Fingerprint string
 	// Files holds those of Source.Files that exist.
 	Files map[string][]byte
 	// Artifact says how a registry stores the chart. It is nil for a chart from elsewhere.
@@ -47,6 +51,9 @@ type Artifact struct {
 type Options struct {
 	// CacheBytes bounds the cache; the default is 256 MiB.
 	CacheBytes int64
+	// CacheDir, if set, is a folder in which up to 512 MiB of chart archives are kept between runs.
+	// Indexes and tags are still asked for, so a chart that is published anew is noticed.
+	CacheDir string
 	// MaxAge is how long an index, a tag or a branch is taken to be unchanged; the default is a minute.
 	MaxAge time.Duration
 	// Timeout bounds one Fetch; the default is two minutes.
@@ -69,6 +76,7 @@ type Options struct {
 type Fetcher struct {
 	opts    Options
 	cache   *cache
+	disk    *diskcache.Cache
 	outages *outages
 
 	indexTurns        *semaphore.Weighted
@@ -83,6 +91,7 @@ func New(opts Options) *Fetcher {
 	return &Fetcher{
 		opts:       opts,
 		cache:      newCache(cmp.Or(opts.CacheBytes, 256<<20)),
+		disk:       diskcache.New(opts.CacheDir, "charts", diskcache.DefaultBytes),
 		outages:    &outages{duration: cmp.Or(opts.OutageAge, 30*time.Second), known: map[cacheKey]outage{}},
 		indexTurns: semaphore.NewWeighted(indexesAtOnce),
 	}
@@ -107,6 +116,7 @@ func (f *Fetcher) Fetch(ctx context.Context, source Source) (*Result, error) {
 	if err != nil {
 		return nil, fetchError(ctx, source, err)
 	}
+	result.addFilesToFingerprint()
 	return result, nil
 }
 

@@ -27,7 +27,9 @@ func (f *Fetcher) fromLocal(ctx context.Context, source Source) (*Result, error)
 			return nil, fileError(err)
 		}
 		defer root.Close()
-		return f.fromTree(ctx, root.FS(), source.Chart, source)
+		tree := &rootFS{root: root}
+		defer tree.close()
+		return f.fromTree(ctx, tree, source.Chart, source)
 	}
 
 	// Dependencies such as file://../common may lead anywhere above the chart, so the tree is the whole volume.
@@ -68,11 +70,10 @@ func (f *Fetcher) fromTree(ctx context.Context, tree fs.FS, chartPath string, so
 		}
 		return fromPinnedArchive(archive, source)
 	}
-	loaded, err := f.loadWithSubcharts(ctx, tree, chartPath, source, 0)
+	result, err := f.loadWithSubcharts(ctx, tree, chartPath, source, 0)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Chart: loaded, Revision: loaded.Metadata.Version}
 	// Further files are named from the source's root. Where the tree is a whole volume, fromLocal reads them.
 	treeIsSourceRoot := source.Chart != "" || source.Kind == Git
 	if treeIsSourceRoot {
@@ -120,7 +121,7 @@ func readWantedIn(tree fs.FS, names []string) (map[string][]byte, error) {
 }
 
 // loadFolder does what Helm's loader does, on a tree that need not be on disk.
-func loadFolder(tree fs.FS, dir string) (*chart.Chart, error) {
+func loadFolder(tree fs.FS, dir string, metadataOnly bool) (*chart.Chart, error) {
 	_, err := fs.Stat(tree, path.Join(dir, "Chart.yaml"))
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fileError(err)
@@ -140,7 +141,7 @@ func loadFolder(tree fs.FS, dir string) (*chart.Chart, error) {
 	if err := walk.addFolder("."); err != nil {
 		return nil, fileError(err)
 	}
-	return loadFiles(walk.files)
+	return loadFiles(walk.files, metadataOnly)
 }
 
 // folderWalk collects the files of the chart at dir. Unlike fs.WalkDir it follows
@@ -162,15 +163,18 @@ func (w *folderWalk) addFolder(folder string) error {
 		return err
 	}
 	for _, entry := range entries {
-		if err := w.addEntry(path.Join(folder, entry.Name())); err != nil {
+		if err := w.addEntry(path.Join(folder, entry.Name()), entry); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *folderWalk) addEntry(name string) error {
-	info, err := fs.Stat(w.tree, path.Join(w.dir, name))
+func (w *folderWalk) addEntry(name string, entry fs.DirEntry) error {
+	info, err := entry.Info()
+	if entry.Type() == fs.ModeSymlink {
+		info, err = fs.Stat(w.tree, path.Join(w.dir, name))
+	}
 	switch {
 	case err != nil:
 		return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -13,7 +14,10 @@ import (
 )
 
 // loadFiles is Helm's loader, for files that it can load within bounds.
-func loadFiles(files []*loader.BufferedFile) (*chart.Chart, error) {
+func loadFiles(files []*loader.BufferedFile, metadataOnly bool) (*chart.Chart, error) {
+	if metadataOnly {
+		return loadMetadata(files)
+	}
 	var unpacked int
 	if err := checkFiles(files, &unpacked, 0); err != nil {
 		return nil, err
@@ -21,6 +25,26 @@ func loadFiles(files []*loader.BufferedFile) (*chart.Chart, error) {
 	loaded, err := loader.LoadFiles(files)
 	return loaded, loaderError(err)
 }
+
+// loadMetadata loads only what says which chart this is, and which subcharts it has.
+func loadMetadata(files []*loader.BufferedFile) (*chart.Chart, error) {
+	var raw []*chart.File
+	var telling []*loader.BufferedFile
+	for _, file := range files {
+		raw = append(raw, &chart.File{Name: file.Name, Data: file.Data})
+		if metadataFile.MatchString(file.Name) {
+			telling = append(telling, file)
+		}
+	}
+	loaded, err := loadFiles(telling, false)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Raw = raw
+	return loaded, nil
+}
+
+var metadataFile = regexp.MustCompile(`^(?:(?:Chart|requirements)\.(?:yaml|lock)|charts/[^/]+(?:/Chart\.yaml|\.tgz))$`)
 
 // checkFiles looks at all that the loader will parse or unpack. Helm bounds each archive, but not those within it.
 func checkFiles(files []*loader.BufferedFile, unpacked *int, depth int) error {

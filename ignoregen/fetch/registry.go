@@ -88,7 +88,7 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source, pin string) (
 	if err != nil {
 		return nil, fmt.Errorf("version %s: %w", revision, registryError(err))
 	}
-	result, err := fromArchive(archive, source.Files)
+	result, err := fromArchive(archive, source)
 	if err != nil {
 		return nil, err
 	}
@@ -236,7 +236,9 @@ func (r registry) layer(ctx context.Context, layer ocispec.Descriptor) ([]byte, 
 	}
 	key := r.key("layer", layer.Digest.String())
 	load := func() ([]byte, int64, error) {
-		data, err := content.FetchAll(ctx, r.repository.Blobs(), layer) // This verifies the digest.
+		data, err := r.fromDiskOr(layer.Digest.String(), func() ([]byte, error) {
+			return content.FetchAll(ctx, r.repository.Blobs(), layer) // This verifies the digest.
+		})
 		return data, int64(len(data)), err
 	}
 	return ask(ctx, r.outages, key, func() ([]byte, error) { return cached(ctx, r.cache, key, forever, load) })

@@ -62,7 +62,7 @@ func (f *Fetcher) fromRepository(ctx context.Context, source Source) (*Result, e
 // downloadArchive gets an archive through the cache. The digest is the index's, and may be empty or stale.
 func (f *Fetcher) downloadArchive(ctx context.Context, source Source, file remoteFile, digest string) ([]byte, error) {
 	key := keyOf(source, file.url.String(), digest)
-	load := func() (archive []byte, size int64, err error) {
+	download := func() (archive []byte, err error) {
 		err = f.download(ctx, file, source.Credentials, func(body io.Reader) error {
 			archive, err = io.ReadAll(body)
 			return err
@@ -71,6 +71,10 @@ func (f *Fetcher) downloadArchive(ctx context.Context, source Source, file remot
 			// With a stale digest allowed, nothing else would keep an error page out of the cache.
 			err = errors.New("what the server has sent is no chart archive")
 		}
+		return archive, err
+	}
+	load := func() ([]byte, int64, error) {
+		archive, err := f.fromDiskOr(digest, download)
 		return archive, int64(len(archive)), err
 	}
 	archive, err := ask(ctx, f.outages, key, func() ([]byte, error) { return cached(ctx, f.cache, key, forever, load) })
@@ -89,12 +93,13 @@ func (f *Fetcher) fromIndexedRegistry(
 		tag = version
 	}
 	inRegistry := Source{
-		Kind:        OCI,
-		URL:         "oci://" + location.Host + repository,
-		Version:     tag,
-		Files:       source.Files,
-		PlainHTTP:   source.PlainHTTP,
-		Credentials: source.Credentials,
+		Kind:         OCI,
+		URL:          "oci://" + location.Host + repository,
+		Version:      tag,
+		Files:        source.Files,
+		MetadataOnly: source.MetadataOnly,
+		PlainHTTP:    source.PlainHTTP,
+		Credentials:  source.Credentials,
 	}
 	if !source.Credentials.PassToOtherHosts {
 		inRegistry.Credentials = source.Credentials.forOtherHost()

@@ -39,6 +39,9 @@ type Source struct {
 	// Files are further files to return: paths from the root of a Git
 	// repository or a local folder, or from the root of a packaged chart.
 	Files []string
+	// MetadataOnly saves parsing the chart. The result then has its Fingerprint, and a Chart
+	// with only Metadata and Raw, which cannot be rendered.
+	MetadataOnly bool
 	// PlainHTTP reaches an OCI registry without TLS.
 	PlainHTTP bool
 	// FetchSubchart, if set, is called in place of [Fetcher.Fetch] for each subchart that a chart in

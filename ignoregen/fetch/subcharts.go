@@ -17,17 +17,18 @@ import (
 // The depth counts the file:// dependencies that led to this chart.
 func (f *Fetcher) loadWithSubcharts(
 	ctx context.Context, tree fs.FS, dir string, source Source, depth int,
-) (*chart.Chart, error) {
-	loaded, err := loadFolder(tree, dir)
+) (*Result, error) {
+	loaded, err := loadFolder(tree, dir, source.MetadataOnly)
 	if err != nil {
 		return nil, fmt.Errorf("loading the chart: %w", err)
 	}
+	result := &Result{Chart: loaded, Revision: loaded.Metadata.Version, Fingerprint: fingerprintOf("", loaded.Raw...)}
 	present := loaded.Dependencies()
 	for _, need := range loaded.Metadata.Dependencies {
 		if slices.ContainsFunc(present, func(sub *chart.Chart) bool { return sub.Name() == need.Name }) {
 			continue
 		}
-		var sub *chart.Chart
+		var sub *Result
 		relative, isFolder := strings.CutPrefix(need.Repository, "file://")
 		subDir := path.Join(dir, relative)
 		switch {
@@ -47,26 +48,28 @@ func (f *Fetcher) loadWithSubcharts(
 			}
 			return nil, err
 		}
-		loaded.AddDependency(sub)
+		loaded.AddDependency(sub.Chart)
+		result.Fingerprint = fingerprintOf(result.Fingerprint + sub.Fingerprint)
 	}
-	return loaded, nil
+	return result, nil
 }
 
 // fetchSubchart gets a dependency from its Helm repository or registry.
 func (f *Fetcher) fetchSubchart(
 	ctx context.Context, need *chart.Dependency, lock *chart.Lock, parent Source,
-) (*chart.Chart, error) {
+) (*Result, error) {
 	location, err := url.Parse(need.Repository)
 	if err != nil || location.Host == "" {
 		return nil, errorf(ErrNotFound, "it is not in charts/, and Chart.yaml gives no URL for it")
 	}
 	source := Source{
-		Kind:        HelmRepository,
-		URL:         need.Repository,
-		Chart:       need.Name,
-		Version:     lockedVersion(need, lock),
-		PlainHTTP:   parent.PlainHTTP,
-		Credentials: parent.Credentials.forOtherHost(),
+		Kind:         HelmRepository,
+		URL:          need.Repository,
+		Chart:        need.Name,
+		Version:      lockedVersion(need, lock),
+		MetadataOnly: parent.MetadataOnly,
+		PlainHTTP:    parent.PlainHTTP,
+		Credentials:  parent.Credentials.forOtherHost(),
 	}
 	if location.Scheme == "oci" {
 		source.Kind = OCI
@@ -75,15 +78,10 @@ func (f *Fetcher) fetchSubchart(
 	if err == nil && sameOrigin(parentLocation, location) {
 		source.Credentials = parent.Credentials
 	}
-	fetchIt := f.Fetch
 	if parent.FetchSubchart != nil {
-		fetchIt = parent.FetchSubchart
+		return parent.FetchSubchart(ctx, source)
 	}
-	result, err := fetchIt(ctx, source)
-	if err != nil {
-		return nil, err
-	}
-	return result.Chart, nil
+	return f.Fetch(ctx, source)
 }
 
 // lockedVersion returns the version in Chart.lock if that fits the dependency, and otherwise the dependency's own.
