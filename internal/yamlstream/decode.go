@@ -25,7 +25,7 @@ type Document struct {
 	Value any
 	// Ambiguous lists the unquoted scalars that may not mean what they say.
 	Ambiguous []Scalar
-	// Lines is empty for JSON, and for a document that was not read from text.
+	// Lines is empty for JSON of more than 256 KiB, and for a document that was not read from text.
 	Lines Lines
 }
 
@@ -44,6 +44,9 @@ type Scalar struct {
 // values in a row. Scalars get the types that kustomize, and so Flux, gives them.
 func (c Chunk) Decode() ([]Document, error) {
 	if documents, ok := decodeJSON(c.Text); ok {
+		if len(documents) == 1 && len(c.Text) < largeListBytes {
+			documents[0].Lines = c.linesOfJSON()
+		}
 		return documents, nil
 	}
 	if strings.HasPrefix(strings.TrimSpace(c.Text), "%YAML") {
@@ -58,6 +61,7 @@ func (c Chunk) Decode() ([]Document, error) {
 	shared := converter{
 		lineOffset:  c.Line - 1,
 		lastKeyWins: c.LastKeyWins,
+		oldBooleans: c.OldBooleans,
 		aliases:     newAliasBudget(len(c.Text)),
 	}
 	for decoder := yaml.NewDecoder(strings.NewReader(c.Text)); ; {
@@ -74,6 +78,15 @@ func (c Chunk) Decode() ([]Document, error) {
 		document.Lines = linesOf(&node, c.Line-1)
 		documents = append(documents, document)
 	}
+}
+
+// linesOfJSON asks the YAML parser, since the JSON parser knows no lines.
+func (c Chunk) linesOfJSON() Lines {
+	node, isYAML := c.parse()
+	if !isYAML {
+		return Lines{{line: int32(c.Line), size: 1}} //nolint:gosec // Files have a size limit.
+	}
+	return linesOf(node, c.Line-1)
 }
 
 // decodeJSON exists because YAML parsers refuse some JSON, such as surrogate pairs.
@@ -118,6 +131,11 @@ func FromNode(node *yaml.Node) (Document, error) {
 	return (&converter{aliases: &aliasBudget{limit: maxAliasedBytes}}).document(node)
 }
 
+// FromNodeAsKubectl is FromNode with [Chunk].OldBooleans.
+func FromNodeAsKubectl(node *yaml.Node) (Document, error) {
+	return (&converter{oldBooleans: true, aliases: &aliasBudget{limit: maxAliasedBytes}}).document(node)
+}
+
 func (c *converter) document(node *yaml.Node) (Document, error) {
 	if err := c.aliases.spend(node, c.lineOffset); err != nil {
 		return Document{}, err
@@ -130,6 +148,7 @@ func (c *converter) document(node *yaml.Node) (Document, error) {
 type converter struct {
 	lineOffset  int
 	lastKeyWins bool
+	oldBooleans bool
 	path        []string
 	openAliases int
 	aliases     *aliasBudget
@@ -189,6 +208,9 @@ func (c *converter) mapping(node *yaml.Node) (any, error) {
 		if key.ShortTag() == "!!merge" {
 			merges = append(merges, pair[1])
 			continue
+		}
+		if truth, isBoolean := c.oldBoolean(key); isBoolean {
+			key = &yaml.Node{Value: strconv.FormatBool(truth), Line: key.Line}
 		}
 		if c.texts != nil {
 			c.share(key)
@@ -255,11 +277,23 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 			c.ambiguous[len(c.ambiguous)-1].Time = date.Format(time.RFC3339Nano)
 		}
 	default:
+		if truth, isBoolean := c.oldBoolean(node); isBoolean {
+			return truth, nil
+		}
 		if node.Style == 0 && IsOldBoolean(node.Value) {
 			c.noteAmbiguous(node)
 		}
 	}
 	return c.share(node), nil
+}
+
+func (c *converter) oldBoolean(node *yaml.Node) (truth, isBoolean bool) {
+	if !c.oldBooleans || node.Style != 0 || !IsOldBoolean(node.Value) {
+		return false, false
+	}
+	// Asked for a boolean, the library reads these words as YAML 1.1 does.
+	err := node.Decode(&truth)
+	return truth, err == nil
 }
 
 // IsOldBoolean reports whether an unquoted word is a boolean in YAML 1.1, and text in 1.2.

@@ -42,7 +42,7 @@ func writeWithLibrary(value any) ([]byte, error) {
 func toNode(value any) (*yaml.Node, error) {
 	switch value := value.(type) {
 	case string:
-		return textNode(value), nil
+		return TextNode(value), nil
 	case nil:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}, nil
 	case bool, int64, json.Number:
@@ -54,7 +54,7 @@ func toNode(value any) (*yaml.Node, error) {
 			if err != nil {
 				return nil, err
 			}
-			node.Content = append(node.Content, textNode(key), child)
+			node.Content = append(node.Content, TextNode(key), child)
 		}
 		return node, nil
 	case []any:
@@ -90,7 +90,8 @@ func isMisreadable(text string) bool {
 	return !isWord && text != "." && misreadable.MatchString(text)
 }
 
-func textNode(text string) *yaml.Node {
+// TextNode returns a node that every YAML version reads back as this text.
+func TextNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(text, "\ufffd")}
 	// The writer gets the indentation of a block wrong if it starts with white space.
 	startsBlank := strings.TrimLeftFunc(text, unicode.IsSpace) != text

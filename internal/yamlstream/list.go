@@ -20,7 +20,9 @@ func (c Chunk) decodeList() (Document, bool) {
 	if len(items) == 0 {
 		return Document{}, false
 	}
-	shared := converter{lastKeyWins: c.LastKeyWins, aliases: newAliasBudget(len(c.Text)), texts: map[string]any{}}
+	shared := converter{
+		lastKeyWins: c.LastKeyWins, oldBooleans: c.OldBooleans, aliases: newAliasBudget(len(c.Text)), texts: map[string]any{},
+	}
 	root, ok := frame.parse()
 	if !ok {
 		return Document{}, false

@@ -54,6 +54,8 @@ type Chunk struct {
 	Line int
 	// LastKeyWins makes Decode accept a key that stands twice in a map, as kubectl does.
 	LastKeyWins bool
+	// OldBooleans makes Decode read an unquoted yes, no, on or off as a boolean, as kubectl and Argo CD do.
+	OldBooleans bool
 }
 
 // Split cuts a stream at its document markers and drops blank documents.
