@@ -1,4 +1,4 @@
-// Package kustomize runs kustomize as Flux does, in this process and without plugins.
+// Package kustomize runs kustomize in this process and without plugins.
 package kustomize
 
 import (
@@ -21,7 +21,11 @@ var building sync.Mutex
 
 // Build builds the kustomization in dir. It may read anything in files, but kustomize
 // would fetch a URL by itself: the caller has to keep those out.
-func Build(files filesys.FileSystem, dir string) (resources resmap.ResMap, err error) {
+func Build(files filesys.FileSystem, dir string) (resmap.ResMap, error) {
+	return build(files, dir, types.LoadRestrictionsNone)
+}
+
+func build(files filesys.FileSystem, dir string, restrictions types.LoadRestrictions) (resources resmap.ResMap, err error) {
 	building.Lock()
 	defer building.Unlock()
 	defer forgetSchema(openapi.GetSchemaVersion())
@@ -31,7 +35,7 @@ func Build(files filesys.FileSystem, dir string) (resources resmap.ResMap, err e
 		}
 	}()
 	return krusty.MakeKustomizer(&krusty.Options{
-		LoadRestrictions: types.LoadRestrictionsNone,
+		LoadRestrictions: restrictions,
 		PluginConfig:     types.DisabledPluginConfig(),
 	}).Run(files, dir)
 }

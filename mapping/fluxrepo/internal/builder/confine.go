@@ -2,7 +2,6 @@ package builder
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -12,21 +11,16 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/kustomize"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-var (
-	// remote matches what kustomize would download or clone.
-	remote       = regexp.MustCompile(`(?i)^(?:[a-z+]+://|git::|[^/]+@|github\.com[:/])`)
-	loginOrQuery = regexp.MustCompile(`(//)[^/]*@|\?.*`)
-)
-
 // confine takes out of a kustomization whatever would make kustomize leave the
 // tree, and the resources that would fail the whole build, and reports each.
 func (b *Build) confine(k *types.Kustomization, name string) error {
-	modernize(k)
+	kustomize.Modernize(k)
 	k.Resources = slices.DeleteFunc(k.Resources, func(entry string) bool {
 		return b.dropRemote(name, entry, false) || b.dropBroken(name, entry)
 	})
@@ -35,7 +29,7 @@ func (b *Build) confine(k *types.Kustomization, name string) error {
 	plugins := []*[]string{&k.Components, &k.Crds, &k.Configurations, &k.Generators, &k.Transformers, &k.Validators}
 	for _, list := range plugins {
 		*list = slices.DeleteFunc(*list, changesOthers)
-		if slices.ContainsFunc(*list, loadsURL) {
+		if slices.ContainsFunc(*list, kustomize.LoadsURL) {
 			return errors.New("it configures a plugin that loads a URL")
 		}
 	}
@@ -60,62 +54,20 @@ func (b *Build) confine(k *types.Kustomization, name string) error {
 	k.SecretGenerator = slices.DeleteFunc(k.SecretGenerator, func(g types.SecretArgs) bool {
 		return loadsRemote(g.GeneratorArgs)
 	})
-	moveJSONPatches(k)
+	kustomize.MoveJSONPatches(k)
 	if b.tolerant {
 		k.Patches = b.withTargets(k.Patches, path.Dir(name))
 	}
 	return nil
 }
 
-// modernize replaces deprecated fields by their equals: kustomize prints a warning for each.
-//
-//nolint:staticcheck // it exists to read deprecated fields
-func modernize(k *types.Kustomization) {
-	var patches []types.Patch
-	for _, patch := range k.PatchesStrategicMerge {
-		if strings.ContainsAny(string(patch), "\n{") {
-			patches = append(patches, types.Patch{Patch: string(patch)})
-		} else {
-			patches = append(patches, types.Patch{Path: string(patch)})
-		}
-	}
-	k.Patches, k.PatchesStrategicMerge = append(patches, k.Patches...), nil
-	if len(k.CommonLabels) > 0 {
-		k.Labels, k.CommonLabels = append(k.Labels, types.Label{Pairs: k.CommonLabels, IncludeSelectors: true}), nil
-	}
-}
-
-// moveJSONPatches runs patchesJson6902 as transformers, again to avoid the
-// warning, unless that would put them behind a step that they come before.
-//
-//nolint:staticcheck // it exists to read a deprecated field
-func moveJSONPatches(k *types.Kustomization) {
-	if len(k.Images)+len(k.Replicas)+len(k.Replacements) > 0 {
-		return
-	}
-	var transformers []string
-	for i, patch := range k.PatchesJson6902 {
-		transformers = append(transformers, jsontree.Canonical(map[string]any{
-			"apiVersion": "builtin",
-			"kind":       "PatchJson6902Transformer",
-			"metadata":   map[string]string{"name": fmt.Sprint("patch-", i)},
-			"target":     patch.Target,
-			"path":       patch.Path,
-			"jsonOp":     patch.Patch,
-		})+"\n")
-	}
-	k.Transformers, k.PatchesJson6902 = append(transformers, k.Transformers...), nil
-}
-
 // dropRemote reports whether an entry of a kustomization file has to be left out because it is remote.
 func (b *Build) dropRemote(name, entry string, changesOthers bool) bool {
 	_, isFile := b.tree.Files[path.Join(path.Dir(name), entry)]
-	isInline := strings.Contains(entry, "\n")
-	if isInline || !remote.MatchString(entry) || isFile && !strings.Contains(entry, "://") {
+	if !kustomize.IsRemote(entry, isFile) {
 		return false
 	}
-	// Both the login and the query may hold a token.
-	shown, at := loginOrQuery.ReplaceAllString(entry, "$1"), report.File(b.shown(name), 0)
+	shown, at := kustomize.WithoutTokens(entry), report.File(b.shown(name), 0)
 	if !changesOthers {
 		b.Findings.Warn(finding.RemoteBase, at,
 			"%s is remote and is not read, so what it holds is missing here. "+

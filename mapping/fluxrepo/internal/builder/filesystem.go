@@ -6,12 +6,13 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/argobridge/argobridge/internal/kustomize"
 )
 
 // mount is where kustomize sees a tree, so that a path which climbs out of it finds nothing.
@@ -50,17 +51,6 @@ func (b buildFS) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 	return "", "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 }
 
-// remotePlugin finds the configuration of a built-in plugin that would load a URL.
-var remotePlugin = regexp.MustCompile(
-	`(?m)(?:(?:path|paths|files|envs|targetFilePath)"?:[\s\["']*|^\s*-[\s"']*(?:[\w.-]+=)?)https?://`,
-)
-
-func loadsURL(config string) bool {
-	return strings.Contains(config, "builtin") && builtinPlugin.MatchString(config) && remotePlugin.MatchString(config)
-}
-
-var builtinPlugin = regexp.MustCompile(`apiVersion"?:\s*["']?builtin\b`)
-
 func (b buildFS) ReadFile(name string) ([]byte, error) {
 	if !b.Exists(name) || b.IsDir(name) {
 		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
@@ -79,7 +69,7 @@ func (b buildFS) ReadFile(name string) ([]byte, error) {
 		return text, err
 	}
 	text, err := b.tree.Files[name].Read()
-	if loadsURL(text) {
+	if kustomize.LoadsURL(text) {
 		return nil, errors.New(name + " configures a plugin that loads a URL")
 	}
 	return []byte(b.withoutRepeats(name, text)), err
