@@ -27,6 +27,8 @@ type Release struct {
 	Files map[string][]byte
 	// Chart says what to fetch and how to render it. It is nil if the release is blocked.
 	Chart *Chart
+	// GeneratedRules are those of the Application's rules that come from rendering the chart.
+	GeneratedRules []argov1.ResourceIgnoreDifferences
 	// Findings are sorted, most serious first. Add your own with [Release.Add].
 	Findings []Finding
 	// Existing is the Application that this one is to replace, with its status if it has one, or nil.
@@ -76,6 +78,9 @@ func (r *Release) Attach(rendered Rendered) {
 		return
 	}
 	p.Application, p.Findings, p.Existing = r.Application, r.Findings, r.Existing
+	if !p.IsAttached() {
+		r.GeneratedRules = slices.Concat(r.GeneratedRules, rendered.Rules)
+	}
 	p.Attach(helmrelease.Rendered(rendered))
 	r.Findings = p.Findings
 	if p.Application != nil && r.Chart != nil {

@@ -32,8 +32,9 @@ type Result struct {
 	// ServerSideDiff is set if the rules are right only with server-side apply and server-side diff.
 	ServerSideDiff bool
 
-	// analyzer is kept for [Result.AsUpgradeOf].
+	// analyzer and ignored are kept for the methods.
 	analyzer *analyzer
+	ignored  []ignoredField
 }
 
 // RuleOptions say which rules are wanted, and in which form.
@@ -61,6 +62,17 @@ func Manifests(ctx context.Context, renders []string, namespace string, opts Rul
 		}
 		samples[i].setObjects(objects)
 	}
+	return ofSamples(ctx, samples, opts)
+}
+
+// Objects analyses objects that are the same every time, such as those of a folder.
+func Objects(ctx context.Context, objects []*manifest.Object, opts RuleOptions) (*Result, error) {
+	samples := make([]sample, 1)
+	samples[0].setObjects(objects)
+	return ofSamples(ctx, samples, opts)
+}
+
+func ofSamples(ctx context.Context, samples []sample, opts RuleOptions) (*Result, error) {
 	a := newAnalyzer(samples, nil)
 	if err := a.run(ctx, opts); err != nil {
 		return nil, err
@@ -145,5 +157,6 @@ func (a *analyzer) result() *Result {
 		Objects:        slices.Concat(a.base().objects, a.base().idleHooks),
 		ServerSideDiff: a.serverSideDiff,
 		analyzer:       a,
+		ignored:        ignored,
 	}
 }

@@ -27,6 +27,8 @@ type ChartOptions struct {
 	Observe bool
 	// SkipSchemas saves parsing the schemas of CRDs unless they vary. The result's Objects then lack them.
 	SkipSchemas bool
+	// OnlyUsedSchemas is a SkipSchemas that keeps the schemas which a finding may depend on, and still tells which objects are too large.
+	OnlyUsedSchemas bool
 	// PostRender, if set, changes each render before it is compared. It must not modify its argument.
 	PostRender func([]*manifest.Object) ([]*manifest.Object, error) `cbor:"-"`
 }
@@ -34,15 +36,20 @@ type ChartOptions struct {
 // Chart renders a chart as often as its templates call for, and analyses the renders.
 func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
 	s := &sampler{opts: opts, parser: manifest.NewParser(opts.Namespace)}
-	s.parser.HashSchemas = opts.SkipSchemas
+	s.parser.HashSchemas = opts.SkipSchemas || opts.OnlyUsedSchemas
 	samples, err := sampleChart(ctx, s, c)
 	if err != nil {
 		return nil, err
 	}
+	for i := 0; i < len(samples) && opts.OnlyUsedSchemas; i++ {
+		if err := s.parser.RestoreSchemas(slices.Concat(samples[i].objects, samples[i].idleHooks)); err != nil {
+			return nil, err
+		}
+	}
 	a := newAnalyzer(samples, s.renderer.Values())
-	if opts.SkipSchemas && (a.schemaVaries() || a.schemaDecidesNull()) {
+	if s.parser.HashSchemas && a.schemaVaries() || opts.SkipSchemas && a.schemaDecidesNull() {
 		// A rule depends on what is inside a schema, so the schemas must be parsed after all.
-		opts.SkipSchemas = false
+		opts.SkipSchemas, opts.OnlyUsedSchemas = false, false
 		return Chart(ctx, c, opts)
 	}
 	if err := a.run(ctx, opts.RuleOptions); err != nil {

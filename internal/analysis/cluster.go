@@ -7,13 +7,16 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
+// DriftEnding follows the cause in the message of each finding about cluster drift.
+const DriftEnding = ", so the field is ignored."
+
 // clusterDrift reports and returns the fields that the renders agree on, but that the cluster will change.
 func (a *analyzer) clusterDrift() []field {
 	var drifting []field
 	ignore := func(fields []field, why string) {
 		for _, f := range fields {
 			if !a.variesAlready(f) {
-				a.findings.Inform(finding.ClusterDrift, f.place(), "%s, so the field is ignored.", why)
+				a.findings.Inform(finding.ClusterDrift, f.place(), "%s%s", why, DriftEnding)
 				drifting = append(drifting, f)
 			}
 		}

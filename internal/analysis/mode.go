@@ -19,6 +19,8 @@ const (
 	ClientSideIfPossible
 	// ServerSide is server-side apply.
 	ServerSide
+	// ServerSideWithoutDiff is server-side apply for an Application that has no server-side diff, and gets none.
+	ServerSideWithoutDiff
 )
 
 // chooseDiff gives server-side apply a server-side diff unless that would fail, and says why if it would.
@@ -30,8 +32,9 @@ func (a *analyzer) chooseDiff(apply Apply) {
 	}
 	a.serverSideApply = apply != AnyApply
 	obstacles := a.dryRunObstacles()
-	a.serverSideDiff = a.serverSideApply && len(obstacles) == 0
-	if len(obstacles) == 0 {
+	couldHaveDiff := len(obstacles) == 0 && apply != ServerSideWithoutDiff
+	a.serverSideDiff = a.serverSideApply && couldHaveDiff
+	if couldHaveDiff {
 		return
 	}
 	for _, o := range obstacles {

@@ -24,6 +24,8 @@ type Previous struct {
 	Render func() *Result `cbor:"-"`
 	// Objects are those that the Application is known to have. It is nil if they are not known.
 	Objects []manifest.Key
+	// FirstStep and LastStep, if set, replace the sentences that tell the user of a conversion how to go on.
+	FirstStep, LastStep string
 }
 
 // history is what a live object has in a field that the chart now generates.

@@ -45,7 +45,7 @@ func (a *analyzer) prove(ctx context.Context, ignored []ignoredField) error {
 		}
 		withheld := len(varying[object]) - len(fields)
 		forms := varying[object][0].forms
-		if err := a.proveRule(ctx, ruleFor(object, fields), forms, withheld); err != nil {
+		if err := a.proveRule(ctx, ruleFor(object, fields, false), forms, withheld); err != nil {
 			return fmt.Errorf("the rule for %s failed its check, which is a bug in argobridge: %w", object.Ref(), err)
 		}
 	}

@@ -17,26 +17,27 @@ type ignoredField struct {
 	masked bool
 }
 
-// buildRules returns one rule for each object that has fields to ignore. It needs
-// all objects of the render, to see which of them differ only in their namespace.
+// buildRules returns one rule for each object that has fields to ignore. It needs all objects of the render.
 func buildRules(fields []ignoredField, all []*manifest.Object) []Rule {
+	needsNamespace := namespaceTest(all)
+	byObject := fieldsByObject(fields)
+	byKey := func(a, b *manifest.Object) int { return manifest.Compare(a.Key, b.Key) }
+	objects := slices.SortedFunc(maps.Keys(byObject), byKey)
+	return mapSlice(objects, func(o *manifest.Object) Rule { return ruleFor(o, byObject[o], needsNamespace(o)) })
+}
+
+// namespaceTest returns a function that reports whether the rule for one of the objects is to name its namespace.
+func namespaceTest(all []*manifest.Object) func(*manifest.Object) bool {
 	type nameOnly struct{ group, kind, name string }
 	namesakes := map[nameOnly]int{}
 	for _, o := range all {
 		namesakes[nameOnly{o.Group, o.Kind, o.Name}]++
 	}
-	byObject := fieldsByObject(fields)
-	byKey := func(a, b *manifest.Object) int { return manifest.Compare(a.Key, b.Key) }
-	objects := slices.SortedFunc(maps.Keys(byObject), byKey)
-	return mapSlice(objects, func(o *manifest.Object) Rule {
-		rule := ruleFor(o, byObject[o])
-		// A namespace would stop the rule from matching if the kind turned out to be cluster-scoped.
+	// A namespace would stop the rule from matching if the kind turned out to be cluster-scoped.
+	return func(o *manifest.Object) bool {
 		nameIsAmbiguous := namesakes[nameOnly{o.Group, o.Kind, o.Name}] > 1
-		if o.KnownNamespaced() || nameIsAmbiguous {
-			rule.Namespace = o.Namespace
-		}
-		return rule
-	})
+		return o.KnownNamespaced() || nameIsAmbiguous
+	}
 }
 
 // fieldsByObject groups the fields by their object, without repeats.
@@ -52,31 +53,38 @@ func fieldsByObject(fields []ignoredField) map[*manifest.Object][]ignoredField {
 	return byObject
 }
 
-// ruleFor returns the rule, without a namespace, that ignores the fields of one object.
-func ruleFor(object *manifest.Object, fields []ignoredField) Rule {
+// ruleFor returns the rule that ignores the fields of one object.
+func ruleFor(object *manifest.Object, fields []ignoredField, withNamespace bool) Rule {
 	rule := Rule{Group: object.Group, Kind: object.Kind, Name: object.Name}
-	var elements []ignoredField
-	for _, f := range fields {
-		if f.path.endsAtElement() {
-			elements = append(elements, f)
-			continue
-		}
+	if withNamespace {
+		rule.Namespace = object.Namespace
+	}
+	for _, f := range inOrderOfRemoval(fields) {
 		rule.add(f)
 		if stored, isStringData := f.storedForm(); isStringData {
 			rule.add(ignoredField{field: stored})
 		}
 	}
-	// Argo CD applies expressions one after another, and removing an element
-	// shifts those behind it. So whole elements are removed last, and from the back.
-	slices.SortStableFunc(elements, func(a, b ignoredField) int {
-		return slices.CompareFunc(b.path, a.path, compareSteps)
-	})
-	for _, f := range elements {
-		rule.add(f)
-	}
 	slices.Sort(rule.JSONPointers)
 	rule.JSONPointers = slices.Compact(rule.JSONPointers)
 	return rule
+}
+
+// inOrderOfRemoval puts whole elements of lists last, and from the back.
+// Argo CD applies expressions one after another, and removing an element shifts those behind it.
+func inOrderOfRemoval(fields []ignoredField) []ignoredField {
+	var others, elements []ignoredField
+	for _, f := range fields {
+		if f.path.endsAtElement() {
+			elements = append(elements, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	slices.SortStableFunc(elements, func(a, b ignoredField) int {
+		return slices.CompareFunc(b.path, a.path, compareSteps)
+	})
+	return append(others, elements...)
 }
 
 func (r *Rule) add(f ignoredField) {

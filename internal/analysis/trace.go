@@ -27,8 +27,8 @@ func (a *analyzer) reportLookups() {
 // apiPattern matches "group/version/Kind", in which the group and the kind are optional.
 var apiPattern = regexp.MustCompile(`^(?:[a-z0-9.-]+/)?v\d\w*(?:/\w+)?$`)
 
-// reportAbsentAPIs names the APIs that the chart asked for in vain.
-func (a *analyzer) reportAbsentAPIs(wholeChart report.Place) {
+// absentAPIs returns the APIs that the chart asked for in vain.
+func (a *analyzer) absentAPIs() []string {
 	var asked []string
 	for _, api := range a.base().trace.AbsentAPIs {
 		// A template can ask for any text, even a secret value, so only what looks like an API is quoted.
@@ -36,13 +36,18 @@ func (a *analyzer) reportAbsentAPIs(wholeChart report.Place) {
 			asked = append(asked, api)
 		}
 	}
+	slices.Sort(asked)
+	return slices.Compact(asked)
+}
+
+func (a *analyzer) reportAbsentAPIs(wholeChart report.Place) {
+	asked := a.absentAPIs()
 	if len(asked) == 0 {
 		return
 	}
-	slices.Sort(asked)
 	a.findings.Inform(finding.AbsentAPI, wholeChart,
 		"The chart asks for %s, and was told no. Add those that the cluster has to the API versions, "+
-			"or what the chart renders for them has no rules.", strings.Join(slices.Compact(asked), ", "))
+			"or what the chart renders for them has no rules.", strings.Join(asked, ", "))
 }
 
 // reportRetyped reports the unquoted words that are text under Flux and booleans under Argo CD.

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -11,9 +12,11 @@ import (
 // A rule keeps what a live object has in a field, and under a plain rule that includes having nothing there.
 // This file finds the generated fields that an upgrade adds, and sees to it that each is written or reported.
 
-// twoSteps ends the message of each finding that one sync mends.
-const twoSteps = "First apply this Application, whose rules still let the field through, and sync it once by hand. " +
-	"Then convert again, saying that the new fields are written."
+// The advice for a conversion. [Previous] can bring other words.
+const (
+	firstStep = "First apply this Application, whose rules still let the field through, and sync it once by hand."
+	lastStep  = "Then convert again, saying that the new fields are written."
+)
 
 // upgrade works out what one upgrade does to the generated fields.
 type upgrade struct {
@@ -52,7 +55,8 @@ func (r *Result) AsUpgradeOf(previous Previous) *Result {
 	}
 
 	upgraded := *r
-	upgraded.Rules = buildRules(slices.Concat(ignored, u.inUsualForm(u.drifting)), u.base().objects)
+	upgraded.ignored = slices.Concat(ignored, u.inUsualForm(u.drifting))
+	upgraded.Rules = buildRules(upgraded.ignored, u.base().objects)
 	upgraded.Findings = finding.Sorted(slices.Concat(r.Findings, u.findings))
 	return &upgraded
 }
@@ -91,12 +95,13 @@ func (u *upgrade) keepsLiveValue(d *difference, h history) bool {
 // admit reports what a new field needs in order to be written, and returns its rule until then, if it has one.
 func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredField {
 	usual := u.inUsualForm([]field{d.field})
+	lastStep := cmp.Or(u.previous.LastStep, lastStep)
+	twoSteps := cmp.Or(u.previous.FirstStep, firstStep) + " " + lastStep
 	if partner := u.keptPartner(d, kept); partner != nil {
 		u.findings.Fail(finding.SharedValue, d.place(),
 			"The field is new, and has to match %s %s, which the rules keep. A sync would give it another value or "+
-				"none, and show Synced. Supply that value yourself, or copy the live one here after a sync by hand. "+
-				"Then convert again, saying that the new fields are written.",
-			partner.object.Ref(), partner.path.pointer())
+				"none, and show Synced. Supply that value yourself, or copy the live one here after a sync by hand. %s",
+			partner.object.Ref(), partner.path.pointer(), lastStep)
 		return usual
 	}
 	switch {
@@ -105,18 +110,18 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 	case sharesFrozenList(d, kept):
 		u.findings.Hold(finding.UnwrittenField, d.place(),
 			"The field is new in a list that a sync keeps whole, for the sake of another generated value. "+
-				"Add it to the live object by hand. Then convert again, saying that the new fields are written.")
+				"Add it to the live object by hand. %s", lastStep)
 		return usual
 	case u.awaitsPerson(d):
 		u.findings.Hold(u.previous.unwrittenCode(d.field), d.place(),
 			"An earlier upgrade added this generated field, and it is not known to be written. See to it that "+
-				"the live object has it. Then convert again, saying that the new fields are written.")
+				"the live object has it. %s", lastStep)
 		return usual
 	case h == historyUnknown && d.isStringData():
 		u.findings.Hold(finding.UnwrittenField, d.place(),
 			"The key had no rule, and it is not known whether the live Secret has it. If so, a sync without the rule "+
 				"would replace it, and if not, no sync with the rule writes it. Add it to the live Secret if it is "+
-				"missing. Then convert again, saying that the new fields are written.")
+				"missing. %s", lastStep)
 		return usual
 	case h == wasBlank || h == wasFixed || d.isStringData():
 		// Any rule would keep what is there now, or would not let the key through.

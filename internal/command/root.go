@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argobridge/argobridge/internal/command/check"
 	"github.com/argobridge/argobridge/internal/command/controller"
 	"github.com/argobridge/argobridge/internal/command/convert"
 	"github.com/argobridge/argobridge/internal/command/cutover"
@@ -25,12 +26,15 @@ func Root() *cobra.Command {
   $0 convert . --entry clusters/prod --adopt --out-dir argocd/prod
   $0 cutover verify argocd/prod
 
+  # Check the Applications of an Argo CD repository, and add the rules that they lack.
+  $0 check apps --fix
+
   # Find the ignore rules that a chart needs.
   $0 ignoregen ./charts/shop -f values-prod.yaml`,
 	}
 	root.AddCommand(
-		convert.Command(), cutover.Command(), ignoregen.Command(), status.Command(), harnesscheck.Command(),
-		controller.Command(), versionCommand(),
+		convert.Command(), cutover.Command(), check.Command(), ignoregen.Command(), status.Command(),
+		harnesscheck.Command(), controller.Command(), versionCommand(),
 	)
 	return root
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/testkit"
 )
 
@@ -74,4 +75,5 @@ func TestEveryFindingCodeIsDocumented(t *testing.T) {
 	slices.Sort(declared)
 	slices.Sort(documented)
 	testkit.Equal(t, "codes in docs/findings.md", declared, documented)
+	testkit.Equal(t, "codes in package report", declared, slices.Sorted(slices.Values(report.Codes())))
 }

@@ -30,6 +30,8 @@ type File struct {
 	Named bool
 	// Unreadable is set for a link in a folder that leads nowhere.
 	Unreadable bool
+	// InChart is set for a file under the folder templates of a Helm chart.
+	InChart bool
 }
 
 // ReadFiles reads files, standard input for "-", and the YAML and JSON files under folders.
@@ -74,7 +76,20 @@ func ReadFile(name string, stdin io.Reader) (File, error) {
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return File{Name: name, Text: text, Named: true}, nil
+	return File{Name: name, Text: text, Named: true, InChart: isInChart(name)}, nil
+}
+
+func isInChart(name string) bool {
+	name, _ = filepath.Abs(name) // Without it, no folder is found.
+	for dir := filepath.Dir(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) != "templates" {
+			continue
+		}
+		if _, err := os.Stat(filepath.Join(filepath.Dir(dir), "Chart.yaml")); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func readFolder(root string) ([]File, error) {

@@ -33,6 +33,10 @@ type Options struct {
 	// LastKeyWins accepts a key that stands twice in a map, with a warning. That is what
 	// kubectl and Argo CD do; kustomize, and so Flux, refuses the document.
 	LastKeyWins bool
+	// OldBooleans is as in package yamlstream.
+	OldBooleans bool
+	// SkipChartTemplates passes over a chart's templates, also those that happen to parse or that the user names.
+	SkipChartTemplates bool
 	// Wanted matches the text of a document that the caller would miss. Folders also hold
 	// other tools' files, and a broken one of those is only an info.
 	Wanted *regexp.Regexp
@@ -46,8 +50,13 @@ func Parse(ctx context.Context, files []File, opts Options) ([]Object, []finding
 		if file.Unreadable {
 			pieces = append(pieces, piece{file: file})
 		}
+		if opts.SkipChartTemplates && file.InChart && strings.Contains(file.Text, "{{") {
+			pieces = append(pieces, piece{file: file, isSkipped: true})
+			continue
+		}
 		isTemplate := file.isHelmTemplate()
 		for _, chunk := range yamlstream.Split(file.Text) {
+			chunk.OldBooleans = opts.OldBooleans
 			pieces = append(pieces, piece{file: file, chunk: chunk, isTemplate: isTemplate})
 		}
 	}
@@ -78,6 +87,7 @@ type piece struct {
 	file       *File
 	chunk      yamlstream.Chunk
 	isTemplate bool
+	isSkipped  bool
 
 	objects  []Object
 	findings report.List
@@ -87,6 +97,10 @@ func (p *piece) parse(opts Options) {
 	if p.file.Unreadable {
 		p.findings.Warn(finding.InvalidInput, report.File(p.file.Name, 0),
 			"The file cannot be read, so it is passed over.")
+		return
+	}
+	if p.isSkipped {
+		p.findings.Inform(finding.NotChecked, report.File(p.file.Name, 0), "This is a template of a chart, so it is passed over.")
 		return
 	}
 	documents, err := p.chunk.Decode()
@@ -175,6 +189,8 @@ func Unstructured(objects []Object) []*unstructured.Unstructured {
 }
 
 // AsKubectl reads as kubectl and Argo CD do, and misses any document that looks like an object.
-func AsKubectl() Options { return Options{LastKeyWins: true, Wanted: looksLikeObject} }
+func AsKubectl() Options {
+	return Options{LastKeyWins: true, SkipChartTemplates: true, Wanted: looksLikeObject}
+}
 
 var looksLikeObject = regexp.MustCompile(`(?m)\bapiVersion"?\s*:|^kind:`)

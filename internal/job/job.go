@@ -8,6 +8,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/analysis"
 	"github.com/argobridge/argobridge/internal/contrast"
+	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/remedy"
 	"github.com/argobridge/argobridge/internal/render"
@@ -29,6 +30,8 @@ const (
 	FindRemedy
 	// FindSecretNames searches for the settings that take a Secret by name, in place of the values at SecretPaths.
 	FindSecretNames
+	// ListIgnored returns each field of the analysis that needs a rule, and a summary of each object.
+	ListIgnored
 )
 
 func (t Tasks) has(task Tasks) bool { return t&task != 0 }
@@ -61,6 +64,8 @@ type Result struct {
 	Rules          []analysis.Rule
 	Findings       []finding.Finding
 	ServerSideDiff bool
+	Ignored        []analysis.Ignored
+	AbsentAPIs     []string
 	// Objects have stand-ins in place of random values, so they must never leave the library.
 	Objects []*manifest.Object
 
@@ -110,10 +115,26 @@ func (j *Job) analyse(ctx context.Context, opts analysis.ChartOptions, result *R
 		analysed = analysed.AsUpgradeOf(previous)
 	}
 	result.Rules, result.Findings, result.ServerSideDiff = analysed.Rules, analysed.Findings, analysed.ServerSideDiff
+	if j.Tasks.has(ListIgnored) {
+		result.Ignored, result.AbsentAPIs = analysed.Ignored(), analysed.AbsentAPIs()
+		result.Objects = summariesOf(analysed.Objects, result.Ignored)
+	}
 	if j.Tasks.has(KeepObjects) {
 		result.Objects = analysed.Objects
 	}
 	return nil
+}
+
+func summariesOf(objects []*manifest.Object, ignored []analysis.Ignored) []*manifest.Object {
+	hasRuleInSchema := map[manifest.Key]bool{}
+	for _, field := range ignored {
+		hasRuleInSchema[field.Object] = hasRuleInSchema[field.Object] || jsontree.Within(field.Field, "/spec/versions")
+	}
+	summaries := make([]*manifest.Object, len(objects))
+	for i, o := range objects {
+		summaries[i] = o.Summary(hasRuleInSchema[o.Key])
+	}
+	return summaries
 }
 
 // analyseDeployed returns nil if what was deployed cannot be had, or does not render.

@@ -104,8 +104,9 @@ func (w wireChart) chart() *chart.Chart {
 
 // codec is CBOR, since templates tell apart what JSON and gob do not: 1 from 1.0, and an empty list from a null.
 type codec struct {
-	encoder cbor.EncMode
-	decoder cbor.DecMode
+	// sorter is the slower encoder under which equal values give equal bytes.
+	encoder, sorter cbor.EncMode
+	decoder         cbor.DecMode
 }
 
 var newCodec = sync.OnceValues(func() (codec, error) {
@@ -114,6 +115,7 @@ var newCodec = sync.OnceValues(func() (codec, error) {
 	required := cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagRequired}
 	tagErr := tags.Add(required, reflect.TypeFor[json.Number](), numberTag)
 	encoder, encoderErr := cbor.EncOptions{}.EncModeWithTags(tags)
+	sorter, sorterErr := cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.EncModeWithTags(tags)
 	decoder, decoderErr := cbor.DecOptions{
 		DefaultMapType:   reflect.TypeFor[map[string]any](),
 		IntDec:           cbor.IntDecConvertSignedOrBigInt,
@@ -122,16 +124,39 @@ var newCodec = sync.OnceValues(func() (codec, error) {
 		MaxArrayElements: math.MaxInt32,
 		MaxMapPairs:      math.MaxInt32,
 	}.DecModeWithTags(tags)
-	return codec{encoder, decoder}, errors.Join(tagErr, encoderErr, decoderErr)
+	return codec{encoder, sorter, decoder}, errors.Join(tagErr, encoderErr, sorterErr, decoderErr)
 })
 
-// send writes a message after its length. Without that, a decoder would scan it anew after each read from the pipe.
-func send(w io.Writer, message any) error {
+// Marshal encodes jobs, results and values without loss.
+func Marshal(value any) ([]byte, error) {
+	c, err := newCodec()
+	if err != nil {
+		return nil, err
+	}
+	return c.encoder.Marshal(value)
+}
+
+// Key is [Marshal] such that equal values give equal bytes.
+func Key(value any) ([]byte, error) {
+	c, err := newCodec()
+	if err != nil {
+		return nil, err
+	}
+	return c.sorter.Marshal(value)
+}
+
+// Unmarshal is the inverse of [Marshal].
+func Unmarshal(data []byte, into any) error {
 	c, err := newCodec()
 	if err != nil {
 		return err
 	}
-	data, err := c.encoder.Marshal(message)
+	return c.decoder.Unmarshal(data, into)
+}
+
+// send writes a message after its length. Without that, a decoder would scan it anew after each read from the pipe.
+func send(w io.Writer, message any) error {
+	data, err := Marshal(message)
 	if err != nil {
 		return err
 	}
@@ -144,10 +169,6 @@ func send(w io.Writer, message any) error {
 
 func receive[Message any](r io.Reader) (Message, error) {
 	var message Message
-	c, err := newCodec()
-	if err != nil {
-		return message, err
-	}
 	var length int64
 	if err := binary.Read(r, binary.BigEndian, &length); err != nil {
 		return message, err
@@ -160,5 +181,6 @@ func receive[Message any](r io.Reader) (Message, error) {
 	if _, err := io.ReadFull(r, data); err != nil {
 		return message, err
 	}
-	return message, c.decoder.Unmarshal(data, &message)
+	err := Unmarshal(data, &message)
+	return message, err
 }

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -44,6 +45,10 @@ type Object struct {
 	// Template is the file that produced the object, where known.
 	Template string
 	Content  map[string]any
+	// TooLarge is set if the object is known to need server-side apply, although Content may lack its schemas.
+	TooLarge bool
+	// Digest is set by [Object.Summary].
+	Digest *[sha256.Size]byte
 }
 
 // New wraps content. The namespace is that of the Application's destination.
@@ -60,7 +65,7 @@ func New(content map[string]any, template, namespace string) *Object {
 	if name := jsontree.Get[any](content, "metadata", "name"); name != nil {
 		key.Name = fmt.Sprint(name) // YAML may have read the name as a number.
 	}
-	if isClusterScoped(key) {
+	if key.IsClusterScoped() {
 		key.Namespace = ""
 	} else if key.Namespace == "" {
 		key.Namespace = namespace
@@ -76,6 +81,14 @@ func (o *Object) GVK() schema.GroupVersionKind {
 // Annotation returns the value of an annotation, or "".
 func (o *Object) Annotation(name string) string {
 	return jsontree.Get[string](o.Content, "metadata", "annotations", name)
+}
+
+// PodSpec returns the spec of the Pods that the object runs, or nil.
+func (o *Object) PodSpec() map[string]any {
+	if o.PodTemplate() == "" && !o.Is("", "Pod") {
+		return nil
+	}
+	return jsontree.Get[map[string]any](o.Content, jsontree.Split(o.PodTemplate()+"/spec")...)
 }
 
 // PodTemplate returns the JSON pointer of the object's Pod template, or "" if it has none.

@@ -21,13 +21,15 @@ type Parser struct {
 	namespace string
 	// parsed has the objects of each document that was seen.
 	parsed map[document][]*Object
+	// hashed has the whole text of each CRD whose schemas were hashed.
+	hashed map[*Object]yamlstream.Chunk
 }
 
 type document struct{ template, text string }
 
 // NewParser returns a parser for an Application with the given destination namespace.
 func NewParser(namespace string) *Parser {
-	return &Parser{namespace: namespace, parsed: map[document][]*Object{}}
+	return &Parser{namespace: namespace, parsed: map[document][]*Object{}, hashed: map[*Object]yamlstream.Chunk{}}
 }
 
 // sourceComment matches the comment in which `helm template` names the file that a document came from.
@@ -46,12 +48,15 @@ func (p *Parser) Parse(template, stream string) ([]*Object, error) {
 		}
 		found, done := p.parsed[doc]
 		if !done {
-			content, err := p.decode(chunk)
+			content, isHashed, err := p.decode(chunk)
 			if err != nil {
 				return nil, err
 			}
 			found = p.flatten(content, doc.template)
 			p.parsed[doc] = found
+			if isHashed && len(found) == 1 {
+				p.hashed[found[0]] = chunk
+			}
 		}
 		objects = append(objects, found...)
 	}
@@ -59,16 +64,17 @@ func (p *Parser) Parse(template, stream string) ([]*Object, error) {
 }
 
 // decode decodes one document, without its schemas if it is a CRD and the parser hashes them.
-func (p *Parser) decode(chunk yamlstream.Chunk) (map[string]any, error) {
+func (p *Parser) decode(chunk yamlstream.Chunk) (content map[string]any, isHashed bool, err error) {
 	if p.HashSchemas {
 		if short, isCRD := hashSchemas(chunk.Text); isCRD {
 			// This fails if a schema has an anchor that is used outside it. Then the whole text is decoded.
 			if content, err := decode(yamlstream.Chunk{Text: short}); err == nil {
-				return content, nil
+				return content, true, nil
 			}
 		}
 	}
-	return decode(chunk)
+	content, err = decode(chunk)
+	return content, false, err
 }
 
 // decode reads one document as Kubernetes does.

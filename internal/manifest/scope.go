@@ -2,7 +2,9 @@ package manifest
 
 import (
 	"slices"
+	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
@@ -29,13 +31,41 @@ var clusterScopedKinds = map[string][]string{
 	"storagemigration.k8s.io": {"*"},
 }
 
-func isClusterScoped(key Key) bool {
-	kinds := clusterScopedKinds[key.Group]
-	return slices.Contains(kinds, "*") || slices.Contains(kinds, key.Kind)
+// IsClusterScoped reports whether the key has one of Kubernetes' own kinds that have no namespace.
+func (k Key) IsClusterScoped() bool {
+	kinds := clusterScopedKinds[k.Group]
+	return slices.Contains(kinds, "*") || slices.Contains(kinds, k.Kind)
 }
 
 // KnownNamespaced reports whether the object is certain to have a namespace in
 // the cluster. A custom resource is not, whatever its manifest says.
 func (o *Object) KnownNamespaced() bool {
-	return !isClusterScoped(o.Key) && scheme.Scheme.Recognizes(o.GVK())
+	return !o.IsClusterScoped() && scheme.Scheme.Recognizes(o.GVK())
 }
+
+// GroupsOf returns the API groups in which Kubernetes itself has a kind, or nil.
+func GroupsOf(kind string) []string { return slices.Clone(builtInGroups()[kind]) }
+
+// IsBuiltInGroup reports whether Kubernetes itself has, or had, an API group.
+func IsBuiltInGroup(group string) bool {
+	return scheme.Scheme.IsGroupRegistered(group) || clusterScopedKinds[group] != nil
+}
+
+var builtInGroups = sync.OnceValue(func() map[string][]string {
+	// These two have their types outside client-go.
+	groups := map[string][]string{
+		"CustomResourceDefinition": {"apiextensions.k8s.io"},
+		"APIService":               {"apiregistration.k8s.io"},
+	}
+	// The shared scheme may have a program's own kinds.
+	own := runtime.NewScheme()
+	_ = scheme.AddToScheme(own) // Kubernetes' types do not conflict.
+	for kind := range own.AllKnownTypes() {
+		// No cluster serves the group extensions any more.
+		if kind.Group != "extensions" && !slices.Contains(groups[kind.Kind], kind.Group) {
+			groups[kind.Kind] = append(groups[kind.Kind], kind.Group)
+			slices.Sort(groups[kind.Kind])
+		}
+	}
+	return groups
+})

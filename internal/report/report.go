@@ -11,6 +11,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -63,8 +64,16 @@ func (l *List) Warn(code string, at Place, format string, args ...any) {
 
 // Hold adds a warning that keeps the Application from syncing by itself, and says so.
 func (l *List) Hold(code string, at Place, format string, args ...any) {
-	l.Add(code, finding.Warning, at, format+" Automated sync is off.", args...)
+	l.Add(code, finding.Warning, at, format+holdNote, args...)
 	l.last().Effect = finding.Holds
+}
+
+const holdNote = " Automated sync is off."
+
+// WithoutHold returns a finding as it reads for an Application whose automated sync is not ours to switch off.
+func WithoutHold(f finding.Finding) finding.Finding {
+	f.Message, f.Effect = strings.TrimSuffix(f.Message, holdNote), ""
+	return f
 }
 
 // HoldQuietly holds for a reason that the user has chosen, and so needs no warning about.

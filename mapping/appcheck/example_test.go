@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/argobridge/argobridge/mapping/appcheck"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/objects"
 )
 
@@ -30,4 +31,20 @@ spec:
 	// Output:
 	// 7 invalid-rule
 	// 4 rules-not-respected
+}
+
+func ExampleCheck() {
+	report, err := appcheck.Check(context.Background(), []string{"testdata/apps"},
+		appcheck.Options{ChartsDir: "../../examples/convert/sample/charts", Offline: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, f := range report.AllFindings() {
+		if f.Severity == finding.Error {
+			fmt.Println(f.Location(), f.Code, f.Object, f.Field)
+		}
+	}
+	// Output:
+	// testdata/apps/shop.yaml:12 missing-rule Deployment retail/shop /spec/template/metadata/annotations/checksum~1secret
+	// testdata/apps/shop.yaml:12 missing-rule Secret retail/shop-db /data/password
 }

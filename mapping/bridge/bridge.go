@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/internal/inspect"
 )
 
 // Options add to those of the projection what fetching and rendering need.
@@ -43,6 +44,9 @@ type Options struct {
 	// ChartsDir is a folder of charts, as NAME/ or NAME-VERSION.tgz. One whose
 	// version fits a release is used in place of the release's source.
 	ChartsDir string
+	// CacheDir, if set, is a folder in which up to 512 MiB of results are kept between runs. A result that
+	// depends on a Secret is not kept. For the charts themselves, give the Fetcher that folder too.
+	CacheDir string
 	// DockerConfig has registry logins for sources whose own Secret is not among the objects.
 	DockerConfig []byte
 	// Sources is where [Render] and [Resolve] look for the HelmRepository that has a subchart's URL, and for
@@ -129,13 +133,13 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 	)
 	workers.SetLimit(opts.Concurrency)
 	objects := share(input.Objects, opts.Sources)
-	inventories := make([]inventory, len(releases))
+	inventories := make([]inspect.Inventory, len(releases))
 	for i, release := range releases {
 		workers.Go(func() error {
 			switch {
 			case release.Application != nil:
 				rendered := renderRelease(ctx, r, release, objects, opts.FindRemedies)
-				inventories[i] = inventoryOf(rendered, release.Chart.Namespace)
+				inventories[i] = inventoryOf(release, rendered)
 				release.Attach(rendered)
 			case input.Objects != nil:
 				adviseOnSecretValues(ctx, r, release, input.HelmReleases[i], objects, opts.Options)

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/job"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/remedy"
@@ -28,12 +27,12 @@ import (
 // remedyFindings gives the values under which a release's chart generates less. The search
 // is a job of its own, so that one which runs out of time takes nothing from the rules.
 func remedyFindings(
-	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, fetched *fetch.Result,
+	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, request charts.Request,
 ) report.List {
 	var findings report.List
 	at := placeOf(release)
 	at.Field = "/spec/values"
-	result, err := renderer.Run(ctx, requestOf(release), fetched, charts.Work{Tasks: job.FindRemedy})
+	_, result, err := renderer.FetchAndRun(ctx, request, charts.Work{Tasks: job.FindRemedy})
 	switch {
 	case err != nil:
 		findings.Warn(finding.Remedy, at, "The search for values that need no rule has failed: %v.", err)

@@ -2,7 +2,7 @@ package bridge
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -29,6 +29,7 @@ func newRenderer(opts Options) (*charts.Renderer, error) {
 		DockerConfig:     opts.DockerConfig,
 		Limits:           opts.Limits,
 		Workers:          opts.Workers,
+		CacheDir:         opts.CacheDir,
 	})
 }
 
@@ -43,9 +44,9 @@ func requestOf(release *mapping.Release) charts.Request {
 			Chart:       chart.Name,
 			Version:     chart.Version,
 			PlainHTTP:   chart.PlainHTTP,
-			Files:       chart.ValuesFiles,
 			Credentials: credentials,
 		},
+		ValuesFiles:              charts.FilesNamed(chart.ValuesFiles),
 		IgnoreMissingValuesFiles: chart.IgnoreMissingValuesFiles,
 		Values:                   chart.Values,
 		Folder:                   chart.Folder,
@@ -60,6 +61,7 @@ func requestOf(release *mapping.Release) charts.Request {
 		VersionSuffixed:          chart.VersionSuffixed,
 	}
 	if len(release.Files) > 0 {
+		request.PostRenderInput = release.Files
 		request.PostRender = func(contents []map[string]any) ([]map[string]any, error) { return postRender(release, contents) }
 	}
 	return request
@@ -99,10 +101,6 @@ func renderRelease(
 	request := requestOf(release)
 	logins := objects.subchartLogins(release)
 	request.SubchartCredentials = logins.credentials
-	fetched, err := renderer.Fetch(ctx, request)
-	if err != nil {
-		return failed(release, "The chart cannot be fetched: %v. Check the source and its credentials, or give a local copy.", err)
-	}
 	work := charts.Work{Tasks: job.Analyse | job.KeepObjects | job.Contrast}
 	// The objects at hand are not those of a remote cluster.
 	if objects != nil && !objects.onlySources && !release.Chart.Remote {
@@ -114,16 +112,13 @@ func renderRelease(
 			return fetchDeployed(ctx, renderer, release)
 		}
 	}
-	result, err := renderer.Run(ctx, request, fetched, work)
-	if errors.Is(err, render.ErrLimit) || errors.Is(err, job.ErrWorker) {
-		return failed(release, "The chart cannot be rendered: %v.", err)
-	}
+	fetched, result, err := renderer.FetchAndRun(ctx, request, work)
 	if err != nil {
-		return failed(release, "The chart cannot be rendered: %v. Check the values, and the cluster's versions and APIs.", err)
+		return failed(release, charts.Explain(err))
 	}
 	unlikeFlux, err := compareWithFlux(release, fetched, result)
 	if err != nil {
-		return failed(release, "The chart cannot be compared with what Flux renders: %v.", err)
+		return failed(release, fmt.Sprintf("The chart cannot be compared with what Flux renders: %v.", err))
 	}
 	rendered := mapping.Rendered{
 		Findings:        slices.Concat(result.Findings, unlikeFlux),
@@ -136,7 +131,7 @@ func renderRelease(
 	}
 	rendered.Findings = append(rendered.Findings, logins.findings(release)...)
 	if findRemedy {
-		rendered.Findings = append(rendered.Findings, remedyFindings(ctx, renderer, release, fetched)...)
+		rendered.Findings = append(rendered.Findings, remedyFindings(ctx, renderer, release, request)...)
 	}
 	for _, object := range result.Objects {
 		rendered.Objects = append(rendered.Objects, &unstructured.Unstructured{Object: object.Content})
@@ -151,8 +146,8 @@ func placeOf(release *mapping.Release) report.Place {
 	return report.Place{Object: finding.Object{Kind: "HelmRelease", Namespace: release.Namespace, Name: release.Name}}
 }
 
-func failed(release *mapping.Release, format string, err error) mapping.Rendered {
+func failed(release *mapping.Release, message string) mapping.Rendered {
 	var findings report.List
-	findings.Fail(finding.RenderFailed, placeOf(release), format, err)
+	findings.Fail(finding.RenderFailed, placeOf(release), "%s", message)
 	return mapping.Rendered{Findings: findings}
 }

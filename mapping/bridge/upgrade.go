@@ -45,7 +45,7 @@ func fetchDeployed(
 	if deployed.Spec.HasMultipleSources() || deployed.Spec.GetSource().Helm == nil {
 		return charts.Request{}, nil
 	}
-	request, err := apprender.ChartRequest(deployed, &argocd.Installation{})
+	request, err := apprender.ChartRequest(ctx, deployed, &argocd.Installation{})
 	current := requestOf(release)
 	// Only the release's own source is ever asked, so that its credentials go nowhere else.
 	isSameSource := sameRepository(deployed, release.Application)

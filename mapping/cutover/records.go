@@ -16,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // recorder makes the records of one migration.
@@ -101,6 +102,9 @@ func (r *recorder) record(release *mapping.Release) *outdir.Record {
 	// A cluster's own list is hundreds of lines long, and its ID says more.
 	if isRendered(release) && r.ClusterID == "" {
 		record.APIVersions = r.APIVersions
+	}
+	for _, rule := range release.GeneratedRules {
+		record.Rules = append(record.Rules, rules.Digest(rule))
 	}
 	for _, f := range release.Findings {
 		if f.Effect != finding.Informs {

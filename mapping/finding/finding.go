@@ -80,6 +80,8 @@ type Finding struct {
 	// Line is the line of Field in the file, or of the nearest field above it that the file has.
 	// It counts from 1, and is 0 if it is not known.
 	Line int `json:"line,omitempty"`
+	// Template is the chart template that Object came from, in a finding whose File is that of an Application.
+	Template string `json:"template,omitempty"`
 	// Message says what will happen and what to do.
 	Message string `json:"message"`
 }
@@ -140,6 +142,7 @@ func compare(a, b Finding) int {
 		cmp.Compare(a.Field, b.Field),
 		cmp.Compare(a.File, b.File),
 		cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Template, b.Template),
 		cmp.Compare(a.Message, b.Message),
 		cmp.Compare(a.Effect, b.Effect),
 	)

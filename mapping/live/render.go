@@ -103,7 +103,7 @@ func (m *move) request(ctx context.Context, v *verification) (charts.Request, er
 		return charts.Request{}, errors.New("it does not have exactly one source")
 	}
 	if !m.record.Wrapped {
-		return apprender.ChartRequest(m.desired, v.argo)
+		return apprender.ChartRequest(ctx, m.desired, v.argo)
 	}
 	// Argo CD reads the wrapper from Git, so that is the copy which counts.
 	source := m.desired.Spec.GetSource()
@@ -137,7 +137,7 @@ func (m *move) checkPushed(pushed fs.FS, dir string) error {
 }
 
 func (m *move) compareValues(status deployed.Status, request charts.Request) {
-	if status.HasOtherValues(request.Values) {
+	if values, err := request.OwnValues(); err != nil || status.HasOtherValues(values) {
 		m.findings.Block(finding.ValuesDiffer, m.atRelease("/spec/values"),
 			"The release runs with other values than the Application has. "+
 				"Convert again from the commit that Flux has applied, or from the cluster.")

@@ -47,7 +47,7 @@ Usage:
 
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
 	commandLine := c.commandLine(args)
-	if err := c.complete(args, streams); err != nil {
+	if err := c.complete(ctx, args, streams); err != nil {
 		return nil, err
 	}
 	if c.convert.NoRender && os.Getenv("GOGC") == "" {

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -27,6 +28,7 @@ type config struct {
 	output  cli.Output
 	kube    kube.Flags
 	workers workers.Flags
+	cache   workers.Cache
 	read    fluxrepo.Options
 	convert cutover.Options
 
@@ -82,6 +84,7 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.SkipClusterDrift, "skip-cluster-drift", false, "give no rules for fields that the cluster changes")
 	flags.BoolVar(&o.FindRemedies, "remedy", false, "search each chart for the values under which it needs no rule")
 	flags.IntVar(&o.Concurrency, "concurrency", 0, "releases to work on at once (default: twice the CPUs)")
+	c.cache.Define(flags)
 }
 
 func (c *config) defineDestination(flags *pflag.FlagSet) {
@@ -133,7 +136,7 @@ func (c *config) defineFolder(flags *pflag.FlagSet) {
 }
 
 // complete checks the flags against each other, and derives the options that follow from them.
-func (c *config) complete(args []string, streams cli.Streams) error {
+func (c *config) complete(ctx context.Context, args []string, streams cli.Streams) error {
 	o := &c.convert
 	switch {
 	case len(args) == 0 && (!c.fromCluster || c.entry != ""):
@@ -162,9 +165,12 @@ func (c *config) complete(args []string, streams cli.Streams) error {
 	if o.NoRender {
 		return nil
 	}
+	o.CacheDir = c.cache.Dir(ctx)
 	loginFor, err := logins.FromDockerConfig(c.registryConfig)
 	// Each index is kept for as long as the program runs, so that all releases see the same versions.
-	o.Fetcher = fetch.New(fetch.Options{Offline: c.offline, MaxAge: 24 * time.Hour, RegistryLogin: loginFor})
+	o.Fetcher = fetch.New(fetch.Options{
+		Offline: c.offline, CacheDir: o.CacheDir, MaxAge: 24 * time.Hour, RegistryLogin: loginFor,
+	})
 	return err
 }
 

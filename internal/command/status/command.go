@@ -80,6 +80,8 @@ type judge struct {
 	// marks is how Argo CD tracks now, and next how it will, if a change was asked about.
 	marks tracking.Config
 	next  *tracking.Config
+	// config is argocd-cm as the flags give it. It is empty if they say nothing of it.
+	config []*unstructured.Unstructured
 }
 
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
@@ -95,6 +97,10 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	set, err := objects.Read(ctx, args, objects.Options{Stdin: streams.In})
 	if err != nil {
 		return nil, err
+	}
+	// An error finding says by itself why there are none.
+	if len(set.Objects) == 0 && !finding.HasError(set.Findings) {
+		return nil, errors.New("the input has no objects")
 	}
 	r := j.judge(ctx, set)
 	if err := ctx.Err(); err != nil {
@@ -113,6 +119,9 @@ func (c *config) newJudge(ctx context.Context, streams cli.Streams) (judge, erro
 		marks.Method = tracking.Method(c.method)
 	}
 	j := judge{filter: c.filter, marks: marks}
+	if settings != nil || c.method != "" {
+		j.config = append(j.config, configMapOf(settings, marks))
+	}
 	var checkerErr, healthErr, syncErr, nextErr error
 	if c.nextMethod != "" {
 		next := marks
@@ -137,7 +146,7 @@ func (j judge) judge(ctx context.Context, set *objects.Set) report {
 			r.Objects = append(r.Objects, newRow(item, j.marks.Owners(object)))
 		}
 	}
-	findings := slices.Concat(set.Findings, appcheck.Traps(shown, set.Objects), j.marks.CheckOwners(shown))
+	findings := slices.Concat(set.Findings, appcheck.Traps(shown, slices.Concat(set.Objects, j.config)), j.marks.CheckOwners(shown))
 	if j.next != nil {
 		findings = append(findings, tracking.CheckChange(j.marks, *j.next, shown)...)
 	}
@@ -164,32 +173,4 @@ func oneOf[T ~string](flag string, words []string, choices []T) ([]T, error) {
 		chosen = append(chosen, choices[i])
 	}
 	return chosen, nil
-}
-
-func readConfig(ctx context.Context, streams cli.Streams, name string) (map[string]string, tracking.Config, error) {
-	if name == "" {
-		return nil, tracking.Config{}, nil
-	}
-	set, err := objects.Read(ctx, []string{name}, objects.Options{Stdin: streams.In})
-	if err != nil {
-		return nil, tracking.Config{}, err
-	}
-	if len(set.Findings) > 0 {
-		return nil, tracking.Config{}, fmt.Errorf("%s: %s", name, set.Findings[0].Message)
-	}
-	i := slices.IndexFunc(set.Objects, func(o *unstructured.Unstructured) bool {
-		return o.GetKind() == "ConfigMap" && (len(set.Objects) == 1 || o.GetName() == "argocd-cm")
-	})
-	if i < 0 {
-		return nil, tracking.Config{}, fmt.Errorf("%s does not hold the ConfigMap argocd-cm", name)
-	}
-	data := map[string]string{}
-	fields, _ := set.Objects[i].Object["data"].(map[string]any)
-	for key, value := range fields {
-		if value != nil {
-			data[key] = fmt.Sprint(value) // People leave true unquoted.
-		}
-	}
-	marks, err := tracking.ConfigFrom(set.Objects[i].GetNamespace(), data)
-	return data, marks, err
 }

@@ -51,6 +51,26 @@ func TestFlags(t *testing.T) {
 	}
 }
 
+func TestInputWithoutObjectsCannotBeJudged(t *testing.T) {
+	for _, input := range []string{"", "a: 1", "{kind: List, items: []}"} {
+		_, _, status := testkit.Run(t, Command, input, "-")
+		testkit.Equal(t, input, 2, status)
+	}
+}
+
+func TestTrapsGoByTheGivenConfigAndPassOverTemplates(t *testing.T) {
+	dir := testkit.Folder(t, map[string]string{
+		"chart/Chart.yaml":       "name: x",
+		"chart/templates/a.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: '{{ .Values.a }}'}, spec: {x: 1}}",
+		"app.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, " +
+			"spec: {source: {helm: {releaseName: b}}}}",
+	})
+	stdout, _, _ := testkit.Run(t, Command, "", dir, "-o", "json", "--tracking-method", "label")
+	var got report
+	testkit.Check(json.Unmarshal([]byte(stdout), &got))
+	testkit.Equal(t, "codes", []string{"instance-label"}, testkit.Codes(got.Findings))
+}
+
 func TestArgoCDsOwnCases(t *testing.T) {
 	cases := healthcases.All(t)
 	args := []string{"-o", "json"}

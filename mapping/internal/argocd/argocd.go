@@ -24,7 +24,9 @@ type Installation struct {
 	Namespace string
 	// Config, TLSCerts and KnownHosts are the data of argocd-cm, argocd-tls-certs-cm and argocd-ssh-known-hosts-cm.
 	Config, TLSCerts, KnownHosts map[string]string
-	Projects                     []argov1.AppProject
+	// Parameters are the data of argocd-cmd-params-cm.
+	Parameters map[string]string
+	Projects   []argov1.AppProject
 	// Secrets are those with the label argocd.argoproj.io/secret-type.
 	Secrets []corev1.Secret
 }
@@ -39,9 +41,12 @@ func (in *Installation) secrets(secretType string) []*corev1.Secret {
 	return found
 }
 
+// ClusterSecrets returns the Secrets that register clusters.
+func (in *Installation) ClusterSecrets() []*corev1.Secret { return in.secrets("cluster") }
+
 func (in *Installation) clusters() []*argov1.Cluster {
 	var clusters []*argov1.Cluster
-	for _, secret := range in.secrets("cluster") {
+	for _, secret := range in.ClusterSecrets() {
 		clusters = append(clusters, &argov1.Cluster{
 			Name:    repository.Value(secret, "name"),
 			Server:  strings.TrimRight(repository.Value(secret, "server"), "/"),
@@ -137,6 +142,26 @@ func (in *Installation) AllowsDestination(project *argov1.AppProject, cluster *a
 	own := func(name string) ([]*argov1.Cluster, error) { return in.clustersOf(name), nil }
 	allowed, err := project.IsDestinationPermitted(cluster, namespace, own)
 	return allowed && err == nil
+}
+
+// MayAllowDestination is [Installation.AllowsDestination] for an installation that may have more clusters than are known.
+// A project can name an unknown cluster by its address where the destination has its name, or the other way round.
+func (in *Installation) MayAllowDestination(project *argov1.AppProject, destination argov1.ApplicationDestination) bool {
+	if cluster := in.Cluster(destination); cluster != nil {
+		return in.AllowsDestination(project, cluster, destination.Namespace)
+	}
+	relaxed := project.DeepCopy()
+	relaxed.Spec.PermitOnlyProjectScopedClusters = false
+	for i, allowed := range relaxed.Spec.Destinations {
+		if destination.Server == "" && allowed.Server != "" && allowed.Server != policy.InClusterServer {
+			relaxed.Spec.Destinations[i].Server, relaxed.Spec.Destinations[i].Name = "", "*"
+		}
+		if destination.Name == "" && allowed.Name != "" && allowed.Name != "in-cluster" {
+			relaxed.Spec.Destinations[i].Server, relaxed.Spec.Destinations[i].Name = "*", ""
+		}
+	}
+	cluster := &argov1.Cluster{Name: destination.Name, Server: destination.Server}
+	return in.AllowsDestination(relaxed, cluster, destination.Namespace)
 }
 
 // Repository returns the Secret that describes a repository to the Applications of a project, or nil.

@@ -4,11 +4,10 @@
 package charts
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,8 +17,8 @@ import (
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/diskcache"
 	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/render"
 )
 
@@ -33,28 +32,40 @@ type Options struct {
 	DockerConfig     []byte
 	Limits           ignoregen.Limits
 	Workers          *ignoregen.Workers
+	CacheDir         string
 }
 
 // Request is a chart, and how Argo CD will render it.
 type Request struct {
-	// Source has the values files as its Files. They come before Values.
-	Source                   fetch.Source
+	// Source needs no Files. Those follow from ValuesFiles and Parameters.
+	Source fetch.Source `cbor:"-"`
+	// ValuesFiles, Values and Parameters are merged in this order.
+	ValuesFiles              []File
 	IgnoreMissingValuesFiles bool
 	Values                   map[string]any
+	Parameters               []Parameter
 	// Folder is a local copy of a Git source, if there is one.
-	Folder string
+	Folder string `cbor:"-"`
 	// SubchartCredentials, if set, reports whether there are credentials for a subchart's URL.
-	SubchartCredentials func(ctx context.Context, url string) (fetch.Credentials, bool, error)
+	SubchartCredentials func(ctx context.Context, url string) (fetch.Credentials, bool, error) `cbor:"-"`
 
 	ReleaseName, Namespace string
 	SkipCRDs               bool
 	SkipSchemaValidation   bool
+	// KubeVersion and APIVersions, if set, replace those of the renderer.
+	KubeVersion string
+	APIVersions []string
 	// Helm is the one that Argo CD renders with.
 	Helm render.Helm
 	// Apply decides the form of the rules. The zero value gives plain ones.
 	Apply analysis.Apply
 	// PostRender is what a Kustomize wrapper does to the objects, or nil if there is none.
-	PostRender func([]map[string]any) ([]map[string]any, error)
+	PostRender func([]map[string]any) ([]map[string]any, error) `cbor:"-"`
+	// PostRenderInput is all that PostRender depends on, as plain data. It is what the cache knows the function by.
+	PostRenderInput any
+
+	// OnlyUsedSchemas saves time. The CRDs in the result may then lack their schemas.
+	OnlyUsedSchemas bool
 
 	// Confidential is set if the request may hold a Secret's value.
 	Confidential bool
@@ -67,6 +78,7 @@ type Request struct {
 type Renderer struct {
 	opts        Options
 	localCharts []os.DirEntry
+	cache       *diskcache.Cache
 }
 
 // NewRenderer returns an error if an option is not valid.
@@ -79,7 +91,7 @@ func NewRenderer(opts Options) (*Renderer, error) {
 			return nil, fmt.Errorf("invalid Kubernetes version: %w", err)
 		}
 	}
-	r := &Renderer{opts: opts}
+	r := &Renderer{opts: opts, cache: diskcache.New(opts.CacheDir, "results", diskcache.DefaultBytes)}
 	var err error
 	if opts.ChartsDir != "" {
 		r.localCharts, err = os.ReadDir(opts.ChartsDir)
@@ -95,9 +107,9 @@ type Work struct {
 	Tasks       job.Tasks
 	Previous    *analysis.Previous
 	SecretPaths [][]string
-	Lookup      Lookup
+	Lookup      Lookup `cbor:"-"`
 	// Deployed returns a nil chart if what was deployed cannot be had.
-	Deployed func(context.Context) (Request, *fetch.Result)
+	Deployed func(context.Context) (Request, *fetch.Result) `cbor:"-"`
 }
 
 // Run does the work on a fetched chart. Its error quotes no confidential value.
@@ -137,18 +149,28 @@ func (r *Renderer) jobOf(request Request, fetched *fetch.Result) (*job.Job, erro
 			Values:               values,
 			ReleaseName:          request.ReleaseName,
 			Namespace:            request.Namespace,
-			KubeVersion:          r.opts.KubeVersion,
-			APIVersions:          r.opts.APIVersions,
+			KubeVersion:          cmp.Or(request.KubeVersion, r.opts.KubeVersion),
+			APIVersions:          r.APIVersionsOf(request),
 			SkipCRDs:             request.SkipCRDs,
 			SkipSchemaValidation: request.SkipSchemaValidation,
 			Limits:               render.Limits(r.opts.Limits),
 		},
 		RuleOptions:     analysis.RuleOptions{ClusterDrift: !r.opts.SkipClusterDrift, Apply: request.Apply},
 		VersionSuffixed: request.VersionSuffixed,
+		// A patch may reach into a schema.
+		OnlyUsedSchemas: request.OnlyUsedSchemas && !isWrapped,
 		// A wrapper passes the render through kustomize, as Flux does, so nothing is read differently.
 		FindRetyped: request.FromFlux && !isWrapped,
 	}
 	return &job.Job{Chart: fetched.Chart, Options: opts, Host: job.Host{PostRender: request.PostRender}}, nil
+}
+
+// APIVersionsOf returns the further APIs that a request is rendered for.
+func (r *Renderer) APIVersionsOf(request Request) []string {
+	if len(request.APIVersions) > 0 {
+		return request.APIVersions
+	}
+	return r.opts.APIVersions
 }
 
 func uncommittedSubchart(c *chart.Chart) string {
@@ -159,45 +181,4 @@ func uncommittedSubchart(c *chart.Chart) string {
 		}
 	}
 	return ""
-}
-
-// mergedValues merges as Argo CD will: the files in order, then the values.
-func (r Request) mergedValues(files map[string][]byte) (map[string]any, error) {
-	var merged map[string]any
-	for _, name := range r.Source.Files {
-		data, found := files[name]
-		if !found && !r.IgnoreMissingValuesFiles {
-			return nil, fmt.Errorf("the values file %s does not exist", name)
-		}
-		values, err := r.Helm.ReadValues(data)
-		if err != nil {
-			return nil, fmt.Errorf("the values file %s is not a YAML map, or its aliases expand to too much", name)
-		}
-		merged = jsontree.Merge(merged, values)
-	}
-	return jsontree.Merge(merged, r.Values), nil
-}
-
-// templatePlace matches the file and line that Helm puts at the start of its errors.
-var templatePlace = regexp.MustCompile(`^(?:template: |(?:execution|parse) error at \(|output of )([\w./-]+(?::\d+)?)`)
-
-// redactError keeps only the place of an error that may quote a Secret's value:
-// templates and schemas quote the values that they refuse, in any encoding.
-func (r Request) redactError(err error) error {
-	const withheld = "the cause is withheld, since it may quote a Secret's value"
-	if err == nil || !r.Confidential {
-		return err
-	}
-	if errors.Is(err, render.ErrLimit) || errors.Is(err, job.ErrWorker) {
-		return err
-	}
-	for _, harmless := range []error{fetch.ErrNotFound, fetch.ErrUnauthorized, fetch.ErrLimit} {
-		if errors.Is(err, harmless) {
-			return fmt.Errorf("%w; %s", harmless, withheld)
-		}
-	}
-	if place := templatePlace.FindStringSubmatch(err.Error()); place != nil {
-		return errors.New(place[1] + " fails; " + withheld)
-	}
-	return errors.New(withheld)
 }

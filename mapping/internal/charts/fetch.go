@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -17,6 +19,7 @@ import (
 // copy cannot say which revision it is. The error quotes no confidential value.
 func (r *Renderer) Fetch(ctx context.Context, request Request) (*fetch.Result, error) {
 	source := request.Source
+	source.Files = request.filesToFetch()
 	if source.Credentials.DockerConfig == nil {
 		source.Credentials.DockerConfig = r.opts.DockerConfig
 	}
@@ -72,7 +75,6 @@ func (r *Renderer) fromChartsDirOrSource(ctx context.Context, source fetch.Sourc
 
 // fromChartsDir returns the highest local version that fits, or else the versions that do not.
 func (r *Renderer) fromChartsDir(ctx context.Context, source fetch.Source) (*fetch.Result, []string, error) {
-	name := path.Base(cmp.Or(source.Chart, source.URL))
 	// A branch, a digest or a tag such as latest says nothing about the version, so any will do.
 	wanted, err := semver.NewConstraint(strings.ReplaceAll(source.Version, "_", "+"))
 	byVersion := err == nil && source.Kind != fetch.Git
@@ -81,7 +83,7 @@ func (r *Renderer) fromChartsDir(ctx context.Context, source fetch.Source) (*fet
 	var bestVersion *semver.Version
 	var passedOver []string
 	for _, entry := range r.localCharts {
-		if !isCopyOf(entry.Name(), name) {
+		if !isCopyOf(entry.Name(), source) {
 			continue
 		}
 		fetched, err := r.fromLocalChart(ctx, filepath.Join(r.opts.ChartsDir, entry.Name()), source)
@@ -103,16 +105,25 @@ func (r *Renderer) fromChartsDir(ctx context.Context, source fetch.Source) (*fet
 }
 
 // isCopyOf reports whether a file or folder is named NAME or NAME-VERSION, with or without .tgz.
-func isCopyOf(file, chart string) bool {
+func isCopyOf(file string, source fetch.Source) bool {
+	chart := path.Base(cmp.Or(source.Chart, source.URL))
 	file = strings.TrimSuffix(file, ".tgz")
 	version, named := strings.CutPrefix(file, chart+"-")
+	if !named {
+		return file == chart
+	}
 	_, err := semver.NewVersion(version)
-	return file == chart || named && err == nil
+	return err == nil
+}
+
+// HasLocalCopy reports whether the folder of local charts has one with the source's name.
+func (r *Renderer) HasLocalCopy(source fetch.Source) bool {
+	return slices.ContainsFunc(r.localCharts, func(entry os.DirEntry) bool { return isCopyOf(entry.Name(), source) })
 }
 
 func (r *Renderer) fromLocalChart(ctx context.Context, location string, source fetch.Source) (*fetch.Result, error) {
 	// Values files in Git are named from the repository's root, but here there is only the chart.
-	local := fetch.Source{Kind: fetch.Local, URL: location, FetchSubchart: source.FetchSubchart}
+	local := fetch.Source{Kind: fetch.Local, URL: location, MetadataOnly: source.MetadataOnly, FetchSubchart: source.FetchSubchart}
 	for _, name := range source.Files {
 		if source.Kind == fetch.Git {
 			name = strings.TrimPrefix(name, source.Chart+"/")

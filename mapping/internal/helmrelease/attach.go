@@ -29,6 +29,9 @@ func awaitsRender(f finding.Finding) bool {
 	return f.Code == finding.NotRendered || f.Code == finding.RenderFailed
 }
 
+// IsAttached reports whether a render has succeeded.
+func (p *Projection) IsAttached() bool { return p.attached }
+
 // Attach adds what a render has shown. It does nothing to a blocked release, or after a render that succeeded.
 func (p *Projection) Attach(rendered Rendered) {
 	if p.Application == nil || p.attached {
@@ -45,7 +48,7 @@ func (p *Projection) Attach(rendered Rendered) {
 	objects := make([]*manifest.Object, len(rendered.Objects))
 	for i, object := range rendered.Objects {
 		objects[i] = manifest.New(object.Object, "", p.Chart.Namespace)
-		p.inspect(objects[i])
+		p.inspectObject(objects[i])
 	}
 	p.inspectPostHooks(objects)
 	p.chooseDiff(objects)

@@ -8,26 +8,16 @@ import (
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/inspect"
 )
 
-// Argo CD runs a post hook only once every other object is Healthy. Helm never waits
-// for an Ingress, and with disableWait for nothing. This file reports where that matters.
+// Argo CD runs a post hook only once every other object is Healthy. With disableWait,
+// Helm waits for nothing. This file reports where that matters.
 
 func (p *Projection) inspectPostHooks(objects []*manifest.Object) {
-	// A hook that also runs before the other objects has done its work by the time that they start.
-	isOnlyPostHook := func(o *manifest.Object) bool { return o.IsPostHook() && !o.IsPreHook() }
+	inspect.PostHooks(&p.Findings, objects)
 	for _, o := range objects {
-		if o.Role() != manifest.Resource {
-			continue
-		}
-		for _, hook := range objects {
-			if isOnlyPostHook(hook) && needs(o, hook) {
-				p.Findings.Hold(finding.HookWaits, report.Place{Object: o.Ref()},
-					"Its Pods need %s, a post hook, which Argo CD makes only once they are Healthy. "+
-						"The first sync would never end. Make that object no hook, or a pre hook.", hook.Ref())
-			}
-		}
-		if slices.ContainsFunc(objects, (*manifest.Object).IsPostHook) {
+		if o.Role() == manifest.Resource {
 			p.reportSlowToBeHealthy(o, objects)
 		}
 	}
@@ -38,14 +28,10 @@ func (p *Projection) reportSlowToBeHealthy(o *manifest.Object, objects []*manife
 	install, upgrade := p.actions()
 	fluxWaits := !install.DisableWait && !upgrade.DisableWait
 	isPostJob := func(hook *manifest.Object) bool {
-		return hook.IsPostHook() && !hook.IsPreHook() && podSpec(hook) != nil
+		return hook.IsPostHook() && !hook.IsPreHook() && hook.PodSpec() != nil
 	}
-	runsPodsBeforeJob := podSpec(o) != nil && o.Kind != "CronJob" && slices.ContainsFunc(objects, isPostJob)
+	runsPodsBeforeJob := o.PodSpec() != nil && o.Kind != "CronJob" && slices.ContainsFunc(objects, isPostJob)
 	switch {
-	case o.Kind == "Ingress":
-		p.Findings.Warn(finding.HookWaits, at,
-			"The chart has a post hook, which Argo CD runs only once this Ingress has an address in its status. "+
-				"Helm does not wait for that. If the ingress controller publishes none, no sync ends.")
 	case fluxWaits || !runsPodsBeforeJob:
 	case waitsAtStart(o):
 		p.Findings.Hold(finding.HookWaits, at,
@@ -59,43 +45,9 @@ func (p *Projection) reportSlowToBeHealthy(o *manifest.Object, objects []*manife
 	}
 }
 
-// podSpec returns the spec of the Pods that an object runs, or nil.
-func podSpec(o *manifest.Object) map[string]any {
-	if o.PodTemplate() == "" && !o.Is("", "Pod") {
-		return nil
-	}
-	return jsontree.Get[map[string]any](o.Content, jsontree.Split(o.PodTemplate()+"/spec")...)
-}
-
 // waitsAtStart guesses from the names of the init containers whether the Pods wait for something.
 func waitsAtStart(o *manifest.Object) bool {
-	return slices.ContainsFunc(jsontree.Get[[]any](podSpec(o), "initContainers"), func(container any) bool {
+	return slices.ContainsFunc(jsontree.Get[[]any](o.PodSpec(), "initContainers"), func(container any) bool {
 		return strings.Contains(jsontree.Get[string](container, "name"), "wait")
 	})
-}
-
-// references are the ends of the paths by which a Pod's spec names an object of each kind.
-var references = map[string][]string{
-	"ConfigMap":             {"/configMap/name", "/configMapRef/name", "/configMapKeyRef/name"},
-	"PersistentVolumeClaim": {"/persistentVolumeClaim/claimName"},
-	"Secret":                {"/secret/name", "/secret/secretName", "/secretRef/name", "/secretKeyRef/name"},
-	"ServiceAccount":        {"/serviceAccountName"},
-}
-
-// needs reports whether a workload's Pods cannot start without another object.
-func needs(workload, other *manifest.Object) bool {
-	if other.Group != "" || other.Namespace != workload.Namespace || workload.Kind == "CronJob" {
-		return false
-	}
-	spec, needed := podSpec(workload), false
-	jsontree.Walk(spec, "", func(pointer string, value any) {
-		isReference := func(end string) bool { return strings.HasSuffix(pointer, end) }
-		if value != other.Name || !slices.ContainsFunc(references[other.Kind], isReference) {
-			return
-		}
-		keys := jsontree.Split(pointer)
-		reference := jsontree.Get[map[string]any](spec, keys[:len(keys)-1]...)
-		needed = needed || reference["optional"] != true
-	})
-	return needed
 }

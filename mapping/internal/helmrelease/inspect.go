@@ -1,28 +1,17 @@
 package helmrelease
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/inspect"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
-// excludedKinds are those in resource.exclusions of the argocd-cm that Argo CD 3 ships,
-// as far as a chart can render them.
-var excludedKinds = map[string][]string{
-	"":                    {"Endpoints"},
-	"discovery.k8s.io":    {"EndpointSlice"},
-	"coordination.k8s.io": {"Lease"},
-	"certificates.k8s.io": {"CertificateSigningRequest"},
-	"cert-manager.io":     {"CertificateRequest"},
-}
-
-// inspect reports what one rendered object means for the sync and the cut-over.
-func (p *Projection) inspect(o *manifest.Object) {
+// inspectObject reports what one rendered object means for the sync and the cut-over.
+func (p *Projection) inspectObject(o *manifest.Object) {
 	at := report.Place{Object: o.Ref()}
 	sync := p.Application.Spec.SyncPolicy
 	if !sync.SyncOptions.HasOption(policy.Replace) && o.NeedsServerSideApply() {
@@ -40,16 +29,10 @@ func (p *Projection) inspect(o *manifest.Object) {
 			"Helm keeps this object when it leaves the chart, but Argo CD prunes it. "+
 				"Annotate it with argocd.argoproj.io/sync-options: Prune=false.")
 	}
-	if p.settings.AtLeast(3, 0) && slices.Contains(excludedKinds[o.Group], o.Kind) {
-		p.Findings.Warn(finding.ExcludedKind, at,
-			"As installed, Argo CD 3 neither creates nor updates objects of this kind. "+
-				"Take it out of resource.exclusions in argocd-cm.")
+	if p.settings.AtLeast(3, 0) {
+		inspect.ExcludedKind(&p.Findings, o)
 	}
-	if o.Is("batch", "Job") && jsontree.Get[any](o.Content, "spec", "ttlSecondsAfterFinished") != nil {
-		p.Findings.Warn(finding.ExpiringJob, at.At("/spec/ttlSecondsAfterFinished"),
-			"Kubernetes deletes the Job once it has finished. The Application is then OutOfSync, and each sync or "+
-				"self-heal runs the Job again. Remove the time limit in the values, or make the Job a hook.")
-	}
+	inspect.ExpiringJob(&p.Findings, o)
 	if o.OptsOutOfFluxDrift() {
 		p.leaveDriftAlone(at)
 	}

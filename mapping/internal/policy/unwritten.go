@@ -26,13 +26,14 @@ func RecordUnwritten(application *argov1.Application, findings []finding.Finding
 	codes := []string{finding.NewField, finding.UnwrittenField, finding.SharedValue}
 	var fields []unwrittenField
 	for _, f := range finding.Sorted(findings) {
-		if f.Effect == finding.Holds && slices.Contains(codes, f.Code) {
-			fields = append(fields, unwrittenField{Code: f.Code, Object: f.Object, Field: f.Field})
+		field := unwrittenField{Code: f.Code, Object: f.Object, Field: f.Field}
+		if f.Effect == finding.Holds && slices.Contains(codes, f.Code) && !slices.Contains(fields, field) {
+			fields = append(fields, field)
 		}
 	}
 	delete(application.Annotations, UnwrittenAnnotation)
 	if len(fields) > 0 {
-		text, _ := json.Marshal(slices.Compact(fields)) // Texts always encode.
+		text, _ := json.Marshal(fields) // Texts always encode.
 		metav1.SetMetaDataAnnotation(&application.ObjectMeta, UnwrittenAnnotation, string(text))
 	}
 }

@@ -23,8 +23,7 @@ const maskSuffix = ` | select(. == "++++++++")`
 
 // HasLiveOnly reports whether a rule has an expression that matches only live objects.
 func HasLiveOnly(rule argov1.ResourceIgnoreDifferences) bool {
-	isLiveOnly := func(expression string) bool { return strings.HasPrefix(expression, liveOnlyPrefix) }
-	return slices.ContainsFunc(rule.JQPathExpressions, isLiveOnly)
+	return slices.ContainsFunc(EntriesOf(rule), Entry.IsLiveOnly)
 }
 
 // Fields returns what a rule ignores, spelled the same for a plain and a live-only

@@ -1,13 +1,29 @@
 package traps
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
 )
 
 // Related is what the checks need of the objects around an Application. It is worked out once for all Applications.
 type Related struct {
+	// Argo is what the objects show of the installation.
+	Argo *argocd.Installation
+	// projects has each AppProject with all that it allows. One that is declared more than once is nil.
+	projects map[string]*argov1.AppProject
+	// firstToWait is the first Application whose sync wave is later than another's, or nil.
+	firstToWait *unstructured.Unstructured
+	// rendersChildren says of each rendered Application whether it manages others.
+	rendersChildren map[*unstructured.Unstructured]bool
 	// parents has the names of the Applications that manage another one.
 	parents map[string]bool
 	// secrets has those with stringData by their name, and all of them under "".
@@ -16,7 +32,21 @@ type Related struct {
 
 // Relate looks through the objects, which may be nil.
 func Relate(objects []*unstructured.Unstructured) *Related {
-	r := &Related{parents: map[string]bool{}, secrets: map[string][]*unstructured.Unstructured{}}
+	r := &Related{
+		Argo:            argocd.FromObjects(objects),
+		projects:        map[string]*argov1.AppProject{},
+		firstToWait:     firstToWait(objects),
+		rendersChildren: map[*unstructured.Unstructured]bool{},
+		parents:         map[string]bool{},
+		secrets:         map[string][]*unstructured.Unstructured{},
+	}
+	for _, project := range r.Argo.Projects {
+		if _, isRepeated := r.projects[project.Name]; isRepeated {
+			r.projects[project.Name] = nil
+		} else {
+			r.projects[project.Name] = r.Argo.Project(project.Name)
+		}
+	}
 	for _, object := range objects {
 		switch kind := object.GetKind(); {
 		case kind == "Application":
@@ -27,6 +57,32 @@ func Relate(objects []*unstructured.Unstructured) *Related {
 		}
 	}
 	return r
+}
+
+// NoteRender replaces the guess of whether an Application manages others.
+func (r *Related) NoteRender(application *unstructured.Unstructured, hasChildren bool) {
+	r.rendersChildren[application] = hasChildren
+}
+
+func (r *Related) project(name string) *argov1.AppProject { return r.projects[name] }
+
+func firstToWait(objects []*unstructured.Unstructured) *unstructured.Unstructured {
+	var inWaves []*unstructured.Unstructured
+	var waves []int
+	for _, object := range objects {
+		text := jsontree.Get[any](object.Object, "metadata", "annotations", policy.WaveAnnotation)
+		if wave, err := strconv.Atoi(fmt.Sprint(text)); err == nil && argocd.Is(object, "Application") {
+			inWaves, waves = append(inWaves, object), append(waves, wave)
+		}
+	}
+	if len(waves) == 0 {
+		return nil
+	}
+	earliest := slices.Min(waves)
+	if i := slices.IndexFunc(waves, func(wave int) bool { return wave > earliest }); i >= 0 {
+		return inWaves[i]
+	}
+	return nil
 }
 
 func (r *Related) addParentOf(application *unstructured.Unstructured) {

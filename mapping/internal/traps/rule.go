@@ -1,7 +1,6 @@
 package traps
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -12,6 +11,8 @@ import (
 	"github.com/itchyny/gojq"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -19,43 +20,69 @@ var (
 	versionInGroup = regexp.MustCompile(`/|^v\d+((alpha|beta)\d+)?$`)
 	bracketIndex   = regexp.MustCompile(`\[(\d+|\*)?\]`)
 	badEscape      = regexp.MustCompile(`~([^01]|$)`)
+	// onlyATest matches an expression that picks whole objects, and no field in them.
+	onlyATest = regexp.MustCompile(`^\s*(?:\.\s*\|\s*)?select\(\s*\.metadata\.[^|]*\)\s*$`)
+	// listsKeys matches an expression that goes on with the keys of a map as texts, outside any test.
+	listsKeys = regexp.MustCompile(`^[^(]*\|\s*(?:keys|keys_unsorted|to_entries)\b`)
 )
 
-// checkRule reports what makes Argo CD skip a rule without a word.
-func (c *applicationCheck) checkRule(at string, rule argov1.ResourceIgnoreDifferences) {
-	invalid := func(field, message string) { c.findings.Fail(finding.InvalidRule, c.at(field), "%s", message) }
-	if rule.Group == "core" || versionInGroup.MatchString(rule.Group) {
-		invalid(at+"/group",
-			"The rule matches nothing. Give the API group without a version, "+
-				"and none at all for core kinds such as Secret.")
+// CheckRule reports what makes Argo CD skip the rule at a place without a word.
+func CheckRule(findings *report.List, at report.Place, rule argov1.ResourceIgnoreDifferences) {
+	invalid := func(field, problem string) {
+		if problem != "" {
+			findings.Fail(finding.InvalidRule, at.At(at.Field+field), "%s", problem)
+		}
 	}
+	invalid("/group", groupProblem(rule))
 	if rule.Kind == "" {
-		invalid(at+"/kind", "The rule matches nothing. Give a kind, or * for all.")
+		invalid("/kind", "The rule matches nothing. Give a kind, or * for all.")
 	}
-	if strings.Contains(rule.Name+rule.Namespace, "*") {
-		invalid(at, "The rule matches nothing: names and namespaces match exactly. Leave one out to match all.")
+	isClusterScoped := manifest.Key{Group: rule.Group, Kind: rule.Kind}.IsClusterScoped()
+	switch {
+	case strings.Contains(rule.Name+rule.Namespace, "*"):
+		invalid("", "The rule matches nothing: names and namespaces match exactly. Leave one out to match all.")
+	case isClusterScoped && rule.Namespace != "":
+		invalid("/namespace", "The rule matches nothing, since objects of this kind have no namespace. Leave it out.")
 	}
 	if len(rule.JSONPointers)+len(rule.JQPathExpressions)+len(rule.ManagedFieldsManagers) == 0 {
-		invalid(at, "The rule names no field. Give jsonPointers or jqPathExpressions.")
+		invalid("", "The rule names no field. Give jsonPointers or jqPathExpressions.")
 	}
 	for i, pointer := range rule.JSONPointers {
-		switch field := jsontree.Index(at+"/jsonPointers", i); {
-		case !strings.HasPrefix(pointer, "/") || badEscape.MatchString(pointer):
-			invalid(field,
-				"This is no JSON pointer. Start it with /, and write ~1 for a slash and ~0 for a tilde in a key.")
-		case bracketIndex.MatchString(pointer) || slices.Contains(jsontree.Split(pointer), "*"):
-			invalid(field, "A JSON pointer has no brackets or wildcards. Write /0 for [0], or use a jq expression.")
-		case hasUnescapedKey(pointer):
-			invalid(field, "The pointer leads into a label or an annotation. Write the slash in its key as ~1.")
-		default:
-			c.checkStringData(field, rule, pointer)
-		}
+		invalid(jsontree.Index("/jsonPointers", i), pointerProblem(pointer))
 	}
 	for i, expression := range rule.JQPathExpressions {
-		if problem := jqProblem(expression); problem != "" {
-			invalid(jsontree.Index(at+"/jqPathExpressions", i), "Argo CD runs this as del(...), and it "+problem+".")
-		}
+		invalid(jsontree.Index("/jqPathExpressions", i), jqProblem(expression, rule))
 	}
+}
+
+func groupProblem(rule argov1.ResourceIgnoreDifferences) string {
+	groups := manifest.GroupsOf(rule.Kind)
+	switch {
+	case hasPlaceholder(rule.Group):
+		return ""
+	case rule.Group == "core" || versionInGroup.MatchString(rule.Group):
+		return "The rule matches nothing. Give the API group without a version, and none at all for core kinds such as Secret."
+	case len(groups) == 0 || slices.Contains(groups, rule.Group) || !manifest.IsBuiltInGroup(rule.Group):
+		// Another project may have a kind of the same name.
+		return ""
+	case groups[0] == "":
+		return "The rule matches nothing. The kind " + rule.Kind + " has no group, so leave that out."
+	}
+	return "The rule matches nothing. The kind " + rule.Kind + " is in the group " + groups[0] + "."
+}
+
+func pointerProblem(pointer string) string {
+	switch {
+	case hasPlaceholder(pointer):
+		return ""
+	case !strings.HasPrefix(pointer, "/") || badEscape.MatchString(pointer):
+		return "This is no JSON pointer. Start it with /, and write ~1 for a slash and ~0 for a tilde in a key."
+	case bracketIndex.MatchString(pointer) || slices.Contains(jsontree.Split(pointer), "*"):
+		return "A JSON pointer has no brackets or wildcards. Write /0 for [0], or use a jq expression."
+	case hasUnescapedKey(pointer):
+		return "The pointer leads into a label or an annotation. Write the slash in its key as ~1."
+	}
+	return ""
 }
 
 func hasUnescapedKey(pointer string) bool {
@@ -68,15 +95,30 @@ func hasUnescapedKey(pointer string) bool {
 	return false
 }
 
-func jqProblem(expression string) string {
+func jqProblem(expression string, rule argov1.ResourceIgnoreDifferences) string {
+	const runAs = "Argo CD runs this as del(...), and it "
+	if hasPlaceholder(expression) {
+		return ""
+	}
 	query, err := gojq.Parse("del(" + expression + ")")
 	if err != nil {
-		return "does not parse: " + err.Error()
+		return runAs + "does not parse: " + err.Error() + "."
 	}
 	code, err := gojq.Compile(query)
-	if err != nil {
-		return "does not compile: " + err.Error()
+	switch {
+	case err != nil:
+		return runAs + "does not compile: " + err.Error() + "."
+	case onlyATest.MatchString(expression) && len(rule.JSONPointers) > 0:
+		return "This test does not limit the jsonPointers beside it, which apply to every object of the kind. " +
+			"Give the rule a name instead."
+	case listsKeys.MatchString(expression) || yieldsNoPath(code):
+		return runAs + "yields values, not paths, or does not end."
 	}
+	return ""
+}
+
+// yieldsNoPath tries an expression on an object that has the maps which rules are mostly for.
+func yieldsNoPath(code *gojq.Code) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	sample := map[string]any{
@@ -84,43 +126,6 @@ func jqProblem(expression string) string {
 		"data":     map[string]any{"a": ""},
 	}
 	output, _ := code.RunWithContext(ctx, sample).Next()
-	if err, failed := output.(error); failed && (ctx.Err() != nil || strings.Contains(err.Error(), "invalid path")) {
-		return "yields values, not paths, or does not end"
-	}
-	return ""
-}
-
-// checkStringData reports a pointer to one form of a stringData key whose other form no rule covers.
-func (c *applicationCheck) checkStringData(field string, rule argov1.ResourceIgnoreDifferences, pointer string) {
-	keys := jsontree.Split(pointer)
-	otherForm, isForm := map[string]string{"data": "/stringData", "stringData": "/data"}[keys[0]]
-	if !isForm || rule.Kind != "Secret" {
-		return
-	}
-	names := func(rule argov1.ResourceIgnoreDifferences, namespace, name string) bool {
-		return (rule.Kind == "Secret" || rule.Kind == "*") && (rule.Name == "" || rule.Name == name) &&
-			(rule.Namespace == "" || rule.Namespace == namespace)
-	}
-	for _, secret := range c.related.stringDataSecrets(rule.Name) {
-		namespace, name := cmp.Or(secret.GetNamespace(), c.spec.Destination.Namespace), secret.GetName()
-		if !names(rule, namespace, name) {
-			continue
-		}
-		for _, key := range jsontree.Keys(jsontree.Get[map[string]any](secret.Object, "stringData")) {
-			other := jsontree.Child(otherForm, key)
-			covered := slices.ContainsFunc(c.spec.IgnoreDifferences, func(r argov1.ResourceIgnoreDifferences) bool {
-				return names(r, namespace, name) &&
-					(slices.Contains(r.JSONPointers, other) || slices.Contains(r.JSONPointers, otherForm) ||
-						slices.ContainsFunc(r.JQPathExpressions, func(e string) bool {
-							return strings.Contains(e, "."+otherForm[1:])
-						}))
-			})
-			if (len(keys) == 1 || keys[1] == key) && !covered {
-				c.findings.Fail(finding.InvalidRule, c.at(field),
-					"Secret %s has this key in stringData, so the rule needs %s too. "+
-						"With /data alone a sync regenerates the key; "+
-						"with /stringData alone the Application stays OutOfSync.", name, other)
-			}
-		}
-	}
+	err, failed := output.(error)
+	return failed && (ctx.Err() != nil || strings.Contains(err.Error(), "invalid path"))
 }

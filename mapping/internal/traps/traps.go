@@ -1,13 +1,14 @@
-// Package traps finds the known mistakes in an Application that need no render to be seen.
-// Package appcheck is its public face.
+// Package traps finds the known mistakes that need no render to be seen: in an Application, in an
+// ApplicationSet, in argocd-cm and in hooks. Package appcheck is its public face.
+//
+// A check says nothing where it cannot know. So it passes over a field of an ApplicationSet's
+// template that has a placeholder, and does not miss a field in what is only a patch.
 package traps
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -18,29 +19,41 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/tracking"
 )
 
-// Check looks for the known traps in any Application, hand-written
-// ones too.
+// Check looks for the known traps in any Application, hand-written ones too.
 func Check(application *unstructured.Unstructured, related *Related) []finding.Finding {
 	c := applicationCheck{object: application, related: related}
-	if c.decode() {
-		c.checkDestination()
-		c.checkSyncOptions()
-		c.checkRoot()
-		for i, rule := range c.spec.IgnoreDifferences {
-			c.checkRule(jsontree.Index("/spec/ignoreDifferences", i), rule)
-		}
-	}
+	c.run()
 	return finding.Sorted(c.findings)
 }
 
 type applicationCheck struct {
-	object   *unstructured.Unstructured
-	related  *Related
+	object  *unstructured.Unstructured
+	related *Related
+	// addedLater is the text from which an ApplicationSet adds fields to its template.
+	addedLater string
+
 	spec     argov1.ApplicationSpec
 	findings report.List
+}
+
+func (c *applicationCheck) run() {
+	c.reportConditions()
+	if !c.decode() {
+		return
+	}
+	c.checkDestination()
+	c.checkSyncPolicy()
+	c.checkSources()
+	c.checkProject()
+	c.checkRoot()
+	c.checkWave()
+	for i, rule := range c.spec.IgnoreDifferences {
+		at := c.at(jsontree.Index("/spec/ignoreDifferences", i))
+		CheckRule(&c.findings, at, rule)
+		c.checkStringData(at, rule)
+	}
 }
 
 func (c *applicationCheck) at(field string) report.Place {
@@ -49,6 +62,18 @@ func (c *applicationCheck) at(field string) report.Place {
 		Field:  field,
 	}
 }
+
+// IsPatch reports whether a spec lacks so much that it can only be meant to be merged with another.
+func IsPatch(spec argov1.ApplicationSpec) bool {
+	return spec.Project == "" && spec.Destination.Server == "" && spec.Destination.Name == ""
+}
+
+// mayGain reports whether the Application may yet get a field or an option of this name from elsewhere.
+func (c *applicationCheck) mayGain(name string) bool {
+	return IsPatch(c.spec) || strings.Contains(c.addedLater, name)
+}
+
+func hasPlaceholder(texts ...string) bool { return strings.Contains(strings.Join(texts, " "), "{{") }
 
 var pathSeparator = regexp.MustCompile(`\]?[.\[]|\]$`)
 
@@ -72,61 +97,45 @@ func (c *applicationCheck) decode() bool {
 	}
 	for _, problem := range unknown {
 		if field := strictjson.FieldError(nil); errors.As(problem, &field) {
-			hint := "Check its spelling and its place."
-			if strings.Contains(strings.ToLower(field.FieldPath()), "wave") {
-				hint = "A sync wave is the annotation " + policy.WaveAnnotation + "."
-			}
-			c.findings.Warn(finding.UnknownField, c.at(specPointer(field.FieldPath())),
-				"Argo CD 3.3 has no such field, and drops it. %s", hint)
+			c.reportUnknownField(field.FieldPath())
 		}
 	}
 	return err == nil
 }
 
+func (c *applicationCheck) reportUnknownField(dotted string) {
+	hint := "Check its spelling and its place."
+	switch {
+	case strings.Contains(dotted, "$"):
+		return // This is a directive of a patch.
+	case strings.Contains(strings.ToLower(dotted), "wave"):
+		hint = "A sync wave is the annotation " + policy.WaveAnnotation + "."
+	}
+	c.findings.Warn(finding.UnknownField, c.at(specPointer(dotted)), "Argo CD 3.3 has no such field, and drops it. %s", hint)
+}
+
 func (c *applicationCheck) checkDestination() {
-	if d := c.spec.Destination; (d.Server == "") == (d.Name == "") {
+	d := c.spec.Destination
+	hasBoth := d.Server != "" && d.Name != "" && !hasPlaceholder(d.Server, d.Name)
+	hasNeither := d.Server == "" && d.Name == "" && !c.mayGain("destination")
+	if hasBoth || hasNeither {
 		c.findings.Fail(finding.InvalidDestination, c.at("/spec/destination"),
 			"Argo CD needs either server or name, and refuses both or neither.")
 	}
 }
 
-func (c *applicationCheck) checkSyncOptions() {
-	var options argov1.SyncOptions
-	if c.spec.SyncPolicy != nil {
-		options = c.spec.SyncPolicy.SyncOptions
-	}
-	if len(c.spec.IgnoreDifferences) > 0 && !options.HasOption(policy.RespectIgnoreDifferences) {
-		c.findings.Warn(finding.RulesNotRespected, c.at("/spec/syncPolicy/syncOptions"),
-			"The rules hide differences, but a sync still overwrites those fields, passwords too. Add %s.",
-			policy.RespectIgnoreDifferences)
-	}
-	if options.HasOption(policy.Replace) && options.HasOption(policy.ServerSideApply) {
-		c.findings.Warn(finding.ConflictingOptions, c.at("/spec/syncPolicy/syncOptions"),
-			"%s wins over %s, so objects are replaced whole. Remove one.", policy.Replace, policy.ServerSideApply)
+// reportConditions passes on what Argo CD itself says of a live Application.
+// A message about a render or an apply can quote values, so it is cut where that may start.
+func (c *applicationCheck) reportConditions() {
+	for i, condition := range jsontree.Get[[]any](c.object.Object, "status", "conditions") {
+		if kind := jsontree.Get[string](condition, "type"); strings.HasSuffix(kind, "Error") {
+			c.findings.Fail(finding.ApplicationError, c.at(jsontree.Index("/status/conditions", i)),
+				"Argo CD reports the condition %s: %s", kind, withoutQuotes(jsontree.Get[string](condition, "message")))
+		}
 	}
 }
 
-func (c *applicationCheck) checkRoot() {
-	i := slices.IndexFunc(c.object.GetFinalizers(), policy.IsCascading)
-	if i >= 0 && c.managesApplications() {
-		c.findings.Warn(finding.CascadingRoot, c.at(jsontree.Index("/metadata/finalizers", i)),
-			"This looks like an app-of-apps root. "+
-				"Deleting it deletes every child Application, and their workloads with them. Remove the finalizer.")
-	}
-}
+// quotedInput matches where a message goes on to a command line, a program's output or an object.
+var quotedInput = regexp.MustCompile("(?s)(?:[`\n{]|map\\[|Invalid value|\\bhelm template\\b|\\bpatch\\b).*")
 
-func (c *applicationCheck) managesApplications() bool {
-	if c.related.parents[c.object.GetName()] {
-		return true
-	}
-	if resources := jsontree.Get[[]any](c.object.Object, "status", "resources"); len(resources) > 0 {
-		return slices.ContainsFunc(resources, func(resource any) bool {
-			return jsontree.Get[string](resource, "group") == "argoproj.io" &&
-				strings.HasPrefix(jsontree.Get[string](resource, "kind"), "Application")
-		})
-	}
-	// With no status, all there is to go by is a folder that is applied to Argo CD's own namespace.
-	source := c.spec.GetSource()
-	return source.Chart == "" && !source.IsOCI() && c.object.GetAnnotations()[tracking.LinkAnnotation] == "" &&
-		c.spec.Destination.Namespace == cmp.Or(c.object.GetNamespace(), "argocd")
-}
+func withoutQuotes(message string) string { return quotedInput.ReplaceAllString(message, "...") }

@@ -1,0 +1,123 @@
+package appcheck_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/mapping/appcheck"
+)
+
+const unproven = "unwritten-field /data/password"
+
+func TestFixAddsAndThenReplacesItsOwnRule(t *testing.T) {
+	f := newFleet(t)
+	before := "# Ours.\n" + application(withValues(""), "ignoreDifferences:", "- kind: Secret # theirs",
+		"  name: gone", "  jsonPointers: [/a]", "# Sync.", "syncPolicy:", "  automated: {}")
+	f.write(before)
+	f.expect(fixing, unproven, "stale-rule "+firstRule)
+	testkit.Golden(t, "testdata/fixed.yaml", f.read())
+	testkit.Equal(t, "a second fix", nil, f.expect(fixing, "stale-rule "+firstRule).Fixed)
+
+	f.edit("valuesObject: {}", "valuesObject: {name: renamed}")
+	f.expect(plainly, missingPassword, "stale-rule "+firstRule, "stale-rule /spec/ignoreDifferences/1")
+	f.expect(fixing, unproven, "stale-rule "+firstRule)
+	testkit.Equal(t, "the old name is gone", false, strings.Contains(f.read(), "login"))
+
+	f.edit("name: renamed}", "name: renamed, fixed: set}")
+	f.expect(plainly, "broad-rule /data/password", "stale-rule "+firstRule)
+	f.expect(fixing, "stale-rule "+firstRule)
+	f.edit("name: renamed, fixed: set", "")
+	testkit.Equal(t, "what is left", before+"    syncOptions:\n    - RespectIgnoreDifferences=true\n", f.read())
+}
+
+func TestFixRemovesNothingInDoubt(t *testing.T) {
+	for name, change := range map[string][2]string{
+		"a person has edited the rule": {"- /data/password", "- /data/password\n    - /data/mine"},
+		"another source is not known":  {"}}}]", "}}}, {repoURL: 'https://git.example.com/other.git', path: x}]"},
+		"the chart does not render":    {"1.0.0", "2.0.0"},
+		"the finding is silenced":      {"  name: shop\n", "  name: shop\n  annotations: {" + appcheck.SilenceAnnotation + ": 'stale-rule: Soon.'}\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t)
+			f.write(application("sources: [{" + fromChart + ", helm: {valuesObject: {}}}]"))
+			f.expect(fixing, unproven)
+			f.edit(change[0], change[1])
+			f.edit("valuesObject: {}", "valuesObject: {name: renamed, keys: []}")
+			before := f.read()
+			f.check(fixing)
+			testkit.Equal(t, "the file", before, f.read())
+		})
+	}
+}
+
+func TestFixKeepsARuleThatAnAbsentAPIWouldNeed(t *testing.T) {
+	f := newFleet(t, strings.Replace(onlyWithAPI, "extra}", "extra}, data: {a: {{ randAlpha 8 }} }", 1))
+	f.write(application(withValues("keys: []")))
+	f.expect(appcheck.Options{Fix: true, APIVersions: []string{"x.example.com/v1"}}, "unwritten-field /data/a")
+	testkit.Equal(t, "fixed without the API", nil, f.expect(fixing).Fixed)
+}
+
+func TestFixWritesNoRuleThatWouldDropStringData(t *testing.T) {
+	f := newFleet(t)
+	f.write(application(withValues("under: stringData")))
+	report := f.expect(appcheck.Options{Fix: true, ArgoVersion: "3.5"}, "!missing-rule /stringData/password", "!string-data /stringData/password")
+	testkit.Equal(t, "fixed", nil, report.Fixed)
+}
+
+func TestFixWritesAllOrNothing(t *testing.T) {
+	f := newFleet(t)
+	before := application(withValues(""), "syncPolicy: &shared {syncOptions: [Validate=false]}") + "status: {copy: *shared}\n"
+	f.write(before)
+	f.expect(fixing, missingPassword, "!not-fixed /spec/ignoreDifferences")
+	testkit.Equal(t, "the file", before, f.read())
+}
+
+func TestFixKeepsLinkModeAndJSON(t *testing.T) {
+	f := newFleet(t)
+	target, link := filepath.Join(f.Dir, "real.json"), filepath.Join(f.Dir, "apps", "link.json")
+	f.write("")
+	app := testkit.Object("apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, " +
+		"spec: {project: default, destination: {name: prod}, " + withValues("") + "}")
+	testkit.Check(os.WriteFile(target, testkit.Must(app.MarshalJSON()), 0o640))
+	testkit.Check(os.Symlink(target, link))
+	f.expect(fixing, unproven)
+	testkit.Check(app.UnmarshalJSON(testkit.Must(os.ReadFile(target))))
+	testkit.Equal(t, "the link", target, testkit.Must(os.Readlink(link)))
+	testkit.Equal(t, "the mode", 0o640, testkit.Must(os.Stat(target)).Mode())
+}
+
+func applicationSet(generator, source, more string) string {
+	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: shops}\nspec:\n  generators: [" + generator + "]\n" +
+		more + "  template:\n    metadata: {name: 'shop-{{c}}'}\n    spec:\n      project: default\n" +
+		"      destination: {name: '{{c}}', namespace: ns}\n      " + source + "\n"
+}
+
+func TestFixOfASetServesEachApplication(t *testing.T) {
+	f := newFleet(t)
+	f.write(applicationSet("{list: {elements: [{c: a}, {c: b}]}}", withValues("name: 'login-{{c}}'"), ""))
+	f.expect(plainly, missingPassword, missingPassword)
+	f.expect(fixing, unproven, unproven)
+	f.expect(plainly)
+
+	f.edit(", {c: b}", "")
+	f.expect(plainly, "stale-rule /spec/ignoreDifferences/1")
+	f.edit("}]}}", "}]}}, {pullRequest: {}}")
+	testkit.Equal(t, "fixed, although a pull request may need the rule", nil, f.expect(fixing).Fixed)
+}
+
+func TestTemplateWithoutPlaceholdersIsRendered(t *testing.T) {
+	f := newFleet(t)
+	f.write(applicationSet("{clusters: {}}", "source: {"+fromChart+", helm: {releaseName: till}}", ""))
+	f.expect(plainly, missingPassword)
+	f.edit(", helm: {releaseName: till}", "")
+	testkit.Equal(t, "rendered", false, f.expect(plainly).Applications[0].Rendered)
+}
+
+func TestFixRefusesRulesThatAPatchReplaces(t *testing.T) {
+	f := newFleet(t)
+	f.write(applicationSet("{list: {elements: [{c: a}]}}", withValues(""), "  templatePatch: 'spec: {ignoreDifferences: []}'\n"))
+	f.expect(fixing, missingPassword, "!not-fixed /spec/ignoreDifferences")
+}

@@ -1,0 +1,183 @@
+package appcheck
+
+import (
+	"slices"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/appset"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
+)
+
+// plan is what a fix changes in one declaration.
+type plan struct {
+	// removed has the indexes of rules, in order.
+	removed []int
+	added   []argov1.ResourceIgnoreDifferences
+	options []string
+	// unwritten is the new text of the annotation that lists new fields. It is nil if that stays.
+	unwritten *string
+	// unproven are the generated fields that get their first rule, and of which it is not known that they are live.
+	unproven map[*application][]analysis.Ignored
+}
+
+func (p *plan) isEmpty() bool {
+	return len(p.removed)+len(p.added)+len(p.options) == 0 && p.unwritten == nil
+}
+
+// wants reports whether findings of a code are to be fixed for an Application.
+func (c *checker) wants(app *application, code string) bool {
+	return !slices.Contains(c.Disable, code) && app.silence[code] == ""
+}
+
+func (c *checker) planFor(d *declaration) *plan {
+	p := &plan{unproven: map[*application][]analysis.Ignored{}}
+	if len(d.applications) == 0 {
+		return p
+	}
+	c.planRemovals(p, d)
+	for _, app := range d.applications {
+		c.planAdditions(p, app)
+	}
+	for _, app := range d.applications {
+		if c.wants(app, finding.LargeObject) {
+			p.addOptions(app, app.lacksOptions...)
+		}
+		lacksRespect := finding.Has(app.findings, finding.RulesNotRespected) && c.wants(app, finding.RulesNotRespected)
+		keepsRules := len(p.removed) == 0 || len(p.removed) < len(app.typed.Spec.IgnoreDifferences)
+		if len(p.added) > 0 || lacksRespect && keepsRules {
+			p.addOptions(app, policy.RespectIgnoreDifferences)
+		}
+	}
+	p.planUnwritten(d)
+	return p
+}
+
+// planRemovals takes out each rule of ours that has a needless entry, and adds what is left of it anew.
+func (c *checker) planRemovals(p *plan, d *declaration) {
+	first := d.applications[0]
+	for i, rule := range first.typed.Spec.IgnoreDifferences {
+		if !d.wrote(rule) {
+			continue
+		}
+		entries := rules.EntriesOf(rule)
+		kept := slices.DeleteFunc(slices.Clone(entries), func(entry rules.Entry) bool {
+			return d.isNeedless(i, entry) && c.wants(first, first.codeForNeedless(i, entry))
+		})
+		if len(kept) < len(entries) {
+			p.removed = append(p.removed, i)
+			p.addRule(rules.WithEntries(rule, kept))
+		}
+	}
+}
+
+// codeForNeedless returns the code under which an entry of ours is reported if no Application needs it.
+func (a *application) codeForNeedless(index int, entry rules.Entry) string {
+	switch effect := a.verdict.Uses[index].Entries[entry]; {
+	case len(effect.Blocks) > 0:
+		return finding.NewField
+	case effect.NeedsDiff:
+		return finding.NeedsServerSideDiff
+	case len(effect.Hides) > 0:
+		return finding.BroadRule
+	}
+	return finding.StaleRule
+}
+
+func (c *checker) planAdditions(p *plan, app *application) {
+	if app.verdict == nil {
+		return
+	}
+	for _, field := range app.verdict.Wanting {
+		code := finding.ClusterDrift
+		if field.Generated {
+			code = finding.MissingRule
+		}
+		rule := argov1.ResourceIgnoreDifferences(field.Rule)
+		if !c.wants(app, code) || app.hasEntriesOf(rule, p.removed) {
+			continue
+		}
+		p.addRule(rule)
+		isKnown := c.base != nil || c.NewFieldsWritten || rules.HasLiveOnly(rule) || len(rules.EntriesOf(rule)) == 0
+		if field.Generated && !isKnown {
+			p.unproven[app] = append(p.unproven[app], field)
+		}
+	}
+}
+
+// hasEntriesOf reports whether a rule that stays already says all that another one does.
+func (a *application) hasEntriesOf(wanted argov1.ResourceIgnoreDifferences, removed []int) bool {
+	for i, rule := range a.typed.Spec.IgnoreDifferences {
+		lacks := func(entry rules.Entry) bool { return !slices.Contains(rules.EntriesOf(rule), entry) }
+		if !slices.Contains(removed, i) && forSameObjects(rule, wanted) && !slices.ContainsFunc(rules.EntriesOf(wanted), lacks) {
+			return true
+		}
+	}
+	return false
+}
+
+func forSameObjects(a, b argov1.ResourceIgnoreDifferences) bool {
+	return a.Group == b.Group && a.Kind == b.Kind && a.Namespace == b.Namespace && a.Name == b.Name
+}
+
+// addRule joins the rules for one object.
+func (p *plan) addRule(rule argov1.ResourceIgnoreDifferences) {
+	for _, entry := range rules.EntriesOf(rule) {
+		i := slices.IndexFunc(p.added, func(other argov1.ResourceIgnoreDifferences) bool { return forSameObjects(other, rule) })
+		if i < 0 {
+			i, p.added = len(p.added), append(p.added, rules.WithEntries(rule, nil))
+		}
+		if entries := rules.EntriesOf(p.added[i]); !slices.Contains(entries, entry) {
+			p.added[i] = rules.WithEntries(rule, append(entries, entry))
+		}
+	}
+}
+
+func (p *plan) addOptions(app *application, options ...string) {
+	for _, option := range options {
+		if !app.hasOption(option) && !slices.Contains(p.options, option) {
+			p.options = append(p.options, option)
+		}
+	}
+}
+
+// planUnwritten notes the new fields on the Application. Without that, the next fix would take
+// them for live ones, and would give them a rule under which they are never written.
+func (p *plan) planUnwritten(d *declaration) {
+	var held []finding.Finding
+	for _, app := range d.applications {
+		if !app.isWhole {
+			return
+		}
+		held = append(held, app.findings...)
+	}
+	var noted argov1.Application
+	policy.RecordUnwritten(&noted, held)
+	text := noted.Annotations[policy.UnwrittenAnnotation]
+	if text != d.applications[0].typed.Annotations[policy.UnwrittenAnnotation] {
+		p.unwritten = &text
+	}
+}
+
+// obstacle says why a plan cannot be written into a declaration, or returns "".
+func (p *plan) obstacle(d *declaration) string {
+	changesRules := len(p.added)+len(p.removed) > 0
+	switch {
+	case !d.isSet():
+		return ""
+	case changesRules && !d.ownsRules():
+		return "a patch or a generator of the ApplicationSet replaces the template's rules"
+	case len(p.options) > 0 && strings.Contains(appset.Additions(d.Unstructured), "syncOptions"):
+		return "a patch or a generator of the ApplicationSet replaces the template's sync options"
+	case slices.ContainsFunc(p.added, func(rule argov1.ResourceIgnoreDifferences) bool {
+		return appset.HasPlaceholder(jsontree.Canonical(rule))
+	}):
+		return "the template would take a part of a rule for a placeholder"
+	}
+	return ""
+}

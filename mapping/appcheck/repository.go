@@ -1,0 +1,155 @@
+package appcheck
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/internal/input"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/apprender"
+	"github.com/argobridge/argobridge/mapping/internal/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/traps"
+)
+
+// repository is the input at one revision.
+type repository struct {
+	objects      []input.Object
+	checkouts    *checkouts.Set
+	related      *traps.Related
+	declarations []*declaration
+	applications []*application
+	// findings are those that belong to no Application.
+	findings []finding.Finding
+}
+
+// forArgoCD matches the text of every object that a check reads. Other files are not even parsed.
+var forArgoCD = regexp.MustCompile(`argoproj\.io|argocd-[a-z-]*cm\b`)
+
+func readRepository(ctx context.Context, paths []string, stdin io.Reader, from *checkouts.Set) (*repository, error) {
+	files, err := input.ReadFiles(paths, stdin)
+	if err != nil {
+		return nil, err
+	}
+	files = slices.DeleteFunc(files, func(f input.File) bool { return !f.Unreadable && !forArgoCD.MatchString(f.Text) })
+	opts := input.AsKubectl()
+	opts.Wanted, opts.OldBooleans = isMissed, true
+	repo := &repository{checkouts: from}
+	if repo.objects, repo.findings, err = input.Parse(ctx, files, opts); err != nil {
+		return nil, err
+	}
+	repo.related = traps.Relate(input.Unstructured(repo.objects))
+	texts := map[string]string{}
+	for _, file := range files {
+		texts[file.Name] = file.Text
+	}
+	for _, object := range repo.objects {
+		if argocd.Is(object.Unstructured, "Application") || argocd.Is(object.Unstructured, "ApplicationSet") {
+			repo.declare(ctx, newDeclaration(object, texts[object.File]))
+		}
+	}
+	return repo, nil
+}
+
+// isMissed matches a document that a check cannot do without.
+var isMissed = regexp.MustCompile(`(?m)^(?:kind|\s*"kind"):\s*"?(?:Application|ApplicationSet|AppProject)\b|name: argocd-cm\b`)
+
+func (r *repository) argo() *argocd.Installation { return r.related.Argo }
+
+func (r *repository) declare(ctx context.Context, d *declaration) {
+	r.declarations = append(r.declarations, d)
+	if d.isSet() {
+		r.expand(ctx, d)
+	} else {
+		d.add(d.Unstructured)
+	}
+	r.applications = append(r.applications, d.applications...)
+}
+
+func (r *repository) expand(ctx context.Context, d *declaration) {
+	world := appset.World{Clusters: r.argo().ClusterSecrets(), Repository: r.filesOf}
+	expansion := appset.Expand(ctx, d.Unstructured, world)
+	d.mayHaveMore = expansion.MayHaveMore
+	for _, generated := range expansion.Applications {
+		d.add(generated)
+	}
+	_, findings := silenceOf(d.Unstructured)
+	findings = append(findings, traps.CheckSet(d.Unstructured)...)
+	at := report.Place{Object: finding.ObjectOf(d)}
+	var standIn *application
+	for _, problem := range expansion.Problems {
+		if !errors.Is(problem.Err, appset.ErrNotExpanded) {
+			findings.Fail(finding.InvalidInput, at.At(problem.Field), "The generator gives no Applications: %v.", problem.Err)
+			continue
+		}
+		if standIn == nil {
+			standIn = d.addStandIn()
+		}
+		var note report.List
+		note.Inform(finding.NotChecked, at.At(problem.Field),
+			"The generator is not expanded, since %v. Only the template is checked.", problem.Err)
+		standIn.findings = append(standIn.findings, d.locate(note)...)
+	}
+	if len(d.applications) == 0 {
+		findings = append(findings, traps.CheckTemplate(d.Unstructured, r.related)...)
+	}
+	findings, _ = d.silence.sort(findings)
+	r.findings = append(r.findings, d.locate(findings)...)
+}
+
+func (r *repository) filesOf(ctx context.Context, url, revision string) (fs.FS, error) {
+	source := argov1.ApplicationSource{RepoURL: url, TargetRevision: revision}
+	checkout, err := r.checkouts.Open(ctx, apprender.SourceOf(source, "", r.argo()))
+	return checkout.Files, err
+}
+
+// learnFrom takes in what rendering some Applications has shown of the installation. The input's own settings win.
+func (r *repository) learnFrom(applications []*application) {
+	var configMaps []*unstructured.Unstructured
+	for _, app := range applications {
+		configMaps = append(configMaps, app.configMaps...)
+		if app.isWhole {
+			r.related.NoteRender(app.object, app.hasChildren)
+		}
+	}
+	rendered, argo := argocd.FromObjects(configMaps), r.argo()
+	argo.Config, argo.Parameters = overlaid(rendered.Config, argo.Config), overlaid(rendered.Parameters, argo.Parameters)
+}
+
+func overlaid(base, over map[string]string) map[string]string {
+	if base == nil {
+		return over
+	}
+	maps.Copy(base, over)
+	return base
+}
+
+// reportSharedObjects says nothing of an input that has a name twice. That is for several
+// installations of Argo CD, to each of which the same address means another cluster.
+func (r *repository) reportSharedObjects() {
+	inventories := make([]inspect.Inventory, len(r.applications))
+	names := map[finding.Object]bool{}
+	for i, app := range r.applications {
+		if names[finding.ObjectOf(app.object)] {
+			return
+		}
+		names[finding.ObjectOf(app.object)] = true
+		if !app.isStandIn {
+			inventories[i] = app.inventory
+		}
+	}
+	for i, findings := range inspect.SharedObjects(inventories) {
+		r.applications[i].addAt(r.applications[i].sourceField(0), findings...)
+	}
+}

@@ -1,0 +1,152 @@
+package appcheck
+
+import (
+	"fmt"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/coverage"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
+	"github.com/argobridge/argobridge/mapping/internal/traps"
+)
+
+// Most rules that people write are for controllers, whose changes no render shows. So such a rule is
+// stale only if it names an object that is not there, and broad only if a render shows what it is for.
+// Of our own rules we know that: each is for one field that needed it.
+
+// mostFieldsNamed bounds the findings for one broad pointer or expression.
+const mostFieldsNamed = 10
+
+// wrote reports whether argobridge has written a rule for a render, and nobody has edited it since.
+func (d *declaration) wrote(rule argov1.ResourceIgnoreDifferences) bool {
+	digest := rules.Digest(rule)
+	return slices.Contains(d.commented, digest) || slices.Contains(d.record.Rules, digest)
+}
+
+// isIdle reports whether one of the Application's rules names an object that it does not render.
+func (a *application) isIdle(index int) bool {
+	return a.typed.Spec.IgnoreDifferences[index].Name != "" && !a.verdict.Uses[index].MatchesObject
+}
+
+// hasIdleRule reports whether a rule, or a part of one of ours, serves nothing in this render.
+func (a *application) hasIdleRule() bool {
+	for i, rule := range a.typed.Spec.IgnoreDifferences {
+		isUnneeded := func(entry rules.Entry) bool { return !a.verdict.Uses[i].Entries[entry].Needed }
+		if a.isIdle(i) || a.declaration.wrote(rule) && slices.ContainsFunc(rules.EntriesOf(rule), isUnneeded) {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsForAll reports whether a test of a rule is sure to hold for every Application that gets the rule.
+func (d *declaration) holdsForAll(test func(*application) bool) bool {
+	doubts := func(app *application) bool { return !app.isCertain || !test(app) }
+	// A template that renders as it stands gives the same objects for whichever Applications there are.
+	knowsAll := !d.mayHaveMore || slices.ContainsFunc(d.applications, func(app *application) bool { return app.isStandIn })
+	return len(d.applications) > 0 && knowsAll && d.ownsRules() && !slices.ContainsFunc(d.applications, doubts)
+}
+
+// isNeedless reports whether no Application needs an entry of one of our rules.
+func (d *declaration) isNeedless(index int, entry rules.Entry) bool {
+	return d.holdsForAll(func(app *application) bool {
+		effect := app.verdict.Uses[index].Entries[entry]
+		return effect != nil && !effect.Needed
+	})
+}
+
+func (d *declaration) reportStaleRules() {
+	for _, app := range d.applications {
+		if app.verdict == nil {
+			continue
+		}
+		for i, rule := range app.typed.Spec.IgnoreDifferences {
+			app.reportIfStale(i, rule)
+		}
+	}
+}
+
+func (a *application) reportIfStale(index int, rule argov1.ResourceIgnoreDifferences) {
+	d, at := a.declaration, a.at(jsontree.Index(rulesField, index))
+	if d.holdsForAll(func(app *application) bool { return app.isIdle(index) }) {
+		var findings report.List
+		// A rule that cannot work has a finding of its own.
+		if traps.CheckRule(&findings, at, rule); len(findings) == 0 {
+			findings.Warn(finding.StaleRule, at,
+				"The Application renders no %s named %s, so the rule matches nothing. Mend its name, or remove it.",
+				rule.Kind, rule.Name)
+			a.addOwn(findings...)
+		}
+		return
+	}
+	if !d.wrote(rule) || !a.verdict.Uses[index].MatchesObject {
+		return
+	}
+	for _, entry := range rules.EntriesOf(rule) {
+		effect, field := a.verdict.Uses[index].Entries[entry], at.Field+entry.FieldIn(rule)
+		switch {
+		case !d.isNeedless(index, entry) || effect.NeedsDiff || len(effect.Blocks) > 0:
+		case len(effect.Hides) > 0:
+			a.reportBroad(field, effect.Hides)
+		default:
+			var findings report.List
+			findings.Warn(finding.StaleRule, at.At(field), "The field that this was written for needs no rule any more.")
+			a.addOwn(findings...)
+		}
+	}
+}
+
+// reportWrongRules reports the rules that do harm. Those of argocd-cm are not the Application's to mend, unless they block a field.
+func (j judgement) reportWrongRules() {
+	own := j.typed.Spec.IgnoreDifferences
+	for i, use := range j.verdict.Uses {
+		for entry, effect := range use.Entries {
+			if i >= len(own) {
+				j.reportBlocked(j.sourceField(0), "A rule in argocd-cm", effect)
+				continue
+			}
+			field := jsontree.Index(rulesField, i) + entry.FieldIn(own[i])
+			j.reportBlocked(field, "This rule", effect)
+			if effect.IsBroad {
+				j.reportBroad(field, effect.Hides)
+			}
+			if effect.NeedsDiff {
+				var findings report.List
+				findings.Warn(finding.NeedsServerSideDiff, j.at(field),
+					"The rule matches only live objects. It keeps the value, but without ServerSideDiff=true in the "+
+						"annotation %s the Application never becomes Synced.", policy.CompareOptions)
+				j.addOwn(findings...)
+			}
+		}
+	}
+}
+
+func (a *application) reportBlocked(field, rule string, effect *coverage.Effect) {
+	var findings report.List
+	for _, blocked := range effect.Blocks {
+		findings.Fail(finding.NewField, placeOf(blocked),
+			"%s covers a generated field that the upgrade adds, so no sync would write it, and the Application "+
+				"would show Synced. Leave the field out of the rule until one sync has written it.", rule)
+	}
+	a.addAt(field, findings...)
+}
+
+func (a *application) reportBroad(field string, hidden []coverage.Field) {
+	var findings report.List
+	more := ""
+	if len(hidden) > mostFieldsNamed {
+		more = fmt.Sprintf(" It hides %d such fields.", len(hidden))
+	}
+	for _, stable := range hidden[:min(len(hidden), mostFieldsNamed)] {
+		at := report.Place{Object: stable.Object.Ref(), Field: stable.Pointer, File: stable.Template}
+		findings.Warn(finding.BroadRule, at,
+			"The rule hides this field, which is the same on every render. A change to it would show as Synced, "+
+				"and not be deployed. Name only the fields that vary.%s", more)
+	}
+	a.addAt(field, findings...)
+}
