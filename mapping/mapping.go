@@ -49,6 +49,8 @@ type Origin struct {
 	File string
 	// LineOf returns the line in File of a field, given as a JSON pointer, or 0. It may be nil.
 	LineOf func(field string) int `json:"-"`
+	// Texts are the YAML documents that the object was made from, as they were written: its own, and then its patches.
+	Texts []string `json:"-"`
 	// Folder is a local copy of what a source holds, if there is one.
 	Folder string
 	// Findings apply to every release that uses the object, or the key of it that they name. An error blocks it.

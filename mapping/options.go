@@ -79,6 +79,9 @@ type Options struct {
 
 	// Git allows Kustomize wrappers, which post-renderers and common metadata need.
 	Git GitLocation
+	// ValuesFiles puts each release's values into a file of its own, with the comments and the order of the
+	// original. The Application reads it from Git, as a second source.
+	ValuesFiles bool
 }
 
 // Validate returns an error if an option is not valid. Every call that takes Options does this first.
@@ -108,6 +111,7 @@ func (o Options) settings() (*policy.Settings, error) {
 		LiteralVariables:     o.LiteralVariables,
 		NoCrossNamespaceRefs: o.NoCrossNamespaceRefs,
 		HarnessEnvironment:   o.HarnessEnvironment,
+		ValuesFiles:          o.ValuesFiles,
 		Sync:                 string(o.Sync),
 		Git:                  policy.Git(o.Git),
 	})

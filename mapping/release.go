@@ -23,7 +23,7 @@ type Release struct {
 	// Repository is the Secret that Argo CD needs to reach the chart, or nil.
 	// Releases with one source have equal ones.
 	Repository *corev1.Secret
-	// Files is the Kustomize wrapper, if there is one, by path from [GitLocation].Path.
+	// Files is the Kustomize wrapper or the values file, if there is one, by path from [GitLocation].Path.
 	Files map[string][]byte
 	// Chart says what to fetch and how to render it. It is nil if the release is blocked.
 	Chart *Chart

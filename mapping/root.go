@@ -7,6 +7,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/naming"
 )
@@ -52,7 +53,7 @@ return {status = health.status, message = health.message or ""}
 func ArgoCDConfig(releases []*Release) map[string]string {
 	config := map[string]string{}
 	for _, r := range releases {
-		if len(r.Files) > 0 {
+		if helmrelease.HasWrapper(r.Files) {
 			config["kustomize.buildOptions"] = "--enable-helm"
 		}
 		if r.Application != nil && r.Application.Annotations[policy.WaveAnnotation] != "" {

@@ -15,36 +15,72 @@ const (
 	indent    = "         "
 )
 
+// cause is the findings that say the same thing.
+type cause struct {
+	severity      finding.Severity
+	code, message string
+	// needsAction is set if one of them is an error, or holds an Application.
+	needsAction bool
+	places      []string
+}
+
 // WriteFindings writes findings as a table. Those that say the same thing share
 // one message, under a row for each place. Info findings are only counted unless verbose.
 func WriteFindings(w io.Writer, findings []finding.Finding, verbose bool) {
-	type group struct {
-		severity      finding.Severity
-		code, message string
+	causes, infos := causesOf(findings, verbose)
+	width := codeWidth(causes)
+	for _, c := range causes {
+		c.write(w, width, len(c.places))
 	}
-	var groups []group
-	places, hidden, codeWidth := map[group][]string{}, 0, 0
+	writeInfoCount(w, infos)
+}
+
+// causesOf groups the findings, the most serious first, and counts the info findings that it leaves out.
+func causesOf(findings []finding.Finding, withInfos bool) (causes []*cause, infos int) {
+	known := map[[3]string]*cause{}
 	for _, f := range finding.Sorted(findings) {
-		if f.Severity == finding.Info && !verbose {
-			hidden++
+		if f.Severity == finding.Info && !withInfos {
+			infos++
 			continue
 		}
-		g := group{f.Severity, f.Code, f.Message}
-		if places[g] == nil {
-			groups = append(groups, g)
+		key := [3]string{string(f.Severity), f.Code, f.Message}
+		if known[key] == nil {
+			known[key] = &cause{severity: f.Severity, code: f.Code, message: f.Message}
+			causes = append(causes, known[key])
 		}
-		places[g] = append(places[g], place(f))
-		codeWidth = max(codeWidth, len(f.Code))
+		c := known[key]
+		c.needsAction = c.needsAction || f.Severity == finding.Error || f.Effect != finding.Informs
+		c.places = append(c.places, place(f))
 	}
-	for _, g := range groups {
-		for _, at := range slices.Compact(places[g]) {
-			fmt.Fprintf(w, "%-*s%-*s  %s\n", len(indent), strings.ToUpper(string(g.severity)), codeWidth, g.code,
-				Printable(at))
-		}
-		writeWrapped(w, Printable(g.message))
+	for _, c := range causes {
+		c.places = slices.Compact(c.places)
 	}
-	if hidden > 0 {
-		fmt.Fprintf(w, "Info findings: %d; --verbose shows them.\n", hidden)
+	return causes, infos
+}
+
+func codeWidth(causes []*cause) int {
+	width := 0
+	for _, c := range causes {
+		width = max(width, len(c.code))
+	}
+	return width
+}
+
+func (c *cause) write(w io.Writer, codeWidth, mostPlaces int) {
+	rows := c.places
+	// A row that stands for a single place would save nothing.
+	if more := len(rows) - mostPlaces; more > 1 {
+		rows = append(slices.Clone(rows[:mostPlaces]), fmt.Sprintf("and %d more; --verbose shows them", more))
+	}
+	for _, row := range rows {
+		fmt.Fprintf(w, "%-*s%-*s  %s\n", len(indent), strings.ToUpper(string(c.severity)), codeWidth, c.code, Printable(row))
+	}
+	writeWrapped(w, Printable(c.message))
+}
+
+func writeInfoCount(w io.Writer, count int) {
+	if count > 0 {
+		fmt.Fprintf(w, "Info findings: %d; --verbose shows them.\n", count)
 	}
 }
 

@@ -21,6 +21,8 @@ type Object struct {
 	*unstructured.Unstructured
 	File  string
 	Lines yamlstream.Lines
+	// Text is the document as the file has it. It is empty for an item of a list.
+	Text string
 	// Ambiguous has its pointers from the object, not from the document.
 	Ambiguous []yamlstream.Scalar
 }
@@ -109,6 +111,9 @@ func (p *piece) parse(opts Options) {
 	}
 	for _, document := range documents {
 		p.add(document)
+		if len(p.objects) == 1 && p.objects[0].GetKind() == jsontree.Get[string](document.Value, "kind") {
+			p.objects[0].Text = p.chunk.Text
+		}
 	}
 }
 

@@ -38,4 +38,5 @@ var codes = []string{
 	finding.UnstableName, finding.UnstableOrder, finding.UnstableShape, finding.Unsteered,
 	finding.UnsupportedSource, finding.UnwrittenField, finding.ValuesDiffer, finding.VariableLeft,
 	finding.VendorSuffix, finding.VersionDiffers, finding.WavesDoNotWait, finding.WrongCluster, finding.WrongState,
+	finding.ImageMarker, finding.NoEntry, finding.UnusedOption, finding.WrongRoot,
 }

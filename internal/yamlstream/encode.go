@@ -28,6 +28,10 @@ func writeWithLibrary(value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return encode(node)
+}
+
+func encode(node *yaml.Node) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
@@ -35,7 +39,7 @@ func writeWithLibrary(value any) ([]byte, error) {
 	if err := encoder.Encode(node); err != nil {
 		return nil, err
 	}
-	err = encoder.Close()
+	err := encoder.Close()
 	return out.Bytes(), err
 }
 

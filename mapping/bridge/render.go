@@ -16,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
@@ -60,7 +61,7 @@ func requestOf(release *mapping.Release) charts.Request {
 		FromFlux:                 true,
 		VersionSuffixed:          chart.VersionSuffixed,
 	}
-	if len(release.Files) > 0 {
+	if helmrelease.HasWrapper(release.Files) {
 		request.PostRenderInput = release.Files
 		request.PostRender = func(contents []map[string]any) ([]map[string]any, error) { return postRender(release, contents) }
 	}

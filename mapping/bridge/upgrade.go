@@ -41,7 +41,7 @@ func fetchDeployed(
 	ctx context.Context, renderer *charts.Renderer, release *mapping.Release,
 ) (charts.Request, *fetch.Result) {
 	deployed := lastSynced(release.Existing)
-	// A wrapper has no Helm settings: its earlier values are in an earlier commit.
+	// The earlier values of a wrapper, or of a values file, are in an earlier commit.
 	if deployed.Spec.HasMultipleSources() || deployed.Spec.GetSource().Helm == nil {
 		return charts.Request{}, nil
 	}
@@ -63,7 +63,7 @@ func fetchDeployed(
 
 // lastSynced returns the Application with the source of its last full sync, if its status tells of one.
 func lastSynced(existing *argov1.Application) *argov1.Application {
-	if len(existing.Status.History) == 0 {
+	if len(existing.Status.History) == 0 || existing.Spec.HasMultipleSources() {
 		return existing
 	}
 	last, deployed := existing.Status.History.LastRevisionHistory(), existing.DeepCopy()

@@ -32,6 +32,8 @@ type planData struct {
 	Blocked int
 	// Armed is set if the Applications in the folder can already sync or delete by themselves.
 	Armed bool
+	// ReadFromGit is set if an Application reads files from the folder, and NeedsHelm if those are a wrapper.
+	ReadFromGit, NeedsHelm bool
 
 	Root          string
 	ArgoNamespace string
@@ -107,6 +109,8 @@ func (m Migration) plan(moves []move) ([]byte, error) {
 	for _, move := range moves {
 		powers := outdir.PowersOf(move.Application)
 		data.Armed = data.Armed || powers.Automated != nil || len(powers.Finalizers) > 0
+		data.ReadFromGit = data.ReadFromGit || len(move.Files) > 0
+		data.NeedsHelm = data.NeedsHelm || move.Record.Wrapped
 		data.ArgoNamespace = move.Application.Namespace
 		effects.add(move.Namespace+"/"+move.Name, move.Findings)
 	}

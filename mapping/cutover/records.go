@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
@@ -80,7 +81,8 @@ func (r *recorder) record(release *mapping.Release) *outdir.Record {
 		ReleaseName:      chart.ReleaseName,
 		StorageNamespace: chart.StorageNamespace,
 		Remote:           chart.Remote,
-		Wrapped:          len(release.Files) > 0,
+		Wrapped:          helmrelease.HasWrapper(release.Files),
+		HasValuesFile:    release.Files[helmrelease.ValuesFile(release.Application.Name)] != nil,
 		VersionSuffixed:  chart.VersionSuffixed,
 		Confidential:     chart.Confidential,
 		ClusterID:        r.ClusterID,

@@ -165,6 +165,14 @@ const (
 	BuildFailed = "build-failed"
 	// RemoteBase means that a remote file or base was not read.
 	RemoteBase = "remote-base"
+	// NoEntry means that the files of a Flux repository were read as they stand, and not walked.
+	NoEntry = "no-entry"
+	// WrongRoot means that a walk was started from another folder than the top of the repository.
+	WrongRoot = "wrong-root"
+	// UnusedOption means that nothing uses a variable, or a local copy of a source, that was given.
+	UnusedOption = "unused-option"
+	// ImageMarker means that Flux's image automation updates a value of which the Application has a copy.
+	ImageMarker = "image-marker"
 	// ForeignSource means that a Kustomization builds from another source.
 	ForeignSource = "foreign-source"
 	// UnresolvedVariable means that a variable comes from an encrypted or absent object.

@@ -1,6 +1,7 @@
 package fluxrepo
 
 import (
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -17,10 +18,49 @@ type bootstrapHints struct {
 	entries map[string]bool
 	// withKustomizations are the files that declare a Flux Kustomization.
 	withKustomizations []string
+	// paths are the folders that those Kustomizations apply.
+	paths map[string]bool
+}
+
+// Entries returns the folders from which the clusters of a repository start, each fit for [Walk]. It finds them by
+// the bootstrap Kustomizations and the FluxInstances. Where Git has neither, it takes the folders whose Kustomizations no other applies.
+func Entries(repository fs.FS) ([]string, error) {
+	files, err := source.List(repository, "")
+	if err != nil {
+		return nil, err
+	}
+	hints := findBootstrapHints(files.Filtered(""))
+	if len(hints.entries) == 0 {
+		hints.guessEntries(files)
+	}
+	return slices.Sorted(maps.Keys(hints.entries)), nil
+}
+
+func (h *bootstrapHints) guessEntries(repository *source.Tree) {
+	// Without one path that is here, these are the files of some other repository, or of a part of one.
+	if !slices.ContainsFunc(jsontree.Keys(h.paths), func(dir string) bool { return dir != "." && repository.Folders[dir] }) {
+		return
+	}
+	// The shallowest come first, since an entry applies its sub-folders too.
+	byDepth := func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }
+	for _, file := range slices.SortedStableFunc(slices.Values(h.withKustomizations), byDepth) {
+		isApplied := false
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			isApplied = isApplied || h.paths[dir] || h.entries[dir]
+		}
+		if !isApplied {
+			h.entries[path.Dir(file)] = true
+		}
+	}
+	// Folders of clusters are the custom, and beside them the rest are bases.
+	isElsewhere := func(dir string) bool { return !slices.Contains(strings.Split(dir, "/"), "clusters") }
+	if others := slices.DeleteFunc(jsontree.Keys(h.entries), isElsewhere); len(others) > 0 {
+		maps.DeleteFunc(h.entries, func(dir string, _ bool) bool { return isElsewhere(dir) })
+	}
 }
 
 func findBootstrapHints(repository *source.Tree) bootstrapHints {
-	hints := bootstrapHints{entries: map[string]bool{}}
+	hints := bootstrapHints{entries: map[string]bool{}, paths: map[string]bool{}}
 	for _, name := range repository.Under(".") {
 		if !yamlstream.HasExtension(name) {
 			continue
@@ -52,6 +92,7 @@ func (h *bootstrapHints) add(file string, object any) {
 		}
 		h.withKustomizations = append(h.withKustomizations, file)
 		dir := source.Clean(jsontree.Get[string](object, "spec", "path"))
+		h.paths[dir] = true
 		isBootstrap := jsontree.Get[string](object, "metadata", "name") == "flux-system"
 		if strings.HasPrefix(file, dir+"/") || dir == "." && isBootstrap {
 			h.entries[dir] = true

@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/resourceset"
 )
 
 const (
@@ -45,10 +46,11 @@ func (k key) namespacedName() types.NamespacedName {
 	return types.NamespacedName{Namespace: k.namespace, Name: k.name}
 }
 
-func (k key) isRelease() bool       { return k.Group == helmGroup && k.Kind == "HelmRelease" }
-func (k key) isKustomization() bool { return k.Group == kustomizeGroup && k.Kind == "Kustomization" }
-func (k key) isApplication() bool   { return k.Group == "argoproj.io" && k.Kind == "Application" }
-func (k key) holdsData() bool       { return k.Group == "" && (k.Kind == "ConfigMap" || k.Kind == "Secret") }
+func (k key) isRelease() bool              { return k.Group == helmGroup && k.Kind == "HelmRelease" }
+func (k key) isKustomization() bool        { return k.Group == kustomizeGroup && k.Kind == "Kustomization" }
+func (k key) isApplication() bool          { return k.Group == "argoproj.io" && k.Kind == "Application" }
+func (k key) isOperators(kind string) bool { return k.Group == resourceset.Group && k.Kind == kind }
+func (k key) holdsData() bool              { return k.Group == "" && (k.Kind == "ConfigMap" || k.Kind == "Secret") }
 
 // canBeLookedUp reports whether a conversion may ask for the object by its name.
 func (k key) canBeLookedUp() bool {
@@ -70,6 +72,12 @@ type entry struct {
 	// Both are nil outside a walk.
 	parent *kustomization
 	built  *builder.Object
+	// generator is the ResourceSet that makes the object, if one does.
+	generator *entry
+	// imageMarks are the values that image automation updates in the files which the object may be made from.
+	imageMarks []string
+	// missingVariables are those that the object needs and has no value for.
+	missingVariables []string
 }
 
 func (e *entry) key() key { return keyOf(e.object) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )
@@ -79,4 +80,36 @@ func ExampleSet_Removal() {
 	// Output:
 	// apps/base/shop.yaml
 	// Delete the file, its line in apps/prod/kustomization.yaml, and any patch for it.
+}
+
+func ExampleEntries() {
+	entries, err := fluxrepo.Entries(os.DirFS(fleet))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(entries)
+	// Output: [clusters/prod]
+}
+
+func ExampleSet_Unused() {
+	opts := fluxrepo.Options{Variables: map[string]string{"DOMIAN": "example.com"}}
+	set, err := fluxrepo.Walk(context.Background(), fleet, "clusters/prod", opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, f := range set.Unused() {
+		fmt.Println(f.Code, f.Object)
+	}
+	// Output: unused-option Variable DOMIAN
+}
+
+func ExampleSet_MissingVariables() {
+	helmRelease := `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop},
+  spec: {values: {host: "shop.${DOMAIN}", zone: "${ZONE}"}}}`
+	set, err := fluxrepo.Read(context.Background(), []string{"-"}, fluxrepo.Options{Stdin: strings.NewReader(helmRelease)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(set.MissingVariables())
+	// Output: [DOMAIN ZONE]
 }

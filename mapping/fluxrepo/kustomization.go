@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,8 +21,11 @@ import (
 type kustomization struct {
 	key key
 	// entry is nil for an entry folder that no Kustomization describes.
-	entry    *entry
+	entry *entry
+	// declared is the object as a parent builds it from a file. It is nil if it is generated, or only given as an extra.
+	declared *entry
 	spec     builder.Spec
+	// parent is nil for the entry, and for a Kustomization that is only given as an extra.
 	parent   *kustomization
 	children []*kustomization
 
@@ -82,6 +86,7 @@ func (e *entry) inherit(k *kustomization) {
 		return
 	}
 	e.origin.Confidential = k.entry.origin.Confidential
+	e.imageMarks = slices.Concat(e.imageMarks, k.entry.imageMarks)
 	for _, f := range k.entry.findings {
 		// A doubt about the whole Kustomization is one about all that it applies.
 		if f.Field == "" {

@@ -1,7 +1,6 @@
 package fluxrepo
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -51,9 +50,4 @@ func (o Options) validate() error {
 		}
 	}
 	return nil
-}
-
-func (o Options) folderFor(source key, url string) string {
-	qualified := source.namespace + "/" + source.name
-	return cmp.Or(o.Sources[source.Kind+"/"+qualified], o.Sources[qualified], o.Sources[source.name], o.Sources[url])
 }

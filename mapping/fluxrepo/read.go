@@ -24,13 +24,33 @@ func Read(ctx context.Context, paths []string, opts Options) (*Set, error) {
 	}
 	set := newSet(opts)
 	for _, e := range entries {
+		set.substituteIfGiven(e)
 		set.add(e)
+	}
+	// A ResourceSet may generate another.
+	for range maxPasses {
+		for _, e := range set.nextGenerated(ctx, func(k key) *entry { return set.entries[k] }) {
+			// An export from a cluster has the object itself, with all that the cluster has added.
+			if set.entries[e.key()] == nil {
+				set.substituteIfGiven(e)
+				set.add(e)
+			}
+		}
 	}
 	set.Findings = finding.Sorted(append(set.Findings, findings...))
 	if err := set.addStatus(ctx); err != nil {
 		return nil, err
 	}
 	return set, nil
+}
+
+// substituteIfGiven puts the options' variables into an object that no Kustomization has built.
+func (s *Set) substituteIfGiven(e *entry) {
+	// An object that has been in a cluster has a UID, and Flux has already substituted its variables.
+	isLive := e.object.GetUID() != "" || e.generator != nil && e.generator.object.GetUID() != ""
+	if e.key().canBeLookedUp() && !isLive {
+		s.substituteGiven(e)
+	}
 }
 
 // mentionsFlux matches a document that a conversion would miss.
@@ -62,19 +82,16 @@ func readEntries(ctx context.Context, paths []string, opts Options) ([]*entry, r
 			findings.Fail(finding.InvalidInput, report.File(object.File, object.Lines.Line("")),
 				"A document is passed over: a HelmRelease needs kind HelmRelease and apiVersion %s/v2.", helmGroup)
 		case inHelmGroup || object.IsComplete() && object.Object["metadata"] != nil:
-			entries = append(entries, entryOfFile(object, opts))
+			entries = append(entries, entryOfFile(object))
 		}
 	}
 	return entries, findings, nil
 }
 
-func entryOfFile(object input.Object, opts Options) *entry {
+func entryOfFile(object input.Object) *entry {
 	e := newEntry(yamlstream.Document{Value: object.Object, Ambiguous: object.Ambiguous, Lines: object.Lines},
 		object.File)
-	// An object that has been in a cluster has a UID, and Flux has already substituted its variables.
-	if e.key().canBeLookedUp() && e.object.GetUID() == "" {
-		e.substituteGiven(opts.Variables)
-	}
+	e.origin.Texts, e.imageMarks = []string{object.Text}, imageMarksIn(object.Text)
 	e.origin.Live = jsontree.Get[any](e.object.Object, "status", "conditions") != nil
 	return e
 }

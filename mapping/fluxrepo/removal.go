@@ -34,6 +34,10 @@ func (s *Set) Removal(object *unstructured.Unstructured) Removal {
 		return Removal{Instruction: "Remove it from the files that Flux applies." + notSearched}
 	}
 	removal := Removal{File: e.origin.File, SharedWith: s.sharing.usersOf(e.origin.File)}
+	if e.generator != nil {
+		removal.Instruction = "Change " + asDeclared(e.generator) + " so that it no longer generates this one object." + notSearched
+		return removal
+	}
 	if e.parent == nil {
 		removal.Instruction = "Remove " + asDeclared(e) + ", and any patch for it." + notSearched
 		return removal
@@ -124,13 +128,17 @@ func (s *Set) placePatch(removal *Removal, k *kustomization, patch map[string]an
 		removal.File = k.spec.Path
 		removal.Instruction += "Give this folder a kustomization.yaml that lists its files, " +
 			"with this in the list patches."
-	case k.parent == nil || len(s.sharing.usersOf(k.entry.origin.File)) == 0 && s.timesDeclared(k.entry) == 1:
+	case k.declared == nil:
 		removal.File = k.entry.origin.File
-		removal.Instruction += "Add this to spec.patches of " + asDeclared(k.entry) + "."
+		removal.Instruction += "Add this to spec.patches of " + asDeclared(k.entry) +
+			", in whatever makes that Kustomization, and for no other that it makes."
+	case k.parent == nil || len(s.sharing.usersOf(k.declared.origin.File)) == 0 && s.timesDeclared(k.declared) == 1:
+		removal.File = k.declared.origin.File
+		removal.Instruction += "Add this to spec.patches of " + asDeclared(k.declared) + "."
 	default:
 		// A patch that made the list would overwrite the patch for another release, and so bring that one back.
-		if jsontree.Get[any](k.entry.object.Object, "spec", "patches") == nil {
-			removal.Instruction += "First give " + asDeclared(k.entry) + " in " + k.entry.origin.File +
+		if jsontree.Get[any](k.declared.object.Object, "spec", "patches") == nil {
+			removal.Instruction += "First give " + asDeclared(k.declared) + " in " + k.declared.origin.File +
 				" an empty list spec.patches, which changes no cluster. "
 		}
 		s.placePatch(removal, k.parent, patchToAddPatch(k, patch))
@@ -150,14 +158,14 @@ func (s *Set) servesOnly(k *kustomization, file string) bool {
 func patchToAddPatch(child *kustomization, patch map[string]any) map[string]any {
 	operation := map[string]any{"op": "add", "path": "/spec/patches/-", "value": patch}
 	name := child.key.name
-	if declared := child.entry.built.Declaration; declared != nil {
+	if declared := child.declared.built.Declaration; declared != nil {
 		name = declared.Name
 	}
 	// The name in a target is a pattern.
 	target := map[string]any{
 		"group": kustomizeGroup, "kind": child.key.Kind, "name": strings.ReplaceAll(name, ".", `\.`),
 	}
-	if built := jsontree.Get[string](child.entry.built.Value, "metadata", "namespace"); child.hasNamesake() {
+	if built := jsontree.Get[string](child.declared.built.Value, "metadata", "namespace"); child.hasNamesake() {
 		target["namespace"] = built
 	}
 	return map[string]any{"target": target, "patch": yamlText([]any{operation})}

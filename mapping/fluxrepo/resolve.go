@@ -13,13 +13,13 @@ import (
 // sourceOf returns the files that a Kustomization builds from, or reports why they cannot be had.
 func (w *walker) sourceOf(k *kustomization) *source.Tree {
 	from := k.sourceKey()
-	if k.parent == nil {
+	if k == w.set.walked[0] {
 		if e := w.lookup(from); e != nil {
 			return w.sources.own(jsontree.Get[string](e.object.Object, "spec", "ignore"))
 		}
 		return w.sources.own("")
 	}
-	if w.bootstrap == (key{}) && k.parent.parent == nil {
+	if w.bootstrap == (key{}) && k.parent == w.set.walked[0] {
 		w.guessBootstrap(k)
 	}
 	if w.guessed && from == w.bootstrap {
@@ -45,7 +45,7 @@ func (w *walker) guessBootstrap(k *kustomization) {
 	}
 	from, dir := k.sourceKey(), source.Clean(k.spec.Path)
 	e := w.lookup(from)
-	decided := w.isOwn(from, e) || e != nil && len(w.sources.remotes) > 0 || w.opts.folderFor(from, "") != ""
+	decided := w.isOwn(from, e) || e != nil && len(w.sources.remotes) > 0 || w.set.folderFor(from, "") != ""
 	if !decided && from.Kind != externalArtifactKind && dir != "." && w.sources.own("").Folders[dir] {
 		w.bootstrap, w.guessed = from, true
 	}
@@ -57,7 +57,7 @@ func (w *walker) treeOf(from key, depth int) (*source.Tree, error) {
 		spec = jsontree.Get[map[string]any](e.object.Object, "spec")
 	}
 	ignore := jsontree.Get[string](spec, "ignore")
-	if dir := w.opts.folderFor(from, jsontree.Get[string](spec, "url")); dir != "" {
+	if dir := w.set.folderFor(from, jsontree.Get[string](spec, "url")); dir != "" {
 		return w.sources.folder(dir, ignore)
 	}
 	if from.Kind == externalArtifactKind {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -45,6 +46,10 @@ type Set struct {
 	releases     []*entry
 	generators   []*entry
 	applications []*unstructured.Unstructured
+	// unexpanded are the ResourceSets whose objects are still to be added, and providers give them inputs.
+	unexpanded, providers []*entry
+	// used has each [option] that something has asked for.
+	used sync.Map
 
 	// The rest is known only after a walk. walked has the entry folder first, and parents before their children.
 	walked  []*kustomization
@@ -63,6 +68,9 @@ func (s *Set) findings() *report.List { return (*report.List)(&s.Findings) }
 func (s *Set) add(e *entry) bool {
 	if e.key().canBeLookedUp() && e.object.GetNamespace() == "" {
 		s.giveNamespace(e)
+	}
+	if e.key().canBeLookedUp() && !e.key().isKustomization() {
+		e.reportImageMarks()
 	}
 	e.origin.Complete = s.opts.Cluster != nil
 	e.publishFindings()
@@ -86,16 +94,19 @@ func (s *Set) add(e *entry) bool {
 	case k.isKustomization():
 		s.Kustomizations = append(s.Kustomizations, listed)
 	case k.Group == sourceGroup:
-		e.origin.Folder = s.opts.folderFor(k, jsontree.Get[string](e.object.Object, "spec", "url"))
+		e.origin.Folder = s.folderFor(k, jsontree.Get[string](e.object.Object, "spec", "url"))
 	case k.Group == generatorGroup:
 		s.generators = append(s.generators, e)
 	case !e.standsIn && e.object.GetLabels()["argocd.argoproj.io/secret-type"] == "":
 		s.Others = append(s.Others, listed)
 	}
-	if k.Kind == "ResourceSet" && strings.Contains(jsontree.Canonical(e.object.Object), "toolkit.fluxcd.io/") {
-		s.findings().Warn(finding.NoEquivalent, e.at("/spec"),
-			"The Flux objects that a ResourceSet generates are missing here. "+
-				"Export them from the cluster, and add them to the input.")
+	switch first := s.rest[k]; {
+	case first != nil && first.standsIn:
+		return false
+	case k.isOperators("ResourceSet"):
+		s.unexpanded = append(s.unexpanded, e)
+	case k.isOperators("ResourceSetInputProvider"):
+		s.providers = append(s.providers, e)
 	}
 	if k.canBeLookedUp() {
 		s.entries[k] = e
@@ -183,7 +194,7 @@ func (s *Set) Origin(object *unstructured.Unstructured) mapping.Origin {
 	switch {
 	case fromCluster:
 		return mapping.Origin{
-			Complete: true, Folder: s.opts.folderFor(k, jsontree.Get[string](object.Object, "spec", "url")),
+			Complete: true, Folder: s.folderFor(k, jsontree.Get[string](object.Object, "spec", "url")),
 		}
 	case e == nil:
 		return mapping.Origin{}

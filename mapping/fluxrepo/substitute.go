@@ -95,12 +95,16 @@ func (e *entry) takeSubstituted(text string) bool {
 }
 
 // substituteGiven replaces the given variables in an object outside a walk, where the others are unknown and stay.
-func (e *entry) substituteGiven(variables map[string]string) {
+func (s *Set) substituteGiven(e *entry) {
 	e.origin.Unsubstituted = true
-	if len(variables) == 0 || e.optsOutOfSubstitution() {
+	if e.optsOutOfSubstitution() {
 		return
 	}
-	value := func(name string) (string, bool) { return oneLine(variables[name]), true }
+	variables := s.opts.Variables
+	value := func(name string) (string, bool) {
+		s.noteUse(variableOption, name)
+		return oneLine(variables[name]), true
+	}
 	// Two dollar signs stand for a literal one.
 	isEscaped := func(use []string) bool { return len(use[1])%2 == 0 }
 	isUnknown := func(use []string) bool {
@@ -108,7 +112,16 @@ func (e *entry) substituteGiven(variables map[string]string) {
 		return !given && !isEscaped(use)
 	}
 	e.rewrite(func(text string) (string, error) {
-		if !slices.ContainsFunc(variableUse.FindAllStringSubmatch(text, -1), isUnknown) {
+		uses := variableUse.FindAllStringSubmatch(text, -1)
+		for _, use := range uses {
+			if isUnknown(use) {
+				e.noteMissing(use[2])
+			}
+		}
+		if len(variables) == 0 {
+			return text, nil
+		}
+		if !slices.ContainsFunc(uses, isUnknown) {
 			e.origin.Unsubstituted = false
 			return envsubst.Eval(text, value)
 		}

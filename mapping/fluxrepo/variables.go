@@ -65,6 +65,8 @@ type scope struct {
 	unreadable []string
 	// overridable has, for each name, how many of those were passed when it was set; later ones would win.
 	overridable map[string]int
+	// imageMarks are the values that image automation updates in the objects which hold the variables.
+	imageMarks []string
 }
 
 func (s *scope) set(name, value string, confidential bool) {
@@ -102,6 +104,7 @@ func (w *walker) loadVariables(s *scope, from key) {
 		s.unreadable = append(s.unreadable, from.ref().String())
 		return
 	}
+	s.imageMarks = append(s.imageMarks, e.imageMarks...)
 	for _, field := range []string{"data", "stringData"} {
 		data := jsontree.Get[map[string]any](e.withMarkers(), field)
 		for _, name := range jsontree.Keys(data) {
@@ -130,6 +133,9 @@ func (w *walker) substitute(e *entry, s *scope) {
 	if s == nil || e.optsOutOfSubstitution() {
 		return
 	}
+	if hasDollar(e.object.Object) {
+		e.imageMarks = slices.Concat(e.imageMarks, s.imageMarks)
+	}
 	e.rewrite(func(text string) (string, error) {
 		needed := map[string]bool{} // used at least once without a default
 		for _, use := range variableUse.FindAllStringSubmatch(text, -1) {
@@ -146,7 +152,7 @@ func (w *walker) substitute(e *entry, s *scope) {
 			uses := strings.Count(strings.Join(inserted, " "), marker)
 			whole := strings.Count(strings.ToLower(result), strings.ToLower(marker))
 			if variable, ok := w.behind(marker); ok && err == nil && whole < uses {
-				e.findings = append(e.findings, variable.problem)
+				e.addWithheld(variable, "")
 			}
 		}
 		return result, err
@@ -155,8 +161,10 @@ func (w *walker) substitute(e *entry, s *scope) {
 
 func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 	if value, defined := s.values[name]; defined {
+		w.set.noteUse(variableOption, name)
 		e.origin.Confidential = e.origin.Confidential || s.confidential[name]
 		if later := s.unreadable[s.overridable[name]:]; len(later) > 0 && !markerPattern.MatchString(value) {
+			e.noteMissing(name)
 			e.findings.Hold(finding.UnresolvedVariable, e.at(""),
 				"${%s} may be set anew by %s, which the repository does not hold. "+
 					"Give its value, or add that object to the input.",
@@ -175,9 +183,11 @@ func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 				"Give its value, or add that object to the input.",
 			shown, from)
 	case from != "":
+		e.noteMissing(name)
 		e.findings.Hold(finding.UnresolvedVariable, e.at(""),
 			"%s gets its default, but %s, which the repository does not hold, may set it. Give its value.", shown, from)
 	case needed:
+		e.noteMissing(name)
 		e.findings.Hold(finding.EmptyVariable, e.at(""),
 			"%s is not defined. Flux from kustomize-controller 1.9 fails the build for that, "+
 				"and an older one makes it "+
@@ -199,8 +209,7 @@ func (w *walker) resolveMarkers(e *entry) {
 			variable, ok := w.behind(marker)
 			if ok && !jsontree.Within(pointer, "/metadata/annotations") &&
 				!jsontree.Within(pointer, "/metadata/labels") {
-				variable.problem.Field = w.unmark(pointer)
-				e.findings = append(e.findings, variable.problem)
+				e.addWithheld(variable, w.unmark(pointer))
 			}
 		}
 	})
@@ -212,6 +221,14 @@ func (w *walker) resolveMarkers(e *entry) {
 			}
 			return scalar
 		}))
+	}
+}
+
+func (e *entry) addWithheld(variable withheld, field string) {
+	variable.problem.Field = field
+	e.findings = append(e.findings, variable.problem)
+	if variable.problem.Code == finding.UnresolvedVariable {
+		e.noteMissing(variable.name)
 	}
 }
 

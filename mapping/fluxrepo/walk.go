@@ -100,6 +100,8 @@ type walker struct {
 	// consulted has what each lookup of this pass found, nil for nothing.
 	consulted        map[key]*entry
 	missingArtifacts []key
+	// queued has the Kustomizations of this pass.
+	queued map[key]bool
 }
 
 func newWalker(ctx context.Context, sources *sources, dir string, opts Options) *walker {
@@ -170,12 +172,15 @@ func (w *walker) pass(extra []*entry) {
 	w.consulted, w.missingArtifacts = map[key]*entry{}, nil
 	for _, e := range extra {
 		copied := *e
+		copied.object = &unstructured.Unstructured{Object: jsontree.Clone(e.object.Object)}
 		copied.standsIn, copied.findings = true, slices.Clone(e.findings)
+		w.set.substituteIfGiven(&copied)
 		w.set.add(&copied)
 	}
-	// Each visit may add Kustomizations to the list.
 	w.set.walked = []*kustomization{w.entryKustomization()}
-	for i := 0; i < len(w.set.walked) && w.ctx.Err() == nil; i++ {
+	w.queued = map[key]bool{w.set.walked[0].key: true}
+	// Each visit may add Kustomizations to the list.
+	for i := 0; w.ctx.Err() == nil && (i < len(w.set.walked) || w.queueMore()); i++ {
 		if i == maxKustomizations {
 			w.set.findings().Fail(finding.BuildFailed, w.at(w.set.walked[i], ""),
 				"The walk stops here, after %d Kustomizations.", i)
@@ -183,6 +188,48 @@ func (w *walker) pass(extra []*entry) {
 		}
 		w.visit(w.set.walked[i])
 	}
+}
+
+// queueMore adds the Kustomizations that no folder holds, and reports whether there are any. Those
+// of ResourceSets come first, so that an extra one gets its place in the tree if it has one.
+func (w *walker) queueMore() bool {
+	before := len(w.set.walked)
+	// A ResourceSet may generate another.
+	for range maxPasses {
+		for _, e := range w.set.nextGenerated(w.ctx, w.lookupData) {
+			applier := e.generator.applier()
+			if applier == nil {
+				w.set.substituteIfGiven(e)
+			}
+			w.place(e, applier)
+		}
+	}
+	for _, listed := range w.set.Kustomizations {
+		if len(w.set.walked) > before {
+			break
+		}
+		if e := w.set.entries[newKey(kustomizeGroup, listed.Kind, listed.Namespace, listed.Name)]; e.standsIn {
+			w.queue(e, nil)
+		}
+	}
+	return len(w.set.walked) > before
+}
+
+// queue adds a Kustomization to those that are to be visited, unless it has been. It returns nil if it does not.
+func (w *walker) queue(e *entry, parent *kustomization) *kustomization {
+	if w.queued[e.key()] {
+		return nil
+	}
+	w.queued[e.key()] = true
+	k := w.newKustomization(e, parent)
+	if k == nil {
+		return nil
+	}
+	if parent != nil {
+		parent.children = append(parent.children, k)
+	}
+	w.set.walked = append(w.set.walked, k)
+	return k
 }
 
 // entryKustomization returns the Kustomization that applies the entry folder, if that folder holds it.
@@ -198,7 +245,7 @@ func (w *walker) entryKustomization() *kustomization {
 		k := w.newKustomization(entryOfBuilt(object), nil)
 		// A Kustomization without a path applies the top of its source, which is mostly another repository.
 		if k != nil && (w.entry != "." || k.key.name == "flux-system") {
-			w.bootstrap = k.sourceKey()
+			w.bootstrap, k.declared = k.sourceKey(), k.entry
 			return k
 		}
 	}
@@ -211,6 +258,7 @@ func entryOfBuilt(object builder.Object) *entry {
 	document.Value = jsontree.Clone(jsontree.Get[map[string]any](document.Value))
 	e := newEntry(document, object.File)
 	e.built = &object
+	e.origin.Texts, e.imageMarks = object.Texts, imageMarksIn(object.Texts...)
 	return e
 }
 
@@ -239,17 +287,17 @@ func (w *walker) visit(k *kustomization) {
 		w.set.scanned = append(w.set.scanned, scannedFolder{root: w.sources.root, dir: dir, tree: files})
 	}
 
-	variables := w.scopeOf(k)
+	variables, looseMarks := w.scopeOf(k), imageMarksIn(k.build.OtherTexts...)
 	for _, object := range k.build.Objects {
 		e := entryOfBuilt(object)
-		e.parent = k
+		e.parent, e.imageMarks = k, slices.Concat(e.imageMarks, looseMarks)
 		e.inherit(k)
 		w.substitute(e, variables)
 		e.addCommonMetadata(k)
 		w.resolveMarkers(e)
 		e.holdIfNotFollowed(k)
 		k.applied = append(k.applied, e)
-		w.place(e)
+		w.place(e, k)
 	}
 }
 
@@ -262,24 +310,28 @@ func (w *walker) reportFailure(k *kustomization) {
 		"The build fails, so any HelmRelease in it is missing here: %s.", cause)
 }
 
-// place adds an object to the set, and a Kustomization to those that are still to be visited.
-func (w *walker) place(e *entry) {
+// place adds an object to the set, and a Kustomization to those that are still to be visited. The parent may be nil.
+func (w *walker) place(e *entry, parent *kustomization) {
 	isNew := w.set.add(e)
+	counted := w.set.entries[e.key()]
+	if counted != nil && counted.standsIn && counted.origin.KubeConfig.Name == "" {
+		// An extra object goes to the same cluster as the one for which it stands in.
+		counted.origin.KubeConfig = e.origin.KubeConfig
+	}
 	switch k := e.key(); {
-	case isNew && k.isRelease():
-		e.parent.releases = append(e.parent.releases, e)
+	case isNew && k.isRelease() && parent != nil:
+		parent.releases = append(parent.releases, e)
 	case !k.isKustomization():
-	case !isNew:
+	case isNew || counted.standsIn:
+		if child := w.queue(counted, parent); child != nil && e.built != nil {
+			child.declared = e
+		}
+	default:
 		// No release would show that two Kustomizations of one name disagree.
-		for _, f := range w.set.entries[k].findings {
+		for _, f := range counted.findings {
 			if f.Code == finding.DuplicateObject {
 				w.set.Findings = append(w.set.Findings, f)
 			}
-		}
-	case k != w.set.walked[0].key:
-		if child := w.newKustomization(e, e.parent); child != nil {
-			e.parent.children = append(e.parent.children, child)
-			w.set.walked = append(w.set.walked, child)
 		}
 	}
 }

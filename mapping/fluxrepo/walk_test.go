@@ -34,6 +34,21 @@ func release(name, fields string) string {
 			"namespace: flux-system}}}, "+fields+"}")
 }
 
+func resourceSet(fields string) string {
+	return object("fluxcd.controlplane.io/v1", "ResourceSet", "s", "spec: {"+fields+"}")
+}
+
+// resourcesTemplate quotes the version, since the operator would pass it on as a number.
+func resourcesTemplate(text string) string {
+	return fmt.Sprintf("resourcesTemplate: %q", strings.ReplaceAll(text, "1.10", "'1.10'"))
+}
+
+func provider(fields string) string {
+	return object("fluxcd.controlplane.io/v1", "ResourceSetInputProvider", "my-sizes", "spec: {"+fields+"}")
+}
+
+const imageMarker = `# {"$imagepolicy": "flux-system:web:tag"}` + "\n  "
+
 type files = map[string]string
 
 func TestWalk(t *testing.T) {
@@ -278,10 +293,67 @@ func TestWalk(t *testing.T) {
 				object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system", "spec: {ignore: old/}") + web,
 			files: files{"cluster/old/db.yaml": release("db", "")}, want: "flux-system/web [] | []",
 		},
-		"a ResourceSet": {
-			entry: object("fluxcd.controlplane.io/v1", "ResourceSet", "s",
-				"spec: {resources: [{apiVersion: helm.toolkit.fluxcd.io/v2}]}"),
-			want: " | [no-equivalent]",
+		"a ResourceSet that does not expand": {
+			entry: resourceSet("resources: [{apiVersion: helm.toolkit.fluxcd.io/v2}]"), want: " | [no-equivalent]",
+		},
+		"a ResourceSet with inputs": {
+			entry: resourceSet("inputs: [{name: A b, size: 1}, {name: c, size: 2}, {name: c, size: 3}], " +
+				resourcesTemplate(release("<< inputs.name | slugify >>", "values: {v: << inputs.size >>}"))),
+			want: "flux-system/a-b v: 1 []; flux-system/c v: 2 [] | []",
+		},
+		"a ResourceSet that permutes its inputs with a static provider's": {
+			entry: provider("type: Static, defaultValues: {size: 7}") +
+				resourceSet("inputStrategy: {name: Permute}, inputs: [{name: a}, {name: b}], inputsFrom: [{name: my-sizes}], "+
+					resourcesTemplate(release("<< inputs.s.name >>", "values: {v: << inputs.my_sizes.size >>}"))),
+			want: "flux-system/a v: 7 []; flux-system/b v: 7 [] | []",
+		},
+		"a ResourceSet whose inputs only the cluster knows": {
+			entry: provider("type: GitHubPullRequest") + resourceSet("inputsFrom: [{name: my-sizes}], "+resourcesTemplate(web)),
+			want:  " | [no-equivalent]",
+		},
+		"a ResourceSet that makes a Kustomization, and a copy of its variables": {
+			entry: object("v1", "ConfigMap", "original", "data: {V: copied}") + resourceSet(resourcesTemplate(
+				kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}")+
+					object("v1", "ConfigMap", "vars, annotations: {fluxcd.controlplane.io/copyFrom: flux-system/original}", ""))),
+			files: files{"a/web.yaml": usesV}, want: "flux-system/web v: copied [] | []",
+		},
+		"a ResourceSet that encodes a Secret's variable": {
+			entry: kustomization("a", fromSecret) + secret("hunter2"),
+			files: files{"a/set.yaml": resourceSet("inputs: [{v: '${V}'}], " +
+				resourcesTemplate(release("web", "values: {v: << inputs.v | b64enc >>}")))},
+			want: "flux-system/web blocked [!secret-values] | []",
+		},
+		"a ResourceSet under a suspended parent": {
+			entry: kustomization("a", "suspend: true"), files: files{"a/set.yaml": resourceSet(resourcesTemplate(web))},
+			want: "flux-system/web [suspended-parent] | []",
+		},
+		"a Kustomization that is only an extra": {
+			files: files{"a/web.yaml": web, "../extra.yaml": kustomization("a", "targetNamespace: t")},
+			opts:  fluxrepo.Options{Extra: []string{"extra.yaml"}}, want: "t/web [] | []",
+		},
+		"an extra Kustomization that stands in for one with a remote parent": {
+			entry: kustomization("far", "kubeConfig: {secretRef: {name: far}}"),
+			files: files{"far/a.yaml": kustomization("a", ""), "a/web.yaml": web, "../extra.yaml": kustomization("a", "targetNamespace: t")},
+			opts:  fluxrepo.Options{Extra: []string{"extra.yaml"}}, want: "t/web [approximate] | []",
+		},
+		"an image marker, and a neighbour with the same tag": {
+			entry: kustomization("a", ""),
+			files: files{"a/web.yaml": release("web", "values: {\n  v: '1.2.3' "+imageMarker+"}") + release("db", "values: {v: 1.2.3}")},
+			want:  "flux-system/web v: 1.2.3 [image-marker]; flux-system/db v: 1.2.3 [] | []",
+		},
+		"an image marker on a variable": {
+			entry: kustomization("a", "postBuild: {substitute: {\n  V: v1 "+imageMarker+"}}"),
+			files: files{"a/web.yaml": usesV + release("db", "values: {v: v1.5}")},
+			want:  "flux-system/web v: v1 [image-marker]; flux-system/db v: v1.5 [] | []",
+		},
+		"an image marker in a file of values": {
+			entry: kustomization("a", "targetNamespace: flux-system"),
+			files: files{
+				"a/web.yaml": release("web", "valuesFrom: [{kind: ConfigMap, name: v}]"), "a/values.yaml": "v: v1 " + imageMarker,
+				"a/kustomization.yaml": "{resources: [web.yaml], generatorOptions: {disableNameSuffixHash: true}, " +
+					"configMapGenerator: [{name: v, files: [values.yaml]}]}",
+			},
+			want: "flux-system/web v: v1 [image-marker] | []",
 		},
 		"two releases of one Helm name": {
 			entry: kustomization("a", ""), files: files{"a/web.yaml": web + release("twin", "releaseName: web")},

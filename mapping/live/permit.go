@@ -7,6 +7,7 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -61,8 +62,14 @@ func (m *move) checkPermitted(v *verification, objects []*manifest.Object) {
 			v.argo.Namespace, m.Argo.host, spec.Project)
 		return
 	}
-	if !project.IsSourcePermitted(spec.GetSource()) {
-		forbid(m.atApplication("/spec/source/repoURL"), "this repository", "sourceRepos")
+	for i, source := range spec.GetSources() {
+		field := "/spec/source"
+		if spec.HasMultipleSources() {
+			field = jsontree.Index("/spec/sources", i)
+		}
+		if !project.IsSourcePermitted(source) {
+			forbid(m.atApplication(field+"/repoURL"), "this repository", "sourceRepos")
+		}
 	}
 	if cluster == nil {
 		return

@@ -21,6 +21,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/apprender"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 )
 
 // compareRender renders the Application as Argo CD will in this cluster, and holds that against what runs.
@@ -99,6 +100,9 @@ func (m *move) renderAndCompare(
 }
 
 func (m *move) request(ctx context.Context, v *verification) (charts.Request, error) {
+	if m.record.HasValuesFile {
+		return m.requestWithValuesFile(ctx, v)
+	}
 	if m.desired.Spec.Source == nil || m.desired.Spec.HasMultipleSources() {
 		return charts.Request{}, errors.New("it does not have exactly one source")
 	}
@@ -112,21 +116,47 @@ func (m *move) request(ctx context.Context, v *verification) (charts.Request, er
 		return charts.Request{}, err
 	}
 	v.revision = commit
-	if err := m.checkPushed(pushed, path.Clean(source.Path)); err != nil {
+	if err := m.checkPushed(pushed, path.Join("wrappers", m.desired.Name), path.Clean(source.Path)); err != nil {
 		return charts.Request{}, err
 	}
 	return apprender.WrapperRequest(m.desired, pushed, v.argo)
 }
 
-// checkPushed compares the wrapper in the folder with the one in Git.
-func (m *move) checkPushed(pushed fs.FS, dir string) error {
-	local := path.Join("wrappers", m.desired.Name)
+// requestWithValuesFile reads the values from Git, as Argo CD will.
+func (m *move) requestWithValuesFile(ctx context.Context, v *verification) (charts.Request, error) {
+	single := m.desired.DeepCopy()
+	sources := single.Spec.Sources
+	if len(sources) != 2 || sources[0].Helm == nil || len(sources[0].Helm.ValueFiles) == 0 || sources[0].Helm.Values != "" {
+		return charts.Request{}, errors.New("it no longer has a chart and a values file as its two sources")
+	}
+	helm := sources[0].Helm
+	last := len(helm.ValueFiles) - 1
+	name := strings.ReplaceAll(strings.TrimPrefix(helm.ValueFiles[last], "$"+sources[1].Ref+"/"), "$$", "$")
+	pushed, commit, err := m.Fetcher.Checkout(ctx, apprender.SourceOf(sources[1], single.Spec.Project, v.argo))
+	if err != nil {
+		return charts.Request{}, err
+	}
+	v.valuesRevision = commit
+	if err := m.checkPushed(pushed, helmrelease.ValuesFile(single.Name), name); err != nil {
+		return charts.Request{}, err
+	}
+	values, err := fs.ReadFile(pushed, name)
+	if err != nil {
+		return charts.Request{}, err
+	}
+	helm.ValueFiles, helm.Values = helm.ValueFiles[:last], string(values)
+	single.Spec.Source, single.Spec.Sources = &sources[0], nil
+	return apprender.ChartRequest(ctx, single, v.argo)
+}
+
+// checkPushed compares a file or a wrapper of the folder with its copy in Git.
+func (m *move) checkPushed(pushed fs.FS, local, inGit string) error {
 	return fs.WalkDir(m.folder.Root.FS(), local, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		here, err := m.folder.Root.ReadFile(name)
-		there, _ := fs.ReadFile(pushed, dir+strings.TrimPrefix(name, local))
+		there, _ := fs.ReadFile(pushed, inGit+strings.TrimPrefix(name, local))
 		withoutReturns := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r"), nil) }
 		if err == nil && !bytes.Equal(withoutReturns(here), withoutReturns(there)) {
 			m.findings.Block(finding.NotPushed, m.atApplication("/spec/source/path"),

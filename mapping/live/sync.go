@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -50,7 +51,7 @@ func (m *move) syncAndWait(ctx context.Context, v *verification) error {
 	progress, _ := m.progress()
 	if !progress.Synced || !isSynced(m.application) {
 		err := m.change("sync Application "+m.desired.Name+", without pruning and without hooks", func() error {
-			return m.sync(ctx, v.revision)
+			return m.sync(ctx, v)
 		})
 		if err != nil || m.refused() {
 			return err
@@ -71,14 +72,20 @@ func isIdle(application *argov1.Application) bool { return application.Operation
 
 // sync deploys the revision that was verified, even if a range has moved on since. The strategy
 // apply leaves the hooks out: Flux has run them for this revision, and some cannot run twice.
-func (m *move) sync(ctx context.Context, revision string) error {
+func (m *move) sync(ctx context.Context, v *verification) error {
 	token := argov1.Info{Name: "argobridge cut-over", Value: rand.Text()}
 	operation := argov1.Operation{
 		InitiatedBy: argov1.OperationInitiator{Username: fieldManager},
 		Info:        []*argov1.Info{&token},
 		Sync: &argov1.SyncOperation{
-			Revision: revision, SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}},
+			Revision: v.revision, SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}},
 		},
+	}
+	if sources := m.desired.Spec.Sources; len(sources) == 2 {
+		operation.Sync.Revision = ""
+		operation.Sync.Revisions = []string{
+			cmp.Or(v.revision, sources[0].TargetRevision), cmp.Or(v.valuesRevision, sources[1].TargetRevision),
+		}
 	}
 	err := retryOnConflict(func() error {
 		idle, err := m.awaitApplication(ctx, "an earlier sync to end", isIdle)

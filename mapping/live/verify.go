@@ -30,6 +30,8 @@ type verification struct {
 	status deployed.Status
 	// revision is what the Application's source resolved to, or "" if a local copy was compared.
 	revision string
+	// valuesRevision is the commit from which a values file was read.
+	valuesRevision string
 }
 
 func (m *move) verify(ctx context.Context) error {

@@ -4,7 +4,10 @@ package convert
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 
@@ -59,7 +62,8 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 		return nil, err
 	}
 	migration.Command = commandLine
-	general := slices.Clone(migration.Source.Findings)
+	general := slices.Concat(migration.Source.Findings, migration.Source.Unused(), c.adviseOnEntry(args, migration.Source))
+	general = finding.Sorted(general)
 	if c.convert.Dir != "" {
 		written, err := migration.Write(ctx, c.convert.Dir)
 		if err != nil {
@@ -90,7 +94,7 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 	}
 	explainsAbsence := func(f finding.Finding) bool { return f.Severity != finding.Info }
 	if len(source.Input().HelmReleases) == 0 && !slices.ContainsFunc(source.Findings, explainsAbsence) {
-		return cutover.Migration{}, errors.New("the input holds no HelmRelease")
+		return cutover.Migration{}, c.noRelease(args, source)
 	}
 
 	c.convert.Workers, c.convert.Limits = c.workers.Start(ctx)
@@ -108,11 +112,24 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 	return migration, nil
 }
 
+func (c *config) noRelease(args []string, source *fluxrepo.Set) error {
+	if advice := c.adviseOnEntry(args, source); len(advice) > 0 {
+		return fmt.Errorf("the input holds no HelmRelease. %s", advice[0].Message)
+	}
+	return errors.New("the input holds no HelmRelease")
+}
+
 func (c *config) readSource(ctx context.Context, args []string) (*fluxrepo.Set, error) {
 	switch {
 	case c.entry != "":
 		c.read.Extra = args[1:]
-		return fluxrepo.Walk(ctx, args[0], c.entry, c.read)
+		set, err := fluxrepo.Walk(ctx, args[0], c.entry, c.read)
+		if errors.Is(err, fs.ErrNotExist) && isFolder(args[0]) && !isFolder(filepath.Join(args[0], c.entry)) {
+			if commands := commandsForClusters(args[0]); commands != "" {
+				err = fmt.Errorf("%w; these clusters were found: %s", err, commands)
+			}
+		}
+		return set, err
 	case len(args) == 0:
 		return c.cluster.Read(ctx, c.read)
 	}

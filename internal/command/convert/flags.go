@@ -132,6 +132,8 @@ func (c *config) defineFolder(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Git.Revision, "git-revision", "HEAD", "its branch")
 	flags.StringVar(&o.Git.Path, "git-path", "",
 		"its folder (default: where --out-dir is in its checkout, or else the top)")
+	flags.BoolVar(&o.ValuesFiles, "values-files", false,
+		"write each release's values, with their comments, to a file that the Application reads from Git")
 	flags.StringVar(&o.Root, "root", "", "add an app-of-apps Application of this `name`, under which sync waves work")
 }
 
@@ -143,6 +145,8 @@ func (c *config) complete(ctx context.Context, args []string, streams cli.Stream
 		return cli.ErrNoInput
 	case !c.fromCluster && c.kube != (kube.Flags{}):
 		return errors.New("a cluster is asked only with --from-cluster")
+	case o.ValuesFiles && o.Git.URL == "":
+		return errors.New("--values-files needs --git-url, since Argo CD reads the files from Git")
 	case c.adopt && c.flags.Changed("sync-policy") && o.Sync == mapping.SyncAutomated:
 		return errors.New("--adopt means manual sync until the cut-over ends; leave out --sync-policy")
 	}

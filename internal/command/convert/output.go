@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -90,19 +89,16 @@ func (c *config) report(w io.Writer, m cutover.Migration, findings []mapping.Fin
 			wrapped += min(len(release.Files), 1)
 		}
 	}
-	cli.WriteFindings(w, findings, c.output.Verbose)
+	cli.WriteDigest(w, findings, c.output.Verbose)
 	fmt.Fprintf(w, "Releases: %d converted (%d with automated sync), %d blocked.\n",
 		converted, automated, len(m.Releases)-converted)
 
-	if c.convert.Dir != "" {
-		fmt.Fprintf(w, "Next: read %s.\n", filepath.Join(c.convert.Dir, "PLAN.md"))
-		return findings, nil
-	}
 	unfilled, err := m.Unfilled()
-	if c.output.Format != "json" && wrapped+len(unfilled) > 0 {
-		fmt.Fprintf(w, "Not printed: %d wrappers, and %d repository Secrets that lack their login. "+
+	if c.convert.Dir == "" && c.output.Format != "json" && wrapped+len(unfilled) > 0 {
+		fmt.Fprintf(w, "Not printed: %d wrappers or values files, and %d repository Secrets that lack their login. "+
 			"Convert with --out-dir to get them.\n", wrapped, len(unfilled))
 	}
+	c.writeNextSteps(w, m, findings)
 	return findings, err
 }
 

@@ -2,9 +2,7 @@ package appset
 
 import (
 	"errors"
-	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"text/template"
 
@@ -12,12 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/safetemplate"
 )
-
-// maxTextBytes is more than etcd stores of one object.
-const maxTextBytes = 2 << 20
-
-var errTooLarge = errors.New("a template makes more than 2 MiB of text, or counts beyond 10,000")
 
 // functions are Sprig's, without those that read the environment or the network, and with Argo CD's own.
 func functions() template.FuncMap {
@@ -41,63 +35,8 @@ func functions() template.FuncMap {
 		err := decode(text, &items)
 		return items, err
 	}
-	bound(all)
+	safetemplate.Bound(all)
 	return all
-}
-
-// bound guards the functions with which one call takes all memory, or makes a map that holds itself.
-func bound(all template.FuncMap) {
-	counting := []string{
-		"until", "untilStep", "seq", "repeat", "indent", "nindent",
-		"randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes",
-	}
-	for _, name := range counting {
-		all[name] = withArguments(all[name], refuseLargeCounts)
-	}
-	for _, name := range []string{"set", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"} {
-		all[name] = withArguments(all[name], copyAllButFirst)
-	}
-}
-
-// withArguments returns a function of the same type, whose arguments pass through prepare first.
-func withArguments(function any, prepare func([]reflect.Value)) any {
-	original := reflect.ValueOf(function)
-	return reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
-		prepare(args)
-		if original.Type().IsVariadic() {
-			return original.CallSlice(args)
-		}
-		return original.Call(args)
-	}).Interface()
-}
-
-// refuseLargeCounts panics, which the template engine turns into the template's error.
-func refuseLargeCounts(args []reflect.Value) {
-	const largest = 10_000
-	for _, arg := range args {
-		counts, _ := arg.Interface().([]int)
-		if arg.CanInt() {
-			counts = []int{int(arg.Int())}
-		}
-		if slices.ContainsFunc(counts, func(count int) bool { return count > largest || count < -largest }) {
-			panic(errTooLarge)
-		}
-	}
-}
-
-func copyAllButFirst(args []reflect.Value) {
-	for i, arg := range args[1:] {
-		switch value := arg.Interface().(type) {
-		case map[string]any:
-			args[i+1] = reflect.ValueOf(jsontree.Clone(value))
-		case []any:
-			args[i+1] = reflect.ValueOf(jsontree.Map(value, func(scalar any) any { return scalar }))
-		case []map[string]any:
-			for j := range value {
-				value[j] = jsontree.Clone(value[j])
-			}
-		}
-	}
 }
 
 var (

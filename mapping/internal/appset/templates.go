@@ -13,6 +13,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/safetemplate"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 )
 
@@ -68,9 +69,7 @@ func (t templates) fill(text string, from parameters) (string, error) {
 		}
 		t.parsed[text] = parsed
 	}
-	var output boundedText
-	err := t.parsed[text].Execute(&output, from)
-	return output.String(), err
+	return safetemplate.Execute(t.parsed[text], from)
 }
 
 // fillTree returns a copy of fields in which each key and each text is filled in.
@@ -104,16 +103,6 @@ func (t templates) fillValue(value any, from parameters) (any, error) {
 		return items, nil
 	}
 	return value, nil
-}
-
-// boundedText refuses more than an Application can hold.
-type boundedText struct{ strings.Builder }
-
-func (b *boundedText) Write(data []byte) (int, error) {
-	if b.Len()+len(data) > maxTextBytes {
-		return 0, errTooLarge
-	}
-	return b.Builder.Write(data)
 }
 
 // decode reads YAML as Kubernetes does. Its error quotes nothing.

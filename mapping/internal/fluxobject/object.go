@@ -29,6 +29,7 @@ const SOPSMark = "ENC[AES256_GCM,"
 type Origin struct {
 	File          string
 	LineOf        func(field string) int
+	Texts         []string
 	Folder        string
 	Findings      []finding.Finding
 	Unsubstituted bool

@@ -26,6 +26,8 @@ func (p *Projection) buildApplication(parameters []argov1.HelmParameter, serverS
 	policy.AddRules(p.Application, p.namedDriftRules())
 	if p.wrapper != nil {
 		p.pointAtWrapper()
+	} else if p.settings.ValuesFiles {
+		p.moveValuesToFile()
 	}
 
 	p.holdUnwritten()

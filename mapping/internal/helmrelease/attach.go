@@ -141,7 +141,7 @@ func (p *Projection) pinOrWarn(rendered Rendered) {
 		p.writeWrapper()
 	default:
 		chart.Version = p.pinnedRevision(rendered)
-		p.Application.Spec.Source.TargetRevision = chart.Version
+		p.Application.Spec.GetSourcePtrByIndex(0).TargetRevision = chart.Version
 	}
 }
 

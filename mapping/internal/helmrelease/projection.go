@@ -14,6 +14,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/wrapper"
+	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
@@ -40,6 +41,8 @@ type Projection struct {
 	// source is how Argo CD names the chart. The Application has another if there is a wrapper.
 	source     argov1.ApplicationSource
 	valuesText string
+	// originals are the documents that the values come from, for their comments.
+	originals  []yamlstream.Original
 	needsLogin bool
 	wrapper    *wrapper.Wrapper
 	// attached is set once a render has succeeded.

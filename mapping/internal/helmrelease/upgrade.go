@@ -61,6 +61,7 @@ func (p *Projection) holdNewRules(generated []argov1.ResourceIgnoreDifferences) 
 
 // rendersAsExisting reports whether the existing Application has this very chart and these very values.
 func (p *Projection) rendersAsExisting() bool {
-	isFixed := !p.Chart.Floating && p.wrapper == nil
+	// What a file in Git held earlier is not known.
+	isFixed := !p.Chart.Floating && len(p.Files) == 0
 	return isFixed && equality.Semantic.DeepEqual(p.Existing.Spec.Source, p.Application.Spec.Source)
 }

@@ -54,6 +54,10 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 		if ref.TargetPath != "" && jsontree.Get[bool](p.self.Object, jsontree.Split(field+"/literal")...) {
 			text = quoteLiteral(text)
 		}
+		// The comments of a Secret are as secret as its values, and may hold earlier ones.
+		if ref.TargetPath == "" && ref.Kind != "Secret" {
+			p.originals = append(p.originals, yamlstream.Original{Text: text})
+		}
 		texts.texts[field] = text
 		refs = append(refs, fluxmeta.ValuesReference{Kind: "ConfigMap", Name: field, TargetPath: ref.TargetPath})
 	}
@@ -67,7 +71,7 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 		return nil, err
 	}
 	if len(merged) > 0 {
-		text, err := yamlstream.Marshal(merged.AsMap())
+		text, err := p.marshalValues(merged.AsMap())
 		if err != nil {
 			p.Findings.Block(finding.InvalidValues, p.self.At("/spec/values"), "The values cannot be written as YAML.")
 		}
@@ -75,6 +79,16 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 	}
 	p.Chart.Values = jsontree.Get[map[string]any](jsontree.Map(merged.AsMap(), numberAsFloat))
 	return integerParameters(merged.AsMap(), ""), nil
+}
+
+func (p *Projection) marshalValues(values map[string]any) ([]byte, error) {
+	if !p.settings.ValuesFiles {
+		return yamlstream.Marshal(values)
+	}
+	for _, text := range p.self.Origin.Texts {
+		p.originals = append(p.originals, yamlstream.Original{Text: text, Pointer: "/spec/values"})
+	}
+	return yamlstream.MarshalLike(values, p.originals)
 }
 
 // blockUnmergeable explains a failed merge in words of its own, since Flux's message quotes the value.

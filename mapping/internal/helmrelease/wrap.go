@@ -1,9 +1,9 @@
 package helmrelease
 
 import (
-	"cmp"
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -20,6 +20,11 @@ import (
 
 // wrappersFolder holds one Kustomize wrapper for each Application that needs it.
 const wrappersFolder = "wrappers"
+
+// HasWrapper reports whether the files of a release are a Kustomize wrapper.
+func HasWrapper(files map[string][]byte) bool {
+	return slices.ContainsFunc(jsontree.Keys(files), func(name string) bool { return strings.HasPrefix(name, wrappersFolder+"/") })
+}
 
 // readPostRenderers decides whether the release gets a wrapper.
 func (p *Projection) readPostRenderers() {
@@ -149,7 +154,7 @@ func (p *Projection) writeWrapper() {
 			Repo: c.URL, Name: c.Name, Version: strings.TrimPrefix(tagToVersion(c.Version), "="),
 			ReleaseName: c.ReleaseName, Namespace: c.Namespace, IncludeCRDs: !c.SkipCRDs,
 		},
-		Values: cmp.Or(p.valuesText, "{}\n"),
+		Values: p.valuesOrEmpty(),
 	}
 	if c.Kind == fromGit {
 		toRoot := strings.Repeat("../", strings.Count(p.Application.Spec.Source.Path, "/")+1)

@@ -38,6 +38,8 @@ type Record struct {
 	Remote bool `json:"remote,omitempty"`
 	// Wrapped is set if the Application's source is a Kustomize wrapper.
 	Wrapped bool `json:"wrapped,omitempty"`
+	// HasValuesFile is set if the Application has the folder as its second source, and its values in a file there.
+	HasValuesFile bool `json:"hasValuesFile,omitempty"`
 	// VersionSuffixed is set if Flux adds build metadata to the chart's version.
 	VersionSuffixed bool `json:"versionSuffixed,omitempty"`
 	// Confidential is set if the Application may hold a Secret's value.

@@ -6,6 +6,7 @@
 //	repositories/NAME.yaml              a repository Secret that is ready to be applied
 //	repositories/NAME.yaml.template     one that waits for its login
 //	wrappers/NAME/                      a Kustomize wrapper
+//	values/NAME.yaml                    the values of one Application
 //	root.yaml, argocd-cm.patch.yaml, kustomization.yaml, PLAN.md
 //
 // The first line of each file is a stamp with the checksum of the rest. A file

@@ -65,6 +65,7 @@ type Options struct {
 	NoCrossNamespaceRefs bool
 	HarnessEnvironment   string
 	Git                  Git
+	ValuesFiles          bool
 }
 
 // Settings are options that are valid, with their defaults filled in.
@@ -110,6 +111,8 @@ func (o Options) validate() error {
 		return fmt.Errorf("%q is not a valid name for a project", o.Project)
 	case o.ClusterName != "" && len(validation.IsDNS1123Label(o.ClusterName)) > 0:
 		return fmt.Errorf("the cluster name %q cannot end a name: use lower-case letters, digits and dashes", o.ClusterName)
+	case o.ValuesFiles && o.Git.URL == "":
+		return errors.New("values files need the place in Git where the output will live")
 	case !fs.ValidPath(o.Git.Path):
 		return fmt.Errorf("the Git path %q leads out of the repository", o.Git.Path)
 	}

@@ -52,6 +52,8 @@ type Build struct {
 	ListedIn map[string]string
 	// Kustomizations are the kustomization files that were read, as the user sees them.
 	Kustomizations map[string]bool
+	// OtherTexts are the files that were read and are no resources: kustomization files, and the inputs of patches and generators.
+	OtherTexts []string
 
 	tree      *source.Tree
 	spec      Spec
@@ -62,6 +64,8 @@ type Build struct {
 	repeats map[string][]source.Fingerprint
 	// tolerant lets patches miss, after the resources that they are for were left out.
 	tolerant bool
+	// read has the files that kustomize has asked for, until they turn out to be resources.
+	read map[string]bool
 }
 
 // Object is one object of a build.
@@ -73,13 +77,15 @@ type Object struct {
 	Declaration *source.Declaration
 	// Alone is set if File declares nothing else.
 	Alone bool
+	// Texts are the document that declares the object, and then the patches that name it.
+	Texts []string
 }
 
 // Run builds a Kustomization from the files of its source. It gives up once cancelled returns an error.
 func Run(tree *source.Tree, spec Spec, cancelled func() error) *Build {
 	b := &Build{
-		repeats: map[string][]source.Fingerprint{},
-		tree:    tree, spec: spec, cancelled: cancelled, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
+		repeats: map[string][]source.Fingerprint{}, read: map[string]bool{},
+		tree: tree, spec: spec, cancelled: cancelled, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
 	}
 	dir := source.Clean(spec.Path)
 	if !tree.Folders[dir] {
@@ -110,6 +116,7 @@ func Run(tree *source.Tree, spec Spec, cancelled func() error) *Build {
 				"%s %s is passed over: %v.", r.GetKind(), r.GetName(), err)
 		}
 	}
+	b.gatherTexts()
 	return b
 }
 
@@ -135,6 +142,7 @@ func (b *Build) addObject(dir string, r *resource.Resource) error {
 	}
 	object := Object{Document: document, File: b.shown(name)}
 	if f, found := b.tree.Files[name]; found && !generated {
+		delete(b.read, name)
 		if outline, err := f.Outline(); err == nil {
 			object.Declaration = outline.Find(r.GetKind(), r.GetNamespace(), r.GetName())
 			object.Alone = len(outline.Declarations) == 1

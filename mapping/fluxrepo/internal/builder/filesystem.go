@@ -59,6 +59,7 @@ func (b buildFS) ReadFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	name, _ = b.inTree(name)
+	b.read[name] = true
 	if slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name)) {
 		b.Kustomizations[b.shown(name)] = true
 		text, err := b.kustomizationFile(name)

@@ -30,6 +30,8 @@ func FingerprintOf(chunk yamlstream.Chunk) Fingerprint {
 type Declaration struct {
 	APIVersion, Kind, Namespace, Name string
 	Lines                             yamlstream.Lines
+	// Text is the document. It is empty if that is a list of several objects.
+	Text string
 }
 
 // outline returns an error if kustomize would refuse the file as a resource.
@@ -49,6 +51,9 @@ func outline(read func() (string, error)) (*Outline, error) {
 			if !o.add(document) {
 				return nil, fmt.Errorf("line %d: the document has no kind or no name", chunk.Line)
 			}
+		}
+		if len(o.Declarations) == before+1 {
+			o.Declarations[before].Text = chunk.Text
 		}
 		if len(o.Declarations) > before {
 			o.Documents = append(o.Documents, FingerprintOf(chunk))

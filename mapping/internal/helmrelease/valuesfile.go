@@ -1,0 +1,59 @@
+package helmrelease
+
+import (
+	"path"
+	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/naming"
+)
+
+// valuesRef is the name under which an Application's second source lends its files to the first.
+const valuesRef = "values"
+
+// ValuesFile returns the path, in the output folder, of the file for an Application's values.
+func ValuesFile(application string) string { return path.Join("values", application+".yaml") }
+
+// moveValuesToFile gives the Application the output folder as a second source, with its values in a file there.
+func (p *Projection) moveValuesToFile() {
+	if obstacle := p.valuesFileObstacle(); obstacle != "" {
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/values"), "The values stay in the Application. %s", obstacle)
+		return
+	}
+	git, name := p.settings.Git, ValuesFile(p.ApplicationName)
+	p.Files = map[string][]byte{name: []byte(p.valuesOrEmpty())}
+
+	chart := p.Application.Spec.Source
+	chart.Helm.Values = ""
+	// As the last file it wins over the others, as the values did. Argo CD would expand a $VAR in the path.
+	escaped := strings.ReplaceAll(path.Join(git.Path, name), "$", "$$")
+	chart.Helm.ValueFiles = append(chart.Helm.ValueFiles, "$"+valuesRef+"/"+escaped)
+	p.Application.Spec.Source = nil
+	p.Application.Spec.Sources = argov1.ApplicationSources{
+		*chart, {RepoURL: git.URL, TargetRevision: git.Revision, Ref: valuesRef},
+	}
+}
+
+// valuesFileObstacle says why the values cannot be in a file, or returns "".
+func (p *Projection) valuesFileObstacle() string {
+	git := p.settings.Git
+	sharesRepository := p.Chart.Kind == fromGit && naming.CanonicalURL(p.Chart.URL) == naming.CanonicalURL(git.URL)
+	willBePinned := p.settings.PinVersions && p.Chart.Floating
+	switch {
+	case p.source.Helm.IgnoreMissingValueFiles:
+		return "The release ignores missing values files, so Argo CD would deploy the chart's defaults if this one went missing."
+	case sharesRepository && (p.source.TargetRevision != git.Revision || willBePinned):
+		return "The chart is in the same repository as the output, and Argo CD refuses two revisions of one repository. " +
+			"Give the output the chart's revision."
+	}
+	return ""
+}
+
+func (p *Projection) valuesOrEmpty() string {
+	if p.valuesText == "" {
+		return "{}\n"
+	}
+	return p.valuesText
+}
