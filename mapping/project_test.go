@@ -61,78 +61,100 @@ func TestProjection(t *testing.T) {
 	}
 	chart := func(fields string) string { return strings.Replace(fromRepository, "version: 1.0.0", fields, 1) }
 	with := func(fields string) string { return fromRepository + ", " + fields }
-	old, wrapping := mapping.Options{ArgoVersion: "2.14"}, mapping.Options{Git: mapping.GitLocation{URL: "ssh://git@git.example.com/r", Path: "argo", Revision: "master"}}
+	old, wrapping := mapping.Options{ArgoVersion: "2.14"},
+		mapping.Options{Git: mapping.GitLocation{URL: "ssh://git@git.example.com/r", Path: "argo", Revision: "master"}}
 	for name, test := range map[string]struct {
 		spec, objects string
 		opts          mapping.Options
 		// want has paths under the Application's spec, once an empty render is attached.
 		want, codes string
 	}{
-		"defaults":           {spec: fromRepository, want: on + ", syncPolicy.automated.prune: true, syncPolicy.syncOptions: null, project: default"},
-		"a partial version":  {spec: chart("version: 1.10"), want: "source.targetRevision: 1.10.x"},
-		"a major version":    {spec: chart("version: 2"), want: "source.targetRevision: 2.x"},
-		"tag before semver":  {spec: fromGit, objects: git("semver: 1.x, tag: v1, branch: b"), want: "source.targetRevision: v1"},
-		"commit before all":  {spec: fromGit, objects: git("commit: abc, name: refs/x, tag: v1"), want: "source.targetRevision: abc"},
-		"an exact range":     {spec: fromGit, objects: git("semver: 1.2.3"), want: "source.targetRevision: =1.2.3"},
-		"digest before all":  {spec: fromOCI, objects: oci("digest: 'sha256:1', semver: 1.x, tag: a"), want: "source.targetRevision: 'sha256:1'"},
-		"no OCI ref":         {spec: fromOCI, objects: oci(""), want: "source.targetRevision: latest"},
-		"a tag filter":       {spec: fromOCI, objects: oci("semver: 1.x, semverFilter: rc"), want: off, codes: "no-equivalent"},
-		"OCI on 2.14":        {spec: fromOCI, objects: oci("tag: 1.0.0_b"), opts: old, want: "source.repoURL: r.example.com/c, source.chart: web, source.targetRevision: 1.0.0+b"},
-		"a digest on 2.14":   {spec: fromOCI, objects: oci("digest: 'sha256:1'"), opts: old, codes: "!unsupported-source"},
-		"automated on 2.14":  {spec: fromRepository, opts: old, want: "syncPolicy.automated: {prune: true}"},
-		"suspended on 2.14":  {spec: with("suspend: true"), opts: old, want: "syncPolicy.automated: null"},
-		"suspended":          {spec: with("suspend: true"), want: off},
-		"a HelmChart":        {spec: "chartRef: {kind: HelmChart, name: src}", objects: repository + source("HelmChart", "chart: web, sourceRef: {kind: HelmRepository, name: src}"), want: "source.chart: web"},
-		"another artifact":   {spec: "chartRef: {kind: ExternalArtifact, name: src}", codes: "!unsupported-source"},
-		"both kinds of ref":  {spec: with(fromOCI), codes: "!invalid-input"},
-		"a wrong type":       {spec: with("suspend: maybe"), codes: "!invalid-input"},
-		"a wrong word":       {spec: with("install: {crds: skip}"), codes: "!invalid-input"},
-		"a wrong duration":   {spec: with("interval: 5"), codes: "!invalid-input"},
-		"a nested typo":      {spec: with("install: {createNamspace: true}"), want: on, codes: "unknown-field"},
-		"a dotted key":       {spec: with("install.createNamespace: true"), want: on, codes: "unknown-field"},
-		"given twice":        {spec: fromRepository, objects: repository + source("HelmRepository", "url: https://other.example.com"), codes: "!duplicate-object"},
+		"defaults": {spec: fromRepository, want: on +
+			", syncPolicy.automated.prune: true, syncPolicy.syncOptions: null, project: default"},
+		"a partial version": {spec: chart("version: 1.10"), want: "source.targetRevision: 1.10.x"},
+		"a major version":   {spec: chart("version: 2"), want: "source.targetRevision: 2.x"},
+		"tag before semver": {spec: fromGit, objects: git("semver: 1.x, tag: v1, branch: b"), want: "source.targetRevision: v1"},
+		"commit before all": {spec: fromGit, objects: git("commit: abc, name: refs/x, tag: v1"), want: "source.targetRevision: abc"},
+		"an exact range":    {spec: fromGit, objects: git("semver: 1.2.3"), want: "source.targetRevision: =1.2.3"},
+		"digest before all": {spec: fromOCI, objects: oci("digest: 'sha256:1', semver: 1.x, tag: a"),
+			want: "source.targetRevision: 'sha256:1'"},
+		"no OCI ref":   {spec: fromOCI, objects: oci(""), want: "source.targetRevision: latest"},
+		"a tag filter": {spec: fromOCI, objects: oci("semver: 1.x, semverFilter: rc"), want: off, codes: "no-equivalent"},
+		"OCI on 2.14": {spec: fromOCI, objects: oci("tag: 1.0.0_b"), opts: old,
+			want: "source.repoURL: r.example.com/c, source.chart: web, source.targetRevision: 1.0.0+b"},
+		"a digest on 2.14":  {spec: fromOCI, objects: oci("digest: 'sha256:1'"), opts: old, codes: "!unsupported-source"},
+		"automated on 2.14": {spec: fromRepository, opts: old, want: "syncPolicy.automated: {prune: true}"},
+		"suspended on 2.14": {spec: with("suspend: true"), opts: old, want: "syncPolicy.automated: null"},
+		"suspended":         {spec: with("suspend: true"), want: off},
+		"a HelmChart": {spec: "chartRef: {kind: HelmChart, name: src}", objects: repository +
+			source("HelmChart", "chart: web, sourceRef: {kind: HelmRepository, name: src}"), want: "source.chart: web"},
+		"another artifact":  {spec: "chartRef: {kind: ExternalArtifact, name: src}", codes: "!unsupported-source"},
+		"both kinds of ref": {spec: with(fromOCI), codes: "!invalid-input"},
+		"a wrong type":      {spec: with("suspend: maybe"), codes: "!invalid-input"},
+		"a wrong word":      {spec: with("install: {crds: skip}"), codes: "!invalid-input"},
+		"a wrong duration":  {spec: with("interval: 5"), codes: "!invalid-input"},
+		"a nested typo":     {spec: with("install: {createNamspace: true}"), want: on, codes: "unknown-field"},
+		"a dotted key":      {spec: with("install.createNamespace: true"), want: on, codes: "unknown-field"},
+		"given twice": {spec: fromRepository, objects: repository +
+			source("HelmRepository", "url: https://other.example.com"), codes: "!duplicate-object"},
 		"given twice, alike": {spec: fromRepository, objects: repository + repository + release("web", fromRepository), want: on},
 		"a variable":         {spec: with("values: {a: '${HOST}'}"), want: off, codes: "variable-left"},
 		"a literal variable": {spec: with("values: {a: '${HOST}'}"), opts: mapping.Options{LiteralVariables: []string{"HOST"}}, want: on},
 		"an encrypted value": {spec: with("values: {a: 'ENC[AES256_GCM,data:x]'}"), codes: "!missing-values"},
 		"an unquoted tag":    {spec: with("values: {tag: 1.10}"), want: `source.helm.values: "tag: 1.1\n"`, codes: "ambiguous-value"},
-		"a named cluster":    {spec: fromRepository, opts: mapping.Options{DestinationName: "prod"}, want: "destination: {name: prod, namespace: ns}"},
-		"a kubeConfig":       {spec: with("kubeConfig: {secretRef: {name: far}}"), want: off + ", destination: {name: far, namespace: ns}", codes: "approximate"},
-		"a known kubeConfig": {spec: with("kubeConfig: {secretRef: {name: far}}"), opts: mapping.Options{Clusters: map[string]string{"ns/far": "eu"}}, want: on + ", destination.name: eu"},
-		"a new namespace":    {spec: with("targetNamespace: t, install: {createNamespace: true}"), want: "syncPolicy.syncOptions: [CreateNamespace=true]"},
-		"its own namespace":  {spec: with("install: {createNamespace: true}"), want: "syncPolicy.syncOptions: null"},
-		"CRDs skipped once":  {spec: with("upgrade: {crds: Skip}"), want: "source.helm.skipCrds: null", codes: "approximate"},
+		"a named cluster": {spec: fromRepository, opts: mapping.Options{DestinationName: "prod"},
+			want: "destination: {name: prod, namespace: ns}"},
+		"a kubeConfig": {spec: with("kubeConfig: {secretRef: {name: far}}"), want: off +
+			", destination: {name: far, namespace: ns}", codes: "approximate"},
+		"a known kubeConfig": {spec: with("kubeConfig: {secretRef: {name: far}}"),
+			opts: mapping.Options{Clusters: map[string]string{"ns/far": "eu"}}, want: on + ", destination.name: eu"},
+		"a new namespace": {spec: with("targetNamespace: t, install: {createNamespace: true}"),
+			want: "syncPolicy.syncOptions: [CreateNamespace=true]"},
+		"its own namespace": {spec: with("install: {createNamespace: true}"), want: "syncPolicy.syncOptions: null"},
+		"CRDs skipped once": {spec: with("upgrade: {crds: Skip}"), want: "source.helm.skipCrds: null", codes: "approximate"},
 		"no validation": {
 			spec: with("install: {disableSchemaValidation: true}, upgrade: {disableOpenAPIValidation: true}"),
 			want: "source.helm.skipSchemaValidation: true, syncPolicy.syncOptions: [Validate=false]",
 		},
-		"force":              {spec: with("upgrade: {force: true}"), want: "syncPolicy.syncOptions: [Replace=true]", codes: "approximate"},
-		"force, server-side": {spec: with("install: {serverSideApply: true}, upgrade: {force: true}"), want: "syncPolicy.syncOptions: [ServerSideApply=true]"},
-		"client-side again":  {spec: with("upgrade: {serverSideApply: disabled}"), opts: mapping.Options{ServerSideApply: true}, want: "syncPolicy.syncOptions: null"},
-		"adopted":            {spec: with("upgrade: {force: true}"), opts: mapping.Options{Sync: mapping.SyncAdopt}, want: "syncPolicy: {}"},
-		"retries":            {spec: with("install: {remediation: {retries: 1}}, upgrade: {remediation: {retries: 3}}"), want: "syncPolicy.retry: {limit: 3}"},
+		"force": {spec: with("upgrade: {force: true}"), want: "syncPolicy.syncOptions: [Replace=true]", codes: "approximate"},
+		"force, server-side": {spec: with("install: {serverSideApply: true}, upgrade: {force: true}"),
+			want: "syncPolicy.syncOptions: [ServerSideApply=true]"},
+		"client-side again": {spec: with("upgrade: {serverSideApply: disabled}"), opts: mapping.Options{ServerSideApply: true},
+			want: "syncPolicy.syncOptions: null"},
+		"adopted": {spec: with("upgrade: {force: true}"), opts: mapping.Options{Sync: mapping.SyncAdopt},
+			want: "syncPolicy: {}"},
+		"retries": {spec: with("install: {remediation: {retries: 1}}, upgrade: {remediation: {retries: 3}}"),
+			want: "syncPolicy.retry: {limit: 3}"},
 		"retry on failure": {
 			spec: with("upgrade: {strategy: {name: RetryOnFailure, retryInterval: 1m}}"),
 			want: "syncPolicy.retry: {limit: 10, refresh: true, backoff: {duration: 1m0s, factor: 1, maxDuration: 1m0s}}",
 		},
 		"a branch like a range": {spec: fromGit, objects: git("branch: 1.x"), want: "source.targetRevision: refs/heads/1.x"},
-		"an optional Secret":    {spec: with("valuesFrom: [{kind: Secret, name: gone, optional: true}]"), want: off, codes: "optional-values"},
-		"an optional ConfigMap": {spec: with("valuesFrom: [{kind: ConfigMap, name: gone, optional: true}]"), want: on, codes: "optional-values"},
-		"hooks switched off":    {spec: with("upgrade: {disableHooks: true}"), want: off, codes: "no-equivalent"},
+		"an optional Secret": {spec: with("valuesFrom: [{kind: Secret, name: gone, optional: true}]"), want: off,
+			codes: "optional-values"},
+		"an optional ConfigMap": {spec: with("valuesFrom: [{kind: ConfigMap, name: gone, optional: true}]"), want: on,
+			codes: "optional-values"},
+		"hooks switched off": {spec: with("upgrade: {disableHooks: true}"), want: off, codes: "no-equivalent"},
 		"ignored drift": {
-			spec: with("driftDetection: {mode: warn, ignore: [{paths: [/spec/replicas], target: {kind: Deployment}}]}"), codes: "approximate",
-			want: "ignoreDifferences: [{group: '*', kind: Deployment, jsonPointers: [/spec/replicas]}], syncPolicy.syncOptions: [RespectIgnoreDifferences=true]",
+			spec:  with("driftDetection: {mode: warn, ignore: [{paths: [/spec/replicas], target: {kind: Deployment}}]}"),
+			codes: "approximate",
+			want: "ignoreDifferences: [{group: '*', kind: Deployment, jsonPointers: [/spec/replicas]}], " +
+				"syncPolicy.syncOptions: [RespectIgnoreDifferences=true]",
 		},
-		"drift that Flux never looks for": {spec: with("driftDetection: {ignore: [{paths: [/spec]}]}"), want: "ignoreDifferences: null", codes: "approximate"},
-		"a whole object's drift":          {spec: with("driftDetection: {mode: warn, ignore: [{paths: ['']}]}"), want: "ignoreDifferences: null", codes: "no-equivalent"},
-		"values files":                    {spec: chart("valuesFiles: [values.yaml, ./a$b.yaml]"), want: on + ", source.helm.valueFiles: [values.yaml, a$$b.yaml]"},
-		"no default values":               {spec: chart("valuesFiles: [prod.yaml]"), want: off, codes: "approximate"},
+		"drift that Flux never looks for": {spec: with("driftDetection: {ignore: [{paths: [/spec]}]}"),
+			want: "ignoreDifferences: null", codes: "approximate"},
+		"a whole object's drift": {spec: with("driftDetection: {mode: warn, ignore: [{paths: ['']}]}"),
+			want: "ignoreDifferences: null", codes: "no-equivalent"},
+		"values files": {spec: chart("valuesFiles: [values.yaml, ./a$b.yaml]"), want: on +
+			", source.helm.valueFiles: [values.yaml, a$$b.yaml]"},
+		"no default values": {spec: chart("valuesFiles: [prod.yaml]"), want: off, codes: "approximate"},
 		"values files in Git": {
 			spec: strings.Replace(fromGit, "chart: charts", "valuesFiles: [charts/web/values.yaml], chart: charts", 1), objects: git(""),
 			want: on + ", source.helm.valueFiles: [/charts/web/values.yaml]",
 		},
-		"lost metadata":          {spec: with("commonMetadata: {labels: {a: b}}"), want: off, codes: "no-equivalent"},
-		"a wrapper":              {spec: fromRepository + patched, opts: wrapping, want: "source: {repoURL: 'ssh://git@git.example.com/r', path: argo/wrappers/web, targetRevision: master}", codes: "enable-helm"},
+		"lost metadata": {spec: with("commonMetadata: {labels: {a: b}}"), want: off, codes: "no-equivalent"},
+		"a wrapper": {spec: fromRepository + patched, opts: wrapping, want: "source: {repoURL: " +
+			"'ssh://git@git.example.com/r', path: argo/wrappers/web, targetRevision: master}", codes: "enable-helm"},
 		"a wrapper, own Git":     {spec: fromGit + patched, objects: git(""), opts: wrapping, want: on, codes: "enable-helm"},
 		"a wrapper, another ref": {spec: fromGit + patched, objects: git("branch: staging"), opts: wrapping, codes: "!post-renderers"},
 		"a wrapper, moving tag":  {spec: fromOCI + patched, objects: oci("tag: latest"), opts: wrapping, codes: "!post-renderers"},
@@ -186,7 +208,8 @@ func TestBadOptions(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	existing := func(name, link string) string {
-		return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s, annotations: {argobridge.github.io/helmrelease: %q}}}\n", name, link)
+		return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s, "+
+			"annotations: {argobridge.github.io/helmrelease: %q}}}\n", name, link)
 	}
 	for name, test := range map[string]struct {
 		releases, existing, want string
@@ -221,7 +244,8 @@ func TestNames(t *testing.T) {
 
 func TestWaves(t *testing.T) {
 	input := repository
-	for _, line := range []string{"top mid base", "mid base", "base", "loop1 loop2 base", "loop2 loop1", "after loop1", "self self", "lost gone"} {
+	for _, line := range []string{"top mid base", "mid base", "base", "loop1 loop2 base", "loop2 loop1", "after loop1",
+		"self self", "lost gone"} {
 		names, needs := strings.Fields(line), ""
 		for _, name := range names[1:] {
 			needs += "{name: " + name + "},"
@@ -234,7 +258,8 @@ func TestWaves(t *testing.T) {
 		r.Attach(mapping.Rendered{})
 		got = append(got, fmt.Sprint(r.Name, r.Application.Annotations["argocd.argoproj.io/sync-wave"], testkit.Codes(r.Findings)))
 	}
-	testkit.Equal(t, "waves", "top2[] mid1[] base[] loop11[!dependency-cycle] loop21[!dependency-cycle] after2[] self[!dependency-cycle] lost[missing-dependency]",
+	testkit.Equal(t, "waves", "top2[] mid1[] base[] loop11[!dependency-cycle] loop21[!dependency-cycle] after2[] "+
+		"self[!dependency-cycle] lost[missing-dependency]",
 		strings.Join(got, " "))
 	testkit.Equal(t, "argocd-cm keys", 1, len(mapping.ArgoCDConfig(releases)))
 }
@@ -266,7 +291,8 @@ func TestAttach(t *testing.T) {
 		},
 		"hooks and kept objects": {
 			rendered: mapping.Rendered{Objects: []*unstructured.Unstructured{
-				object("metadata: {annotations: {helm.sh/hook: pre-upgrade}}"), object("metadata: {annotations: {helm.sh/resource-policy: keep}}"),
+				object("metadata: {annotations: {helm.sh/hook: pre-upgrade}}"),
+				object("metadata: {annotations: {helm.sh/resource-policy: keep}}"),
 			}},
 			codes: "hook-reruns keep-policy",
 		},
@@ -277,10 +303,12 @@ func TestAttach(t *testing.T) {
 		"a hook of Argo CD's alone": {rendered: annotated("argocd.argoproj.io/hook: Sync"), codes: "hook-reruns"},
 		"a skipped object":          {rendered: annotated("argocd.argoproj.io/hook: Skip"), codes: "approximate"},
 		"a pre-delete hook":         {rendered: annotated("helm.sh/hook: pre-delete")},
-		"a pre-delete hook on 3.2":  {rendered: annotated("helm.sh/hook: pre-delete"), opts: mapping.Options{ArgoVersion: "3.2"}, codes: "no-equivalent"},
+		"a pre-delete hook on 3.2": {rendered: annotated("helm.sh/hook: pre-delete"), opts: mapping.Options{ArgoVersion: "3.2"},
+			codes: "no-equivalent"},
 		"an object that may drift": {
-			spec: fromRepository + ", driftDetection: {mode: enabled}", rendered: annotated("helm.toolkit.fluxcd.io/driftDetection: disabled"),
-			want: "syncPolicy.automated: {enabled: true, prune: true}", codes: "approximate",
+			spec:     fromRepository + ", driftDetection: {mode: enabled}",
+			rendered: annotated("helm.toolkit.fluxcd.io/driftDetection: disabled"),
+			want:     "syncPolicy.automated: {enabled: true, prune: true}", codes: "approximate",
 		},
 		"an excluded kind":         {rendered: one("apiVersion: v1, kind: Endpoints"), codes: "excluded-kind"},
 		"an excluded kind on 2.14": {rendered: one("apiVersion: v1, kind: Endpoints"), opts: mapping.Options{ArgoVersion: "2.14"}},
@@ -289,17 +317,23 @@ func TestAttach(t *testing.T) {
 			want: "source.targetRevision: 1.x, syncPolicy.automated.enabled: false", codes: "approximate",
 		},
 		"a selector": {
-			spec: fromRepository + ", driftDetection: {mode: warn, ignore: [{paths: [/data], target: {kind: 'Config.*', labelSelector: x=z}}]}", codes: "approximate",
-			rendered: mapping.Rendered{Objects: plain}, want: "ignoreDifferences: [{kind: ConfigMap, name: a, namespace: ns, jsonPointers: [/data]}]",
+			spec: fromRepository + ", driftDetection: {mode: warn, ignore: [{paths: [/data], target: {kind: " +
+				"'Config.*', labelSelector: x=z}}]}", codes: "approximate",
+			rendered: mapping.Rendered{Objects: plain},
+			want:     "ignoreDifferences: [{kind: ConfigMap, name: a, namespace: ns, jsonPointers: [/data]}]",
 		},
-		"stringData on a sound version": {opts: mapping.Options{ArgoVersion: "3.4.4"}, rendered: mapping.Rendered{Findings: stringData}, codes: "string-data"},
+		"stringData on a sound version": {opts: mapping.Options{ArgoVersion: "3.4.4"},
+			rendered: mapping.Rendered{Findings: stringData}, codes: "string-data"},
 		"stringData on a faulty one": {
 			opts: mapping.Options{ArgoVersion: "3.4.5"}, rendered: mapping.Rendered{Findings: stringData},
 			want: "syncPolicy.automated.enabled: false", codes: "!string-data",
 		},
-		"a range":        {spec: ranged, rendered: mapping.Rendered{Objects: plain, Revision: "1.2.3"}, want: "source.targetRevision: 1.x", codes: "floating-version"},
-		"a pinned range": {spec: ranged, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "1.2.3"}, want: "source.targetRevision: 1.2.3"},
-		"a pinned tag":   {spec: fromOCI, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "latest", Digest: "sha256:1"}, want: "source.targetRevision: 'sha256:1'"},
+		"a range": {spec: ranged, rendered: mapping.Rendered{Objects: plain, Revision: "1.2.3"},
+			want: "source.targetRevision: 1.x", codes: "floating-version"},
+		"a pinned range": {spec: ranged, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "1.2.3"},
+			want: "source.targetRevision: 1.2.3"},
+		"a pinned tag": {spec: fromOCI, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "latest",
+			Digest: "sha256:1"}, want: "source.targetRevision: 'sha256:1'"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if test.spec == "" {
@@ -318,19 +352,25 @@ func TestAttach(t *testing.T) {
 func TestRepositorySecrets(t *testing.T) {
 	const registry = "url: oci://r.example.com/c, type: oci"
 	login := holder("Secret", "login", "stringData: {username: me, password: hunter2, ca.crt: x}") +
-		holder("Secret", "docker", `stringData: {.dockerconfigjson: '{"auths": {"r.example.com": {"username": "me", "password": "hunter2"}}}'}`)
+		holder("Secret", "docker",
+			`stringData: {.dockerconfigjson: '{"auths": {"r.example.com": {"username": "me", "password": "hunter2"}}}'}`)
 	write := mapping.Options{WriteCredentials: true}
 	for name, test := range map[string]struct {
 		source      string
 		opts        mapping.Options
 		want, codes string
 	}{
-		"public":        {source: "url: https://c.example.com", want: "stringData: null"},
-		"a registry":    {source: registry, want: "stringData: {type: helm, enableOCI: 'true', url: r.example.com/c, name: src, project: default}, metadata.name: ns-helmrepository-src-489a5336"},
-		"plain HTTP":    {source: registry + ", insecure: true", want: "stringData.type: oci, stringData.url: 'oci://r.example.com/c/web', stringData.insecureOCIForceHttp: 'true'"},
-		"keys to fill":  {source: "url: https://c.example.com, secretRef: {name: login}", want: "stringData.type: helm, stringData.password: null", codes: "repository-credentials"},
-		"absent":        {source: "url: https://c.example.com, secretRef: {name: gone}", opts: write, want: "stringData.password: null", codes: "repository-credentials"},
-		"docker config": {source: registry + ", secretRef: {name: docker}", opts: write, want: "stringData.username: me, stringData.password: hunter2"},
+		"public": {source: "url: https://c.example.com", want: "stringData: null"},
+		"a registry": {source: registry, want: "stringData: {type: helm, enableOCI: 'true', url: " +
+			"r.example.com/c, name: src, project: default}, metadata.name: ns-helmrepository-src-489a5336"},
+		"plain HTTP": {source: registry + ", insecure: true",
+			want: "stringData.type: oci, stringData.url: 'oci://r.example.com/c/web', stringData.insecureOCIForceHttp: 'true'"},
+		"keys to fill": {source: "url: https://c.example.com, secretRef: {name: login}",
+			want: "stringData.type: helm, stringData.password: null", codes: "repository-credentials"},
+		"absent": {source: "url: https://c.example.com, secretRef: {name: gone}", opts: write,
+			want: "stringData.password: null", codes: "repository-credentials"},
+		"docker config": {source: registry + ", secretRef: {name: docker}", opts: write,
+			want: "stringData.username: me, stringData.password: hunter2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := project(release("web", fromRepository)+source("HelmRepository", test.source)+login, test.opts)[0]

@@ -84,9 +84,10 @@ func writeInfoCount(w io.Writer, count int) {
 	}
 }
 
-// ForRelease makes a finding about another object show the release that it bears on. It is for the table only.
+// ForRelease makes a finding about another object show the release or the Kustomization that it bears on. It is for the table only.
 func ForRelease(f finding.Finding, namespace, name string) finding.Finding {
-	if f.Object != (finding.Object{Kind: "HelmRelease", Namespace: namespace, Name: name}) {
+	isFluxKind := f.Object.Kind == "HelmRelease" || f.Object.Kind == "Kustomization"
+	if !isFluxKind || f.Object.Namespace != namespace || f.Object.Name != name {
 		f.File, f.Line = strings.TrimPrefix(fmt.Sprintf("%s, for %s/%s", f.Location(), namespace, name), ", "), 0
 	}
 	return f

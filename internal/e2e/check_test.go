@@ -61,9 +61,11 @@ data:
 		"source: " + fromRepository(`values: "a: 1.10\nmap: {x: null}\nn: 1e3"`),
 		"source: " + fromRepository("values: 'lost: 1', valuesObject: {n: 12345678, map: {z: [a]}}"),
 		"source: " + fromRepository("valueFiles: [own.yaml, absent.yaml], ignoreMissingValueFiles: true, releaseName: renamed"),
-		"source: " + fromRepository(`parameters: [{name: a, value: '1', forceString: true}, {name: a, value: '2'}, {name: 'n', value: '3'}, `+
+		"source: " +
+			"" + fromRepository(`parameters: [{name: a, value: '1', forceString: true}, {name: a, value: '2'}, {name: 'n', value: '3'}, `+
 			`{name: list, value: '{x,y}'}, {name: 'map.a\.b', value: 'p,q\,r'}, {name: env, value: '$ARGOCD_APP_NAME $$ $ARGOCD_APP_REVISION'}]`),
-		"source: " + fromRepository("fileParameters: [{name: map.text, path: text.txt}], kubeVersion: 1.29.0, apiVersions: [only.example.com/v1]"),
+		"source: " + fromRepository("fileParameters: [{name: map.text, path: text.txt}], kubeVersion: 1.29.0, "+
+			"apiVersions: [only.example.com/v1]"),
 		fromGit("chart", "valueFiles: [../values/first.yaml, '/values/$ARGOCD_APP_NAMESPACE.yaml', own.yaml]"),
 		fromGit("overridden", "parameters: [{name: lost, value: x}], values: 'b: 1'"),
 		withRef("valueFiles: [own.yaml, $v/values/first.yaml], parameters: [{name: 'list[1].k', value: 'null'}]"),

@@ -160,7 +160,8 @@ func TestRulesHold(t *testing.T) {
 			testkit.Check(os.CopyFS(filepath.Join(git.Dir, "chart"), os.DirFS("../../ignoregen/testdata/charts/"+name)))
 			git.Commit(nil)
 			c.apply(namespace(name) + convert(t, source(name, "GitRepository", "url: "+url)+
-				release(name, name, "chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: charts}}}"), "--adopt --server-side"))
+				release(name, name, "chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: charts}}}"),
+				"--adopt --server-side"))
 			c.sync(t, name)
 			secrets := c.get("secrets -n "+name, "{.items[*].data}")
 			c.refresh(t, name)

@@ -38,15 +38,16 @@ func (f folder) step(words string) ([]live.Result, int) {
 	step, flags, _ := strings.Cut(words, " ")
 	args := slices.Concat([]string{"cutover", step, f.dir, "-o", "json"}, strings.Fields(f.flags+" "+flags))
 	stdout, err := f.flux.run("", "argobridge", args...)
-	var document struct{ Releases []live.Result }
+	var document struct{ Releases, Kustomizations []live.Result }
 	if json.Unmarshal([]byte(stdout), &document) != nil {
 		f.t.Fatalf("%s could not run: %v", words, err)
 	}
+	results := slices.Concat(document.Releases, document.Kustomizations)
 	var exit *exec.ExitError
 	if errors.As(err, &exit) {
-		return document.Releases, exit.ExitCode()
+		return results, exit.ExitCode()
 	}
-	return document.Releases, 0
+	return results, 0
 }
 
 // expect fails the test unless a step leaves each release in the state, refused for just the given reasons.

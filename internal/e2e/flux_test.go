@@ -43,8 +43,8 @@ func (c *cluster) withFlux() *cluster {
 			testkit.Must(os.MkdirTemp(c.dir, "storage")), c.address(storage)),
 	} {
 		env := []string{"KUBECONFIG=" + c.admin, "RUNTIME_NAMESPACE=flux-system"}
-		start(c.dir, env, filepath.Join(fluxControllers, name),
-			strings.Fields("--metrics-addr 0 --health-addr 0 "+args)...)
+		c.flux = append(c.flux, start(c.dir, env, filepath.Join(fluxControllers, name),
+			strings.Fields("--metrics-addr 0 --health-addr 0 "+args)...))
 	}
 	return c
 }

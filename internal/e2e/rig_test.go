@@ -44,6 +44,8 @@ func start(dir string, env []string, program string, args ...string) *exec.Cmd {
 // cluster is an API server with Argo CD's and Flux's CRDs, the controller's RBAC and a garbage collector.
 // No Pod ever starts.
 type cluster struct {
+	// flux are Flux's controllers, if the cluster has them.
+	flux  []*exec.Cmd
 	dir   string
 	port  int
 	token string

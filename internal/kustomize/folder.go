@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -30,6 +30,8 @@ type Folder struct {
 	Edit func(*types.Kustomization) error
 	// RootOnly keeps a kustomization from loading a file outside its folder, as the program does by default.
 	RootOnly bool
+	// SkipRemote leaves out the resources and the components that are remote, where the build would fail for them.
+	SkipRemote bool
 }
 
 // FileIn returns the path of a folder's kustomization file, or "" if it has none.
@@ -55,10 +57,10 @@ func (f Folder) Build() ([]map[string]any, error) {
 	}
 	var objects []map[string]any
 	for _, resource := range resources.Resources() {
-		// The program prints YAML, and Argo CD reads that as Kubernetes does.
+		// The program makes its YAML from this JSON, so Argo CD reads the same.
 		var object map[string]any
-		text, err := resource.AsYAML()
-		if err != nil || utilyaml.Unmarshal(text, &object) != nil {
+		text, err := resource.MarshalJSON()
+		if err != nil || utiljson.Unmarshal(text, &object) != nil {
 			return nil, fmt.Errorf("%s %s cannot be written as JSON", resource.GetKind(), resource.GetName())
 		}
 		objects = append(objects, object)
@@ -154,9 +156,17 @@ func (f *folderFS) prepare(name string, data []byte) ([]byte, error) {
 	if len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 {
 		return nil, fmt.Errorf("%w: it inflates a Helm chart", ErrNeedsMore)
 	}
-	for _, entry := range entriesOf(&k) {
+	isRemote := func(entry string) bool {
 		info := f.stat(path.Join(mount, path.Dir(name), entry))
-		if IsRemote(entry, info != nil && !info.IsDir()) {
+		return IsRemote(entry, info != nil && !info.IsDir())
+	}
+	if f.SkipRemote {
+		k.Resources, k.Components = slices.DeleteFunc(k.Resources, isRemote), slices.DeleteFunc(k.Components, isRemote)
+		// With this field, a kustomization whose resources have all gone is still not empty.
+		k.MetaData = &types.ObjectMeta{Name: "kept"}
+	}
+	for _, entry := range entriesOf(&k) {
+		if isRemote(entry) {
 			return nil, fmt.Errorf("%w: %s is remote", ErrNeedsMore, WithoutTokens(entry))
 		}
 		if err := checkText(entry); err != nil {

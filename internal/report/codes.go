@@ -39,4 +39,5 @@ var codes = []string{
 	finding.UnsupportedSource, finding.UnwrittenField, finding.ValuesDiffer, finding.VariableLeft,
 	finding.VendorSuffix, finding.VersionDiffers, finding.WavesDoNotWait, finding.WrongCluster, finding.WrongState,
 	finding.ImageMarker, finding.NoEntry, finding.UnusedOption, finding.WrongRoot,
+	finding.Encrypted, finding.LoadRestrictor, finding.NothingToApply, finding.Overlay, finding.Tenant,
 }

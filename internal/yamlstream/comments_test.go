@@ -22,13 +22,15 @@ func TestMarshalLike(t *testing.T) {
 		originals   []string
 		value, want string
 	}{
-		"unchanged":                  {[]string{commented}, commented, commented},
-		"a changed value":            {[]string{"# Held back.\nb: 1 # one\na: 2 # two\n"}, "{a: 2, b: 3}", "b: 3\na: 2 # two\n"},
-		"a variable":                 {[]string{"a: ${A} # given\n"}, "a: x", "a: x # given\n"},
-		"a key of no original":       {[]string{"z: 1\n"}, "{a: 1, z: 1}", "z: 1\na: 1\n"},
-		"a patch":                    {[]string{"b: 1 # base\na: 1 # kept\n", "b: 2 # patch\n"}, "{a: 1, b: 2}", "b: 2 # patch\na: 1 # kept\n"},
-		"an alias":                   {[]string{"b: &tag v1 # mark\na: *tag\n"}, "{a: v1, b: v1}", "b: v1 # mark\na: v1 # mark\n"},
-		"a merge key":                {[]string{"a: &m\n  k: v # c\nb:\n  <<: *m\n"}, "{a: {k: v}, b: {k: v}}", "a:\n  k: v # c\nb:\n  k: v # c\n"},
+		"unchanged":            {[]string{commented}, commented, commented},
+		"a changed value":      {[]string{"# Held back.\nb: 1 # one\na: 2 # two\n"}, "{a: 2, b: 3}", "b: 3\na: 2 # two\n"},
+		"a variable":           {[]string{"a: ${A} # given\n"}, "a: x", "a: x # given\n"},
+		"a key of no original": {[]string{"z: 1\n"}, "{a: 1, z: 1}", "z: 1\na: 1\n"},
+		"a patch": {[]string{"b: 1 # base\na: 1 # kept\n", "b: 2 # patch\n"}, "{a: 1, b: 2}",
+			"b: 2 # patch\na: 1 # kept\n"},
+		"an alias": {[]string{"b: &tag v1 # mark\na: *tag\n"}, "{a: v1, b: v1}", "b: v1 # mark\na: v1 # mark\n"},
+		"a merge key": {[]string{"a: &m\n  k: v # c\nb:\n  <<: *m\n"}, "{a: {k: v}, b: {k: v}}",
+			"a:\n  k: v # c\nb:\n  k: v # c\n"},
 		"text that needs its quotes": {[]string{"a: yes # text\n"}, "a: 'yes'", "a: \"yes\" # text\n"},
 		"a broken original":          {[]string{"a: ["}, "a: 1", "a: 1\n"},
 	} {

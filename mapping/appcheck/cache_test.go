@@ -48,7 +48,8 @@ func TestCacheIsKeyedOnAllThatCounts(t *testing.T) {
 			testkit.Write(f.Dir, chartserver.Chart{Name: "sub", Version: "1.0.0"}.Under("charts/sub/"))
 			testkit.Write(f.Dir, map[string]string{
 				"own.yaml": "a: 1", "lent.yaml": "a: 1",
-				"charts/till/Chart.yaml": "{apiVersion: v2, name: till, version: 1.0.0, dependencies: [{name: sub, repository: 'file://../sub'}]}",
+				"charts/till/Chart.yaml": "{apiVersion: v2, name: till, version: 1.0.0, dependencies: [{name: sub, " +
+					"repository: 'file://../sub'}]}",
 			})
 			f.write(application("sources: [{repoURL: '"+ownURL+"', path: charts/till, helm: {valueFiles: [/own.yaml, $v/lent.yaml], "+
 				"valuesObject: {v: 1}, parameters: [{name: p, value: x}]}}, {repoURL: '"+ownURL+"', ref: v}]",
@@ -80,7 +81,8 @@ func TestCacheKeepsChartsAndShowsNoValue(t *testing.T) {
 	dir := t.TempDir()
 	check := func() {
 		source := strings.Replace(withValues("under: stringData, keys: [k], fixed: "+value), "https://charts.example.com", server.URL, 1)
-		report, err := appcheck.Check(t.Context(), []string{"-"}, appcheck.Options{Stdin: strings.NewReader(application(source)), CacheDir: dir})
+		report, err := appcheck.Check(t.Context(), []string{"-"},
+			appcheck.Options{Stdin: strings.NewReader(application(source)), CacheDir: dir})
 		if err != nil || !report.Applications[0].Rendered {
 			t.Error(report, err)
 		}

@@ -38,7 +38,8 @@ func TestFixRemovesNothingInDoubt(t *testing.T) {
 		"a person has edited the rule": {"- /data/password", "- /data/password\n    - /data/mine"},
 		"another source is not known":  {"}}}]", "}}}, {repoURL: 'https://git.example.com/other.git', path: x}]"},
 		"the chart does not render":    {"1.0.0", "2.0.0"},
-		"the finding is silenced":      {"  name: shop\n", "  name: shop\n  annotations: {" + appcheck.SilenceAnnotation + ": 'stale-rule: Soon.'}\n"},
+		"the finding is silenced": {"  name: shop\n", "  name: shop\n  annotations: {" + appcheck.SilenceAnnotation +
+			": 'stale-rule: Soon.'}\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t)
@@ -63,7 +64,8 @@ func TestFixKeepsARuleThatAnAbsentAPIWouldNeed(t *testing.T) {
 func TestFixWritesNoRuleThatWouldDropStringData(t *testing.T) {
 	f := newFleet(t)
 	f.write(application(withValues("under: stringData")))
-	report := f.expect(appcheck.Options{Fix: true, ArgoVersion: "3.5"}, "!missing-rule /stringData/password", "!string-data /stringData/password")
+	report := f.expect(appcheck.Options{Fix: true, ArgoVersion: "3.5"}, "!missing-rule /stringData/password",
+		"!string-data /stringData/password")
 	testkit.Equal(t, "fixed", nil, report.Fixed)
 }
 

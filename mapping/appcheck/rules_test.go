@@ -24,14 +24,16 @@ func TestRules(t *testing.T) {
 		values, rules, template string
 		want                    []string
 	}{
-		"none":               {want: []string{missingPassword}},
-		"pointer":            {rules: keepsPassword},
-		"expression":         {rules: `{kind: '*', namespace: ns, jqPathExpressions: ['select(.metadata.namespace == "ns") | .data["password"]']}`},
-		"another namespace":  {rules: "{kind: Secret, namespace: other, jsonPointers: [/data/password]}", want: []string{missingPassword}},
-		"a manager":          {rules: "{kind: Secret, managedFieldsManagers: [x]}", want: []string{missingPassword}},
-		"another name":       {rules: "{kind: Secret, name: old, jsonPointers: [/data/password]}", want: []string{missingPassword, "stale-rule " + firstRule}},
-		"whole data":         {rules: "{kind: Secret, jsonPointers: [/data]}", want: []string{"broad-rule /data/user"}},
-		"a stable neighbour": {rules: "{kind: Secret, jsonPointers: [/data/password, /data/user]}", want: []string{"broad-rule /data/user"}},
+		"none":              {want: []string{missingPassword}},
+		"pointer":           {rules: keepsPassword},
+		"expression":        {rules: `{kind: '*', namespace: ns, jqPathExpressions: ['select(.metadata.namespace == "ns") | .data["password"]']}`},
+		"another namespace": {rules: "{kind: Secret, namespace: other, jsonPointers: [/data/password]}", want: []string{missingPassword}},
+		"a manager":         {rules: "{kind: Secret, managedFieldsManagers: [x]}", want: []string{missingPassword}},
+		"another name": {rules: "{kind: Secret, name: old, jsonPointers: [/data/password]}",
+			want: []string{missingPassword, "stale-rule " + firstRule}},
+		"whole data": {rules: "{kind: Secret, jsonPointers: [/data]}", want: []string{"broad-rule /data/user"}},
+		"a stable neighbour": {rules: "{kind: Secret, jsonPointers: [/data/password, /data/user]}",
+			want: []string{"broad-rule /data/user"}},
 		"live-only without a server-side diff": {
 			rules: "{kind: Secret, jqPathExpressions: ['" + liveOnly + ".data.password']}",
 			want:  []string{"needs-server-side-diff " + firstRule + "/jqPathExpressions/0"},
@@ -53,8 +55,10 @@ func TestRules(t *testing.T) {
 			values: "keys: []", template: deployment, rules: "{group: apps, kind: Deployment, jsonPointers: [/spec]}",
 			want: []string{"broad-rule /spec"},
 		},
-		"drift":              {values: "keys: []", template: deployment + "\n---\n" + autoscaler, want: []string{"cluster-drift /spec/replicas"}},
-		"drift of a manager": {values: "keys: []", template: deployment + "\n---\n" + autoscaler, rules: "{group: '*', kind: '*', managedFieldsManagers: [x]}"},
+		"drift": {values: "keys: []", template: deployment + "\n---\n" + autoscaler,
+			want: []string{"cluster-drift /spec/replicas"}},
+		"drift of a manager": {values: "keys: []", template: deployment + "\n---\n" + autoscaler,
+			rules: "{group: '*', kind: '*', managedFieldsManagers: [x]}"},
 		"an object that needs an API": {
 			values: "keys: []", template: onlyWithAPI, rules: "{kind: Secret, name: extra, jsonPointers: [/data/a]}",
 		},

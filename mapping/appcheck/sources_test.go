@@ -20,30 +20,37 @@ func TestSources(t *testing.T) {
 	fromValues := func(helm string) string { return "sources: [{" + fromChart + ", helm: {" + helm + "}}, " + lends + "]" }
 	for source, want := range map[string]string{
 		"source: {" + chart + "}": missingPassword,
-		"source: {" + chart + ", helm: {valueFiles: [../../a.yaml, /b.yaml]}}":                                  "!missing-rule /data/b",
-		"source: {" + chart + ", helm: {valueFiles: [absent], ignoreMissingValueFiles: true}}":                  missingPassword,
-		"source: {" + chart + ", helm: {valueFiles: [absent]}}":                                                 "!render-failed /spec/source",
-		"source: {" + chart + ", helm: {valueFiles: ['https://x.example.com/v']}}":                              "not-checked /spec/source",
-		fromValues("valueFiles: [$v/b.yaml, $v/a.yaml]"):                                                        "!missing-rule /data/a",
-		fromValues("valueFiles: [$v/../outside.yaml]"):                                                          "!render-failed /spec/sources/0",
-		fromValues("valueFiles: [$v/a.yaml], values: 'keys: [c]'"):                                              "!missing-rule /data/c",
-		fromValues("valueFiles: [$v/a.yaml], parameters: [{name: 'keys[1]', value: $ARGOCD_APP_NAME}]"):         "!missing-rule /data/a, !missing-rule /data/shop",
-		fromValues("valuesObject: {fixed: off}"):                                                                missingPassword,
-		fromValues("valuesObject: {fixed: 'off'}"):                                                              "",
-		fromValues("parameters: [{name: keys, value: '{d,e}'}]"):                                                "!missing-rule /data/d, !missing-rule /data/e",
+		"source: {" + chart + ", helm: {valueFiles: [../../a.yaml, /b.yaml]}}":                 "!missing-rule /data/b",
+		"source: {" + chart + ", helm: {valueFiles: [absent], ignoreMissingValueFiles: true}}": missingPassword,
+		"source: {" + chart + ", helm: {valueFiles: " +
+			"[absent]}}": "!render-failed /spec/source",
+		"source: {" + chart + ", helm: {valueFiles: ['https://x.example.com/v']}}": "not-checked /spec/source",
+		fromValues("valueFiles: [$v/b.yaml, $v/a.yaml]"):                           "!missing-rule /data/a",
+		fromValues("valueFiles: " +
+			"[$v/../outside.yaml]"): "!render-failed /spec/sources/0",
+		fromValues("valueFiles: [$v/a.yaml], values: 'keys: [c]'"): "!missing-rule /data/c",
+		fromValues("valueFiles: [$v/a.yaml], parameters: [{name: 'keys[1]', value: " +
+			"$ARGOCD_APP_NAME}]"): "!missing-rule /data/a, !missing-rule /data/shop",
+		fromValues("valuesObject: {fixed: off}"):   missingPassword,
+		fromValues("valuesObject: {fixed: 'off'}"): "",
+		fromValues("parameters: [{name: keys, value: " +
+			"'{d,e}'}]"): "!missing-rule /data/d, !missing-rule /data/e",
 		fromValues("parameters: [{name: fixed, value: 'a,b'}]"):                                                 "",
 		fromValues("parameters: [{name: 'keys[0]', value: s, forceString: true}, {name: 'keys[0]', value: p}]"): "!missing-rule /data/s",
 		fromValues("fileParameters: [{name: 'keys[0]', path: $v/key.txt}]"):                                     "!missing-rule /data/f",
 		"source: {" + inGit + ", path: overridden}":                                                             "!missing-rule /data/o",
 		"source: {" + inGit + ", path: plain}":                                                                  "",
-		"source: {" + inGit + ", path: plain, directory: {recurse: true}}":                                      "cluster-drift /spec/replicas",
-		"source: {" + inGit + ", path: plain, directory: {recurse: true, exclude: 'deep/*'}}":                   "",
-		"source: {" + inGit + ", path: overlay, kustomize: {namePrefix: p-}}":                                   "cluster-drift /spec/replicas",
-		"source: {" + inGit + ", path: remote}":                                                                 "not-checked /spec/source",
-		"source: {" + inGit + ", path: absent}":                                                                 "!render-failed /spec/source",
-		"source: {" + inGit + ", path: plain, plugin: {}}":                                                      "not-checked /spec/source",
-		"source: {repoURL: 'https://git.example.com/other.git', path: x}":                                       "not-checked /spec/source",
-		"source: {" + chart + ", targetRevision: before}":                                                       "",
+		"source: {" + inGit + ", path: plain, directory: {recurse: " +
+			"true}}": "cluster-drift /spec/replicas",
+		"source: {" + inGit + ", path: plain, directory: {recurse: true, exclude: 'deep/*'}}": "",
+		"source: {" + inGit + ", path: overlay, kustomize: {namePrefix: " +
+			"p-}}": "cluster-drift /spec/replicas",
+		"source: {" + inGit + ", path: remote}": "not-checked /spec/source",
+		"source: {" + inGit + ", path: " +
+			"absent}": "!render-failed /spec/source",
+		"source: {" + inGit + ", path: plain, plugin: {}}":                "not-checked /spec/source",
+		"source: {repoURL: 'https://git.example.com/other.git', path: x}": "not-checked /spec/source",
+		"source: {" + chart + ", targetRevision: before}":                 "",
 	} {
 		t.Run(source, func(t *testing.T) {
 			f := newFleet(t)
@@ -69,7 +76,8 @@ func TestSources(t *testing.T) {
 }
 
 func TestChartsFromServers(t *testing.T) {
-	chart := chartserver.Chart{Name: "till", Version: "1.0.0", Files: map[string]string{"templates/a.yaml": login, "values.yaml": "keys: [k]"}}
+	chart := chartserver.Chart{Name: "till", Version: "1.0.0",
+		Files: map[string]string{"templates/a.yaml": login, "values.yaml": "keys: [k]"}}
 	registry, _ := chartserver.Registry(chart)
 	oci, helm := httptest.NewServer(registry), httptest.NewServer(chartserver.Repository("", chart))
 	remote := chartserver.NewGit(t.TempDir())

@@ -66,9 +66,11 @@ func TestTrapsOfApplicationsAndTemplates(t *testing.T) {
 		{metadata: "finalizers: [resources-finalizer.argocd.argoproj.io]", spec: "source: {path: apps/notifier}"},
 		{metadata: "finalizers: [resources-finalizer.argocd.argoproj.io]", spec: "source: {path: prod/apps/}", want: "cascading-root"},
 	} {
-		fields := "metadata: {name: a, " + test.metadata + "}, spec: {project: p, destination: {name: c, namespace: argocd}, " + test.spec + "}"
+		fields := "metadata: {name: a, " + test.metadata + "}, spec: {project: p, destination: {name: c, namespace: argocd}, " +
+			test.spec + "}"
 		testkit.Equal(t, fields, test.want, codesOfTraps(argoKind+"Application, "+fields, test.other))
-		testkit.Equal(t, "in a set: "+fields, test.want, codesOfTraps(argoKind+"ApplicationSet, spec: {template: {"+fields+"}}", test.other))
+		testkit.Equal(t, "in a set: "+fields, test.want,
+			codesOfTraps(argoKind+"ApplicationSet, spec: {template: {"+fields+"}}", test.other))
 	}
 }
 
@@ -82,7 +84,8 @@ func TestOtherTraps(t *testing.T) {
 	inWave := func(wave string) string {
 		return argoKind + "Application, metadata: {annotations: {argocd.argoproj.io/sync-wave: '" + wave + "'}}"
 	}
-	const createOnly, patched = "syncPolicy: {applicationsSync: create-only}", "project: p, ignoreDifferences: [{kind: X, jsonPointers: ['{{p}}']}]"
+	const createOnly, patched = "syncPolicy: {applicationsSync: create-only}",
+		"project: p, ignoreDifferences: [{kind: X, jsonPointers: ['{{p}}']}]"
 	for _, test := range []struct {
 		objects []string
 		want    string
@@ -105,7 +108,8 @@ func TestOtherTraps(t *testing.T) {
 		{[]string{job("argocd.argoproj.io/hook: PreSync", ""), job("helm.sh/hook: pre-install", "")}, "mixed-hooks"},
 		{[]string{inWave("1"), inWave("2"), inWave("3"), argoConfig("")}, "waves-do-not-wait"},
 		{[]string{inWave("1"), inWave("2"), argoConfig("resource.customizations.health.argoproj.io_Application: x")}, ""},
-		{[]string{argoKind + "Application, status: {conditions: [{type: ComparisonError}, {type: OrphanedResourceWarning}]}"}, "application-error"},
+		{[]string{argoKind + "Application, status: {conditions: [{type: ComparisonError}, {type: OrphanedResourceWarning}]}"},
+			"application-error"},
 	} {
 		testkit.Equal(t, strings.Join(test.objects, "\n"), test.want, codesOfTraps(test.objects...))
 	}

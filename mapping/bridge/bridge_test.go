@@ -29,7 +29,8 @@ func TestConvertAll(t *testing.T) {
 	git := chartserver.NewGit(t.TempDir())
 	commit := git.Commit(web.Under("charts/web/"))
 	registry, _ := chartserver.Registry(web)
-	servers := []*httptest.Server{httptest.NewServer(chartserver.Repository("", web)), httptest.NewServer(registry), httptest.NewServer(git)}
+	servers := []*httptest.Server{httptest.NewServer(chartserver.Repository("", web)), httptest.NewServer(registry),
+		httptest.NewServer(git)}
 	for _, server := range servers {
 		defer server.Close()
 	}
@@ -46,11 +47,13 @@ func TestConvertAll(t *testing.T) {
 	tests := []struct{ spec, want string }{
 		{http, "1.2.0 true [/data/password] []"},
 		{"chartRef: {kind: OCIRepository, name: s}", "1.2.0 true [/data/password] [pods-restart]"},
-		{"chart: {spec: {chart: charts/web, valuesFiles: [charts/web/values.yaml, charts/web/prod.yaml], sourceRef: {kind: GitRepository, name: s}}}",
+		{"chart: {spec: {chart: charts/web, valuesFiles: [charts/web/values.yaml, charts/web/prod.yaml], sourceRef: " +
+			"{kind: GitRepository, name: s}}}",
 			commit + " true [/data/token] [approximate pods-restart]"},
 		{http + `, postRenderers: [{kustomize: {patches: [{target: {kind: Secret}, patch: '[{"op": "move", "from": "/data/password", "path": "/data/moved"}]'}]}}]`,
 			"HEAD true [/data/moved] [enable-helm]"},
-		{http + `, postRenderers: [{kustomize: {patches: [{patch: '{kind: Secret, data: hunter2'}]}}]`, "HEAD false [] [!render-failed enable-helm]"},
+		{http + `, postRenderers: [{kustomize: {patches: [{patch: '{kind: Secret, data: hunter2'}]}}]`,
+			"HEAD false [] [!render-failed enable-helm]"},
 		{http + `, values: {ssl: 'a: off, "y": "on"'}`, "1.2.0 false [/data/password] [!ambiguous-value]"},
 		{http + `, values: {ssl: 'y: a'}`, "1.2.0 false [/data/password] [!ambiguous-value]"},
 		{http + `, values: {ssl: 'a: "b, off, c"'}`, "1.2.0 true [/data/password] []"},
@@ -74,11 +77,13 @@ func TestConvertAll(t *testing.T) {
 			pointers = append(pointers, rule.JSONPointers...)
 		}
 		testkit.Equal(t, tests[i].spec, tests[i].want,
-			fmt.Sprint(spec.Source.TargetRevision, " ", spec.SyncPolicy.IsAutomatedSyncEnabled(), pointers, testkit.Codes(release.Findings)))
+			fmt.Sprint(spec.Source.TargetRevision, " ", spec.SyncPolicy.IsAutomatedSyncEnabled(), pointers,
+				testkit.Codes(release.Findings)))
 		if text := fmt.Sprint(release.Findings); strings.Contains(text, "hunter2") || strings.Contains(text, "aHVudGVy") {
 			t.Errorf("a Secret's value is in %s", text)
 		}
 	}
-	testkit.Equal(t, "the pin in the wrapper", true, strings.Contains(string(releases[3].Files["wrappers/r3/kustomization.yaml"]), "version: 1.2.0"))
+	testkit.Equal(t, "the pin in the wrapper", true,
+		strings.Contains(string(releases[3].Files["wrappers/r3/kustomization.yaml"]), "version: 1.2.0"))
 	testkit.Equal(t, "progress", true, len(progress) == len(tests) && slices.IsSorted(progress))
 }

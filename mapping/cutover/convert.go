@@ -28,6 +28,11 @@ type Options struct {
 	Checkout string
 	// Root, if set, is the name of an app-of-apps Application to add. Sync waves have effect only under one.
 	Root string
+	// Kustomizations also converts the Flux Kustomizations, which takes a source from [fluxrepo.Walk].
+	// Tenants then get an AppProject, for their releases too.
+	Kustomizations bool
+	// Impersonation says that Argo CD syncs as the service accounts which its projects name, so that tenants need not be held.
+	Impersonation bool
 }
 
 // Convert converts all the HelmReleases of a source, with the names that an output folder already has.
@@ -60,7 +65,10 @@ func Convert(ctx context.Context, source *fluxrepo.Set, opts Options) (Migration
 	for i, release := range m.Releases {
 		release.Add(sharingFindings(source, input.HelmReleases[i], release, opts)...)
 	}
-	return m, nil
+	if opts.Kustomizations {
+		err = m.convertKustomizations(ctx, input.Applications, opts)
+	}
+	return m, err
 }
 
 // sharingFindings warns of a release whose file other clusters apply too.

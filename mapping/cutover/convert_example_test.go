@@ -46,3 +46,27 @@ func ExampleMigration_Unfilled() {
 	fmt.Println(secrets[0].GetAnnotations(), err)
 	// Output: map[argobridge.github.io/fill:username password] <nil>
 }
+
+func ExampleKustomization() {
+	ctx := context.Background()
+	source, err := fluxrepo.Walk(ctx, "testdata/whole", "cluster", fluxrepo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	migration, err := cutover.Convert(ctx, source, cutover.Options{Kustomizations: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, k := range migration.Kustomizations {
+		if k.Application == nil {
+			fmt.Println(k.Name, k.Findings[0].Code)
+			continue
+		}
+		fmt.Println(k.Name, k.Application.Spec.Source.Path, k.Application.Spec.Source.Kustomize.Namespace)
+	}
+	fmt.Println(migration.ArgoCDConfig())
+	// Output:
+	// flux-system nothing-to-apply
+	// shop shop retail
+	// map[]
+}

@@ -3,11 +3,11 @@ package cutover
 import (
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -16,18 +16,17 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
-	"github.com/argobridge/argobridge/tracking"
 )
 
 // earlierApplications are those that the folder has from earlier runs.
 type earlierApplications struct {
-	byFile    map[string]*argov1.Application
-	byRelease map[types.NamespacedName][]*argov1.Application
+	byFile   map[string]*argov1.Application
+	byObject map[finding.Object][]*argov1.Application
 }
 
 func (w *writer) earlierApplications() earlierApplications {
 	earlier := earlierApplications{
-		byFile: map[string]*argov1.Application{}, byRelease: map[types.NamespacedName][]*argov1.Application{},
+		byFile: map[string]*argov1.Application{}, byObject: map[finding.Object][]*argov1.Application{},
 	}
 	names, _ := fs.Glob(w.Root.FS(), outdir.ApplicationFile("*")) // The pattern is valid.
 	for _, name := range names {
@@ -37,19 +36,18 @@ func (w *writer) earlierApplications() earlierApplications {
 			continue
 		}
 		earlier.byFile[name] = &application
-		if link, linked := tracking.Link(&application); linked {
-			earlier.byRelease[link] = append(earlier.byRelease[link], &application)
+		if link, linked := policy.LinkOf(&application); linked {
+			earlier.byObject[link] = append(earlier.byObject[link], &application)
 		}
 	}
 	return earlier
 }
 
 // mayReplace reports whether a release's files may be written over what the folder has, and says why not.
-func (w *writer) mayReplace(release *mapping.Release, earlier earlierApplications) bool {
+func (w *writer) mayReplace(release *mapping.Release, key finding.Object, earlier earlierApplications) bool {
 	application := release.Application
-	key := types.NamespacedName{Namespace: release.Namespace, Name: release.Name}
 	name := outdir.ApplicationFile(application.Name)
-	for _, other := range earlier.byRelease[key] {
+	for _, other := range earlier.byObject[key] {
 		if other.Name != application.Name && policy.SameCluster(other.Spec.Destination, application.Spec.Destination) {
 			w.findings.Fail(finding.FileKept, w.at(outdir.ApplicationFile(other.Name)),
 				"The file has the Application of %s for the same cluster, so a second one, %s, was not written. "+
@@ -61,7 +59,7 @@ func (w *writer) mayReplace(release *mapping.Release, earlier earlierApplication
 	if present == nil {
 		return true
 	}
-	switch link, linked := tracking.Link(present); {
+	switch link, linked := policy.LinkOf(present); {
 	case linked && link != key:
 		w.findings.Fail(finding.FileKept, w.at(name),
 			"The file has the Application of %s, so it was not overwritten with that of %s. "+
@@ -89,8 +87,9 @@ func (w *writer) isFinished(application string) bool {
 func (w *writer) leftOver() []string {
 	applications, _ := fs.Glob(w.Root.FS(), outdir.ApplicationFile("*")) // The patterns are valid.
 	repositories, _ := fs.Glob(w.Root.FS(), outdir.RepositoryFile("*"))
+	projects, _ := fs.Glob(w.Root.FS(), outdir.ProjectFile("*"))
 	var names []string
-	for _, name := range append(applications, repositories...) {
+	for _, name := range slices.Concat(applications, repositories, projects) {
 		content, _ := w.Root.ReadFile(name)
 		checksum, _ := outdir.ReadStamp(content)
 		isRepository := path.Dir(name) == outdir.Repositories
@@ -99,7 +98,7 @@ func (w *writer) leftOver() []string {
 			continue
 		case isRepository && w.isSuperseded(name):
 			continue
-		case !isRepository && !w.kept[name] && !w.isFinished(strings.TrimSuffix(path.Base(name), ".yaml")):
+		case path.Dir(name) == outdir.Applications && !w.kept[name] && !w.isFinished(strings.TrimSuffix(path.Base(name), ".yaml")):
 			w.findings.Warn(finding.FileKept, w.at(name),
 				"This run has no such release, so the file stays as it was. That is right if the release is moving to "+
 					"Argo CD. Delete the file only if its workloads are to go.")

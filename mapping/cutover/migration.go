@@ -32,6 +32,9 @@ type Finding = finding.Finding
 // Migration is the outcome of a conversion.
 type Migration struct {
 	Releases []*mapping.Release
+	// Kustomizations are in the order of the walk, and Projects confine the tenants. Both are nil unless they were asked for.
+	Kustomizations []*Kustomization
+	Projects       []*argov1.AppProject
 	// Root is the app-of-apps Application, or nil.
 	Root *argov1.Application
 	// Source is what the releases were read from, or nil. The plan takes from it
@@ -49,7 +52,7 @@ type Migration struct {
 	Command []string
 }
 
-// Supporting returns the objects to apply with the Applications: one repository Secret for each URL, and the root.
+// Supporting returns the objects to apply with the Applications: one repository Secret for each URL, the projects, and the root.
 // A Secret that lacks its login is left out, since it would hide a working one; see [Migration.Unfilled].
 func (m Migration) Supporting() ([]*unstructured.Unstructured, error) {
 	m = m.decided()
@@ -58,6 +61,9 @@ func (m Migration) Supporting() ([]*unstructured.Unstructured, error) {
 		if len(repository.MissingKeys(secret)) == 0 {
 			objects = append(objects, secret)
 		}
+	}
+	for _, project := range m.Projects {
+		objects = append(objects, project)
 	}
 	if m.Root != nil {
 		hasRootsName := func(r *mapping.Release) bool { return r.Application.Name == m.Root.Name }
@@ -103,12 +109,12 @@ func (m Migration) decided() Migration {
 }
 
 func (m Migration) converted() []*mapping.Release {
-	return slices.DeleteFunc(slices.Clone(m.Releases), func(r *mapping.Release) bool { return r.Application == nil })
+	return slices.DeleteFunc(m.outcomes(), func(r *mapping.Release) bool { return r.Application == nil })
 }
 
 func (m Migration) repositories() []*corev1.Secret {
 	var secrets []*corev1.Secret
-	for _, release := range m.Releases {
+	for _, release := range m.outcomes() {
 		if release.Repository != nil {
 			secrets = append(secrets, release.Repository)
 		}
@@ -166,12 +172,17 @@ func (m Migration) sharedFiles() (fileSet, error) {
 	if len(private) > 0 {
 		files[gitignoreFile] = []byte(strings.Join(private, "\n") + "\n")
 	}
+	for _, project := range m.Projects {
+		if err := files.addObject(outdir.ProjectFile(project.Name), project); err != nil {
+			return nil, err
+		}
+	}
 	if m.Root != nil {
 		if err := files.addObject(outdir.RootFile, m.Root); err != nil {
 			return nil, err
 		}
 	}
-	if config := mapping.ArgoCDConfig(m.Releases); len(config) > 0 {
+	if config := m.ArgoCDConfig(); len(config) > 0 {
 		return files, files.addYAML(configPatchFile, map[string]any{"data": config})
 	}
 	return files, nil

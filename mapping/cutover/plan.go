@@ -30,6 +30,12 @@ type planData struct {
 	// Moves are the releases with an Application, in the order in which they move.
 	Moves   []move
 	Blocked int
+	// WithKustomizations is set if those were converted too. Kustomizations are the ones with an Application.
+	WithKustomizations bool
+	Kustomizations     []move
+	// Edits are the records of all that has to leave Flux.
+	Edits      []*outdir.Record
+	HasTenants bool
 	// Armed is set if the Applications in the folder can already sync or delete by themselves.
 	Armed bool
 	// ReadFromGit is set if an Application reads files from the folder, and NeedsHelm if those are a wrapper.
@@ -93,13 +99,14 @@ type kindGroup struct {
 	Names []string
 }
 
-func (m Migration) plan(moves []move) ([]byte, error) {
+func (m Migration) plan(moves []move, idle []*outdir.Record) ([]byte, error) {
 	data := planData{
-		Command:       commandLine(m.Command),
-		Moves:         moves,
-		Blocked:       len(m.Releases) - len(moves),
-		ArgoNamespace: "argocd",
-		Config:        mapping.ArgoCDConfig(m.Releases),
+		Command:            commandLine(m.Command),
+		Blocked:            len(m.Releases),
+		WithKustomizations: m.Kustomizations != nil,
+		HasTenants:         len(m.Projects) > 0,
+		ArgoNamespace:      "argocd",
+		Config:             m.ArgoCDConfig(),
 	}
 	slices.SortStableFunc(moves, func(a, b move) int {
 		return outdir.CompareMoves(outdir.Entry{Application: a.Application, Record: a.Record},
@@ -112,15 +119,20 @@ func (m Migration) plan(moves []move) ([]byte, error) {
 		data.ReadFromGit = data.ReadFromGit || len(move.Files) > 0
 		data.NeedsHelm = data.NeedsHelm || move.Record.Wrapped
 		data.ArgoNamespace = move.Application.Namespace
-		effects.add(move.Namespace+"/"+move.Name, move.Findings)
-	}
-	for _, release := range m.Releases {
-		if release.Application == nil {
-			errors := slices.DeleteFunc(slices.Clone(release.Findings), func(f Finding) bool {
-				return f.Effect != finding.Blocks
-			})
-			obstacles.add(release.Namespace+"/"+release.Name, errors)
+		data.Edits = append(data.Edits, move.Record)
+		if move.Record.Kind == "" {
+			data.Moves, data.Blocked = append(data.Moves, move), data.Blocked-1
+		} else {
+			data.Kustomizations = append(data.Kustomizations, move)
 		}
+		effects.add(subjectName(move.Record.Kind, move.Release), move.Findings)
+	}
+	data.Edits = append(data.Edits, idle...)
+	for _, release := range m.Releases {
+		obstacles.add(subjectName("", release), blocking(release.Findings))
+	}
+	for _, k := range m.Kustomizations {
+		obstacles.add(subjectName(policy.KustomizationKind, k.asRelease()), blocking(k.Findings))
 	}
 	data.Effects, data.Obstacles = effects.sorted(), obstacles.sorted()
 	for _, secret := range m.repositories() {
@@ -150,6 +162,15 @@ func (m Migration) plan(moves []move) ([]byte, error) {
 	return plan.Bytes(), err
 }
 
+// subjectName leaves the kind out for a release.
+func subjectName(kind string, outcome *mapping.Release) string {
+	return strings.TrimSpace(kind + " " + outcome.Namespace + "/" + outcome.Name)
+}
+
+func blocking(findings []Finding) []Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Effect != finding.Blocks })
+}
+
 // causes groups findings that say the same, by their code and message.
 type causes map[string]*cause
 
@@ -166,7 +187,7 @@ func (c *causes) add(release string, findings []Finding) {
 			(*c)[key] = &cause{Finding: f}
 		}
 		subject := strings.TrimSpace(f.Object.String() + " " + f.Field)
-		if f.Object.Kind == "HelmRelease" {
+		if f.Object.Kind == policy.HelmReleaseKind || f.Object.String() == release {
 			subject = f.Field
 		}
 		switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +17,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
@@ -25,8 +27,8 @@ type recorder struct {
 	Migration
 	helmReleases map[types.NamespacedName]*unstructured.Unstructured
 	builds       map[types.NamespacedName]fluxrepo.Build
-	// dependants has, for each release, where each object that waits for it is declared.
-	dependants map[types.NamespacedName]map[string]string
+	// dependants has, for each Flux object, where each object that waits for it is declared.
+	dependants map[finding.Object]map[string]string
 	// secretOf has the name of the repository Secret for each URL.
 	secretOf map[string]string
 }
@@ -36,7 +38,7 @@ func newRecorder(m Migration) *recorder {
 		Migration:    m,
 		helmReleases: map[types.NamespacedName]*unstructured.Unstructured{},
 		builds:       map[types.NamespacedName]fluxrepo.Build{},
-		dependants:   map[types.NamespacedName]map[string]string{},
+		dependants:   map[finding.Object]map[string]string{},
 		secretOf:     map[string]string{},
 	}
 	for _, secret := range m.repositories() {
@@ -60,46 +62,86 @@ func newRecorder(m Migration) *recorder {
 
 func (r *recorder) noteDependant(object *unstructured.Unstructured) {
 	origin := r.Source.Origin(object)
-	for _, wait := range deployed.AwaitedReleases(object) {
-		at := report.Place{Field: wait.Field, LineOf: origin.LineOf}
-		if r.dependants[wait.Release] == nil {
-			r.dependants[wait.Release] = map[string]string{}
+	for _, kind := range []string{policy.HelmReleaseKind, policy.KustomizationKind} {
+		for _, wait := range deployed.Awaited(object, kind) {
+			on := finding.Object{Kind: kind, Namespace: wait.On.Namespace, Name: wait.On.Name}
+			if r.dependants[on] == nil {
+				r.dependants[on] = map[string]string{}
+			}
+			at := report.Place{Field: wait.Field, LineOf: origin.LineOf}
+			r.dependants[on][finding.ObjectOf(object).String()] = Finding{File: origin.File, Line: at.Line()}.Location()
 		}
-		location := Finding{File: origin.File, Line: at.Line()}.Location()
-		r.dependants[wait.Release][finding.ObjectOf(object).String()] = location
 	}
 }
 
-func (r *recorder) record(release *mapping.Release) *outdir.Record {
-	key := types.NamespacedName{Namespace: release.Namespace, Name: release.Name}
-	chart := cmp.Or(release.Chart, &mapping.Chart{})
+// moves returns each release and each Kustomization that has an Application, with its record.
+func (r *recorder) moves() []move {
+	var moves []move
+	for _, release := range r.Releases {
+		if release.Application != nil {
+			moves = append(moves, move{Release: release, Record: r.recordOfRelease(release)})
+		}
+	}
+	for _, k := range r.Kustomizations {
+		if outcome := k.asRelease(); outcome.Application != nil {
+			moves = append(moves, move{Release: outcome, Record: r.recordOfKustomization(k)})
+		}
+	}
+	return moves
+}
+
+// newRecord has what the records of both kinds have.
+func (r *recorder) newRecord(kind string, outcome *mapping.Release) *outdir.Record {
 	record := &outdir.Record{
-		Format:           outdir.Format,
-		Namespace:        release.Namespace,
-		Name:             release.Name,
-		Application:      release.Application.Name,
-		ReleaseName:      chart.ReleaseName,
-		StorageNamespace: chart.StorageNamespace,
-		Remote:           chart.Remote,
-		Wrapped:          helmrelease.HasWrapper(release.Files),
-		HasValuesFile:    release.Files[helmrelease.ValuesFile(release.Application.Name)] != nil,
-		VersionSuffixed:  chart.VersionSuffixed,
-		Confidential:     chart.Confidential,
-		ClusterID:        r.ClusterID,
-		Removal:          outdir.Edit{Instruction: "Remove it from Git, for this cluster alone."},
-		Dependants:       r.dependants[key],
-		InstallsFlux:     finding.Has(release.Findings, finding.InstallsFlux),
-		Adopted:          outdir.PowersOf(release.Adopted()),
+		Format: outdir.Format, Kind: kind, Namespace: outcome.Namespace, Name: outcome.Name, ClusterID: r.ClusterID,
+		Removal: outdir.Edit{Instruction: "Remove it from Git, for this cluster alone."},
 	}
+	record.Dependants = r.dependants[record.Object()]
+	if outcome.Application == nil {
+		return record
+	}
+	record.Application = outcome.Application.Name
+	if finding.Has(outcome.Findings, finding.Tenant) {
+		record.Project = outcome.Application.Spec.Project
+	}
+	if outcome.Repository != nil {
+		record.Repository = r.secretOf[repository.URL(outcome.Repository)]
+	}
+	for _, f := range afterCutover(outcome).Findings {
+		if f.Effect != finding.Informs {
+			record.Holds = append(record.Holds, f)
+		}
+	}
+	return record
+}
+
+// afterCutover lifts a tenant's hold where the cut-over decides on automated sync, since that refuses without impersonation.
+func afterCutover(outcome *mapping.Release) *mapping.Release {
+	after := *outcome
+	if outdir.PowersOf(outcome.Application).Automated == nil {
+		after.Findings = slices.DeleteFunc(slices.Clone(after.Findings), func(f Finding) bool { return f.Code == finding.Tenant })
+	}
+	return &after
+}
+
+func (r *recorder) powersOf(adopted *argov1.Application) outdir.Powers {
+	powers := outdir.PowersOf(adopted)
 	if r.StayManual {
-		record.Adopted.Automated = nil
+		powers.Automated = nil
 	}
-	if release.Repository != nil {
-		record.Repository = r.secretOf[repository.URL(release.Repository)]
-	}
+	return powers
+}
+
+func (r *recorder) recordOfRelease(release *mapping.Release) *outdir.Record {
+	record, chart := r.newRecord("", release), cmp.Or(release.Chart, &mapping.Chart{})
+	record.ReleaseName, record.StorageNamespace, record.Remote = chart.ReleaseName, chart.StorageNamespace, chart.Remote
+	record.VersionSuffixed, record.Confidential = chart.VersionSuffixed, chart.Confidential
+	record.Wrapped = helmrelease.HasWrapper(release.Files)
+	record.HasValuesFile = release.Files[helmrelease.ValuesFile(record.Application)] != nil
+	record.InstallsFlux = finding.Has(release.Findings, finding.InstallsFlux)
+	record.Adopted = r.powersOf(afterCutover(release).Adopted())
 	if isRendered(release) {
-		record.KubeVersion = cmp.Or(r.KubeVersion, render.DefaultKubeVersion)
-		record.ArgoVersion = release.Chart.ArgoVersion
+		record.KubeVersion, record.ArgoVersion = cmp.Or(r.KubeVersion, render.DefaultKubeVersion), chart.ArgoVersion
 	}
 	// A cluster's own list is hundreds of lines long, and its ID says more.
 	if isRendered(release) && r.ClusterID == "" {
@@ -108,27 +150,46 @@ func (r *recorder) record(release *mapping.Release) *outdir.Record {
 	for _, rule := range release.GeneratedRules {
 		record.Rules = append(record.Rules, rules.Digest(rule))
 	}
-	for _, f := range release.Findings {
-		if f.Effect != finding.Informs {
-			record.Holds = append(record.Holds, f)
-		}
-	}
-	if helmRelease := r.helmReleases[key]; helmRelease != nil {
+	if helmRelease := r.helmReleases[record.Key()]; helmRelease != nil {
 		r.addPlaceInGit(record, helmRelease)
 	}
 	return record
 }
 
-func (r *recorder) addPlaceInGit(record *outdir.Record, helmRelease *unstructured.Unstructured) {
-	removal := r.Source.Removal(helmRelease)
-	record.WaitsThroughParents = len(r.Source.Origin(helmRelease).After) > 0
+func (r *recorder) recordOfKustomization(k *Kustomization) *outdir.Record {
+	outcome, p := k.asRelease(), k.projection
+	record := r.newRecord(policy.KustomizationKind, outcome)
+	record.HasOverlay = len(outcome.Files) > 0
+	if p == nil {
+		return record
+	}
+	record.Confidential, record.Remote = p.Confidential, p.KubeConfig.Name != ""
+	for _, key := range p.LeftOut {
+		record.LeftOut = append(record.LeftOut, key.Ref())
+	}
+	if outcome.Application != nil {
+		record.Adopted = r.powersOf(p.Adopted(outcome.Application, afterCutover(outcome).Findings))
+	}
+	r.addPlaceInGit(record, p.Object)
+	// The entry's own Kustomization is its own parent.
+	record.Kustomizations = slices.DeleteFunc(record.Kustomizations, func(above outdir.Kustomization) bool {
+		return above.Namespace == k.Namespace && above.Name == k.Name
+	})
+	self := outdir.Kustomization{Namespace: k.Namespace, Name: k.Name, Path: r.builds[record.Key()].Path}
+	record.Kustomizations = append(record.Kustomizations, self)
+	return record
+}
+
+func (r *recorder) addPlaceInGit(record *outdir.Record, object *unstructured.Unstructured) {
+	removal := r.Source.Removal(object)
+	record.WaitsThroughParents = len(r.Source.Origin(object).After) > 0
 	record.Removal = outdir.Edit{File: removal.File, Instruction: removal.Instruction, Patch: removal.Patch}
 	for key := removal.Kustomization; key.Name != ""; key = r.builds[key].Parent {
 		kustomization := outdir.Kustomization{Namespace: key.Namespace, Name: key.Name, Path: r.builds[key].Path}
 		record.Kustomizations = slices.Insert(record.Kustomizations, 0, kustomization)
 	}
 	// An object from a cluster has its Kustomization in its labels.
-	if key := deployed.KustomizationOf(helmRelease); key.Name != "" && len(record.Kustomizations) == 0 {
+	if key := deployed.KustomizationOf(object); key.Name != "" && len(record.Kustomizations) == 0 {
 		record.Kustomizations = []outdir.Kustomization{{Namespace: key.Namespace, Name: key.Name}}
 	}
 }

@@ -75,11 +75,10 @@ func (w *writer) at(name string) report.Place { return report.File(path.Join(w.R
 // gather adds the files of the releases, and then those that depend on all the others.
 func (w *writer) gather(m Migration) error {
 	recorder, earlier := newRecorder(m), w.earlierApplications()
-	var moves []move
-	for _, release := range m.converted() {
-		record := recorder.record(release)
-		moves = append(moves, move{Release: release, Record: record})
-		if !w.mayReplace(release, earlier) {
+	moves := recorder.moves()
+	for _, move := range moves {
+		release, record := move.Release, move.Record
+		if !w.mayReplace(release, record.Object(), earlier) {
 			w.kept[outdir.ApplicationFile(release.Application.Name)] = true
 			continue
 		}
@@ -92,13 +91,22 @@ func (w *writer) gather(m Migration) error {
 			w.reportSecretValues(files, record)
 		}
 	}
+	var idle []*outdir.Record
+	for _, k := range m.Kustomizations {
+		if finding.Has(k.Findings, finding.NothingToApply) && !finding.Blocked(k.Findings) {
+			idle = append(idle, recorder.recordOfKustomization(k))
+			if err := w.files.addYAML(outdir.IdleRecordFile(k.Namespace, k.Name), idle[len(idle)-1]); err != nil {
+				return err
+			}
+		}
+	}
 	w.keepIgnoring()
 	w.reportLogins()
 	if err := w.addKustomization(); err != nil {
 		return err
 	}
 	var err error
-	w.files[planFile], err = m.plan(moves)
+	w.files[planFile], err = m.plan(moves, idle)
 	return err
 }
 
@@ -145,7 +153,8 @@ func (w *writer) addKustomization() error {
 		isRepository := path.Dir(name) == outdir.Repositories && path.Ext(name) == ".yaml"
 		// Under a root it is the root that creates the Applications, wave by wave.
 		isApplication := path.Dir(name) == outdir.Applications && !hasRoot
-		if name == outdir.RootFile || isRepository || isApplication {
+		isProject := name == outdir.ProjectFile(strings.TrimSuffix(path.Base(name), ".yaml"))
+		if name == outdir.RootFile || isRepository || isApplication || isProject {
 			resources = append(resources, name)
 		}
 	}

@@ -64,6 +64,8 @@ type entry struct {
 	// since a substitution may still change the object's name.
 	origin   mapping.Origin
 	findings report.List
+	// inMetadata are the findings about its labels and annotations. They matter only where the object itself is deployed.
+	inMetadata report.List
 	// marked is the object with a marker in the place of each variable that was withheld.
 	marked map[string]any
 	// standsIn is set if the object came from Options.Extra.

@@ -46,6 +46,9 @@ func TestBuildsEqualFluxOwn(t *testing.T) {
 			"app/own/unlisted.yaml":      object("v1", "Service", "c", ""),
 			"app/not-yaml.json":          `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "d"}}`,
 		}},
+		"folded texts": {files: files{
+			"app/a.yaml": object("v1", "ConfigMap", "a", "data:\n  a: >-\n    one\n      deeper\n    two\n  b: >\n    one\n\n    two"),
+		}},
 		"names and a namespace": {
 			spec: "targetNamespace: t, namePrefix: p-, nameSuffix: -s", files: listed("namespace: own"),
 		},

@@ -31,6 +31,10 @@ type kustomization struct {
 
 	// build is nil if the source's files cannot be had.
 	build *builder.Build
+	// location is where Git has its path.
+	location Location
+	// waits are the releases, and needs the Kustomizations, that have to be ready before it is applied.
+	waits, needs []types.NamespacedName
 	// topFile is the kustomization file in its path as the user sees it, or "" if there is none.
 	topFile string
 	// applied is all that it applies, and releases are the HelmReleases that no other has applied before it.

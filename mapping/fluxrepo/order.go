@@ -40,8 +40,10 @@ func (w *walker) orderReleases() {
 		for _, need := range k.waitsFor(needs, true) {
 			if need != k {
 				after = need.appendAwaited(after)
+				k.needs = append(k.needs, need.key.namespacedName())
 			}
 		}
+		k.waits = after
 		for _, release := range k.releases {
 			release.origin.After = after
 		}

@@ -2,6 +2,7 @@ package fluxrepo
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -29,7 +30,7 @@ func (w *walker) sourceOf(k *kustomization) *source.Tree {
 	files, err := w.treeOf(from, 0)
 	if err != nil {
 		w.set.findings().Warn(finding.ForeignSource, w.at(k, "/spec/sourceRef"),
-			"Any HelmRelease in this Kustomization is missing here: %s.", w.unmark(err.Error()))
+			"What this Kustomization applies is missing here: %s.", w.unmark(err.Error()))
 	}
 	return files
 }
@@ -58,12 +59,18 @@ func (w *walker) treeOf(from key, depth int) (*source.Tree, error) {
 	}
 	ignore := jsontree.Get[string](spec, "ignore")
 	if dir := w.set.folderFor(from, jsontree.Get[string](spec, "url")); dir != "" {
+		if !w.sources.isRoot(dir) {
+			w.sourceIn[filepath.ToSlash(dir)] = from
+		} else if from.Kind != externalArtifactKind {
+			w.sourceIn[ownFolder] = from
+		}
 		return w.sources.folder(dir, ignore)
 	}
 	if from.Kind == externalArtifactKind {
 		return w.artifact(from, depth)
 	}
 	if w.isOwn(from, e) {
+		w.sourceIn[ownFolder] = from
 		return w.sources.own(ignore), nil
 	}
 	return nil, fmt.Errorf("%s is not this repository; give a local copy of it", from.ref())
@@ -86,8 +93,8 @@ func (w *walker) isOwn(from key, e *entry) bool {
 		sameRef := jsontree.Canonical(ref) == jsontree.Canonical(spec["ref"])
 		return sameRef && sameRepository(url, jsontree.Get[string](spec, "url"))
 	}
-	// A tag or a commit of this repository is not what is checked out.
-	onBranch := len(ref) == 0 || len(ref) == 1 && ref["branch"] != nil
+	// A tag, a commit or another branch of this repository is not what is checked out.
+	onBranch := len(ref) == 0 || len(ref) == 1 && w.sources.mayBeOn(jsontree.Get[string](ref, "branch"))
 	isRemote := func(remote string) bool { return sameRepository(url, remote) }
 	return onBranch && slices.ContainsFunc(w.sources.remotes, isRemote)
 }

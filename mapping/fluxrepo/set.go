@@ -69,9 +69,7 @@ func (s *Set) add(e *entry) bool {
 	if e.key().canBeLookedUp() && e.object.GetNamespace() == "" {
 		s.giveNamespace(e)
 	}
-	if e.key().canBeLookedUp() && !e.key().isKustomization() {
-		e.reportImageMarks()
-	}
+	e.reportImageMarks()
 	e.origin.Complete = s.opts.Cluster != nil
 	e.publishFindings()
 	k := e.key()

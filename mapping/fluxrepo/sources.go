@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/config"
 
@@ -24,6 +26,8 @@ type sources struct {
 	root string
 	// remotes are the URLs that the repository was cloned from.
 	remotes []string
+	// branch is the one that is checked out, or "" if that is not known.
+	branch string
 
 	opened    []*os.Root
 	folders   map[string]*source.Tree
@@ -46,6 +50,7 @@ func openSources(repository fs.FS, root string) (*sources, error) {
 	}
 	s := &sources{
 		remotes:   remotesOf(repository),
+		branch:    branchOf(repository),
 		folders:   map[string]*source.Tree{ownFolder: own},
 		filtered:  map[filter]*source.Tree{},
 		artifacts: map[string]*source.Tree{},
@@ -63,9 +68,14 @@ func (s *sources) close() {
 	}
 }
 
+func (s *sources) isRoot(dir string) bool {
+	absolute, err := filepath.Abs(dir)
+	return err == nil && absolute == s.root
+}
+
 // folder returns the files of a local folder, as a source with the given spec.ignore has them.
 func (s *sources) folder(dir, ignore string) (*source.Tree, error) {
-	if absolute, err := filepath.Abs(dir); err == nil && absolute == s.root {
+	if s.isRoot(dir) {
 		return s.own(ignore), nil
 	}
 	if s.folders[dir] == nil {
@@ -113,6 +123,17 @@ func (s *sources) build(ctx context.Context, files *source.Tree, spec builder.Sp
 	return s.builds[key]
 }
 
+func branchOf(repository fs.FS) string {
+	head, _ := fs.ReadFile(repository, ".git/HEAD")
+	_, branch, _ := strings.Cut(strings.TrimSpace(string(head)), "refs/heads/")
+	return branch
+}
+
+// mayBeOn reports whether the files may be those of a branch. A working branch stands for the main one that it was made from.
+func (s *sources) mayBeOn(branch string) bool {
+	return branch != "" && (s.branch == "" || slices.Contains([]string{s.branch, "main", "master"}, branch))
+}
+
 func remotesOf(repository fs.FS) []string {
 	text, err := fs.ReadFile(repository, ".git/config")
 	if err != nil {
@@ -123,8 +144,11 @@ func remotesOf(repository fs.FS) []string {
 		return nil
 	}
 	var urls []string
-	for _, remote := range parsed.Remotes {
-		urls = append(urls, remote.URLs...)
+	for _, name := range jsontree.Keys(parsed.Remotes) {
+		urls = append(urls, parsed.Remotes[name].URLs...)
+	}
+	if origin := parsed.Remotes["origin"]; origin != nil {
+		urls = slices.Concat(origin.URLs, urls)
 	}
 	return urls
 }

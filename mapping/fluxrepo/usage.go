@@ -52,13 +52,15 @@ func (s *Set) Unused() []Finding {
 	return findings
 }
 
-// MissingVariables returns, in order, the names of the variables that a Flux object, or the values of a release,
-// needs and has no value for. It leaves out those that only a Secret names.
+// MissingVariables returns, in order, the names of the variables that an object needs and has no value for.
+// It leaves out those that only a Secret names.
 func (s *Set) MissingVariables() []string {
 	missing := map[string]bool{}
-	for _, e := range s.entries {
-		for _, name := range e.missingVariables {
-			missing[name] = true
+	for _, entries := range []map[key]*entry{s.entries, s.rest} {
+		for _, e := range entries {
+			for _, name := range e.missingVariables {
+				missing[name] = true
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(missing))

@@ -206,9 +206,13 @@ func (w *walker) resolveMarkers(e *entry) {
 		text, _ := value.(string)
 		for _, marker := range markerPattern.FindAllString(pointer+" "+text, -1) {
 			found = true
-			variable, ok := w.behind(marker)
-			if ok && !jsontree.Within(pointer, "/metadata/annotations") &&
-				!jsontree.Within(pointer, "/metadata/labels") {
+			switch variable, ok := w.behind(marker); {
+			case !ok:
+			case jsontree.Within(pointer, "/metadata/annotations") || jsontree.Within(pointer, "/metadata/labels"):
+				variable.problem.Field = w.unmark(pointer)
+				e.inMetadata = append(e.inMetadata, variable.problem)
+				e.noteIfMissing(variable)
+			default:
 				e.addWithheld(variable, w.unmark(pointer))
 			}
 		}
@@ -227,6 +231,10 @@ func (w *walker) resolveMarkers(e *entry) {
 func (e *entry) addWithheld(variable withheld, field string) {
 	variable.problem.Field = field
 	e.findings = append(e.findings, variable.problem)
+	e.noteIfMissing(variable)
+}
+
+func (e *entry) noteIfMissing(variable withheld) {
 	if variable.problem.Code == finding.UnresolvedVariable {
 		e.noteMissing(variable.name)
 	}

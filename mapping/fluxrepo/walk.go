@@ -100,12 +100,17 @@ type walker struct {
 	// consulted has what each lookup of this pass found, nil for nothing.
 	consulted        map[key]*entry
 	missingArtifacts []key
+	// sourceIn has the source of which each local folder is a copy.
+	sourceIn map[string]key
 	// queued has the Kustomizations of this pass.
 	queued map[key]bool
 }
 
 func newWalker(ctx context.Context, sources *sources, dir string, opts Options) *walker {
-	return &walker{ctx: ctx, opts: opts, entry: dir, sources: sources, live: map[key]*entry{}, set: newSet(opts)}
+	return &walker{
+		ctx: ctx, opts: opts, entry: dir, sources: sources,
+		live: map[key]*entry{}, sourceIn: map[string]key{}, set: newSet(opts),
+	}
 }
 
 func (w *walker) walk(extra []*entry) error {
@@ -287,6 +292,8 @@ func (w *walker) visit(k *kustomization) {
 		w.set.scanned = append(w.set.scanned, scannedFolder{root: w.sources.root, dir: dir, tree: files})
 	}
 
+	k.location = w.locate(k, files)
+
 	variables, looseMarks := w.scopeOf(k), imageMarksIn(k.build.OtherTexts...)
 	for _, object := range k.build.Objects {
 		e := entryOfBuilt(object)
@@ -307,7 +314,7 @@ func (w *walker) reportFailure(k *kustomization) {
 		cause = "the cause is withheld, since it may quote a Secret's value"
 	}
 	w.set.findings().Fail(finding.BuildFailed, w.at(k, "/spec/path"),
-		"The build fails, so any HelmRelease in it is missing here: %s.", cause)
+		"The build fails, so what it applies is missing here: %s.", cause)
 }
 
 // place adds an object to the set, and a Kustomization to those that are still to be visited. The parent may be nil.

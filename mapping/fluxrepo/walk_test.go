@@ -293,6 +293,16 @@ func TestWalk(t *testing.T) {
 				object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system", "spec: {ignore: old/}") + web,
 			files: files{"cluster/old/db.yaml": release("db", "")}, want: "flux-system/web [] | []",
 		},
+		"another branch of this repository": {
+			entry: kustomization("a", "sourceRef: {kind: GitRepository, name: team}") +
+				object("source.toolkit.fluxcd.io/v1", "GitRepository", "team",
+					"spec: {url: 'https://g.example.com/r', ref: {branch: team}}"),
+			files: files{
+				"a/web.yaml": web, ".git/HEAD": "ref: refs/heads/main\n",
+				".git/config": "[remote \"origin\"]\nurl = https://g.example.com/r\n",
+			},
+			want: " | [foreign-source]",
+		},
 		"a ResourceSet that does not expand": {
 			entry: resourceSet("resources: [{apiVersion: helm.toolkit.fluxcd.io/v2}]"), want: " | [no-equivalent]",
 		},
@@ -333,8 +343,9 @@ func TestWalk(t *testing.T) {
 		},
 		"an extra Kustomization that stands in for one with a remote parent": {
 			entry: kustomization("far", "kubeConfig: {secretRef: {name: far}}"),
-			files: files{"far/a.yaml": kustomization("a", ""), "a/web.yaml": web, "../extra.yaml": kustomization("a", "targetNamespace: t")},
-			opts:  fluxrepo.Options{Extra: []string{"extra.yaml"}}, want: "t/web [approximate] | []",
+			files: files{"far/a.yaml": kustomization("a", ""), "a/web.yaml": web,
+				"../extra.yaml": kustomization("a", "targetNamespace: t")},
+			opts: fluxrepo.Options{Extra: []string{"extra.yaml"}}, want: "t/web [approximate] | []",
 		},
 		"an image marker, and a neighbour with the same tag": {
 			entry: kustomization("a", ""),

@@ -23,7 +23,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
-	"github.com/argobridge/argobridge/tracking"
 )
 
 // ownPrefix starts the annotations that Apply keeps in step with the release.
@@ -103,8 +102,8 @@ func dropEnabled(application *argov1.Application) {
 }
 
 func mayReplace(current, desired *argov1.Application, opts ApplyOptions) error {
-	currentLink, linked := tracking.Link(current)
-	desiredLink, _ := tracking.Link(desired)
+	currentLink, linked := policy.LinkOf(current)
+	desiredLink, _ := policy.LinkOf(desired)
 	owner := current.Annotations[policy.ClusterAnnotation]
 	switch {
 	case linked && currentLink != desiredLink || !linked && !opts.Adopt:

@@ -28,6 +28,7 @@ var (
 	helmReleaseKind   = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	kustomizationKind = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
 	resourceSetKind   = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}
+	fluxInstanceKind  = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "FluxInstance"}
 )
 
 func sourceKind(kind string) schema.GroupKind {

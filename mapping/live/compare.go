@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -78,7 +79,7 @@ func (c *comparison) checkRules() {
 func (c *comparison) compareWithDeployed(
 	ctx context.Context, target *Cluster, request charts.Request, record *helmrecord.Record,
 ) error {
-	inventory, known := deployed.Inventory(c.helmRelease)
+	inventory, known := deployed.Inventory(c.original)
 	running := map[manifest.Key]bool{}
 	for _, item := range inventory {
 		// Flux lists the CRDs of the folder crds/ even if it has skipped them. Helm's record has any others.
@@ -128,6 +129,14 @@ func (c *comparison) compareFields(stored *manifest.Object) {
 		fields = []string{""}
 	}
 	for _, field := range fields {
+		keys := jsontree.Split(field)
+		ours, theirs := jsontree.Get[string](object.Content, keys...), jsontree.Get[string](stored.Content, keys...)
+		if ours != "" && strings.TrimRight(ours, "\n") == strings.TrimRight(theirs, "\n") {
+			c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
+				"This text differs from what Flux has deployed only in the line break at its end, which Flux's Helm trims from "+
+					"the last text of a manifest. That is harmless in a script or a configuration file, and not in a password.")
+			continue
+		}
 		c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
 			"The Application renders this differently from what Flux has deployed, so the first sync would change it. "+
 				"`helm get manifest` shows Flux's side.")

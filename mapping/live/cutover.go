@@ -16,10 +16,9 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
-// Cutover moves the releases of one output folder from Flux to Argo CD. Flux and Dir have to be set.
+// Cutover moves the releases and the Kustomizations of one output folder from Flux to Argo CD. Flux and Dir have to be set.
 type Cutover struct {
 	// Dir is the output folder. Finish writes to it.
 	Dir string
@@ -31,7 +30,8 @@ type Cutover struct {
 	Remote *Cluster
 
 	// Only selects releases. Each entry is a namespace, or the NAMESPACE/NAME of a HelmRelease or
-	// else of a Kustomization, which may have its kind and a slash before it. The default is all.
+	// else of a Kustomization with all that is under it, which may have its kind and a slash before it.
+	// The default is all.
 	Only []string
 	// Accept names differences that are not to refuse a step. Each entry is
 	// CODE, NAMESPACE/NAME:CODE, or NAMESPACE/NAME:CODE:KIND/NAME with a JSON pointer after it if need be.
@@ -72,9 +72,11 @@ const (
 
 // Result is the outcome of a step for one release. The step was refused, or failed, if a finding is an error.
 type Result struct {
-	// Namespace and Name are the HelmRelease's.
-	Namespace   string `json:"namespace"`
-	Name        string `json:"name"`
+	// Kind is HelmRelease or Kustomization. Namespace and Name are that object's.
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Application is empty for a Kustomization that has nothing to apply.
 	Application string `json:"application"`
 	// State is that after the step.
 	State State `json:"state"`
@@ -87,29 +89,40 @@ type Result struct {
 }
 
 // Status says where each release stands. It only reads.
-func (c Cutover) Status(ctx context.Context) ([]Result, error) { return c.run(ctx, (*move).status) }
+func (c Cutover) Status(ctx context.Context) ([]Result, error) {
+	return c.run(ctx, childrenFirst, (*move).status, (*move).warnOfStalled)
+}
 
 // Verify says for each release whether Argo CD would deploy what Flux has deployed. It only reads.
 // Its findings name fields, and never show a value.
-func (c Cutover) Verify(ctx context.Context) ([]Result, error) { return c.run(ctx, (*move).verify) }
+func (c Cutover) Verify(ctx context.Context) ([]Result, error) {
+	return c.run(ctx, childrenFirst, (*move).verify)
+}
 
 // Start verifies each release, creates its Application, fences its HelmRelease, and syncs without pruning
 // and without hooks. It goes wave by wave, waits until each is Healthy, and takes Flux's own release last.
-func (c Cutover) Start(ctx context.Context) ([]Result, error) { return c.run(ctx, (*move).start) }
+// Then it does the same for each Kustomization, unless that applies something which stays with Flux.
+func (c Cutover) Start(ctx context.Context) ([]Result, error) {
+	return c.run(ctx, childrenFirst, (*move).start, (*move).warnOfStalled)
+}
 
 // Undo gives each release back to Flux, and deletes its Application but none of its objects.
 // It is refused once Finish has begun.
-func (c Cutover) Undo(ctx context.Context) ([]Result, error) { return c.run(ctx, (*move).undo) }
+func (c Cutover) Undo(ctx context.Context) ([]Result, error) {
+	return c.run(ctx, parentsFirst, (*move).undo)
+}
 
 // Finish deletes each started HelmRelease and Helm's records, takes Flux's marks off the workloads,
 // switches automated sync on where nothing holds it, and updates the folder. It is refused while
 // Flux could bring the HelmRelease back, or while something that stays with Flux waits for it.
-func (c Cutover) Finish(ctx context.Context) ([]Result, error) { return c.run(ctx, (*move).finish) }
+func (c Cutover) Finish(ctx context.Context) ([]Result, error) {
+	return c.run(ctx, parentsFirst, (*move).finish)
+}
 
 // run takes one step for each selected release. An error means that none could be taken, or that ctx has ended.
-func (c Cutover) run(ctx context.Context, step func(*move, context.Context) error) ([]Result, error) {
+func (c Cutover) run(ctx context.Context, direction direction, steps ...func(*move, context.Context) error) ([]Result, error) {
 	if c.Flux == nil {
-		return nil, errors.New("the cut-over needs the cluster in which Flux runs")
+		return nil, errNoFlux
 	}
 	c.Argo = cmp.Or(c.Argo, c.Flux)
 	c.Timeout = cmp.Or(c.Timeout, 5*time.Minute)
@@ -119,29 +132,21 @@ func (c Cutover) run(ctx context.Context, step func(*move, context.Context) erro
 		return nil, err
 	}
 	defer root.Close()
-	folder := outdir.Folder{Root: root}
-	entries, err := c.selectEntries(folder)
+	moves, err := c.selectMoves(ctx, outdir.Folder{Root: root})
 	if err != nil {
 		return nil, err
 	}
-	shared, err := newRun(ctx, c, folder)
-	if err != nil {
-		return nil, err
-	}
-
-	moves := make([]*move, len(entries))
-	for i, entry := range entries {
-		moves[i] = newMove(shared, entry)
-	}
-	for wave := range waves(moves) {
-		const atOnce = 4
-		var group errgroup.Group
-		group.SetLimit(atOnce)
-		for _, m := range wave {
-			group.Go(func() error { return m.take(ctx, step) })
-		}
-		if err := group.Wait(); err != nil {
-			return nil, err
+	for _, step := range steps {
+		for _, stage := range stages(moves, direction) {
+			const atOnce = 4
+			var group errgroup.Group
+			group.SetLimit(atOnce)
+			for _, m := range stage {
+				group.Go(func() error { return m.take(ctx, step) })
+			}
+			if err := group.Wait(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	results := make([]Result, len(moves))
@@ -151,34 +156,28 @@ func (c Cutover) run(ctx context.Context, step func(*move, context.Context) erro
 	return results, nil
 }
 
-func (c Cutover) selectEntries(folder outdir.Folder) ([]outdir.Entry, error) {
+var errNoFlux = errors.New("the cut-over needs the cluster in which Flux runs")
+
+func (c Cutover) selectMoves(ctx context.Context, folder outdir.Folder) ([]*move, error) {
 	entries, err := folder.Entries()
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", c.Dir, err)
 	}
 	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s has no Application that was made from a HelmRelease; give an output folder", c.Dir)
+		return nil, fmt.Errorf("%s has no Application that was made from a Flux object; give an output folder", c.Dir)
 	}
-	slices.SortFunc(entries, outdir.CompareMoves)
-	return selectEntries(entries, c.Only)
-}
-
-// waves yields the runs of sorted moves that need not wait for each other.
-func waves(moves []*move) func(yield func([]*move) bool) {
-	return func(yield func([]*move) bool) {
-		for len(moves) > 0 {
-			first := moves[0]
-			end := slices.IndexFunc(moves, func(m *move) bool {
-				return policy.WaveOf(m.desired) != policy.WaveOf(first.desired) ||
-					m.record.InstallsFlux != first.record.InstallsFlux
-			})
-			if end < 0 {
-				end = len(moves)
-			}
-			if !yield(moves[:end]) {
-				return
-			}
-			moves = moves[end:]
-		}
+	slices.SortStableFunc(entries, outdir.CompareMoves)
+	selected, err := selectEntries(entries, c.Only)
+	if err != nil {
+		return nil, err
 	}
+	shared, err := newRun(ctx, c, folder, entries)
+	if err != nil {
+		return nil, err
+	}
+	moves := make([]*move, len(selected))
+	for i, entry := range selected {
+		moves[i] = newMove(shared, entry)
+	}
+	return moves, nil
 }

@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -20,56 +19,59 @@ import (
 	"github.com/argobridge/argobridge/naming"
 )
 
-// patchHelmRelease applies a patch that is worked out from the latest HelmRelease. A merge
+// patchOriginal applies a patch that is worked out from the latest HelmRelease. A merge
 // patch keeps the fields that our types lack, and the version keeps it from undoing another's change.
-func (m *move) patchHelmRelease(ctx context.Context, annotations func() map[string]any, spec map[string]any) error {
+func (m *move) patchOriginal(ctx context.Context, annotations func() map[string]any, spec map[string]any) error {
 	return retryOnConflict(func() error {
-		if err := m.reloadHelmRelease(ctx); err != nil {
+		if err := m.reloadOriginal(ctx); err != nil {
 			return err
 		}
-		return mergePatch(ctx, m.Flux.client, m.helmRelease, map[string]any{
+		return mergePatch(ctx, m.Flux.client, m.original, map[string]any{
 			"metadata": map[string]any{
-				"resourceVersion": m.helmRelease.GetResourceVersion(), "annotations": annotations(),
+				"resourceVersion": m.original.GetResourceVersion(), "annotations": annotations(),
 			},
 			"spec": spec,
 		})
 	})
 }
 
-func (m *move) reloadHelmRelease(ctx context.Context) error {
-	latest, err := m.Flux.find(ctx, helmReleaseKind, m.key)
+func (m *move) reloadOriginal(ctx context.Context) error {
+	latest, err := m.Flux.find(ctx, m.kind, m.key)
 	if err != nil {
 		return err
 	}
 	if latest == nil || latest.GetDeletionTimestamp() != nil {
-		return errors.New("the HelmRelease is being deleted")
+		return fmt.Errorf("the %s is being deleted", m.kind.Kind)
 	}
-	m.helmRelease = latest
+	m.original = latest
 	return nil
 }
 
 // raiseFence stops Flux from acting on the release, and makes sure that it has not acted since the comparison.
 func (m *move) raiseFence(ctx context.Context, v *verification) error {
 	if !m.isFenced() {
-		description := "fence HelmRelease " + m.key.String() + ", so that Flux neither acts on it nor prunes it"
+		description := "fence " + m.name() + ", so that Flux neither acts on it nor prunes it"
 		err := m.change(description, func() error {
-			return m.patchHelmRelease(ctx, m.fenceAnnotations, map[string]any{"suspend": true})
+			return m.patchOriginal(ctx, m.fenceAnnotations, map[string]any{"suspend": true})
 		})
 		if err != nil {
 			return err
 		}
 	}
+	m.fenced.Store(m.atOriginal("").Object, true)
 	atRest, err := m.awaitFluxAtRest(ctx)
 	if err != nil {
 		return err
 	}
 	if !atRest {
-		return fmt.Errorf("helm-controller was still at work on the release after %s", m.Timeout)
+		return fmt.Errorf("it was fenced, but Flux was still at work on it after %s", m.Timeout)
 	}
 	before, now := v.status, m.fluxStatus()
-	if jsontree.Canonical(before.History) != jsontree.Canonical(now.History) {
-		m.findings.Block(finding.WrongState, m.atRelease("/status/history"),
-			"Flux has changed the release since it was verified, so it was fenced but not synced. "+
+	hasChanged := before.RunningVersion != now.RunningVersion ||
+		m.kind == helmReleaseKind && jsontree.Canonical(before.History) != jsontree.Canonical(now.History)
+	if hasChanged && !m.record.IsIdle() {
+		m.findings.Block(finding.WrongState, m.atOriginal("/status/history"),
+			"Flux has changed it since it was verified, so it was fenced but not synced. "+
 				"Run the step again, or undo.")
 	}
 	return nil
@@ -80,13 +82,13 @@ func (m *move) fenceAnnotations() map[string]any {
 	f, found := m.fence()
 	if !found || f.Undone {
 		saved := func(key string) *string {
-			if value, set := m.helmRelease.GetAnnotations()[key]; set {
+			if value, set := m.original.GetAnnotations()[key]; set {
 				return &value
 			}
 			return nil
 		}
 		f.Suspend, f.Reconcile = nil, saved(reconcileAnnotation)
-		if suspend, set := jsontree.Get[any](m.helmRelease.Object, "spec", "suspend").(bool); set {
+		if suspend, set := jsontree.Get[any](m.original.Object, "spec", "suspend").(bool); set {
 			f.Suspend = &suspend
 		}
 		if !f.Undone {
@@ -105,20 +107,23 @@ func (m *move) awaitFluxAtRest(ctx context.Context) (bool, error) {
 	const grace = 5 * time.Second
 	began := time.Now()
 	return m.await(ctx, "Flux to finish with the release", m.Timeout, func() (bool, error) {
-		if err := m.reloadHelmRelease(ctx); err != nil {
+		if err := m.reloadOriginal(ctx); err != nil {
 			return false, err
 		}
-		acknowledged := deployed.Of(m.helmRelease).ObservedGeneration >= m.helmRelease.GetGeneration()
-		if acknowledged && jsontree.Get[bool](m.helmRelease.Object, "spec", "suspend") {
+		acknowledged := deployed.Of(m.original).ObservedGeneration >= m.original.GetGeneration()
+		if acknowledged && jsontree.Get[bool](m.original.Object, "spec", "suspend") {
 			return true, nil
 		}
-		return !isAtWork(m.helmRelease) && (acknowledged || time.Since(began) >= min(grace, m.Timeout/2)), nil
+		return !isAtWork(m.original) && (acknowledged || time.Since(began) >= min(grace, m.Timeout/2)), nil
 	})
 }
 
 // guardNamespace keeps Flux from pruning the release's namespace. That often stands in
 // one file with the HelmRelease, and to remove the whole file would delete every workload.
 func (m *move) guardNamespace(ctx context.Context, v *verification) error {
+	if m.kind != helmReleaseKind {
+		return nil
+	}
 	namespace, err := m.findNamespace(ctx, v.target)
 	if err != nil || namespace == nil || deployed.KustomizationOf(namespace).Name == "" || m.guards(namespace) {
 		return err
@@ -134,6 +139,9 @@ func (m *move) guardNamespace(ctx context.Context, v *verification) error {
 }
 
 func (m *move) unguardNamespace(ctx context.Context, target *Cluster) error {
+	if m.kind != helmReleaseKind {
+		return nil
+	}
 	namespace, err := m.findNamespace(ctx, target)
 	if err != nil || namespace == nil || !m.guards(namespace) {
 		return err

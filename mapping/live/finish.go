@@ -21,13 +21,16 @@ import (
 const fluxFinalizer = "finalizers.fluxcd.io"
 
 func (m *move) finish(ctx context.Context) error {
+	if m.record.IsIdle() {
+		return m.finishIdle(ctx)
+	}
 	switch m.state() {
 	case StateFinished:
 		// This may be another copy of the folder than the one that the release finished with.
 		return m.updateFolder(outdir.PowersOf(m.application))
 	case StateFlux, StateStarting, StateUnknown:
-		m.findings.Block(finding.WrongState, m.atRelease(""),
-			"The release is not both fenced and synced by Argo CD. Run the step start first.")
+		m.findings.Block(finding.WrongState, m.atOriginal(""),
+			"It is not both fenced and synced by Argo CD. Run the step start first.")
 		return nil
 	case StateStarted, StateFinishing:
 	}
@@ -39,7 +42,7 @@ func (m *move) finish(ctx context.Context) error {
 		return err
 	}
 	for _, stage := range []func(context.Context, *Cluster) error{
-		m.deleteHelmRelease, m.deleteHelmChart, m.deleteHelmRecords, m.removeFluxMarks, m.empower,
+		m.deleteOriginal, m.deleteHelmChart, m.deleteHelmRecords, m.removeFluxMarks, m.empower,
 	} {
 		if err := stage(ctx, target); err != nil {
 			return err
@@ -50,7 +53,11 @@ func (m *move) finish(ctx context.Context) error {
 
 func (m *move) checkFinishable(ctx context.Context) error {
 	progress, _ := m.progress()
-	if _, err := m.catchUp(ctx, progress.Kustomization); err != nil {
+	argo, err := m.installation(ctx, m.desired.Namespace)
+	if err != nil {
+		return err
+	}
+	if err := m.checkTenant(&verification{argo: argo}); err != nil {
 		return err
 	}
 	if _, err := m.refresh(ctx, argov1.RefreshTypeNormal); err != nil {
@@ -59,47 +66,50 @@ func (m *move) checkFinishable(ctx context.Context) error {
 	lastSync := m.application.Status.OperationState
 	if !progress.Synced && (lastSync == nil || !lastSync.Phase.Successful()) {
 		m.findings.Block(finding.WrongState, m.atApplication(""),
-			"The HelmRelease has gone before Argo CD had synced. "+
+			"Flux's object has gone before Argo CD had synced. "+
 				"Check the workloads, and sync the Application by hand.")
 	}
 	m.checkSynced()
-	if m.helmRelease != nil {
+	if m.original != nil {
 		// Once the way back is gone, ill health is no reason to stop halfway.
 		m.checkHealthy()
 	}
 	return m.checkGate(ctx)
 }
 
-func (m *move) deleteHelmRelease(ctx context.Context, _ *Cluster) error {
-	if m.helmRelease == nil {
+func (m *move) deleteOriginal(ctx context.Context, _ *Cluster) error {
+	if m.original == nil {
 		return nil
 	}
-	if err := m.saveProgress(ctx, func(p *progress) { p.Finishing = true }); err != nil {
-		return err
+	if !m.record.IsIdle() {
+		if err := m.saveProgress(ctx, func(p *progress) { p.Finishing = true }); err != nil {
+			return err
+		}
 	}
-	return m.change("delete HelmRelease "+m.key.String()+", and none of its objects", func() error {
-		return retryOnConflict(func() error { return m.tryToDeleteHelmRelease(ctx) })
+	m.deleted.Store(m.atOriginal("").Object, true)
+	return m.change("delete "+m.name()+", and none of its objects", func() error {
+		return retryOnConflict(func() error { return m.tryToDeleteOriginal(ctx) })
 	})
 }
 
-// tryToDeleteHelmRelease deletes only the very version that it has seen fenced.
-func (m *move) tryToDeleteHelmRelease(ctx context.Context) error {
+// tryToDeleteOriginal deletes only the very version that it has seen fenced.
+func (m *move) tryToDeleteOriginal(ctx context.Context) error {
 	for {
-		latest, err := m.Flux.find(ctx, helmReleaseKind, m.key)
+		latest, err := m.Flux.find(ctx, m.kind, m.key)
 		if err != nil {
 			return err
 		}
-		m.helmRelease = latest
+		m.original = latest
 		switch {
 		case latest == nil:
 			return nil
 		case !m.isFenced():
-			return errors.New("its fence has just been lifted, and Flux would uninstall the release")
+			return errors.New("its fence has just been lifted, and Flux would delete its objects")
 		case latest.GetDeletionTimestamp() == nil:
 			version := latest.GetResourceVersion()
 			err = m.Flux.client.Delete(ctx, latest, client.Preconditions{ResourceVersion: &version})
 		case slices.Contains(latest.GetFinalizers(), fluxFinalizer):
-			// For a suspended release helm-controller would do just this, but it may not be running.
+			// For a suspended object its controller would do just this, but it may not be running.
 			others := slices.DeleteFunc(latest.GetFinalizers(), func(name string) bool { return name == fluxFinalizer })
 			err = mergePatch(ctx, m.Flux.client, latest, map[string]any{
 				"metadata": map[string]any{"resourceVersion": latest.GetResourceVersion(), "finalizers": others},
@@ -130,6 +140,9 @@ func (m *move) deleteHelmChart(ctx context.Context, _ *Cluster) error {
 
 // deleteHelmRecords leaves no release for `helm uninstall`, or a HelmRelease of the same name, to act on.
 func (m *move) deleteHelmRecords(ctx context.Context, target *Cluster) error {
+	if m.kind != helmReleaseKind {
+		return nil
+	}
 	var records metav1.PartialObjectMetadataList
 	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	err := target.client.List(ctx, &records, client.InNamespace(m.record.StorageNamespace),

@@ -25,14 +25,14 @@ import (
 // Clusters that are built from one repository have releases of the same names, so a name proves nothing.
 func (m *move) checkClusters(ctx context.Context) error {
 	wrong := func(format string, args ...any) {
-		m.findings.Block(finding.WrongCluster, m.atRelease(""), format, args...)
+		m.findings.Block(finding.WrongCluster, m.atOriginal(""), format, args...)
 	}
 	fence, hasFence := m.fence()
 	progress, hasProgress := m.progress()
 	switch ownName := client.ObjectKeyFromObject(m.desired).String(); {
-	case m.helmRelease == nil && m.application == nil:
-		wrong("The cluster at %s has no such HelmRelease, and Argo CD has no Application for it. Check the context.",
-			m.Flux.host)
+	case m.state() == StateUnknown:
+		wrong("The cluster at %s has no such %s, and Argo CD has no Application for it. Check the context.",
+			m.Flux.host, m.kind.Kind)
 	case m.record.ClusterID != "" && m.record.ClusterID != m.fluxID:
 		wrong("The folder was converted from another cluster than the one at %s. Check the context.", m.Flux.host)
 	case hasProgress && progress.FluxCluster != m.fluxID:
@@ -63,7 +63,7 @@ func (m *move) checkKustomizations(ctx context.Context) error {
 		}
 		applies := path.Clean("./" + jsontree.Get[string](kustomization.Object, "spec", "path"))
 		if applies != recorded.Path {
-			m.findings.Block(finding.WrongCluster, m.atRelease(""),
+			m.findings.Block(finding.WrongCluster, m.atOriginal(""),
 				"The folder was converted for a cluster in which Kustomization %s applies %s, "+
 					"but at %s it applies %s. "+
 					"Check the context, or convert that cluster's entry.", key, recorded.Path, m.Flux.host, applies)
@@ -77,17 +77,17 @@ func (m *move) checkKustomizations(ctx context.Context) error {
 func (m *move) target() (*Cluster, string) {
 	progress, hasProgress := m.progress()
 	isRemote := hasProgress && progress.TargetCluster != m.fluxID
-	if m.helmRelease != nil {
-		isRemote = jsontree.Get[any](m.helmRelease.Object, "spec", "kubeConfig") != nil
+	if m.original != nil {
+		isRemote = jsontree.Get[any](m.original.Object, "spec", "kubeConfig") != nil
 	}
 	switch {
 	case !isRemote:
 		return m.Flux, m.fluxID
 	case m.Remote == nil:
-		m.findings.Block(finding.WrongCluster, m.atRelease("/spec/kubeConfig"),
+		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig"),
 			"The release's workloads are in another cluster than Flux. Give a context for that remote cluster.")
 	case hasProgress && progress.TargetCluster != m.remoteID:
-		m.findings.Block(finding.WrongCluster, m.atRelease("/spec/kubeConfig"),
+		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig"),
 			"The release's workloads are not in the cluster at %s. Check the remote context.", m.Remote.host)
 	default:
 		return m.Remote, m.remoteID

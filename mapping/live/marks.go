@@ -27,6 +27,18 @@ type marks struct {
 }
 
 func (m *move) fluxMarks() marks {
+	if m.kind == kustomizationKind {
+		return marks{
+			owner: "Flux",
+			isOwn: func(object *metav1.PartialObjectMetadata) bool {
+				labels := object.GetLabels()
+				return labels[deployed.KustomizationNamespaceLabel] == m.key.Namespace &&
+					labels[deployed.KustomizationNameLabel] == m.key.Name
+			},
+			labels:   []string{deployed.KustomizationNameLabel, deployed.KustomizationNamespaceLabel},
+			managers: []string{kustomizeController},
+		}
+	}
 	return marks{
 		owner: "Flux",
 		isOwn: func(object *metav1.PartialObjectMetadata) bool {

@@ -12,27 +12,28 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
-	"github.com/argobridge/argobridge/tracking"
 )
 
-// move is one release in one step.
+// move is one release, or one Kustomization, in one step.
 type move struct {
 	*run
-	key types.NamespacedName
+	kind schema.GroupKind
+	key  types.NamespacedName
 	// desired is the Application in the folder. If its record is unreadable, problem says why.
 	desired *argov1.Application
 	record  *outdir.Record
 	problem error
 
-	// helmRelease and application are nil if the cluster has none. foreign is set if
+	// original is the Flux object. It and application are nil if the cluster has none. foreign is set if
 	// the Application's name is taken by one that is not this release's.
-	helmRelease *unstructured.Unstructured
+	original    *unstructured.Unstructured
 	application *argov1.Application
 	foreign     error
 	loaded      bool
@@ -42,10 +43,14 @@ type move struct {
 }
 
 func newMove(r *run, entry outdir.Entry) *move {
-	key, _ := tracking.Link(entry.Application)
+	kind := helmReleaseKind
+	if entry.Object.Kind == kustomizationKind.Kind {
+		kind = kustomizationKind
+	}
 	return &move{
 		run:     r,
-		key:     key,
+		kind:    kind,
+		key:     types.NamespacedName{Namespace: entry.Object.Namespace, Name: entry.Object.Name},
 		desired: entry.Application,
 		record:  cmp.Or(entry.Record, &outdir.Record{}),
 		problem: entry.Problem,
@@ -66,7 +71,7 @@ func (m *move) take(ctx context.Context, step func(*move, context.Context) error
 		return ctx.Err()
 	}
 	if err != nil {
-		m.findings.Block(finding.StepFailed, m.atRelease(""), "%v. Mend that, and run the step again.", err)
+		m.findings.Block(finding.StepFailed, m.atOriginal(""), "%v. Mend that, and run the step again.", err)
 	}
 	return nil
 }
@@ -83,13 +88,13 @@ func (m *move) checkRecord() {
 	}
 }
 
-// load reads the HelmRelease and the Application anew.
+// load reads the Flux object and the Application anew.
 func (m *move) load(ctx context.Context) error {
-	helmRelease, err := m.Flux.find(ctx, helmReleaseKind, m.key)
+	original, err := m.Flux.find(ctx, m.kind, m.key)
 	if err != nil {
 		return err
 	}
-	m.helmRelease = helmRelease
+	m.original = original
 	if err := m.loadApplication(ctx); err != nil {
 		return err
 	}
@@ -98,6 +103,9 @@ func (m *move) load(ctx context.Context) error {
 }
 
 func (m *move) loadApplication(ctx context.Context) error {
+	if m.record.IsIdle() {
+		return nil
+	}
 	var application argov1.Application
 	err := m.Argo.client.Get(ctx, client.ObjectKeyFromObject(m.desired), &application)
 	if err != nil && !isAbsent(err) {
@@ -117,13 +125,13 @@ func (m *move) state() State {
 	_, hasFence := m.fence()
 	progress, hasProgress := m.progress()
 	switch {
-	case !m.loaded || m.helmRelease == nil && m.application == nil:
+	case !m.loaded || m.original == nil && m.application == nil && !m.record.IsIdle():
 		return StateUnknown
-	case m.helmRelease == nil && !hasProgress:
+	case m.original == nil && !hasProgress:
 		return StateFinished
-	case m.helmRelease == nil || progress.Finishing && m.isFenced():
+	case m.original == nil || progress.Finishing && m.isFenced():
 		return StateFinishing
-	case m.isFenced() && progress.Synced:
+	case m.isFenced() && (progress.Synced || m.record.IsIdle()):
 		return StateStarted
 	case hasProgress || hasFence && !m.isUndone():
 		return StateStarting
@@ -134,6 +142,7 @@ func (m *move) state() State {
 func (m *move) result() Result {
 	m.applyAcceptances()
 	result := Result{
+		Kind:        m.kind.Kind,
 		Namespace:   m.key.Namespace,
 		Name:        m.key.Name,
 		Application: m.desired.Name,
@@ -148,11 +157,14 @@ func (m *move) result() Result {
 	return result
 }
 
-func (m *move) atRelease(field string) report.Place {
+func (m *move) atOriginal(field string) report.Place {
 	return report.Place{
-		Object: finding.Object{Kind: "HelmRelease", Namespace: m.key.Namespace, Name: m.key.Name}, Field: field,
+		Object: finding.Object{Kind: m.kind.Kind, Namespace: m.key.Namespace, Name: m.key.Name}, Field: field,
 	}
 }
+
+// name returns the Flux object's kind, namespace and name.
+func (m *move) name() string { return m.atOriginal("").Object.String() }
 
 func (m *move) atApplication(field string) report.Place {
 	object := finding.Object{Kind: "Application", Namespace: m.desired.Namespace, Name: m.desired.Name}

@@ -168,13 +168,13 @@ func (m *move) checkPushed(pushed fs.FS, local, inGit string) error {
 
 func (m *move) compareValues(status deployed.Status, request charts.Request) {
 	if values, err := request.OwnValues(); err != nil || status.HasOtherValues(values) {
-		m.findings.Block(finding.ValuesDiffer, m.atRelease("/spec/values"),
+		m.findings.Block(finding.ValuesDiffer, m.atOriginal("/spec/values"),
 			"The release runs with other values than the Application has. "+
 				"Convert again from the commit that Flux has applied, or from the cluster.")
 	}
 	running := status.Running
 	if running != nil && (running.Name != request.ReleaseName || running.Namespace != request.Namespace) {
-		m.findings.Block(finding.ValuesDiffer, m.atRelease("/spec/releaseName"),
+		m.findings.Block(finding.ValuesDiffer, m.atOriginal("/spec/releaseName"),
 			"Helm knows the release as %s/%s, but the Application renders it as %s/%s. Convert again.",
 			running.Namespace, running.Name, request.Namespace, request.ReleaseName)
 	}
@@ -205,7 +205,7 @@ func (m *move) compareVersion(status deployed.Status, fetched *fetch.Result) boo
 	default:
 		return true
 	}
-	m.findings.Block(finding.VersionDiffers, m.atRelease("/status/history"),
+	m.findings.Block(finding.VersionDiffers, m.atOriginal("/status/history"),
 		"%s. Let Flux upgrade first, or convert from the cluster and pin the versions.", difference)
 	return false
 }

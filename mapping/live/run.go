@@ -30,12 +30,21 @@ type run struct {
 	// troubled has the wave of each release that this run has synced and that did not become Healthy,
 	// or that it has passed over because of such a one.
 	troubled sync.Map
+	// fenced and deleted have each Flux object that this run has done that to, or that a dry run would.
+	fenced, deleted sync.Map
+	// kustomizations has the record of each Kustomization in the folder, selected or not.
+	kustomizations map[types.NamespacedName]*outdir.Record
 	// mu guards the calls of Progress, and the folder's root Application.
 	mu sync.Mutex
 }
 
-func newRun(ctx context.Context, c Cutover, folder outdir.Folder) (*run, error) {
-	r := &run{Cutover: c, folder: folder}
+func newRun(ctx context.Context, c Cutover, folder outdir.Folder, entries []outdir.Entry) (*run, error) {
+	r := &run{Cutover: c, folder: folder, kustomizations: map[types.NamespacedName]*outdir.Record{}}
+	for _, entry := range entries {
+		if entry.Record != nil && entry.Object.Kind == kustomizationKind.Kind {
+			r.kustomizations[entry.Record.Key()] = entry.Record
+		}
+	}
 	for _, text := range c.Accept {
 		parsed, err := parseAcceptance(text)
 		if err != nil {

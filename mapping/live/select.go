@@ -10,7 +10,6 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
-	"github.com/argobridge/argobridge/tracking"
 )
 
 // selectEntries returns the entries that any selector names. One that names none is an error, as it may be a typo.
@@ -44,8 +43,8 @@ func readingsOf(selector string) []func(outdir.Entry) bool {
 	}
 	name := strings.Join(parts, "/")
 	isRelease := func(entry outdir.Entry) bool {
-		release, _ := tracking.Link(entry.Application)
-		return release.String() == name || release.Namespace == name
+		object := entry.Object
+		return object.Kind == helmReleaseKind.Kind && object.Namespace+"/"+object.Name == name || object.Namespace == name
 	}
 	isUnderKustomization := func(entry outdir.Entry) bool {
 		return entry.Record != nil &&
@@ -113,7 +112,7 @@ func (r Result) Acceptance(f finding.Finding) string {
 		return ""
 	}
 	entry := r.Namespace + "/" + r.Name + ":" + f.Code
-	isOwn := f.Object.Kind == "HelmRelease" && f.Object.Name == r.Name ||
+	isOwn := f.Object.Kind == r.Kind && f.Object.Name == r.Name ||
 		f.Object.Kind == "Application" && f.Object.Name == r.Application
 	if isOwn {
 		return entry

@@ -26,18 +26,24 @@ func (m *move) start(ctx context.Context) error {
 	case StateFinished:
 		return nil
 	case StateFinishing:
-		m.findings.Block(finding.WrongState, m.atRelease(""),
+		m.findings.Block(finding.WrongState, m.atOriginal(""),
 			"The release is already finishing. Run the step finish again.")
 		return nil
 	case StateFlux, StateStarting, StateStarted, StateUnknown:
+	}
+	if m.record.IsIdle() {
+		return m.startIdle(ctx)
 	}
 	v, err := m.compareWithFlux(ctx)
 	if err != nil {
 		return err
 	}
 	m.checkDependencies()
+	if err := m.checkChildrenAreFenced(ctx); err != nil {
+		return err
+	}
 	for _, stage := range []func(context.Context, *verification) error{
-		m.createApplication, m.checkArgoCanRender, m.checkArgoReachesTarget, m.raiseFence, m.guardNamespace,
+		m.createProject, m.createApplication, m.checkArgoCanRender, m.checkArgoReachesTarget, m.raiseFence, m.guardNamespace,
 		m.syncAndWait,
 	} {
 		if m.refused() {
@@ -52,19 +58,21 @@ func (m *move) start(ctx context.Context) error {
 
 // checkDependencies keeps a release with Flux while one that it needs is in trouble after its own sync.
 func (m *move) checkDependencies() {
-	waits := deployed.AwaitedReleases(m.helmRelease)
 	for key, wave := range m.troubled.Range {
-		isNamed := slices.ContainsFunc(waits, func(wait deployed.Wait) bool { return wait.Release == key })
+		other := key.(finding.Object)
+		isNamed := slices.ContainsFunc(deployed.Awaited(m.original, other.Kind), func(wait deployed.Wait) bool {
+			return wait.On == types.NamespacedName{Namespace: other.Namespace, Name: other.Name}
+		})
 		// Which releases a Kustomization waits for is not recorded, only that they are in earlier waves.
 		mayBeAwaited := m.record.WaitsThroughParents && wave.(int) < policy.WaveOf(m.desired)
 		if isNamed || mayBeAwaited {
-			m.findings.Block(finding.MissingDependency, m.atRelease(""),
-				"HelmRelease %s comes before this one and is in trouble, so this one was not started. "+
+			m.findings.Block(finding.MissingDependency, m.atOriginal(""),
+				"%s comes before this one and is in trouble, so this one was not started. "+
 					"Mend that first.", key)
 		}
 	}
 	if m.refused() && finding.Has(m.findings, finding.MissingDependency) {
-		m.troubled.Store(m.key, policy.WaveOf(m.desired))
+		m.troubled.Store(m.atOriginal("").Object, policy.WaveOf(m.desired))
 	}
 }
 
@@ -86,8 +94,8 @@ func (m *move) createApplication(ctx context.Context, v *verification) error {
 	mark := progress{
 		FluxCluster:   m.fluxID,
 		TargetCluster: v.targetID,
-		Kustomization: deployed.KustomizationOf(m.helmRelease),
-		HelmChart:     ownHelmChart(m.helmRelease.Object),
+		Kustomization: m.labelledParent(),
+		HelmChart:     ownHelmChart(m.original.Object),
 	}
 	metav1.SetMetaDataAnnotation(&adopting.ObjectMeta, cutoverAnnotation, jsontree.Canonical(mark))
 	return m.change("apply Application "+adopting.Name+", without automated sync or a finalizer", func() error {

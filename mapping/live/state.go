@@ -6,12 +6,13 @@ import (
 	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 )
 
-// cutoverAnnotation holds a [fence] on a HelmRelease, and a [progress] on an Application, as JSON.
+// cutoverAnnotation holds a [fence] on a HelmRelease or a Kustomization, and a [progress] on an Application, as JSON.
 const cutoverAnnotation = ownPrefix + "cutover"
 
 // The annotations with which kustomize-controller neither updates nor deletes an object.
@@ -53,10 +54,10 @@ func readMark[T any](object metav1.Object) (mark T, found bool) {
 }
 
 func (m *move) fence() (fence, bool) {
-	if m.helmRelease == nil {
+	if m.original == nil {
 		return fence{}, false
 	}
-	return readMark[fence](m.helmRelease)
+	return readMark[fence](m.original)
 }
 
 func (m *move) progress() (progress, bool) {
@@ -71,8 +72,8 @@ func (m *move) isFenced() bool {
 	if _, found := m.fence(); !found {
 		return false
 	}
-	annotations := m.helmRelease.GetAnnotations()
-	return jsontree.Get[bool](m.helmRelease.Object, "spec", "suspend") &&
+	annotations := m.original.GetAnnotations()
+	return jsontree.Get[bool](m.original.Object, "spec", "suspend") &&
 		annotations[reconcileAnnotation] == disabled && annotations[pruneAnnotation] == disabled
 }
 
@@ -97,4 +98,10 @@ func (m *move) saveProgress(ctx context.Context, change func(*progress)) error {
 // annotationPatch sets an annotation, or removes it for nil.
 func annotationPatch(key string, value any) map[string]any {
 	return map[string]any{"metadata": map[string]any{"annotations": map[string]any{key: value}}}
+}
+
+// isFencedOff reports whether any cut-over has stopped Flux from acting on an object.
+func isFencedOff(object *unstructured.Unstructured) bool {
+	f, fenced := readMark[fence](object)
+	return fenced && !f.Undone && jsontree.Get[bool](object.Object, "spec", "suspend")
 }

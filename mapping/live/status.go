@@ -13,12 +13,12 @@ func (m *move) status(context.Context) error {
 	isAutomated := m.application != nil && m.application.Spec.SyncPolicy != nil &&
 		m.application.Spec.SyncPolicy.IsAutomatedSyncEnabled()
 	switch {
-	case m.helmRelease == nil:
+	case m.original == nil:
 	case m.isUndone():
-		m.findings.Warn(finding.NotInGit, m.atRelease(""),
-			"The HelmRelease still has its guard against pruning. Undo again once Flux is Ready.")
+		m.findings.Warn(finding.NotInGit, m.atOriginal(""),
+			"It still has its guard against pruning. Undo again once Flux is Ready.")
 	case !m.isFenced() && (hasFence || progress.Synced):
-		m.findings.Warn(finding.WrongState, m.atRelease(""),
+		m.findings.Warn(finding.WrongState, m.atOriginal(""),
 			"The fence has been lifted by hand, so Flux acts on the release again. "+
 				"Do not remove it from Git: start again, or undo.")
 	case !m.isFenced() && isAutomated:

@@ -47,7 +47,7 @@ func (m *move) refresh(ctx context.Context, how argov1.RefreshType) (bool, error
 }
 
 func (m *move) syncAndWait(ctx context.Context, v *verification) error {
-	m.troubled.Store(m.key, policy.WaveOf(m.desired))
+	m.troubled.Store(m.atOriginal("").Object, policy.WaveOf(m.desired))
 	progress, _ := m.progress()
 	if !progress.Synced || !isSynced(m.application) {
 		err := m.change("sync Application "+m.desired.Name+", without pruning and without hooks", func() error {
@@ -60,7 +60,7 @@ func (m *move) syncAndWait(ctx context.Context, v *verification) error {
 	if err := m.awaitOutcome(ctx); err != nil || m.refused() {
 		return err
 	}
-	m.troubled.Delete(m.key)
+	m.troubled.Delete(m.atOriginal("").Object)
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 // undo takes Argo CD off the release before it lets Flux back on, so that the two never act at once.
 func (m *move) undo(ctx context.Context) error {
 	if state := m.state(); state == StateFinishing || state == StateFinished {
-		m.findings.Block(finding.WrongState, m.atRelease(""),
+		m.findings.Block(finding.WrongState, m.atOriginal(""),
 			"The release is %s, and there is no way back from there.", state)
 		return nil
 	}
@@ -68,7 +68,7 @@ func (m *move) withdrawArgo(ctx context.Context, target *Cluster) error {
 // mayBePruned reports whether Flux may yet fetch a commit that removes the HelmRelease. Without
 // its guard against pruning, the release would then be uninstalled. So Flux first has to catch up.
 func (m *move) mayBePruned(ctx context.Context) (bool, error) {
-	key := deployed.KustomizationOf(m.helmRelease)
+	key := m.labelledParent()
 	if key.Name == "" {
 		return false, nil
 	}
@@ -80,17 +80,17 @@ func (m *move) mayBePruned(ctx context.Context) (bool, error) {
 	switch {
 	case err != nil:
 		return false, err
-	case parent == nil || !deployed.Applies(parent, inventoryKey(helmReleaseKind, m.key)):
-		m.findings.Warn(finding.NotInGit, m.atRelease(""),
-			"Kustomization %s no longer applies the HelmRelease, so it runs on but does not follow Git. "+
-				"Revert the commit that removed it.", key)
+	case parent == nil || !deployed.Applies(parent, inventoryKey(m.kind, m.key)):
+		m.findings.Warn(finding.NotInGit, m.atOriginal(""),
+			"Kustomization %s no longer applies the %s, so it runs on but does not follow Git. "+
+				"Revert the commit that removed it.", key, m.kind.Kind)
 		return false, nil
 	case confirmed || !prunes(parent):
 		return false, nil
 	}
-	m.findings.Warn(finding.NotInGit, m.atRelease(""),
-		"Flux has not confirmed that Kustomization %s is up to date, and a commit that removes the HelmRelease would "+
-			"uninstall it. So it keeps its guard against pruning. Undo again once Flux is Ready.", key)
+	m.findings.Warn(finding.NotInGit, m.atOriginal(""),
+		"Flux has not confirmed that Kustomization %s is up to date, and a commit that removes the %s would "+
+			"delete its objects. So it keeps its guard against pruning. Undo again once Flux is Ready.", key, m.kind.Kind)
 	return true, nil
 }
 
@@ -110,20 +110,20 @@ func (m *move) liftFence(ctx context.Context, f fence, keepPruneGuard bool) erro
 		f.Undone = true
 		annotations[pruneAnnotation], annotations[cutoverAnnotation] = disabled, jsontree.Canonical(f)
 	}
-	return m.change("lift the fence from HelmRelease "+m.key.String(), func() error {
-		return m.patchHelmRelease(ctx, func() map[string]any { return annotations }, spec)
+	return m.change("lift the fence from "+m.name(), func() error {
+		return m.patchOriginal(ctx, func() map[string]any { return annotations }, spec)
 	})
 }
 
 func (m *move) warnOfLostDependencies(ctx context.Context) error {
-	for _, wait := range deployed.AwaitedReleases(m.helmRelease) {
-		dependency, err := m.Flux.find(ctx, helmReleaseKind, wait.Release)
+	for _, wait := range deployed.Awaited(m.original, m.kind.Kind) {
+		dependency, err := m.Flux.find(ctx, m.kind, wait.On)
 		if err != nil {
 			return err
 		}
 		if dependency == nil {
-			m.findings.Warn(finding.MissingDependency, m.atRelease(wait.Field),
-				"HelmRelease %s has left Flux, and this one will wait for it for ever. Remove the entry.", wait.Release)
+			m.findings.Warn(finding.MissingDependency, m.atOriginal(wait.Field),
+				"%s %s has left Flux, and this one will wait for it for ever. Remove the entry.", m.kind.Kind, wait.On)
 		}
 	}
 	return nil

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -26,6 +28,8 @@ type verification struct {
 	destinationProven bool
 	// repository is the Secret that Argo CD still needs, or nil.
 	repository *corev1.Secret
+	// project is the tenant's AppProject if Argo CD still needs it, or nil.
+	project *argov1.AppProject
 	// status is the HelmRelease's when it was compared.
 	status deployed.Status
 	// revision is what the Application's source resolved to, or "" if a local copy was compared.
@@ -35,10 +39,13 @@ type verification struct {
 }
 
 func (m *move) verify(ctx context.Context) error {
-	if m.helmRelease == nil {
-		m.findings.Inform(finding.NotCompared, m.atRelease(""),
-			"The release has left Flux, so there is nothing to compare with.")
+	if m.original == nil {
+		m.findings.Inform(finding.NotCompared, m.atOriginal(""),
+			"It has left Flux, so there is nothing to compare with.")
 		return nil
+	}
+	if m.record.IsIdle() {
+		return m.checkIsIdle(ctx)
 	}
 	_, err := m.compareWithFlux(ctx)
 	return err
@@ -71,9 +78,15 @@ func (m *move) compareWithFlux(ctx context.Context) (*verification, error) {
 	if err := m.checkRepository(v); err != nil {
 		return nil, err
 	}
+	if err := m.checkTenant(v); err != nil {
+		return nil, err
+	}
 	v.destinationProven = m.checkDestination(v.argo, v.target, v.targetID)
 	m.repeatHolds()
 	m.checkReady(v.status)
+	if m.kind == kustomizationKind {
+		return v, m.compareBuild(ctx, v)
+	}
 	m.checkCapabilities(capabilities)
 	record, err := m.readHelmRecord(ctx, v)
 	if err != nil {
@@ -84,9 +97,9 @@ func (m *move) compareWithFlux(ctx context.Context) (*verification, error) {
 
 // fluxStatus returns the HelmRelease's status. The fence makes a new generation, which is no change to wait for.
 func (m *move) fluxStatus() deployed.Status {
-	status := deployed.Of(m.helmRelease)
+	status := deployed.Of(m.original)
 	if m.isFenced() {
-		status.ObservedGeneration = m.helmRelease.GetGeneration()
+		status.ObservedGeneration = m.original.GetGeneration()
 	}
 	return status
 }
@@ -102,9 +115,12 @@ func (m *move) repeatHolds() {
 }
 
 func (m *move) checkReady(status deployed.Status) {
-	if reason := status.NotReady(); reason != "" {
-		m.findings.Block(finding.NotReady, m.atRelease("/status"),
-			"The release is not Ready (%s), so what runs may be neither the old state nor the new. "+
+	reason := status.NotReady()
+	// That is what a Kustomization says once its dependency is fenced. Its objects are compared with the live ones anyway.
+	onlyWaits := m.kind == kustomizationKind && reason == fluxmeta.DependencyNotReadyReason
+	if reason != "" && !onlyWaits {
+		m.findings.Block(finding.NotReady, m.atOriginal("/status"),
+			"It is not Ready (%s), so what runs may be neither the old state nor the new. "+
 				"Mend it under Flux first.", reason)
 	}
 }
@@ -134,7 +150,7 @@ func (m *move) checkCapabilities(cluster Capabilities) {
 
 // readHelmRecord returns Helm's record of the running revision, or nil and a finding.
 func (m *move) readHelmRecord(ctx context.Context, v *verification) (*helmrecord.Record, error) {
-	at := m.atRelease("/status/history")
+	at := m.atOriginal("/status/history")
 	if v.status.Running == nil {
 		m.findings.Block(finding.NotCompared, at,
 			"The status names no revision that was deployed, so neither its values nor its objects were compared.")
@@ -152,7 +168,7 @@ func (m *move) readHelmRecord(ctx context.Context, v *verification) (*helmrecord
 		record.Info.LastDeployed.Sub(v.status.Running.LastDeployed.Time).Abs() > time.Second
 	switch {
 	case v.target != m.Flux && (apierrors.IsNotFound(err) || isAnother):
-		m.findings.Block(finding.WrongCluster, m.atRelease("/spec/kubeConfig"),
+		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig"),
 			"The cluster at %s does not have the revision that Flux has deployed. Check the remote context.",
 			v.target.host)
 		return nil, nil

@@ -54,7 +54,8 @@ func BenchmarkAgainstHelm(b *testing.B) {
 	charts := strings.Fields(string(testkit.Must(os.ReadFile(*chartList))))
 	application := func(i int, values string) map[string]string {
 		const format = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: app%d}, spec: {project: default, " +
-			"destination: {name: cluster%[1]d, namespace: ns}, source: {repoURL: 'https://git.example.com/charts', path: %q, helm: {values: %q}}}}"
+			"destination: {name: cluster%[1]d, namespace: ns}, source: {repoURL: 'https://git.example.com/charts', " +
+			"path: %q, helm: {values: %q}}}}"
 		return map[string]string{fmt.Sprint(i, ".yaml"): fmt.Sprintf(format, i, strings.TrimPrefix(charts[i], "/"), values)}
 	}
 	for b.Loop() {
@@ -93,6 +94,7 @@ func runCheck(b *testing.B, args ...string) {
 
 func runHelm(b *testing.B, charts []string) {
 	for _, chart := range charts {
-		testkit.Check(exec.CommandContext(b.Context(), "helm", "template", "app", chart, "--include-crds", "--kube-version", "1.34.0").Run())
+		testkit.Check(exec.CommandContext(b.Context(), "helm", "template", "app", chart, "--include-crds", "--kube-version",
+			"1.34.0").Run())
 	}
 }

@@ -16,7 +16,8 @@ func TestFormats(t *testing.T) {
 	golden := testkit.Must(filepath.Abs("testdata"))
 	t.Chdir("../../..")
 	for _, format := range []string{"table", "json", "sarif", "github"} {
-		out, summary, status := testkit.Run(t, Command, "", "mapping/appcheck/testdata/apps", "--charts", sample+"/charts", "--offline", "-o", format)
+		out, summary, status := testkit.Run(t, Command, "", "mapping/appcheck/testdata/apps", "--charts", sample+"/charts",
+			"--offline", "-o", format)
 		testkit.Golden(t, filepath.Join(golden, format+".txt"), out)
 		testkit.Equal(t, "summary", "Applications: 1 rendered, 0 not. Errors: 2. Warnings: 1. Silenced: 0.\n", summary)
 		testkit.Equal(t, "exit status", 1, status)
@@ -70,7 +71,8 @@ func TestFolderOfAConversion(t *testing.T) {
 	}
 	t.Chdir(testkit.Folder(t, files))
 	const url = "https://git.example.com/fleet.git"
-	testkit.Run(t, convert.Command, "", strings.Fields("flux.yaml --charts charts --offline --out-dir out --git-path out --git-url "+url)...)
+	testkit.Run(t, convert.Command, "",
+		strings.Fields("flux.yaml --charts charts --offline --out-dir out --git-path out --git-url "+url)...)
 	check := func(flags string, want int) {
 		t.Helper()
 		out, summary, status := testkit.Run(t, Command, "", strings.Fields("out --charts charts --offline --source "+url+"=. "+flags)...)

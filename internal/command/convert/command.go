@@ -40,7 +40,10 @@ Usage:
   # what each release runs, and the ConfigMaps and Secrets that Git lacks.
   $0 . --entry clusters/prod --from-cluster --adopt --out-dir argocd/prod
 
-  # The same for one of several clusters that share an Argo CD.
+  # Switch Flux off altogether, with values in files that people can edit.
+  $0 . --entry clusters/prod --kustomizations --values-files --adopt --out-dir argocd/prod --git-url https://git.example.com/fleet.git
+
+  # One of several clusters that share an Argo CD.
   $0 . --entry clusters/west --adopt --dest-name west --cluster-name west --out-dir argocd/west`,
 	}
 	c := defineFlags(command)
@@ -93,7 +96,8 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 		return cutover.Migration{}, err
 	}
 	explainsAbsence := func(f finding.Finding) bool { return f.Severity != finding.Info }
-	if len(source.Input().HelmReleases) == 0 && !slices.ContainsFunc(source.Findings, explainsAbsence) {
+	isEmpty := len(source.Input().HelmReleases) == 0 && !c.convert.Kustomizations
+	if isEmpty && !slices.ContainsFunc(source.Findings, explainsAbsence) {
 		return cutover.Migration{}, c.noRelease(args, source)
 	}
 
@@ -108,6 +112,9 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 	source.Findings = cli.WithHints(source.Findings, hints)
 	for _, release := range migration.Releases {
 		release.Findings = cli.WithHints(release.Findings, hints)
+	}
+	for _, k := range migration.Kustomizations {
+		k.Findings = cli.WithHints(k.Findings, hints)
 	}
 	return migration, nil
 }

@@ -59,6 +59,9 @@ func commandFor(root, entry string) string {
 
 // betterRoot returns a folder above or below the root that has a path which the root lacks, and that path.
 func betterRoot(root, entry string, builds []fluxrepo.Build) (better, missed string) {
+	if exists(filepath.Join(root, ".git")) {
+		return "", ""
+	}
 	candidates := upToCheckout(root)[1:]
 	for dir := filepath.Dir(entry); filepath.IsLocal(dir) && dir != "."; dir = filepath.Dir(dir) {
 		candidates = append(candidates, filepath.Join(root, dir))

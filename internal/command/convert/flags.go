@@ -63,6 +63,7 @@ func defineFlags(command *cobra.Command) *config {
 
 func (c *config) defineInput(flags *pflag.FlagSet) {
 	flags.StringVar(&c.entry, "entry", "", "folder of ROOT that the cluster is bootstrapped from")
+	flags.BoolVar(&c.convert.Kustomizations, "kustomizations", false, "also give each Flux Kustomization of the walk an Application")
 	flags.StringVarP(&c.read.Namespace, "namespace", "n", "", "namespace for objects that have none")
 	flags.Var(cli.Pairs(&c.read.Variables), "var", "value of a Flux variable, as `NAME=VALUE`")
 	flags.StringSliceVar(&c.convert.LiteralVariables, "literal", nil,
@@ -94,6 +95,7 @@ func (c *config) defineDestination(flags *pflag.FlagSet) {
 	flags.StringVar((*string)(&o.Tracking), "tracking-method", "",
 		"label, annotation or annotation+label (default: that of the version)")
 	flags.StringVar(&o.Project, "project", "default", "AppProject of the Applications")
+	flags.BoolVar(&o.Impersonation, "impersonation", false, "Argo CD syncs as its projects' service accounts, so tenants need not be held")
 	flags.StringVar(&o.DestinationServer, "dest-server", "", "URL of the destination cluster (default: Argo CD's own)")
 	flags.StringVar(&o.DestinationName, "dest-name", "", "name of the destination cluster")
 	flags.StringVar(&o.ClusterName, "cluster-name", "",
@@ -145,6 +147,12 @@ func (c *config) complete(ctx context.Context, args []string, streams cli.Stream
 		return cli.ErrNoInput
 	case !c.fromCluster && c.kube != (kube.Flags{}):
 		return errors.New("a cluster is asked only with --from-cluster")
+	case o.Kustomizations && c.entry == "" && len(args) > 0 && commandsForClusters(args[0]) != "":
+		return errors.New("--kustomizations needs --entry; these clusters were found: " + commandsForClusters(args[0]))
+	case o.Kustomizations && c.entry == "":
+		return errors.New("--kustomizations needs --entry")
+	case o.Impersonation && !o.Kustomizations:
+		return errors.New("tenants get their projects only with --kustomizations")
 	case o.ValuesFiles && o.Git.URL == "":
 		return errors.New("--values-files needs --git-url, since Argo CD reads the files from Git")
 	case c.adopt && c.flags.Changed("sync-policy") && o.Sync == mapping.SyncAutomated:

@@ -35,7 +35,8 @@ func TestGuidance(t *testing.T) {
 	cluster := fluxKustomization("apps", "flux-system", "path: ./apps, postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}") +
 		fluxKustomization("team", "team", "path: ./team")
 	t.Chdir(testkit.Folder(t, map[string]string{
-		"fleet/.git/HEAD": "", "fleet/apps/all.yaml": apps, "fleet/clusters/east/all.yaml": cluster, "fleet/clusters/west/all.yaml": cluster,
+		"fleet/.git/HEAD": "", "fleet/apps/all.yaml": apps, "fleet/clusters/east/all.yaml": cluster,
+		"fleet/clusters/west/all.yaml": cluster,
 	}))
 	const both = "`argobridge convert fleet --entry clusters/east`, `argobridge convert fleet --entry clusters/west`"
 	for args, wanted := range map[string][]string{
@@ -94,7 +95,8 @@ func TestValuesFiles(t *testing.T) {
 
 // Under ignoreMissingValueFiles, a file that was not pushed would give the chart's defaults without a word.
 func TestValuesStayInlineIfTheirFileCouldGoMissing(t *testing.T) {
-	release := strings.Replace(fmt.Sprintf(releaseStart, "db"), "chart: c,", "chart: c, valuesFiles: [values.yaml], ignoreMissingValuesFiles: true,", 1)
+	release := strings.Replace(fmt.Sprintf(releaseStart, "db"), "chart: c,",
+		"chart: c, valuesFiles: [values.yaml], ignoreMissingValuesFiles: true,", 1)
 	stdout, stderr, _ := testkit.Run(t, Command, chartSource+release+"  values: {kept: here}\n",
 		"-", "--no-render", "--values-files", "--git-url", "https://git.example.com/fleet")
 	testkit.Equal(t, stdout, true, strings.Contains(stdout, "kept: here"))

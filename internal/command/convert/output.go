@@ -15,6 +15,7 @@ import (
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/cutover"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 func writeJSON(w io.Writer, m cutover.Migration, general []mapping.Finding) error {
@@ -32,14 +33,23 @@ func writeJSON(w io.Writer, m cutover.Migration, general []mapping.Finding) erro
 			files[name] = string(content)
 		}
 	}
-	return cli.WriteJSON(w, map[string]any{
+	for _, k := range m.Kustomizations {
+		for name, content := range k.Files {
+			files[name] = string(content)
+		}
+	}
+	document := map[string]any{
 		"releases":     m.Releases,
 		"objects":      objects,
 		"unfilled":     unfilled,
 		"findings":     general,
 		"files":        files,
-		"argocdConfig": mapping.ArgoCDConfig(m.Releases),
-	})
+		"argocdConfig": m.ArgoCDConfig(),
+	}
+	if m.Kustomizations != nil {
+		document["kustomizations"] = m.Kustomizations
+	}
+	return cli.WriteJSON(w, document)
 }
 
 // writeYAML prints a stream for `kubectl apply -f -`.
@@ -55,6 +65,11 @@ func writeYAML(ctx context.Context, w io.Writer, m cutover.Migration) error {
 	for _, release := range m.Releases {
 		if release.Application != nil {
 			all = append(all, release.Application)
+		}
+	}
+	for _, k := range m.Kustomizations {
+		if k.Application != nil {
+			all = append(all, k.Application)
 		}
 	}
 	texts, err := parallel.Map(ctx, all, func(object runtime.Object) ([]byte, error) {
@@ -76,30 +91,56 @@ func writeYAML(ctx context.Context, w io.Writer, m cutover.Migration) error {
 
 // report prints the findings as one table, with a summary, and returns them.
 func (c *config) report(w io.Writer, m cutover.Migration, findings []mapping.Finding) ([]mapping.Finding, error) {
-	var converted, automated, wrapped int
+	var releases, kustomizations tally
 	for _, release := range m.Releases {
-		for _, f := range release.Findings {
-			findings = append(findings, cli.ForRelease(f, release.Namespace, release.Name))
-		}
-		if application := release.Application; application != nil {
-			converted++
-			if application.Spec.SyncPolicy.IsAutomatedSyncEnabled() {
-				automated++
-			}
-			wrapped += min(len(release.Files), 1)
-		}
+		findings = append(findings, releases.add(release)...)
+	}
+	for _, k := range m.Kustomizations {
+		outcome := mapping.Release{Namespace: k.Namespace, Name: k.Name, Application: k.Application, Files: k.Files, Findings: k.Findings}
+		findings = append(findings, kustomizations.add(&outcome)...)
 	}
 	cli.WriteDigest(w, findings, c.output.Verbose)
-	fmt.Fprintf(w, "Releases: %d converted (%d with automated sync), %d blocked.\n",
-		converted, automated, len(m.Releases)-converted)
+	fmt.Fprintf(w, "Releases: %s.\n", releases)
+	if m.Kustomizations != nil {
+		fmt.Fprintf(w, "Kustomizations: %s, %d with nothing to apply.\n", kustomizations, kustomizations.idle)
+	}
 
+	wrapped := releases.withFiles + kustomizations.withFiles
 	unfilled, err := m.Unfilled()
 	if c.convert.Dir == "" && c.output.Format != "json" && wrapped+len(unfilled) > 0 {
-		fmt.Fprintf(w, "Not printed: %d wrappers or values files, and %d repository Secrets that lack their login. "+
+		fmt.Fprintf(w, "Not printed: %d wrappers, overlays or values files, and %d repository Secrets that lack their login. "+
 			"Convert with --out-dir to get them.\n", wrapped, len(unfilled))
 	}
 	c.writeNextSteps(w, m, findings)
 	return findings, err
+}
+
+// tally counts what became of the releases, or of the Kustomizations.
+type tally struct{ converted, automated, blocked, idle, withFiles int }
+
+// add returns the findings as the table shows them.
+func (t *tally) add(outcome *mapping.Release) []mapping.Finding {
+	switch {
+	case outcome.Application != nil:
+		t.converted++
+		t.withFiles += min(len(outcome.Files), 1)
+		if outcome.Application.Spec.SyncPolicy.IsAutomatedSyncEnabled() {
+			t.automated++
+		}
+	case finding.Blocked(outcome.Findings):
+		t.blocked++
+	default:
+		t.idle++
+	}
+	findings := make([]mapping.Finding, len(outcome.Findings))
+	for i, f := range outcome.Findings {
+		findings[i] = cli.ForRelease(f, outcome.Namespace, outcome.Name)
+	}
+	return findings
+}
+
+func (t tally) String() string {
+	return fmt.Sprintf("%d converted (%d with automated sync), %d blocked", t.converted, t.automated, t.blocked)
 }
 
 // progressOn returns a progress counter if w is a terminal.

@@ -37,7 +37,7 @@ deployed. It only reads. Its findings name fields, and never show a value.`,
 		name: "start", take: live.Cutover.Start,
 		short: "Fence each HelmRelease, and let Argo CD sync",
 		long: `Verify each release, stop Flux from acting on it, and sync its Application without pruning
-and without hooks. The Kustomizations keep running.
+and without hooks. Kustomizations keep running, unless they were converted too.
 Afterwards, remove the HelmReleases from Git as PLAN.md says.`,
 	},
 	{
@@ -55,7 +55,7 @@ update the folder. It is refused while Flux could bring the HelmRelease back. Th
 	{
 		name: "status", take: live.Cutover.Status,
 		short: "Show where each release stands",
-		long:  "Show where each release stands. It only reads.",
+		long:  "Show where each release and each Kustomization stands, and what still needs Flux. It only reads.",
 	},
 }
 
@@ -89,6 +89,8 @@ type config struct {
 	cutover                       live.Cutover
 	remoteContext, registryConfig string
 	offline                       bool
+	// needingFlux is nil unless the step is status.
+	needingFlux []finding.Object
 }
 
 func (s step) command() *cobra.Command {
@@ -149,6 +151,11 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	results, err := c.take(o, ctx)
 	if err != nil {
 		return nil, err
+	}
+	if c.name == "status" {
+		if c.needingFlux, err = o.Flux.NeedingFlux(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return c.report(streams, results)
 }

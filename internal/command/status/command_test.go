@@ -60,8 +60,9 @@ func TestInputWithoutObjectsCannotBeJudged(t *testing.T) {
 
 func TestTrapsGoByTheGivenConfigAndPassOverTemplates(t *testing.T) {
 	dir := testkit.Folder(t, map[string]string{
-		"chart/Chart.yaml":       "name: x",
-		"chart/templates/a.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: '{{ .Values.a }}'}, spec: {x: 1}}",
+		"chart/Chart.yaml": "name: x",
+		"chart/templates/a.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: '{{ " +
+			".Values.a }}'}, spec: {x: 1}}",
 		"app.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, " +
 			"spec: {source: {helm: {releaseName: b}}}}",
 	})

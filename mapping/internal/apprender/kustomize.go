@@ -30,7 +30,7 @@ func (s sourceReader) kustomization(checkout checkouts.Checkout) (Part, error) {
 			return Part{Chart: &request}, nil
 		}
 	}
-	folder := kustomize.Folder{Files: checkout.Files, Dir: folderOf(s.source), RootOnly: s.Strict}
+	folder := kustomize.Folder{Files: checkout.Files, Dir: folderOf(s.source), RootOnly: s.Strict, SkipRemote: s.SkipRemote}
 	if s.source.Kustomize != nil {
 		folder.Edit = func(k *types.Kustomization) error { return s.edit(k, checkout.Files) }
 	}
@@ -127,6 +127,22 @@ func setImage(k *types.Kustomization, text string) {
 	if isRenamed {
 		image.Name, image.NewName = old, reference
 	}
-	k.Images = slices.DeleteFunc(k.Images, func(earlier types.Image) bool { return earlier.Name == image.Name })
+	isNamesake := func(other types.Image) bool { return other.Name == image.Name }
+	var earlier types.Image
+	if i := slices.IndexFunc(k.Images, isNamesake); i >= 0 {
+		earlier = k.Images[i]
+	}
+	// A star keeps what the file says.
+	image.NewName = unlessStar(image.NewName, earlier.NewName)
+	image.NewTag = unlessStar(image.NewTag, earlier.NewTag)
+	image.Digest = unlessStar(image.Digest, earlier.Digest)
+	k.Images = slices.DeleteFunc(k.Images, isNamesake)
 	k.Images = append(k.Images, image)
+}
+
+func unlessStar(given, earlier string) string {
+	if given == "*" {
+		return earlier
+	}
+	return given
 }

@@ -43,6 +43,8 @@ type Reader struct {
 	HasLocalChart func(fetch.Source) bool
 	// Strict builds a kustomization as an Argo CD without kustomize.buildOptions does.
 	Strict bool
+	// SkipRemote builds a kustomization without its remote bases.
+	SkipRemote bool
 }
 
 // Part is what one source adds to an Application. A source that only lends its files to others adds nothing.

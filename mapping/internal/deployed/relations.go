@@ -2,6 +2,7 @@ package deployed
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,12 @@ const (
 	ReleaseNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
 )
 
+// The labels with which Flux marks what a Kustomization has applied.
+const (
+	KustomizationNameLabel      = "kustomize.toolkit.fluxcd.io/name"
+	KustomizationNamespaceLabel = "kustomize.toolkit.fluxcd.io/namespace"
+)
+
 // ReleaseOf returns the HelmRelease that has deployed an object, or the zero name.
 func ReleaseOf(object *unstructured.Unstructured) types.NamespacedName {
 	labels := object.GetLabels()
@@ -27,31 +34,50 @@ func ReleaseOf(object *unstructured.Unstructured) types.NamespacedName {
 // KustomizationOf returns the Kustomization that has applied an object, or the zero name.
 func KustomizationOf(object *unstructured.Unstructured) types.NamespacedName {
 	labels := object.GetLabels()
-	return types.NamespacedName{
-		Namespace: labels["kustomize.toolkit.fluxcd.io/namespace"], Name: labels["kustomize.toolkit.fluxcd.io/name"],
-	}
+	return types.NamespacedName{Namespace: labels[KustomizationNamespaceLabel], Name: labels[KustomizationNameLabel]}
 }
 
-// Wait is one place where a Flux object waits for a HelmRelease to be Ready.
+// FluxGroups is a pattern for the API groups of Flux and of its operator.
+const FluxGroups = `.*\.toolkit\.fluxcd\.io|.*\.extensions\.fluxcd\.io|fluxcd\.controlplane\.io`
+
+var fluxGroup = regexp.MustCompile(`^(?:` + FluxGroups + `)$`)
+
+// IsFluxKind reports whether the objects of an API group mean nothing without Flux.
+func IsFluxKind(group string) bool { return fluxGroup.MatchString(group) }
+
+// The objects of Flux's own installation have this label, and one of these kinds.
+// The label alone is not enough, since people give it to their monitors and dashboards too.
+const (
+	PartOfLabel       = "app.kubernetes.io/part-of"
+	InstallationKinds = "Namespace|CustomResourceDefinition|ClusterRole|ClusterRoleBinding|ServiceAccount|Service|" +
+		"Deployment|NetworkPolicy|ResourceQuota"
+)
+
+// IsPartOfFlux reports whether an object belongs to Flux's own installation.
+func IsPartOfFlux(object *unstructured.Unstructured) bool {
+	return object.GetLabels()[PartOfLabel] == "flux" && slices.Contains(strings.Split(InstallationKinds, "|"), object.GetKind())
+}
+
+// Wait is one place where a Flux object waits for another to be Ready.
 type Wait struct {
-	Release types.NamespacedName
-	Field   string
+	On    types.NamespacedName
+	Field string
 }
 
-// AwaitedReleases returns the HelmReleases that a HelmRelease, a Kustomization or a ResourceSet waits for.
-func AwaitedReleases(object *unstructured.Unstructured) []Wait {
+// Awaited returns the objects of one kind that a HelmRelease, a Kustomization or a ResourceSet waits for.
+func Awaited(object *unstructured.Unstructured, kind string) []Wait {
 	var waits []Wait
 	for _, list := range []string{"dependsOn", "healthChecks"} {
 		for i, item := range jsontree.Get[[]any](object.Object, "spec", list) {
 			// An entry without a kind names an object of the waiting one's own.
-			if cmp.Or(jsontree.Get[string](item, "kind"), object.GetKind()) != "HelmRelease" {
+			if cmp.Or(jsontree.Get[string](item, "kind"), object.GetKind()) != kind {
 				continue
 			}
-			release := types.NamespacedName{
+			key := types.NamespacedName{
 				Namespace: cmp.Or(jsontree.Get[string](item, "namespace"), object.GetNamespace()),
 				Name:      jsontree.Get[string](item, "name"),
 			}
-			waits = append(waits, Wait{Release: release, Field: jsontree.Index("/spec/"+list, i)})
+			waits = append(waits, Wait{On: key, Field: jsontree.Index("/spec/"+list, i)})
 		}
 	}
 	return waits

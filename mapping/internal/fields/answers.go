@@ -1,7 +1,8 @@
 package fields
 
 // fieldAnswers has an answer for every field of the Flux kinds that are read,
-// up to helm-controller 1.6 and source-controller 1.9. docs/fields.md is made from it.
+// up to helm-controller 1.6, kustomize-controller 1.9 and source-controller 1.9.
+// docs/fields.md is made from it.
 func fieldAnswers() map[string][]answer {
 	polling := answer{
 		fields:  "interval timeout",
@@ -43,8 +44,9 @@ func fieldAnswers() map[string][]answer {
 		text:    "Flux does not enforce this field. In Argo CD, the AppProject limits who may use a source.",
 	}
 	return map[string][]answer{
-		"HelmRelease": append(chartAnswers("chart.spec."), releaseAnswers()...),
-		"HelmChart":   append(chartAnswers(""), suspended, access),
+		"HelmRelease":   append(chartAnswers("chart.spec."), releaseAnswers()...),
+		"Kustomization": kustomizationAnswers(),
+		"HelmChart":     append(chartAnswers(""), suspended, access),
 		"HelmRepository": {
 			{fields: "url", verdict: exact, text: "source.repoURL."},
 			{

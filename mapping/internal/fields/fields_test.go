@@ -10,6 +10,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	helmv2beta1 "github.com/fluxcd/helm-controller/api/v2beta1" //nolint:staticcheck // it is still read
 	helmv2beta2 "github.com/fluxcd/helm-controller/api/v2beta2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	sourcev1beta1 "github.com/fluxcd/source-controller/api/v1beta1"
 	sourcev1beta2 "github.com/fluxcd/source-controller/api/v1beta2"
@@ -23,6 +24,7 @@ var newerFields = map[string]string{
 		"valuesFrom[].literal postRenderStrategy waitStrategy.name healthCheckExprs[].apiVersion healthCheckExprs[].kind " +
 		"healthCheckExprs[].current healthCheckExprs[].inProgress healthCheckExprs[].failed",
 	"GitRepository": "serviceAccountName sparseCheckout",
+	"Kustomization": "buildMetadata ignoreMissingComponents ignore[].paths ignore[].target.kind postBuild.substituteStrategy",
 	"OCIRepository": "verify.trustedRootSecretRef.name",
 }
 
@@ -58,7 +60,7 @@ func TestEveryFieldHasAnAnswer(t *testing.T) {
 		sourcev1.HelmRepositorySpec{}, sourcev1beta2.HelmRepositorySpec{}, sourcev1beta1.HelmRepositorySpec{},
 		sourcev1.GitRepositorySpec{}, sourcev1beta2.GitRepositorySpec{}, sourcev1beta1.GitRepositorySpec{},
 		sourcev1.HelmChartSpec{}, sourcev1beta2.HelmChartSpec{}, sourcev1beta1.HelmChartSpec{},
-		sourcev1.OCIRepositorySpec{}, sourcev1beta2.OCIRepositorySpec{},
+		sourcev1.OCIRepositorySpec{}, sourcev1beta2.OCIRepositorySpec{}, kustomizev1.KustomizationSpec{},
 	} {
 		kind := strings.TrimSuffix(reflect.TypeOf(spec).Name(), "Spec")
 		for _, field := range append(leafFields(reflect.TypeOf(spec), ""), strings.Fields(newerFields[kind])...) {
@@ -76,11 +78,12 @@ func TestFieldTableMatchesTheCode(t *testing.T) {
 	var page strings.Builder
 	page.WriteString(`# Flux fields in Argo CD
 
-Every field under ` + "`spec`" + `, up to helm-controller 1.6 and source-controller 1.9. Any other field gives the warning
+Every field under ` + "`spec`" + `, up to helm-controller 1.6, kustomize-controller 1.9 and source-controller 1.9.
+Any other field gives the warning
 ` + "`unknown-field`" + `. The last column is the finding for a field that is set; "as needed" means that it depends on the value.
 This page is made from ` + "`mapping/internal/fields` by `go test ./mapping/internal/fields -update`" + `.
 `)
-	for _, kind := range []string{"HelmRelease", "HelmChart", "HelmRepository", "OCIRepository", "GitRepository"} {
+	for _, kind := range []string{"HelmRelease", "Kustomization", "HelmChart", "HelmRepository", "OCIRepository", "GitRepository"} {
 		fmt.Fprintf(&page, "\n## %s\n\n| Fields | Verdict | In Argo CD | Finding |\n|---|---|---|---|\n", kind)
 		for _, a := range fieldAnswers()[kind] {
 			reported := []string{"as needed", "info", "warning", "warning; no automated sync"}[a.notice]

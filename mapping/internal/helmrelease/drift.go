@@ -56,7 +56,8 @@ func (p *Projection) namedDriftRules() []argov1.ResourceIgnoreDifferences {
 		}
 		if slices.Contains(ignore.paths, "") {
 			p.Findings.Warn(finding.NoEquivalent, p.self.At(ignore.field+"/paths"),
-				"Argo CD cannot ignore the drift of a whole object and still upgrade it, so its drift will show. Name the fields that drift.")
+				"Argo CD cannot ignore the drift of a whole object and still upgrade it, so its drift will show. "+
+					"Name the fields that drift.")
 		}
 		pointers, t := ignore.pointers(), ignore.target
 		if len(pointers) == 0 {

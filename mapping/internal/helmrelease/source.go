@@ -242,9 +242,7 @@ func (p *Projection) useGitRepository(request chartRequest, spec sourcev1.GitRep
 	chart := p.Chart
 	ref := cmp.Or(spec.Reference, &sourcev1.GitRepositoryRef{})
 	chart.Kind, chart.Name = fromGit, path.Clean(strings.TrimLeft(request.spec.Chart, "/"))
-	chart.Version = cmp.Or(
-		ref.Commit, ref.Name, asRef("refs/tags/", ref.Tag), asRange(ref.SemVer), asRef("refs/heads/", ref.Branch), "master",
-	)
+	chart.Version = gitRevision(ref)
 	chart.VersionSuffixed = request.spec.ReconcileStrategy == sourcev1.ReconcileStrategyRevision
 	namesTag := strings.HasPrefix(ref.Name, "refs/tags/") || ref.Name == "" && ref.Tag != ""
 	chart.Floating = ref.Commit == "" && !namesTag
@@ -262,6 +260,12 @@ func (p *Projection) useGitRepository(request chartRequest, spec sourcev1.GitRep
 				"Follow tags if that matters.")
 	}
 	p.readValuesFiles(request)
+}
+
+func gitRevision(ref *sourcev1.GitRepositoryRef) string {
+	return cmp.Or(
+		ref.Commit, ref.Name, asRef("refs/tags/", ref.Tag), asRange(ref.SemVer), asRef("refs/heads/", ref.Branch), "master",
+	)
 }
 
 func (p *Projection) readValuesFiles(request chartRequest) {

@@ -143,7 +143,7 @@ func (p *Projection) lastApplyMode(ctx context.Context, installed, specSays bool
 }
 
 // maxRetries ends every retry. A sync keeps the values that it started with, so an endless one never picks up a fix.
-const maxRetries = 10
+const maxRetries = policy.MaxRetries
 
 // retry returns nil, which is Argo CD's five tries, unless the release asks for retries.
 func (p *Projection) retry() *argov1.RetryStrategy {

@@ -48,9 +48,11 @@ func (p *Projection) readPostRenderers() {
 	case obstacle == "":
 		p.wrapper = w
 	case len(w.Layers) > 0:
-		p.Findings.Block(finding.PostRenderers, p.self.At("/spec/postRenderers"), "Argo CD can patch a chart only through a Kustomize wrapper. %s", obstacle)
+		p.Findings.Block(finding.PostRenderers, p.self.At("/spec/postRenderers"),
+			"Argo CD can patch a chart only through a Kustomize wrapper. %s", obstacle)
 	default:
-		p.Findings.Hold(finding.NoEquivalent, p.self.At("/spec/commonMetadata"), "Without a Kustomize wrapper these labels and annotations are lost. %s", obstacle)
+		p.Findings.Hold(finding.NoEquivalent, p.self.At("/spec/commonMetadata"),
+			"Without a Kustomize wrapper these labels and annotations are lost. %s", obstacle)
 	}
 }
 
@@ -137,7 +139,8 @@ func (p *Projection) pointAtWrapper() {
 	}
 	if len(p.source.Helm.Parameters) > 0 {
 		p.Findings.Warn(finding.Approximate, p.self.At("/spec/valuesFrom"),
-			"In a wrapper, an integer from a targetPath reaches the chart as a float, which prints 1000000 as 1e+06. Quote it in its source.")
+			"In a wrapper, an integer from a targetPath reaches the chart as a float, "+
+				"which prints 1000000 as 1e+06. Quote it in its source.")
 	}
 	if p.Chart.SkipSchemaValidation {
 		p.Chart.SkipSchemaValidation = false

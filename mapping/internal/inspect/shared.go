@@ -73,7 +73,7 @@ func SharedObjects(inventories []Inventory) []report.List {
 
 // reportShared is given another owner whose copy of an object is equal, and one whose copy is not. Either may be "".
 func reportShared(findings *report.List, key manifest.Key, equal, different string) {
-	const remedy = "Leave it to one release, in the values or by skipping the chart's CRDs."
+	const remedy = "Leave it to one of them: for a chart, in the values or by skipping its CRDs."
 	at := report.Place{Object: key.Ref()}
 	switch {
 	case different != "":

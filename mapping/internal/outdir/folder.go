@@ -18,9 +18,9 @@ import (
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
-	"github.com/argobridge/argobridge/tracking"
 )
 
 // Folder is an output folder that is open.
@@ -30,14 +30,16 @@ type Folder struct {
 
 // Entry is one release in a folder.
 type Entry struct {
-	// Application is as its file has it now, with any edit.
+	// Object is the Flux object.
+	Object finding.Object
+	// Application is as its file has it now, with any edit. It is blank for a Kustomization that has nothing to apply.
 	Application *argov1.Application
 	// Record is nil if it is missing or unreadable; Problem then says why.
 	Record  *Record
 	Problem error
 }
 
-// Entries returns the Applications that were made from a HelmRelease, by the name of their file.
+// Entries returns the Applications that were made from a Flux object, by the name of their file, and then the idle Kustomizations.
 // One that cannot be read is an error, since nothing says which release it is.
 func (f Folder) Entries() ([]Entry, error) {
 	names, err := fs.Glob(f.Root.FS(), ApplicationFile("*"))
@@ -50,16 +52,31 @@ func (f Folder) Entries() ([]Entry, error) {
 		if err := ReadYAML(f.Root.FS(), name, entry.Application); err != nil {
 			return nil, err
 		}
-		link, linked := tracking.Link(entry.Application)
-		if !linked {
+		var linked bool
+		if entry.Object, linked = policy.LinkOf(entry.Application); !linked {
 			continue
 		}
 		entry.Record, entry.Problem = ReadRecord(f.Root.FS(), strings.TrimSuffix(path.Base(name), ".yaml"))
-		if r := entry.Record; r != nil && (r.Key() != link || r.Application != entry.Application.Name) {
+		if r := entry.Record; r != nil && (r.Object() != entry.Object || r.Application != entry.Application.Name) {
 			entry.Record, entry.Problem = nil, fmt.Errorf("%s is no longer the Application that was written there",
 				name)
 		}
 		entries = append(entries, entry)
+	}
+	return f.withIdle(entries)
+}
+
+func (f Folder) withIdle(entries []Entry) ([]Entry, error) {
+	names, _ := fs.Glob(f.Root.FS(), path.Join(path.Dir(RecordFile("any")), "*"+idleSuffix)) // The pattern is valid.
+	for _, name := range names {
+		record, err := readRecord(f.Root.FS(), name)
+		if err != nil {
+			return nil, err
+		}
+		// It may have got something to apply since.
+		if !slices.ContainsFunc(entries, func(e Entry) bool { return e.Object == record.Object() }) {
+			entries = append(entries, Entry{Object: record.Object(), Application: &argov1.Application{}, Record: record})
+		}
 	}
 	return entries, nil
 }
@@ -117,7 +134,7 @@ func (f Folder) automateRoot() error {
 	if err != nil {
 		return err
 	}
-	isWithFlux := func(e Entry) bool { return e.Record == nil || !e.Record.Finished }
+	isWithFlux := func(e Entry) bool { return e.Record == nil || !e.Record.Finished && !e.Record.IsIdle() }
 	isAutomated := func(e Entry) bool { return e.Record.Adopted.Automated != nil }
 	if slices.ContainsFunc(entries, isWithFlux) || !slices.ContainsFunc(entries, isAutomated) {
 		return nil

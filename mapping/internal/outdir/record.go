@@ -1,6 +1,7 @@
 package outdir
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/naming"
 )
 
 // Format is the version of [Record]. A later release may add keys, and reads all earlier versions.
@@ -23,14 +25,30 @@ func RecordFile(application string) string {
 	return path.Join(Applications, ".cutover", application+".record")
 }
 
+// IdleRecordFile returns the path of the record of a Kustomization that has no Application.
+func IdleRecordFile(namespace, name string) string {
+	return path.Join(Applications, ".cutover", naming.UniqueApplication(namespace, name)+idleSuffix)
+}
+
+const idleSuffix = ".idle"
+
 // Record is what the cut-over has to know of a release, beyond its Application.
 // It is meant for Git, so it holds neither a value nor a hash of one.
 type Record struct {
 	Format int `json:"format"`
-	// Namespace and Name are the HelmRelease's.
-	Namespace   string `json:"namespace"`
-	Name        string `json:"name"`
+	// Kind is that of the Flux object, unless it is a HelmRelease. Namespace and Name are the object's.
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Application is empty for a Kustomization that has nothing to apply.
 	Application string `json:"application"`
+	// Project names the file of the AppProject, for a tenant.
+	Project string `json:"project,omitempty"`
+
+	// HasOverlay is set if the source of a Kustomization's Application is an overlay in the folder.
+	HasOverlay bool `json:"hasOverlay,omitempty"`
+	// LeftOut are the objects of a Kustomization that only its releases use.
+	LeftOut []finding.Object `json:"leftOut,omitempty"`
 
 	ReleaseName      string `json:"releaseName"`
 	StorageNamespace string `json:"storageNamespace"`
@@ -57,6 +75,7 @@ type Record struct {
 	// ClusterID is the UID of the namespace kube-system, if the conversion asked a cluster.
 	ClusterID string `json:"clusterID,omitempty"`
 	// Kustomizations are the one that applies the HelmRelease and its parents, the outermost first.
+	// For a Kustomization, the last is itself.
 	Kustomizations []Kustomization `json:"kustomizations,omitempty"`
 	// Removal is the edit that takes the HelmRelease out of Git.
 	Removal Edit `json:"removal"`
@@ -74,7 +93,15 @@ type Record struct {
 	Finished bool `json:"finished,omitempty"`
 }
 
-// Key returns the HelmRelease's namespace and name.
+// Object returns the Flux object.
+func (r *Record) Object() finding.Object {
+	return finding.Object{Kind: cmp.Or(r.Kind, policy.HelmReleaseKind), Namespace: r.Namespace, Name: r.Name}
+}
+
+// IsIdle reports whether this is a Kustomization that has no Application.
+func (r *Record) IsIdle() bool { return r.Kind == policy.KustomizationKind && r.Application == "" }
+
+// Key returns the Flux object's namespace and name.
 func (r *Record) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
 }
@@ -130,8 +157,11 @@ func (p Powers) GiveTo(application *argov1.Application) {
 
 // ReadRecord reads the record of an Application.
 func ReadRecord(files fs.FS, application string) (*Record, error) {
+	return readRecord(files, RecordFile(application))
+}
+
+func readRecord(files fs.FS, name string) (*Record, error) {
 	var record Record
-	name := RecordFile(application)
 	if err := ReadYAML(files, name, &record); err != nil {
 		return nil, err
 	}

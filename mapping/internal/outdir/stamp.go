@@ -7,6 +7,9 @@
 //	repositories/NAME.yaml.template     one that waits for its login
 //	wrappers/NAME/                      a Kustomize wrapper
 //	values/NAME.yaml                    the values of one Application
+//	kustomizations/NAME/                the overlay of one Application
+//	projects/NAME.yaml                  the AppProject of one tenant
+//	applications/.cutover/NAME.idle     the record of a Kustomization that needs no Application
 //	root.yaml, argocd-cm.patch.yaml, kustomization.yaml, PLAN.md
 //
 // The first line of each file is a stamp with the checksum of the rest. A file
@@ -37,6 +40,9 @@ const (
 
 // ApplicationFile returns the path of an Application's file.
 func ApplicationFile(name string) string { return path.Join(Applications, name+".yaml") }
+
+// ProjectFile returns the path of an AppProject's file.
+func ProjectFile(name string) string { return path.Join("projects", name+".yaml") }
 
 // RepositoryFile returns the path of a repository Secret's file.
 func RepositoryFile(name string) string { return path.Join(Repositories, name+".yaml") }

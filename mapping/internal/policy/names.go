@@ -5,12 +5,10 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/naming"
-	"github.com/argobridge/argobridge/tracking"
 )
 
 // existingApplication is what naming needs to know of an Application that is already there.
@@ -36,13 +34,13 @@ func (e existingApplication) decoded() *argov1.Application {
 type namer struct {
 	settings *Settings
 	taken    map[string]bool
-	linked   map[types.NamespacedName][]existingApplication
+	linked   map[finding.Object][]existingApplication
 }
 
 // AssignNames gives each subject the name of its existing Application, or else the shortest
 // name that nothing else has or wants. It comes after [AssignClusters].
 func AssignNames(subjects []*Subject, existing []*unstructured.Unstructured, settings *Settings) {
-	n := namer{settings: settings, taken: map[string]bool{}, linked: map[types.NamespacedName][]existingApplication{}}
+	n := namer{settings: settings, taken: map[string]bool{}, linked: map[finding.Object][]existingApplication{}}
 	for _, application := range existing {
 		n.note(application)
 	}
@@ -80,7 +78,7 @@ func (n *namer) note(application *unstructured.Unstructured) {
 		return
 	}
 	n.taken[name] = true
-	if link, ok := tracking.Link(application); ok {
+	if link, ok := LinkOf(application); ok {
 		n.linked[link] = append(n.linked[link], existingApplication{
 			object:      application,
 			name:        name,
@@ -96,7 +94,7 @@ func (n *namer) note(application *unstructured.Unstructured) {
 // keepName reports whether the Applications that link to the subject decide its name.
 func (n *namer) keepName(subject *Subject) bool {
 	var own []existingApplication
-	for _, application := range n.linked[subject.Key()] {
+	for _, application := range n.linked[subject.link()] {
 		switch {
 		case n.isOwn(application, subject):
 			own = append(own, application)
@@ -152,7 +150,7 @@ func (n *namer) nameUncontested(subjects []*Subject, form nameForm, isFallback b
 	names := make([]string, len(subjects))
 	wanted := map[string]int{}
 	for i, subject := range subjects {
-		names[i] = form(subject.Key().Namespace, subject.Key().Name)
+		names[i] = form(subject.Key().Namespace, subject.Key().Name+subject.NameSuffix)
 		wanted[names[i]]++
 	}
 	var contested []*Subject

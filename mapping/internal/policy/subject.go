@@ -8,7 +8,6 @@ import (
 	"github.com/argobridge/argobridge/identifier"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/tracking"
 )
 
 // ClusterAnnotation says which cluster's object an Application was made from, where one Argo CD serves several.
@@ -22,6 +21,8 @@ type Subject struct {
 	KubeConfig types.NamespacedName
 	// KubeConfigField is where the object names it. It is empty if a parent does.
 	KubeConfigField string
+	// NameSuffix ends the name that the subject wants for its Application.
+	NameSuffix string
 	// Needs are the subjects that have to be running first.
 	Needs []Need
 
@@ -64,7 +65,7 @@ func (s *Settings) NewApplication(name string) *argov1.Application {
 // StartApplication gives the subject an Application with its name, its link to the subject, and its destination.
 func (s *Subject) StartApplication(namespace string, settings *Settings) {
 	s.Application = settings.NewApplication(s.ApplicationName)
-	s.Application.Annotations = map[string]string{tracking.LinkAnnotation: s.Key().String()}
+	s.Application.Annotations = map[string]string{linkAnnotation(s.Place.Object.Kind): s.Key().String()}
 	if settings.ClusterName != "" {
 		s.Application.Annotations[ClusterAnnotation] = settings.ClusterName
 	}

@@ -16,6 +16,9 @@ const (
 	Replace                  = "Replace=true"
 )
 
+// MaxRetries bounds the retries of a sync. One without end keeps its first revision, and never picks up a fix.
+const MaxRetries = 10
+
 // Automation returns the automated sync policy for an Application with these findings.
 // It is the only code that switches automated sync on.
 func (s *Settings) Automation(selfHeal bool, findings []finding.Finding) *argov1.SyncPolicyAutomated {

@@ -10,7 +10,6 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/tracking"
 )
 
 // This file has the traps of Applications that manage other Applications.
@@ -42,7 +41,8 @@ func (c *applicationCheck) managesApplications() bool {
 	}
 	// Add-ons go to Argo CD's own namespace too, so a name has to say that this folder is a root.
 	source := c.spec.GetSource()
-	isFolder := source.Chart == "" && !source.IsOCI() && c.object.GetAnnotations()[tracking.LinkAnnotation] == ""
+	_, isConverted := policy.LinkOf(c.object)
+	isFolder := source.Chart == "" && !source.IsOCI() && !isConverted
 	inOwnNamespace := c.spec.Destination.Namespace == cmp.Or(c.object.GetNamespace(), "argocd")
 	isCalledRoot := rootName.MatchString(c.object.GetName()) || rootName.MatchString(path.Base(source.Path))
 	return isFolder && inOwnNamespace && isCalledRoot

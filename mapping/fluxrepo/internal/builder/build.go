@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/kustomize"
@@ -52,6 +53,8 @@ type Build struct {
 	ListedIn map[string]string
 	// Kustomizations are the kustomization files that were read, as the user sees them.
 	Kustomizations map[string]bool
+	// Scanned are the resources that Flux has found in a folder without a kustomization file.
+	Scanned []string
 	// OtherTexts are the files that were read and are no resources: kustomization files, and the inputs of patches and generators.
 	OtherTexts []string
 
@@ -129,6 +132,9 @@ func (b *Build) addObject(dir string, r *resource.Resource) error {
 	if err := r.SetOrigin(nil); err != nil {
 		return err
 	}
+	if err := refold(r.YNode()); err != nil {
+		return err
+	}
 	document, err := yamlstream.FromNode(r.YNode())
 	if err != nil {
 		return err
@@ -152,6 +158,27 @@ func (b *Build) addObject(dir string, r *resource.Resource) error {
 		object.Lines = object.Declaration.Lines
 	}
 	b.Objects = append(b.Objects, object)
+	return nil
+}
+
+// refold gives each folded text the value that it has once kustomize has written it.
+// Its writer adds a blank line before a line that is indented further, and Flux applies that.
+func refold(node *kyaml.Node) error {
+	for _, child := range node.Content {
+		if err := refold(child); err != nil {
+			return err
+		}
+	}
+	if node.Style&kyaml.FoldedStyle == 0 {
+		return nil
+	}
+	holder := kyaml.NewRNode(&kyaml.Node{Kind: kyaml.SequenceNode, Content: []*kyaml.Node{node}})
+	var written []string
+	data, err := holder.MarshalJSON()
+	if err != nil || json.Unmarshal(data, &written) != nil {
+		return errors.New("it cannot be written as JSON")
+	}
+	node.Value, node.Style = written[0], kyaml.DoubleQuotedStyle
 	return nil
 }
 

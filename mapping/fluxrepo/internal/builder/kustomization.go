@@ -47,6 +47,7 @@ func (b *Build) kustomizationFile(name string) ([]byte, error) {
 		}
 	} else {
 		k.Resources = b.scan(path.Dir(name))
+		b.Scanned = slices.Clone(k.Resources)
 	}
 	k.FixKustomization()
 	if name == b.topFile {

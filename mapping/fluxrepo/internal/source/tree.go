@@ -20,7 +20,9 @@ import (
 type File struct {
 	// Shown is its name for the user.
 	Shown string
-	Read  func() (string, error)
+	// Folder is the local copy that has the file, or "" for the repository itself. Name is its path there.
+	Folder, Name string
+	Read         func() (string, error)
 	// Outline parses the file once, however many builds use it.
 	Outline func() (*Outline, error)
 }
@@ -56,7 +58,9 @@ func List(files fs.FS, shownPrefix string) (*Tree, error) {
 			t.Folders[name] = true
 		default:
 			// A link that leads nowhere, or outside, is an error only for a Kustomization that uses it.
-			t.add(name, newFile(path.Join(shownPrefix, name), func() (string, error) { return readFile(files, name) }))
+			file := newFile(path.Join(shownPrefix, name), func() (string, error) { return readFile(files, name) })
+			file.Folder, file.Name = shownPrefix, name
+			t.add(name, file)
 		}
 		return nil
 	})

@@ -1,0 +1,159 @@
+package kustomization
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/parallel"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/fluxrepo"
+	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// Input is what [ProjectAll] works on.
+type Input struct {
+	Source *fluxrepo.Set
+	// Releases are those of Source, in its order. They get their waves anew, and a tenant's get its project.
+	Releases []*mapping.Release
+	// Applications are those that exist.
+	Applications []*unstructured.Unstructured
+	Options      mapping.Options
+	// Impersonation says that Argo CD syncs as the service accounts that its projects name.
+	Impersonation    bool
+	SkipClusterDrift bool
+}
+
+// conversion is what the Kustomizations of one walk share.
+type conversion struct {
+	Input
+	settings *policy.Settings
+	store    *fluxobject.Store
+	builds   []fluxrepo.Build
+	// instance is the spec of the Flux Operator's FluxInstance, or nil.
+	instance map[string]any
+}
+
+// ProjectAll projects each Kustomization of a walk, parents first. It returns an error only if a lookup fails.
+func ProjectAll(ctx context.Context, input Input) ([]*Projection, *Tenants, error) {
+	c, err := newConversion(input)
+	if err != nil {
+		return nil, nil, err
+	}
+	var all, applying []*Projection
+	for _, build := range c.builds {
+		p := newProjection(c, build)
+		if p.sortObjects(); !p.Idle {
+			applying = append(applying, p)
+		}
+		// Nothing says that an entry folder has a Kustomization, so one is assumed only if it has work to do.
+		if !p.Idle || build.Kustomization != nil {
+			all = append(all, p)
+		}
+	}
+	subjects := c.name(applying)
+	_, err = parallel.Map(ctx, applying, func(p *Projection) (*Projection, error) {
+		if err := p.project(ctx); err != nil {
+			return nil, fmt.Errorf("%s: %w", p.Place.Object, err)
+		}
+		return p, nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.settings.HarnessEnvironment != "" {
+		policy.LabelForHarness(subjects, c.settings.HarnessEnvironment)
+	}
+	reportSharedObjects(applying)
+	c.assignWaves(applying)
+	tenants := c.confineTenants(applying)
+	for _, p := range all {
+		p.decide()
+	}
+	return all, tenants, nil
+}
+
+func newConversion(input Input) (*conversion, error) {
+	// The two types of options have the same fields.
+	var options policy.Options
+	if err := json.Unmarshal([]byte(jsontree.Canonical(input.Options)), &options); err != nil {
+		return nil, err
+	}
+	settings, err := policy.NewSettings(options)
+	if err != nil {
+		return nil, err
+	}
+	set := input.Source
+	c := &conversion{Input: input, settings: settings, builds: set.Builds(), store: &fluxobject.Store{
+		Get: func(ctx context.Context, key types.NamespacedName, object *unstructured.Unstructured) error {
+			return set.Get(ctx, key, object)
+		},
+		OriginOf: func(object *unstructured.Unstructured) fluxobject.Origin {
+			return fluxobject.Origin(set.Origin(object))
+		},
+	}}
+	for object := range c.appliedObjects {
+		if object.GetKind() == "FluxInstance" {
+			c.instance = jsontree.Get[map[string]any](object.Object, "spec")
+		}
+		// The chart flux-instance has that spec in its values.
+		if values := jsontree.Get[map[string]any](object.Object, "spec", "values", "instance"); values["distribution"] != nil {
+			c.instance = values
+		}
+	}
+	return c, nil
+}
+
+func (c *conversion) appliedObjects(yield func(*unstructured.Unstructured) bool) {
+	for _, build := range c.builds {
+		for _, applied := range build.Objects {
+			if !yield(applied.Object) {
+				return
+			}
+		}
+	}
+}
+
+// name comes after the releases have their names. A Kustomization often has the name of the release in
+// it, and yields even if that release is blocked, so that no name depends on what converts today.
+func (c *conversion) name(projections []*Projection) []*policy.Subject {
+	existing, isReleasesName := slices.Clone(c.Applications), map[string]bool{}
+	for _, release := range c.Releases {
+		isReleasesName[release.Name] = true
+		if release.Application != nil {
+			taken := &unstructured.Unstructured{}
+			taken.SetName(release.Application.Name)
+			existing = append(existing, taken)
+		}
+	}
+	subjects := make([]*policy.Subject, len(projections))
+	for i, p := range projections {
+		if isReleasesName[p.Key().Name] {
+			p.NameSuffix = "-manifests"
+		}
+		subjects[i] = &p.Subject
+	}
+	policy.AssignClusters(subjects, c.settings)
+	policy.AssignNames(subjects, existing, c.settings)
+	return subjects
+}
+
+func reportSharedObjects(projections []*Projection) {
+	inventories := make([]inspect.Inventory, len(projections))
+	for i, p := range projections {
+		inventories[i] = inspect.Inventory{Owner: p.Place.Object.String(), Destination: p.Cluster}
+		for _, o := range p.kept {
+			inventories[i].Add(o.Object)
+		}
+	}
+	for i, findings := range inspect.SharedObjects(inventories) {
+		projections[i].Findings = append(projections[i].Findings, findings...)
+	}
+}

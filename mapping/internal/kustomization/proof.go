@@ -1,0 +1,165 @@
+package kustomization
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"testing/fstest"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/kustomize"
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/apprender"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
+)
+
+// attempt is what came of building one layout as Argo CD will.
+type attempt struct {
+	layout
+	failure     error
+	differences report.List
+	// readsOutside is set if it builds only without kustomize's load restrictor.
+	readsOutside bool
+}
+
+// chooseLayout gives the Application the plainest source that is proven, or else the nearest.
+func (p *Projection) chooseLayout(ctx context.Context) error {
+	root, err := os.OpenRoot(p.build.Location.Folder)
+	if err != nil {
+		p.Findings.Block(finding.BuildFailed, p.self.At("/spec/path"), "A Kustomization is proven only from a folder on disk: %v.", err)
+		return nil
+	}
+	defer root.Close()
+	var best *attempt
+	for _, l := range p.layouts(root.FS()) {
+		a := p.try(ctx, l, root.FS())
+		if best == nil || best.failure != nil || a.failure == nil && len(a.differences) < len(best.differences) {
+			best = a
+		}
+		if best.failure == nil && len(best.differences) == 0 {
+			break
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	p.adopt(best, root.FS())
+	return nil
+}
+
+func (p *Projection) adopt(a *attempt, files fs.FS) {
+	at := p.self.At("/spec/path")
+	if (a.failure != nil || len(a.differences) > 0) && !p.mayHaveOverlay() {
+		// Such an Application could apply Flux's own objects, or a variable as it stands.
+		p.Findings.Block(finding.Overlay, at,
+			"Argo CD's own options do not give what Flux applies, and an overlay has to be in the same repository as the folder. "+
+				"Give the folder a kustomization.yaml, or keep the output in that repository.")
+	}
+	if a.failure != nil {
+		cause := a.failure.Error()
+		if p.Confidential || p.reader.Confidential {
+			cause = "the cause is withheld, since it may quote a Secret's value"
+		}
+		p.Findings.Block(finding.BuildFailed, at, "Argo CD could not build this: %s.", cause)
+		return
+	}
+	p.Application.Spec.Source, p.Files = &a.source, a.files
+	p.Findings = append(p.Findings, a.differences...)
+	if a.readsOutside {
+		p.Findings.Warn(finding.LoadRestrictor, at,
+			"The build reads a file outside its own folder, which Argo CD refuses. "+
+				"Add --load-restrictor LoadRestrictionsNone to kustomize.buildOptions in argocd-cm; it counts for all Applications.")
+	}
+	if len(a.files) > 0 {
+		p.Findings.Inform(finding.Overlay, at, "The Application builds an overlay in the output folder. Commit it.")
+	}
+	if len(a.files) > 0 && kustomize.FileIn(files, p.build.Location.Path) == "" {
+		p.Findings.Warn(finding.Overlay, at,
+			"The folder has no kustomization file, so the overlay lists its files, and one that you add is not applied until it "+
+				"is listed there. Give the folder a kustomization.yaml and convert again to avoid that.")
+	}
+	if p.substitutes() {
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/postBuild"),
+			"Patches fill in the variables that the files have now. A ${VAR} that you add later is applied as it stands, "+
+				"and a change to a field that has one fails the build until its patch is changed too.")
+	}
+}
+
+func (p *Projection) try(ctx context.Context, l layout, files fs.FS) *attempt {
+	overlay := fstest.MapFS{}
+	for name, content := range l.files {
+		overlay[path.Join(p.settings.Git.Path, name)] = &fstest.MapFile{Data: content}
+	}
+	reader := apprender.Reader{
+		Argo: &argocd.Installation{}, Strict: true, SkipRemote: true,
+		Open: func(context.Context, fetch.Source) (checkouts.Checkout, error) {
+			return checkouts.Checkout{Files: overlaid{overlay, files}}, nil
+		},
+	}
+	// The local copy stands in for the source, of whatever kind that is.
+	source := l.source
+	source.RepoURL = ""
+
+	a := &attempt{layout: l}
+	part, err := reader.Read(ctx, p.Application, source)
+	if a.readsOutside = err != nil && ReadsOutside(err); a.readsOutside {
+		reader.Strict = false
+		part, err = reader.Read(ctx, p.Application, source)
+	}
+	if a.failure = err; err == nil {
+		a.differences = p.compare(part.Objects)
+	}
+	return a
+}
+
+// ReadsOutside reports whether a build has failed for kustomize's load restrictor, which has no error of its own.
+func ReadsOutside(err error) bool { return strings.Contains(err.Error(), "security; file") }
+
+// compare holds what Argo CD builds against what Flux applies. It names fields, and never shows a value.
+func (p *Projection) compare(contents []map[string]any) report.List {
+	var differences report.List
+	built := map[manifest.Key]*manifest.Object{}
+	for _, content := range contents {
+		o := manifest.New(content, "", "")
+		built[o.Key] = o
+	}
+	for _, o := range p.kept {
+		theirs := built[o.Key]
+		delete(built, o.Key)
+		if theirs == nil {
+			differences.Fail(finding.InventoryDiffers, o.at(""),
+				"Flux applies this object, and the Application does not have it under this name. It would stay, without an owner.")
+			continue
+		}
+		for _, field := range rules.Differences(o.wanted(), theirs.Content) {
+			differences.Fail(finding.ManifestDiffers, o.at(field),
+				"Argo CD builds this field differently from Flux, so the first sync would change it. "+
+					"Move what the Kustomization's spec does into the folder's own files.")
+		}
+	}
+	for key := range built {
+		differences.Fail(finding.InventoryDiffers, report.Place{Object: key.Ref()},
+			"The Application has this object, and it is not to take it over from Flux. The first sync would apply it.")
+	}
+	return differences
+}
+
+// overlaid is the repository as it will be once the overlay is committed.
+type overlaid struct{ overlay, repository fs.FS }
+
+func (o overlaid) Open(name string) (fs.File, error) {
+	if info, err := fs.Stat(o.overlay, name); err == nil && !info.IsDir() {
+		return o.overlay.Open(name)
+	}
+	file, err := o.repository.Open(name)
+	if err != nil {
+		return o.overlay.Open(name)
+	}
+	return file, nil
+}

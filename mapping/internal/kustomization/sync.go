@@ -1,0 +1,107 @@
+package kustomization
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+
+	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
+)
+
+// syncPolicy applies on the server's side, as Flux always does.
+func (p *Projection) syncPolicy() *argov1.SyncPolicy {
+	sync := &argov1.SyncPolicy{SyncOptions: argov1.SyncOptions{policy.ServerSideApply}}
+	isCustom := func(o *object) bool { return !slices.Contains(manifest.GroupsOf(o.Kind), o.Group) }
+	if slices.ContainsFunc(p.kept, isCustom) {
+		// In a new cluster, another Application may not have brought the CRD yet.
+		sync.SyncOptions = sync.SyncOptions.AddOption("SkipDryRunOnMissingResource=true")
+	}
+	if interval := p.spec.RetryInterval; interval != nil && interval.Duration > 0 {
+		steady, pause := int64(1), interval.Duration.String()
+		sync.Retry = &argov1.RetryStrategy{
+			Limit: policy.MaxRetries, Refresh: p.settings.AtLeast(3, 2),
+			Backoff: &argov1.Backoff{Duration: pause, Factor: &steady, MaxDuration: pause},
+		}
+	}
+	return sync
+}
+
+// automation heals by itself, since Flux always corrects drift.
+func (p *Projection) automation(findings []finding.Finding) *argov1.SyncPolicyAutomated {
+	automated := p.settings.Automation(true, findings)
+	if automated != nil {
+		automated.Prune = automated.Prune && p.spec.Prune
+	}
+	return automated
+}
+
+func (p *Projection) finalizers() []string {
+	switch deletion := cmp.Or(p.spec.DeletionPolicy, kustomizev1.DeletionPolicyMirrorPrune); {
+	case deletion == kustomizev1.DeletionPolicyWaitForTermination:
+		return policy.Finalizers("foreground")
+	case deletion == kustomizev1.DeletionPolicyDelete || deletion == kustomizev1.DeletionPolicyMirrorPrune && p.spec.Prune:
+		return policy.Finalizers("background")
+	}
+	return nil
+}
+
+// substitutes reports whether Flux fills in variables here, or would if a file had one.
+func (p *Projection) substitutes() bool {
+	return p.spec.PostBuild != nil || slices.ContainsFunc(p.kept, func(o *object) bool { return len(o.substitutions) > 0 })
+}
+
+// inspectObjects adds the rules and the findings that keep the Application Synced.
+func (p *Projection) inspectObjects(ctx context.Context) error {
+	objects := make([]*manifest.Object, len(p.kept))
+	for i, o := range p.kept {
+		objects[i] = manifest.New(o.wanted(), o.Template, p.Application.Spec.Destination.Namespace)
+		p.inspectObject(o)
+		policy.AddRules(p.Application, p.rulesFor(o))
+	}
+	result, err := analysis.Objects(ctx, objects, analysis.RuleOptions{ClusterDrift: !p.SkipClusterDrift, Apply: analysis.ServerSide})
+	if err != nil {
+		return err
+	}
+	for _, rule := range result.Rules {
+		policy.AddRules(p.Application, []argov1.ResourceIgnoreDifferences{argov1.ResourceIgnoreDifferences(rule)})
+	}
+	for _, rule := range p.settings.ExtraRules {
+		if slices.ContainsFunc(objects, func(o *manifest.Object) bool { return rules.Matches(rule, o.Key) }) {
+			policy.AddRules(p.Application, []argov1.ResourceIgnoreDifferences{*rule.DeepCopy()})
+		}
+	}
+	canDiff := !finding.Has(result.Findings, finding.NoServerSideDiff)
+	policy.SetServerSideDiff(p.Application, canDiff)
+	for _, f := range result.Findings {
+		if f.Code == finding.NeedsServerSideDiff && !canDiff {
+			f.Effect = finding.Holds
+		}
+		p.Findings = append(p.Findings, f)
+	}
+	return nil
+}
+
+func (p *Projection) inspectObject(o *object) {
+	if o.Role() != manifest.Resource {
+		p.Findings.Hold(finding.HookReruns, o.at("/metadata/annotations"),
+			"Flux applies this as an ordinary object, but Argo CD takes it for a hook, which it makes anew on every sync or "+
+				"leaves out. Remove the hook annotation.")
+		return
+	}
+	if o.has(mark{"force", "enabled"}) {
+		p.Findings.Warn(finding.NoEquivalent, o.at("/metadata"),
+			"Flux makes this object anew when a field changes that cannot. Under Argo CD that sync fails: delete the object by hand.")
+	}
+	if p.settings.AtLeast(3, 0) {
+		inspect.ExcludedKind(&p.Findings, o.Object)
+	}
+	inspect.ExpiringJob(&p.Findings, o.Object)
+}

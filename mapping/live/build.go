@@ -1,0 +1,189 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/apprender"
+	"github.com/argobridge/argobridge/mapping/internal/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/kustomization"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
+)
+
+const (
+	kustomizeController   = "kustomize-controller"
+	syncOptionsAnnotation = "argocd.argoproj.io/sync-options"
+)
+
+// compareBuild builds a Kustomization's Application from Git as Argo CD will, and holds that against the live objects.
+func (m *move) compareBuild(ctx context.Context, v *verification) error {
+	objects, err := m.build(ctx, v)
+	m.checkPermitted(v, objects)
+	if err != nil {
+		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source"),
+			"The Application cannot be built here, so it was not compared with what runs: %s.", m.quote(err.Error()))
+		return nil
+	}
+	c, err := newComparison(m, objects, nil)
+	if err != nil {
+		return err
+	}
+	running, err := m.appliedBesideFlux(ctx, v.target)
+	if err != nil {
+		return err
+	}
+	c.compareInventory(running)
+	for _, object := range objects {
+		if running[object.Key] && object.Role() == manifest.Resource {
+			if err := c.compareWithLive(ctx, v.target, object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (m *move) build(ctx context.Context, v *verification) ([]*manifest.Object, error) {
+	source := m.desired.Spec.GetSource()
+	if m.desired.Spec.HasMultipleSources() || source.IsOCI() {
+		return nil, errors.New("its source is not one folder in Git")
+	}
+	pushed, commit, err := m.Fetcher.Checkout(ctx, apprender.SourceOf(source, m.desired.Spec.Project, v.argo))
+	if err != nil {
+		return nil, err
+	}
+	v.revision = commit
+	if m.record.HasOverlay {
+		if err := m.checkPushed(pushed, kustomization.OverlayFolder(m.desired.Name), path.Clean(source.Path)); err != nil {
+			return nil, err
+		}
+	}
+	reader := apprender.Reader{
+		Argo: v.argo, Strict: !strings.Contains(v.argo.Config["kustomize.buildOptions"], "LoadRestrictionsNone"),
+		Open: func(context.Context, fetch.Source) (checkouts.Checkout, error) {
+			return checkouts.Checkout{Files: pushed, Commit: commit}, nil
+		},
+	}
+	part, err := reader.Read(ctx, m.desired, source)
+	if err != nil && kustomization.ReadsOutside(err) {
+		m.findings.Block(finding.LoadRestrictor, m.atApplication("/spec/source"),
+			"The build reads a file outside its folder, and argocd-cm does not allow that. Apply argocd-cm.patch.yaml, as the plan says.")
+	}
+	objects := make([]*manifest.Object, len(part.Objects))
+	for i, content := range part.Objects {
+		objects[i] = manifest.New(content, "", m.desired.Spec.Destination.Namespace)
+	}
+	return withTrueScope(v.target, objects), err
+}
+
+// appliedBesideFlux returns the objects in a Kustomization's inventory that do not go with Flux.
+func (m *move) appliedBesideFlux(ctx context.Context, target *Cluster) (map[manifest.Key]bool, error) {
+	applied, err := target.appliedBesideFlux(ctx, m.original)
+	for key := range applied {
+		if slices.Contains(m.record.LeftOut, key.Ref()) {
+			delete(applied, key)
+		}
+	}
+	return applied, err
+}
+
+func (c *Cluster) appliedBesideFlux(ctx context.Context, applier *unstructured.Unstructured) (map[manifest.Key]bool, error) {
+	inventory, _ := deployed.Inventory(applier)
+	applied := map[manifest.Key]bool{}
+	for _, item := range inventory {
+		applied[item.Key] = true
+		goesWithFlux := deployed.IsFluxKind(item.Group)
+		if !goesWithFlux && slices.Contains(strings.Split(deployed.InstallationKinds, "|"), item.Kind) {
+			live, err := c.findKey(ctx, item.Key)
+			if err != nil {
+				return nil, err
+			}
+			goesWithFlux = live != nil && deployed.IsPartOfFlux(live)
+		}
+		if goesWithFlux {
+			delete(applied, item.Key)
+		}
+	}
+	return applied, nil
+}
+
+func (c *Cluster) findKey(ctx context.Context, key manifest.Key) (*unstructured.Unstructured, error) {
+	return c.find(ctx, schema.GroupKind{Group: key.Group, Kind: key.Kind}, types.NamespacedName{Namespace: key.Namespace, Name: key.Name})
+}
+
+// compareWithLive asks the API server what would change if Flux applied our object. Flux keeps no record of
+// what it has applied, but the server knows its fields, so this also shows one that our object lacks.
+func (c *comparison) compareWithLive(ctx context.Context, target *Cluster, object *manifest.Object) error {
+	live := &unstructured.Unstructured{}
+	live.SetGroupVersionKind(object.GVK())
+	err := target.client.Get(ctx, types.NamespacedName{Namespace: object.Namespace, Name: object.Name}, live)
+	if isAbsent(err) {
+		c.findings.Block(finding.InventoryDiffers, placeOf(object, ""),
+			"Flux has applied this object, but it has gone. The first sync would create it.")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	c.checkPruneMark(object, live)
+
+	ours := &unstructured.Unstructured{Object: jsontree.Clone(object.Content)}
+	ours.SetNamespace(object.Namespace)
+	ours.SetLabels(labels.Merge(ours.GetLabels(), map[string]string{
+		deployed.KustomizationNameLabel: c.key.Name, deployed.KustomizationNamespaceLabel: c.key.Namespace,
+	}))
+	err = target.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(ours),
+		client.FieldOwner(kustomizeController), client.ForceOwnership, client.DryRunAll)
+	if err != nil {
+		// The server's message can quote the object.
+		c.findings.Block(finding.NotCompared, placeOf(object, ""),
+			"The API server refuses a dry run of this object (%s), so it was not compared. That takes the right to patch it.",
+			apierrors.ReasonForError(err))
+		return ctx.Err()
+	}
+	for _, field := range rules.Differences(c.appliedFields(object.Key, live), c.appliedFields(object.Key, ours)) {
+		c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
+			"The Application has this field otherwise than Flux has applied it. "+
+				"Let Flux apply the newest commit, and convert again from that one, with the cluster's variables.")
+	}
+	return nil
+}
+
+func (c *comparison) appliedFields(key manifest.Key, object *unstructured.Unstructured) map[string]any {
+	content := jsontree.Clone(c.given.Without(key, object.Object))
+	delete(content, "status")
+	for _, field := range []string{"managedFields", "resourceVersion", "generation"} {
+		unstructured.RemoveNestedField(content, "metadata", field)
+	}
+	unstructured.RemoveNestedField(content, "metadata", "annotations", syncOptionsAnnotation)
+	return content
+}
+
+// checkPruneMark finds a guard that someone has put on the live object alone.
+func (c *comparison) checkPruneMark(object *manifest.Object, live *unstructured.Unstructured) {
+	isOurs := slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return strings.HasPrefix(entry.Manager, fieldManager+"-")
+	})
+	isGuarded := live.GetAnnotations()[pruneAnnotation] == disabled || live.GetLabels()[pruneAnnotation] == disabled
+	if isGuarded && !isOurs && !strings.Contains(object.Annotation(syncOptionsAnnotation), "Prune=false") {
+		c.findings.Warn(finding.KeepPolicy, placeOf(object, "/metadata"),
+			"Flux never prunes this object, by a mark that only the cluster has, and Argo CD would. Put the mark "+
+				"into Git, and convert again.")
+	}
+}

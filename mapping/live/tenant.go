@@ -1,0 +1,51 @@
+package live
+
+import (
+	"context"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
+)
+
+// checkTenant refuses unless Argo CD will sync as the tenant's service account, and no one can overrule that.
+func (m *move) checkTenant(v *verification) error {
+	if m.record.Project == "" {
+		return nil
+	}
+	var wanted argov1.AppProject
+	if err := outdir.ReadYAML(m.folder.Root.FS(), outdir.ProjectFile(m.record.Project), &wanted); err != nil {
+		return err
+	}
+	at := m.atApplication("/spec/project")
+	if v.argo.Config["application.sync.impersonation.enabled"] != "true" {
+		m.findings.Block(finding.Tenant, at,
+			"Flux confines this to a service account, and a sync would have Argo CD's own rights. Give every other project its "+
+				"destinationServiceAccounts, and then set application.sync.impersonation.enabled to true in argocd-cm.")
+	}
+	switch project := v.argo.Project(m.desired.Spec.Project); {
+	case project == nil:
+		v.project = &wanted
+		withProject := *v.argo
+		withProject.Projects = append(slices.Clone(withProject.Projects), wanted)
+		v.argo = &withProject
+	case !slices.Equal(project.Spec.DestinationServiceAccounts, wanted.Spec.DestinationServiceAccounts):
+		m.findings.Block(finding.Tenant, at,
+			"AppProject %s has other destinationServiceAccounts than %s. Apply that file.",
+			project.Name, outdir.ProjectFile(m.record.Project))
+	}
+	return nil
+}
+
+func (m *move) createProject(ctx context.Context, v *verification) error {
+	if v.project == nil {
+		return nil
+	}
+	return m.change("create AppProject "+v.project.Name, func() error {
+		// Another release of the tenant may have been quicker.
+		return client.IgnoreAlreadyExists(m.Argo.client.Create(ctx, v.project))
+	})
+}
