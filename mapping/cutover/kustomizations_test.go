@@ -193,6 +193,9 @@ func TestKustomizations(t *testing.T) {
 		},
 		"a folder that has gone": {want: "none [build-failed]"},
 		"a suspension":           {spec: "suspend: true", files: listed(settings(""), ""), want: "folder held [approximate]"},
+		"no namespace": {
+			files: listed("{apiVersion: v1, kind: Service, metadata: {name: s}}", ""), want: "folder held [default-namespace]",
+		},
 		"a hook": {
 			files: listed(manifestOf("v1", "ConfigMap", "name: s, annotations: {helm.sh/hook: pre-install}", ""), ""),
 			want:  "folder held [hook-reruns]",

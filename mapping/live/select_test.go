@@ -11,6 +11,7 @@ import (
 	"github.com/argobridge/argobridge/internal/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -19,7 +20,8 @@ func TestOnly(t *testing.T) {
 		application := &argov1.Application{}
 		application.Name, application.Annotations = release, map[string]string{tracking.LinkAnnotation: release}
 		chain := []outdir.Kustomization{{Namespace: "flux", Name: "all"}, {Namespace: "shop", Name: kustomization}}
-		return outdir.Entry{Application: application, Record: &outdir.Record{Kustomizations: chain}}
+		object, _ := policy.LinkOf(application)
+		return outdir.Entry{Object: object, Application: application, Record: &outdir.Record{Kustomizations: chain}}
 	}
 	entries := []outdir.Entry{entry("shop/web", "web"), entry("shop/db", "web"), entry("mail/web", "mail")}
 	for only, want := range map[string]string{

@@ -77,6 +77,7 @@ func TestValuesFiles(t *testing.T) {
 		testkit.Equal(t, stderr, 0, status)
 		_, written, _ := strings.Cut(string(testkit.Must(os.ReadFile("argo$cd/values/db.yaml"))), "\n")
 		testkit.Equal(t, "values", values, written)
+		testkit.Equal(t, stderr, true, strings.Contains(stderr, "image-marker") && !strings.Contains(stderr, "updates stop"))
 	}
 	_, sources, _ := strings.Cut(string(testkit.Must(os.ReadFile("argo$cd/applications/db.yaml"))), "  sources:\n")
 	sources, _, _ = strings.Cut(sources, "  syncPolicy:")

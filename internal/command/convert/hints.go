@@ -16,7 +16,7 @@ var hints = []cli.Hint{
 	{Code: finding.EnableHelm, Text: "--out-dir writes the wrapper and that patch."},
 	{Code: finding.FloatingVersion, Text: "See --pin-versions."},
 	{Code: finding.ForeignSource, Text: "See --source NAME=FOLDER."},
-	{Code: finding.ImageMarker, Text: "See --values-files."},
+	{Code: finding.ImageMarker, If: "Write values files", Text: "See --values-files."},
 	{Code: finding.InvalidInput, If: "whole repository", Text: "See --entry."},
 	{Code: finding.MissingSource, If: "whole repository", Text: "See --entry."},
 	{Code: finding.MissingSource, If: "place in Git", Text: "See --from-cluster and --git-url."},

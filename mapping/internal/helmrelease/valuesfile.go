@@ -6,6 +6,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/naming"
 )
@@ -24,6 +25,7 @@ func (p *Projection) moveValuesToFile() {
 	}
 	git, name := p.settings.Git, ValuesFile(p.ApplicationName)
 	p.Files = map[string][]byte{name: []byte(p.valuesOrEmpty())}
+	p.rewordImageMarkers(name)
 
 	chart := p.Application.Spec.Source
 	chart.Helm.Values = ""
@@ -33,6 +35,18 @@ func (p *Projection) moveValuesToFile() {
 	p.Application.Spec.Source = nil
 	p.Application.Spec.Sources = argov1.ApplicationSources{
 		*chart, {RepoURL: git.URL, TargetRevision: git.Revision, Ref: valuesRef},
+	}
+}
+
+// rewordImageMarkers says what is left to do, now that the markers are in a file.
+func (p *Projection) rewordImageMarkers(file string) {
+	for i, f := range p.Findings {
+		isInValues := jsontree.Within(f.Field, "/spec/values") || f.Object.Kind == "ConfigMap"
+		if f.Code == finding.ImageMarker && isInValues && strings.Contains(p.valuesText, "$imagepolicy") {
+			p.Findings[i].Message = "Flux's image automation updates this value. The markers that stood in the values are now in " +
+				path.Dir(file) + "/ of the output folder, so let the automation's update.path cover that. " +
+				"A value that came from a variable or a transformer needs another updater, such as Renovate."
+		}
 	}
 }
 

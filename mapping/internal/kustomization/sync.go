@@ -19,7 +19,7 @@ import (
 // syncPolicy applies on the server's side, as Flux always does.
 func (p *Projection) syncPolicy() *argov1.SyncPolicy {
 	sync := &argov1.SyncPolicy{SyncOptions: argov1.SyncOptions{policy.ServerSideApply}}
-	isCustom := func(o *object) bool { return !slices.Contains(manifest.GroupsOf(o.Kind), o.Group) }
+	isCustom := func(o *object) bool { return !o.isBuiltIn() }
 	if slices.ContainsFunc(p.kept, isCustom) {
 		// In a new cluster, another Application may not have brought the CRD yet.
 		sync.SyncOptions = sync.SyncOptions.AddOption("SkipDryRunOnMissingResource=true")
@@ -89,7 +89,20 @@ func (p *Projection) inspectObjects(ctx context.Context) error {
 	return nil
 }
 
+func (o *object) isBuiltIn() bool { return slices.Contains(manifest.GroupsOf(o.Kind), o.Group) }
+
+// lacksNamespace knows the scope of Kubernetes' own kinds only.
+func (o *object) lacksNamespace() bool {
+	built := o.applied.Unsubstituted
+	return built.GetNamespace() == "" && o.isBuiltIn() && manifest.New(built.Object, "", "any").Namespace != ""
+}
+
 func (p *Projection) inspectObject(o *object) {
+	if o.lacksNamespace() {
+		p.Findings.Hold(finding.DefaultNamespace, o.at("/metadata"),
+			"The object has no namespace. Flux refuses that, and Argo CD would put it into %s. Give it one.",
+			p.Application.Spec.Destination.Namespace)
+	}
 	if o.Role() != manifest.Resource {
 		p.Findings.Hold(finding.HookReruns, o.at("/metadata/annotations"),
 			"Flux applies this as an ordinary object, but Argo CD takes it for a hook, which it makes anew on every sync or "+
