@@ -3,8 +3,10 @@ package render
 import "time"
 
 // later returns a time after t that differs from it in every part that a layout can print.
+// It is more than a year ahead, so that an age in whole years differs too.
 func later(t time.Time) time.Time {
-	month := (t.Month()+5)%12 + 1
+	const monthsAhead = 18
+	month := t.Month() + monthsAhead // time.Date carries the months over into the year.
 	day := (t.Day()+12)%26 + 1 // Every month has this day, and the one after it.
 	// The hour has to differ on a 12-hour clock too, and so has the half of the day.
 	otherHalfOfDay := 12 * (1 - t.Hour()/12)
@@ -12,7 +14,7 @@ func later(t time.Time) time.Time {
 	minute := (t.Minute() + 31) % 60
 	second := (t.Second() + 31) % 60
 	nanosecond := (t.Nanosecond() + 555_555_555) % 1e9
-	next := time.Date(t.Year()+1, month, day, hour, minute, second, nanosecond, t.Location())
+	next := time.Date(t.Year(), month, day, hour, minute, second, nanosecond, t.Location())
 	if next.Weekday() == t.Weekday() {
 		next = next.AddDate(0, 0, 1)
 	}
