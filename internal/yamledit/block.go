@@ -8,23 +8,38 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// document is one parsed text. Its methods return an edited text, and offsets count bytes.
+// document is one parsed text. Its methods return changes to it, and offsets count bytes.
 type document struct {
 	text, newline string
 	root          *yaml.Node
 	value         any
+	isJSON        bool
+	// lineStarts has the offset of each line.
+	lineStarts []int
 }
 
-func (d *document) isJSON() bool { return json.Valid([]byte(d.text)) }
+func (p *piece) document() (*document, error) {
+	root, value, err := parse(p.text)
+	d := &document{text: p.text, newline: p.newline, root: root, value: value, isJSON: json.Valid([]byte(p.text))}
+	for offset := 0; offset < len(d.text); offset = d.lineEnd(offset) {
+		d.lineStarts = append(d.lineStarts, offset)
+	}
+	return d, err
+}
+
+// splice replaces a span of a document's text. The zero value changes nothing.
+type splice struct {
+	start, end int
+	text       string
+}
 
 func isFlow(node *yaml.Node) bool { return node.Style&yaml.FlowStyle != 0 }
 
 func (d *document) offsetOf(node *yaml.Node) int {
-	offset := 0
-	for range node.Line - 1 {
-		offset = d.lineEnd(offset)
+	if node.Line > len(d.lineStarts) {
+		return len(d.text)
 	}
-	column := 1
+	offset, column := d.lineStarts[node.Line-1], 1
 	for i := range d.text[offset:] {
 		if column == node.Column {
 			return offset + i
@@ -97,19 +112,19 @@ func (d *document) lines(text string, indent int) string {
 }
 
 // insertLines also serves a text that lacks its last line ending, and leaves it so.
-func (d *document) insertLines(offset int, lines string) string {
+func (d *document) insertLines(offset int, lines string) splice {
 	if offset == len(d.text) && !strings.HasSuffix(d.text, "\n") {
-		return d.text + d.newline + strings.TrimSuffix(lines, d.newline)
+		lines = d.newline + strings.TrimSuffix(lines, d.newline)
 	}
-	return d.text[:offset] + lines + d.text[offset:]
+	return splice{offset, offset, lines}
 }
 
 // addEntry takes a list of one item for a list, and a map of one key for a map.
-func (d *document) addEntry(parent *yaml.Node, addition any) string {
+func (d *document) addEntry(parent *yaml.Node, addition any) splice {
 	entries := entriesOf(parent)
 	switch {
 	case len(entries) == 0:
-		return ""
+		return splice{}
 	case isFlow(parent):
 		return d.addToFlow(last(entries), addition)
 	}
@@ -120,33 +135,50 @@ func (d *document) addEntry(parent *yaml.Node, addition any) string {
 var emptyValue = regexp.MustCompile(`^(?:\[\s*\]|\{\s*\}|null|Null|NULL|~)`)
 
 // fillEmpty replaces a null, an empty map or an empty list.
-func (d *document) fillEmpty(entry step, value any) string {
+func (d *document) fillEmpty(entry step, value any) splice {
 	start := d.offsetOf(entry.value)
 	end := start
 	if entry.value.Value != "" || entry.value.Kind != yaml.ScalarNode {
 		end += len(emptyValue.FindString(d.text[start:]))
 	}
 	if isFlow(entry.parent) || entry.key == nil {
-		return d.text[:start] + d.flow(value) + d.text[end:]
+		return splice{start, end, d.flow(value)}
 	}
 	indent := d.columnOf(d.startOf(entry))
 	if _, isList := value.([]any); !isList || d.indentsLists() {
 		indent += d.indentWidth()
 	}
-	before := strings.TrimRight(d.text[:start], " \t")
-	emptied := &document{text: before + d.text[end:], newline: d.newline}
-	return emptied.insertLines(emptied.lineEnd(len(before)), d.lines(d.block(value), indent))
+	afterColon := len(strings.TrimRight(d.text[:start], " \t"))
+	below := d.insertLines(d.lineEnd(end), d.lines(d.block(value), indent))
+	return splice{afterColon, below.end, d.text[end:below.start] + below.text}
 }
 
-func (d *document) removeEntry(entry step) string {
+// replaceScalar keeps the kind of quotes that a text has.
+func (d *document) replaceScalar(node *yaml.Node, value any) splice {
+	start := d.offsetOf(node)
+	text, isText := value.(string)
+	switch {
+	case node.Kind == yaml.AliasNode:
+		return splice{start, start + len("*"+node.Value), string(asJSON(value))}
+	case start == len(d.text):
+		return splice{}
+	case node.Style == yaml.SingleQuotedStyle && isText:
+		return splice{start, d.closingQuote(start) + 1, "'" + strings.ReplaceAll(text, "'", "''") + "'"}
+	case node.Style == yaml.DoubleQuotedStyle:
+		return splice{start, d.closingQuote(start) + 1, string(asJSON(value))}
+	}
+	return splice{start, start + len(node.Value), d.flow(value)}
+}
+
+func (d *document) removeEntry(entry step) splice {
 	if isFlow(entry.parent) {
 		return d.removeFromFlow(entry)
 	}
-	kept, rest := d.text[:d.lineStart(d.startOf(entry))], d.text[d.endOf(entry):]
-	if rest == "" && !strings.HasSuffix(d.text, "\n") {
-		return strings.TrimSuffix(kept, d.newline)
+	start, end := d.lineStart(d.startOf(entry)), d.endOf(entry)
+	if end == len(d.text) && !strings.HasSuffix(d.text, "\n") {
+		start = len(strings.TrimSuffix(d.text[:start], d.newline))
 	}
-	return kept + rest
+	return splice{start: start, end: end}
 }
 
 // commentAbove returns the span of the line with a comment, which is empty if there is

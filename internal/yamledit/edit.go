@@ -13,7 +13,7 @@ import (
 
 // Append adds an item to the list at a JSON pointer. It makes the list, and the maps above it, if they are missing.
 func (o *Object) Append(pointer string, item any) error {
-	return o.edit(pointer, func(d *document, keys []string) (string, any) {
+	return o.edit(pointer, func(d *document, keys []string) (splice, any) {
 		list := jsontree.Get[[]any](d.value, keys...)
 		wanted := withValue(d.value, keys, append(slices.Clone(list), plain(item)))
 		if steps := d.follow(keys); len(steps) == len(keys) && len(list) > 0 {
@@ -25,17 +25,17 @@ func (o *Object) Append(pointer string, item any) error {
 
 // Add sets a field that the object does not have.
 func (o *Object) Add(pointer string, value any) error {
-	return o.edit(pointer, func(d *document, keys []string) (string, any) {
+	return o.edit(pointer, func(d *document, keys []string) (splice, any) {
 		return d.addField(keys, value), withValue(d.value, keys, plain(value))
 	})
 }
 
 // Remove takes out a key or an item, and with it a map or a list that has nothing else.
 func (o *Object) Remove(pointer string) error {
-	return o.edit(pointer, func(d *document, keys []string) (string, any) {
+	return o.edit(pointer, func(d *document, keys []string) (splice, any) {
 		steps := d.follow(keys)
 		if len(steps) < len(keys) {
-			return "", nil
+			return splice{}, nil
 		}
 		for len(steps) > 1 && last(steps).isOnlyEntry() {
 			steps = steps[:len(steps)-1]
@@ -57,32 +57,43 @@ func (o *Object) Comment(pointer, prefix string) string {
 // SetComment writes that comment or, for an empty text, removes it. It does nothing
 // where there can be none: in JSON, and above a key that does not start its line.
 func (o *Object) SetComment(pointer, prefix, text string) error {
-	return o.edit(pointer, func(d *document, keys []string) (string, any) {
+	return o.edit(pointer, func(d *document, keys []string) (splice, any) {
 		start, end, indent := d.commentAbove(keys, prefix)
 		line := ""
-		if text != "" && indent >= 0 && !d.isJSON() {
+		if text != "" && indent >= 0 && !d.isJSON {
 			line = d.lines("# "+prefix+" "+text+"\n", indent)
 		}
-		return d.text[:start] + line + d.text[end:], d.value
+		return splice{start, end, line}, d.value
 	})
 }
 
-func (o *Object) document() (*document, error) {
-	root, value, err := parse(o.text)
-	return &document{text: o.text, newline: o.newline, root: root, value: value}, err
-}
-
-// edit takes a function that returns the new text, and the value that this has to have.
-func (o *Object) edit(pointer string, change func(d *document, keys []string) (string, any)) error {
+// edit takes a function that returns a change to the text, and the value that the document then has to have.
+func (o *Object) edit(pointer string, change func(d *document, keys []string) (splice, any)) error {
 	d, err := o.document()
 	if err != nil {
 		return err
 	}
-	text, wanted := change(d, slices.Concat(o.keys, jsontree.Split(pointer)))
-	if _, got, err := parse(text); err != nil || !reflect.DeepEqual(got, wanted) {
+	edit, wanted := change(d, slices.Concat(o.keys, jsontree.Split(pointer)))
+	return o.apply([]splice{edit}, wanted)
+}
+
+// apply changes the text only if it then parses to the wanted value.
+func (p *piece) apply(splices []splice, wanted any) error {
+	slices.SortStableFunc(splices, func(a, b splice) int { return a.start - b.start })
+	var text strings.Builder
+	done := 0
+	for _, s := range splices {
+		if s.start < done || s.end < s.start || s.end > len(p.text) {
+			return ErrLayout
+		}
+		text.WriteString(p.text[done:s.start] + s.text)
+		done = s.end
+	}
+	text.WriteString(p.text[done:])
+	if _, got, err := parse(text.String()); err != nil || !reflect.DeepEqual(got, wanted) {
 		return ErrLayout
 	}
-	o.text = text
+	p.text = text.String()
 	return nil
 }
 
@@ -127,8 +138,8 @@ func (d *document) follow(keys []string) []step {
 	return steps
 }
 
-// addField returns the text with a value at keys, where it has none or an empty one.
-func (d *document) addField(keys []string, value any) string {
+// addField puts a value at keys, where the text has none or an empty one.
+func (d *document) addField(keys []string, value any) splice {
 	steps := d.follow(keys)
 	for _, key := range slices.Backward(keys[len(steps):]) {
 		value = map[string]any{key: value}

@@ -45,7 +45,7 @@ func (d *document) closingQuote(opening int) int {
 }
 
 // addToFlow puts the addition on a line of its own if the last entry has one.
-func (d *document) addToFlow(lastEntry step, addition any) string {
+func (d *document) addToFlow(lastEntry step, addition any) splice {
 	start := d.startOf(lastEntry)
 	end, _ := d.endInFlow(lastEntry)
 	text := d.flow(addition)
@@ -53,18 +53,18 @@ func (d *document) addToFlow(lastEntry step, addition any) string {
 	if d.startsLine(start) {
 		gap = d.newline + d.text[d.lineStart(start):start]
 	}
-	return d.text[:end] + "," + gap + text[1:len(text)-1] + d.text[end:]
+	return splice{end, end, "," + gap + text[1:len(text)-1]}
 }
 
-func (d *document) removeFromFlow(entry step) string {
+func (d *document) removeFromFlow(entry step) splice {
 	entries := entriesOf(entry.parent)
 	if entry.index+1 < len(entries) {
-		return d.text[:d.startOf(entry)] + d.text[d.startOf(entries[entry.index+1]):]
+		return splice{start: d.startOf(entry), end: d.startOf(entries[entry.index+1])}
 	}
 	start := d.startOf(entry)
 	if entry.index > 0 {
 		start, _ = d.endInFlow(entries[entry.index-1])
 	}
 	end, _ := d.endInFlow(entry)
-	return d.text[:start] + d.text[end:]
+	return splice{start: start, end: end}
 }

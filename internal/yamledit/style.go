@@ -31,7 +31,7 @@ func plain(value any) any {
 func (d *document) block(value any) string { return d.spell(value, 0) }
 
 func (d *document) flow(value any) string {
-	if d.isJSON() {
+	if d.isJSON {
 		return string(asJSON(value))
 	}
 	return strings.TrimSpace(d.spell(value, yaml.FlowStyle))
