@@ -234,6 +234,12 @@ const (
 	AgentDegraded = "agent-degraded"
 	// AgentVersion means that Harness has not verified this pair of versions.
 	AgentVersion = "agent-version"
+	// UnreachableRepository means that an Application's project does not get the login or the settings that its repository has.
+	UnreachableRepository = "unreachable-repository"
+	// MissingPlugin means that a part of the plugin that resolves secret expressions is not installed.
+	MissingPlugin = "missing-plugin"
+	// ProxiedService means that calls to one of Argo CD's own Services go to a proxy.
+	ProxiedService = "proxied-service"
 	// LongName means that the name does not fit the label by which Harness's Argo CD tracks.
 	LongName = "long-name"
 )

@@ -3,13 +3,12 @@ package harness
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
 )
 
 // findAgentNamespace works out Argo CD's namespace from the objects, unless the options give it.
@@ -19,11 +18,21 @@ func (c *checker) findAgentNamespace() {
 	}
 	c.Agent.Namespace = cmp.Or(
 		c.Agent.Namespace,
+		c.argoNamespace(),
 		c.commonNamespace(kindRepository),
+		c.commonNamespace(kindCredentialTemplate),
 		c.commonNamespace(kindService),
 		c.commonNamespace(kindApplication),
 		"argocd",
 	)
+}
+
+// argoNamespace returns the namespace of argocd-cm, or "".
+func (c *checker) argoNamespace() string {
+	if i := slices.IndexFunc(c.byKind[kindConfigMap], argocd.IsConfig); i >= 0 {
+		return c.byKind[kindConfigMap][i].GetNamespace()
+	}
+	return ""
 }
 
 // commonNamespace returns the namespace of the objects of a kind if they all have the same, and otherwise "".
@@ -53,53 +62,60 @@ func (c *checker) inAgentNamespace(kind string) []*unstructured.Unstructured {
 
 func (c *checker) checkAgent() {
 	agent := report.Place{Object: finding.Object{Kind: "Agent", Namespace: c.Agent.Namespace, Name: "gitops-agent"}}
-	c.checkVersion(agent)
+	c.checkVersions(agent)
 	c.checkOnlyOneAgent()
 	c.checkSettings(agent)
+	c.checkProxies(agent)
+	c.checkPlugin()
 }
 
 func (c *checker) checkOnlyOneAgent() {
-	var first *unstructured.Unstructured
-	for _, workload := range slices.Concat(c.inAgentNamespace(kindDeployment), c.inAgentNamespace(kindStatefulSet)) {
-		if !runsAgent(workload) {
-			continue
+	agents := c.containersThat(container.isAgent)
+	for _, agent := range agents {
+		if first := agents[0].workload; agent.workload != first {
+			c.findings.Fail(finding.SeveralAgents, placeIn(agent.workload, ""),
+				"%s is an agent in this namespace too, and an Argo CD can have only one. Scale one to zero. "+
+					"Do not uninstall a chart that also installed Argo CD.", first.GetName())
 		}
-		if first == nil {
-			first = workload
-			continue
-		}
-		c.findings.Fail(finding.SeveralAgents, placeIn(workload, ""),
-			"%s is an agent in this namespace too, and an Argo CD can have only one. Remove one.", first.GetName())
 	}
 }
 
-// runsAgent reports whether a workload has the agent's image. An image whose name only starts like it is another one.
-func runsAgent(workload *unstructured.Unstructured) bool {
-	for _, container := range jsontree.Get[[]any](workload.Object, "spec", "template", "spec", "containers") {
-		image := jsontree.Get[string](container, "image")
-		if strings.Contains(image, "gitops-agent") && !strings.Contains(image, "gitops-agent-") {
-			return true
-		}
-	}
-	return false
+// agentVersion returns the version that the options give, or else that of the agent's image, or "".
+func (c *checker) agentVersion() string {
+	return cmp.Or(c.Agent.Version, versionIn(c.containersThat(container.isAgent)))
 }
 
-func (c *checker) checkVersion(agent report.Place) {
-	agentVersion, argoVersion := c.Agent.Version, c.Agent.ArgoVersion
-	if agentVersion == "" && argoVersion == "" {
-		return
-	}
-	switch SupportOf(agentVersion, argoVersion) {
-	case SupportWithdrawn:
+// argoVersion is agentVersion for Argo CD.
+func (c *checker) argoVersion() string {
+	return cmp.Or(c.Agent.ArgoVersion, versionIn(c.containersThat(container.isArgoCD)))
+}
+
+func (c *checker) checkVersions(agent report.Place) {
+	agentVersion, argoVersion := c.agentVersion(), c.argoVersion()
+	// An export from before the agent's installation shows one version alone, and that is no fault.
+	wantsPair := agentVersion != "" && argoVersion != "" || c.Agent.Version != "" || c.Agent.ArgoVersion != ""
+	switch support := SupportOf(agentVersion, argoVersion); {
+	case support == SupportWithdrawn:
 		c.findings.Fail(finding.AgentVersion, agent, "Agent %s was withdrawn. Use a later one.", agentVersion)
-	case SupportUnknown:
+	case support == SupportUnknown && wantsPair:
 		c.findings.Warn(finding.AgentVersion, agent,
 			"Harness does not list Argo CD %q for agent %q. Give both versions, or check its current table.",
 			argoVersion, agentVersion)
-	case SupportSameMinor:
+	case support == SupportSameMinor:
 		c.findings.Inform(finding.AgentVersion, agent,
 			"Harness has verified agent %s with another patch of Argo CD %s, which should do.",
 			agentVersion, argoVersion)
-	case SupportVerified:
+	}
+
+	newest := verifiedVersions[len(verifiedVersions)-1]
+	if behind := minorsBehind(argoVersion, newest); behind > supportedOlderMinors {
+		// With an agent of its own age an old Argo CD works, until that agent is upgraded.
+		severity := finding.Info
+		if minorsBehind(argoVersion, cmp.Or(packagedWith(agentVersion), newest)) > supportedOlderMinors {
+			severity = finding.Warning
+		}
+		c.findings.Add(finding.AgentVersion, severity, agent,
+			"Argo CD %s is %d minor versions behind %s, the newest that Harness is known to support, "+
+				"and support reaches two minor versions back. Upgrade Argo CD.", argoVersion, behind, newest)
 	}
 }

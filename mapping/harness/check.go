@@ -2,12 +2,14 @@ package harness
 
 import (
 	"errors"
+	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
 )
 
 // Check plans the import of the objects in Argo CD's namespace. Problems with the import
@@ -17,12 +19,13 @@ func Check(objects []*unstructured.Unstructured, opts Options) (*Result, error) 
 		return nil, errors.New("a project's agent needs its organization too")
 	}
 	c := newChecker(objects, opts)
-	c.findAgentNamespace()
+	c.readInstallation(objects)
 	c.readProjects()
-	c.planRepairs()
+	c.labels = newLabeler(objects, c.argo, opts.Sources)
 	c.checkMappings()
+	c.checkRepositoryUses(objects)
 	for _, object := range objects {
-		c.addEntity(object)
+		c.addEntities(object)
 		c.checkExpressions(object)
 	}
 	c.checkAgent()
@@ -34,13 +37,22 @@ type checker struct {
 	Options
 	// byKind has the objects by the result of kindOf.
 	byKind map[string][]*unstructured.Unstructured
-	// projects has the AppProjects by name.
+	argo   *argocd.Installation
+	// containers are those of the workloads that run in Argo CD's namespace.
+	containers []container
+	// agentEnv is the environment of an agent that is installed already.
+	agentEnv environment
+	// projects has the AppProjects by name, with all that they inherit.
 	projects map[string]*argov1.AppProject
 	// accepted has the mappings that will work, by Argo CD project.
 	accepted map[string]Mapping
-	repairs  labelRepairs
-	plan     Plan
-	findings report.List
+	labels   *labeler
+	// uses has, for each repository that is used, the projects that use it and may do so.
+	uses map[string][]string
+	// pluginUser is the first object that needs Harness's plugin, or nil.
+	pluginUser *unstructured.Unstructured
+	plan       Plan
+	findings   report.List
 }
 
 func newChecker(objects []*unstructured.Unstructured, opts Options) *checker {
@@ -49,6 +61,7 @@ func newChecker(objects []*unstructured.Unstructured, opts Options) *checker {
 		byKind:   map[string][]*unstructured.Unstructured{},
 		projects: map[string]*argov1.AppProject{},
 		accepted: map[string]Mapping{},
+		uses:     map[string][]string{},
 		// The lists are not nil, so that they encode as JSON lists even if they stay empty.
 		plan: Plan{Mappings: []Mapping{}, Entities: []Entity{}, Services: []Link{}, Environments: []Link{}},
 	}
@@ -57,4 +70,15 @@ func newChecker(objects []*unstructured.Unstructured, opts Options) *checker {
 		c.byKind[kind] = append(c.byKind[kind], object)
 	}
 	return c
+}
+
+// readInstallation takes in what the objects show of Argo CD and of an agent.
+func (c *checker) readInstallation(objects []*unstructured.Unstructured) {
+	c.findAgentNamespace()
+	isUnread := func(object *unstructured.Unstructured) bool {
+		return kindOf(object) != kindProject && c.isElsewhere(object)
+	}
+	c.argo = argocd.FromObjects(slices.DeleteFunc(slices.Clone(objects), isUnread))
+	c.readContainers()
+	c.readAgentEnvironment()
 }

@@ -10,51 +10,56 @@ import (
 
 	"github.com/argobridge/argobridge/identifier"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
 	"github.com/argobridge/argobridge/naming"
 )
 
-// addEntity checks the object and adds it to the plan, if it is of a kind that Harness imports.
-func (c *checker) addEntity(object *unstructured.Unstructured) {
+// addEntities checks the object and adds what Harness imports of it to the plan.
+func (c *checker) addEntities(object *unstructured.Unstructured) {
 	entity := Entity{Kind: kindOf(object), Name: object.GetName()}
 	switch entity.Kind {
 	case kindApplication, kindApplicationSet:
 		c.addApplication(object, entity)
 	case kindRepository, kindCluster:
 		c.addSecret(object, entity)
+	case kindCredentialTemplate:
+		c.addToAgentScope(object, kindCredentialTemplate, redact.URLs(secretValue(object, "url")))
+	case kindConfigMap:
+		c.addTrust(object)
 	}
 }
 
 // addApplication adds an Application or an ApplicationSet, and the services and environments that it names.
 func (c *checker) addApplication(object *unstructured.Unstructured, entity Entity) {
-	projectField := applicationPointer(object) + "/spec/project"
-	entity.ArgoProject = jsontree.Get[string](object.Object, jsontree.Split(projectField)...)
+	entity.ArgoProject = projectOf(object)
 	entity.HarnessName = entity.Name
 	if c.isElsewhere(object) {
 		entity.HarnessName = object.GetNamespace() + "/" + entity.Name
 	}
-	valid, generated := c.checkLabels(object)
-	entity.Service = valid[identifier.ServiceLabel]
-	entity.Environment = valid[identifier.EnvironmentLabel]
+	c.checkLabels(object)
+	entity.Service = linkedBy(object, identifier.ServiceLabel)
+	entity.Environment = linkedBy(object, identifier.EnvironmentLabel)
 	c.checkPermitted(object, entity.ArgoProject)
 
-	trackedByLabel := entity.Kind == kindApplication && c.Agent.OwnArgoCD
-	if trackedByLabel && len(entity.HarnessName) > validation.LabelValueMaxLength {
+	tracksByLabel := c.Agent.OwnArgoCD && !strings.HasPrefix(c.argo.Config["application.resourceTrackingMethod"], "annotation")
+	if !isSet(object) && tracksByLabel && len(entity.HarnessName) > validation.LabelValueMaxLength {
 		c.findings.Warn(finding.LongName, placeIn(object, "/metadata/name"),
 			"Harness's own Argo CD tracks by a label, which holds 63 characters, so a sync will fail. "+
-				"Shorten the name, or track by annotation.")
+				"Set application.resourceTrackingMethod in argocd-cm to annotation, and sync each Application once. "+
+				"A new name is a new Application, and deleting the old one deletes its objects unless it has no finalizer.")
 	}
 
 	if target, mapped := c.accepted[entity.ArgoProject]; mapped {
 		entity.Org, entity.Project = target.Org, target.Project
-		for _, id := range append(generated[identifier.ServiceLabel], entity.Service) {
-			c.plan.Services = addLink(c.plan.Services, target, id, c.Services)
-		}
-		for _, id := range append(generated[identifier.EnvironmentLabel], entity.Environment) {
-			c.plan.Environments = addLink(c.plan.Environments, target, id, c.Environments)
-		}
 	} else {
-		c.reportUnmapped(object, projectField, entity.ArgoProject)
+		c.reportUnmapped(object, applicationPointer(object)+"/spec/project", entity.ArgoProject)
+	}
+	c.addLinks(object)
+	for _, generated := range c.labels.generatedBy(object).applications {
+		c.addLinks(generated)
 	}
 	c.plan.Entities = append(c.plan.Entities, entity)
 }
@@ -63,16 +68,11 @@ func (c *checker) addApplication(object *unstructured.Unstructured, entity Entit
 func (c *checker) addSecret(secret *unstructured.Unstructured, entity Entity) {
 	entity.ArgoProject = secretValue(secret, "project")
 	entity.HarnessName = secretValue(secret, "name")
-	visible := true
-	if entity.HarnessName == "" {
-		visible = false
+	isShared := entity.Kind == kindRepository && entity.ArgoProject == ""
+	visible := c.checkNamespace(secret) && entity.HarnessName != ""
+	if entity.HarnessName == "" && !isShared {
 		c.findings.Warn(finding.Invisible, placeIn(secret, "/data/name"),
-			"The Secret has no key name, so Harness will not show it. Add one.")
-	}
-	if c.isElsewhere(secret) {
-		visible = false
-		c.findings.Warn(finding.Invisible, placeIn(secret, "/metadata/namespace"),
-			"Argo CD reads such Secrets only in %s. Move it there.", c.Agent.Namespace)
+			"The Secret has no key name, so Harness will not show it. Add a name that no other %s has.", strings.ToLower(entity.Kind))
 	}
 	if entity.Kind == kindRepository {
 		entity.HarnessName = naming.RepositoryStem(secretValue(secret, "url")) + "_*"
@@ -80,6 +80,12 @@ func (c *checker) addSecret(secret *unstructured.Unstructured, entity Entity) {
 
 	target, mapped := c.accepted[entity.ArgoProject]
 	switch {
+	case isShared:
+		c.reportSharedRepository(secret)
+	case entity.ArgoProject == "" && secretValue(secret, "server") == argov1.KubernetesInternalAPIServerAddr:
+		if visible {
+			entity.Scope = c.Agent.scope()
+		}
 	case !mapped:
 		c.reportUnmapped(secret, "/data/project", entity.ArgoProject)
 	case visible:
@@ -88,22 +94,79 @@ func (c *checker) addSecret(secret *unstructured.Unstructured, entity Entity) {
 	c.plan.Entities = append(c.plan.Entities, entity)
 }
 
+// checkNamespace reports whether Argo CD reads a Secret or a ConfigMap where it is.
+func (c *checker) checkNamespace(object *unstructured.Unstructured) bool {
+	if c.isElsewhere(object) {
+		c.findings.Warn(finding.Invisible, placeIn(object, "/metadata/namespace"),
+			"Argo CD reads such an object only in %s, so this one has no effect. Move it there if it is meant to have one.",
+			c.Agent.Namespace)
+	}
+	return !c.isElsewhere(object)
+}
+
+// addTrust adds the keys and the certificates in one of Argo CD's ConfigMaps.
+func (c *checker) addTrust(configMap *unstructured.Unstructured) {
+	data := argocd.Texts(configMap, "data")
+	switch configMap.GetName() {
+	case "argocd-gpg-keys-cm":
+		c.addToAgentScope(configMap, "GnuPGKey", jsontree.Keys(data)...)
+	case "argocd-tls-certs-cm":
+		c.addToAgentScope(configMap, "Certificate", jsontree.Keys(data)...)
+	case "argocd-ssh-known-hosts-cm":
+		c.addToAgentScope(configMap, "Certificate", knownHosts(data["ssh_known_hosts"])...)
+	}
+}
+
+// knownHosts returns each host of a known_hosts file once.
+func knownHosts(text string) []string {
+	var hosts []string
+	for line := range strings.Lines(text) {
+		words := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return strings.HasPrefix(word, "@") })
+		if len(words) > 0 && !strings.HasPrefix(words[0], "#") {
+			hosts = append(hosts, words[0])
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+// addToAgentScope adds entities of a kind that serves all of Argo CD's projects.
+func (c *checker) addToAgentScope(object *unstructured.Unstructured, kind string, harnessNames ...string) {
+	entity := Entity{Kind: kind, Name: object.GetName()}
+	if len(harnessNames) > 0 && c.checkNamespace(object) {
+		entity.Scope = c.Agent.scope()
+	}
+	for _, entity.HarnessName = range harnessNames {
+		c.plan.Entities = append(c.plan.Entities, entity)
+	}
+}
+
 // reportUnmapped reports an object whose project, which is in the given field, has no mapping that works.
 func (c *checker) reportUnmapped(object *unstructured.Unstructured, field, project string) {
 	at := placeIn(object, field)
 	switch {
-	case project == "" && secretValue(object, "server") == argov1.KubernetesInternalAPIServerAddr:
-		// The local cluster needs no project, because it takes the agent's scope.
+	case project == "" && kindOf(object) == kindCluster:
+		c.findings.Warn(finding.Invisible, at,
+			"The cluster has no project, so Harness will not show it. Give it one that is mapped, if that project may deploy "+
+				"to all of its namespaces. Other projects keep their access. Make no copy: Argo CD refuses a name that two clusters have.")
 	case project == "":
 		c.findings.Warn(finding.Invisible, at,
-			"The object has no project, so Harness will not show it. Give it one that is mapped.")
-	case isTemplated(project):
+			"The object names no project, so Harness will not show it. Argo CD takes it to be in default: write that.")
+	case appset.HasPlaceholder(project):
 		c.findings.Inform(finding.Invisible, at,
 			"The project is a template. Each project that it yields has to be mapped.")
 	case len(c.Mappings) > 0:
 		c.findings.Warn(finding.Invisible, at,
 			"Argo CD project %s has no mapping that works, so Harness will not show the object. "+
 				"Map it to a Harness organization and project.", project)
+	}
+}
+
+// addLinks adds the service and the environment of an Application, if its project is mapped.
+func (c *checker) addLinks(application *unstructured.Unstructured) {
+	if target, mapped := c.accepted[projectOf(application)]; mapped {
+		c.plan.Services = addLink(c.plan.Services, target, linkedBy(application, identifier.ServiceLabel), c.Services)
+		c.plan.Environments = addLink(c.plan.Environments, target, linkedBy(application, identifier.EnvironmentLabel), c.Environments)
 	}
 }
 

@@ -40,3 +40,28 @@ func ExampleSupportOf() {
 	fmt.Println(harness.SupportOf("0.122.0", "3.4.3"))
 	// Output: same-minor
 }
+
+func ExampleFixWith() {
+	manifests := []byte("{kind: Application, metadata: {name: web-shop}}")
+	fixed, err := harness.FixWith(manifests, harness.FixOptions{AddService: true})
+	fmt.Println(string(fixed), err)
+	// Output: {kind: Application, metadata: {name: web-shop, labels: {harness.io/serviceRef: web_shop}}} <nil>
+}
+
+func ExamplePlan_CopyManifests() {
+	plan := harness.Plan{Copies: []harness.RepositoryCopy{{
+		Namespace: "argocd",
+		Name:      "charts-retail",
+		Original:  "charts",
+		Settings:  map[string]string{"name": "charts", "project": "retail", "url": "https://charts.example.com"},
+		Withheld:  []string{"password"},
+	}}}
+	_, secretData, _ := strings.Cut(plan.CopyManifests(), "stringData:\n")
+	fmt.Print(strings.ReplaceAll(secretData, "  ", ""))
+	// Output:
+	// name: charts
+	// password:
+	// - replace this list by the value in charts
+	// project: retail
+	// url: https://charts.example.com
+}

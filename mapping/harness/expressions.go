@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"strings"
@@ -22,6 +23,9 @@ func (c *checker) checkExpressions(object *unstructured.Unstructured) {
 			return
 		}
 		text, _ := value.(string)
+		if strings.HasSuffix(pointer, "/plugin/name") && strings.HasPrefix(text, pluginName) {
+			c.pluginUser = cmp.Or(c.pluginUser, object)
+		}
 		encoded := false
 		if kind == "Secret" && jsontree.Within(pointer, "/data") {
 			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
@@ -32,6 +36,7 @@ func (c *checker) checkExpressions(object *unstructured.Unstructured) {
 			return // This spares nearly every text the search.
 		}
 		for _, expression := range identifier.FindSecretExpressions(kind, text) {
+			c.pluginUser = cmp.Or(c.pluginUser, object)
 			c.checkExpression(expression, placeIn(object, pointer), encoded)
 		}
 	})
@@ -47,13 +52,15 @@ func (c *checker) checkExpression(expression identifier.SecretExpression, at rep
 	case outsideSecret && strings.Contains(at.Field, "/helm/"):
 		c.findings.Fail(finding.SecretExpression, at,
 			"The secret expression will stay as it is: Harness resolves it in a plugin, "+
-				"and a source with helm cannot have one. Use argocd-harness-plugin with HELM_ARGS.")
+				"and a source with helm cannot have one. Let the chart read a Secret that another source holds. "+
+				"If you use argocd-harness-plugin with HELM_ARGS instead, switch automated sync off first: "+
+				"the plugin names the release after the Application, and reads no setting under helm.")
 	case outsideSecret:
 		c.findings.Fail(finding.SecretExpression, at,
 			"The secret expression will stay as it is: Harness resolves them only in Secrets. Move it into one.")
 	case expression.Err != nil:
 		c.findings.Fail(finding.SecretExpression, at, "It will stay as it is: %v. Mend it.", expression.Err)
-	case c.Agent.predatesExpressions():
+	case isBefore(c.agentVersion(), 0, 105):
 		c.findings.Fail(finding.SecretExpression, at,
 			"The secret expression will stay as it is: agents resolve them from version 0.105. Upgrade the agent.")
 	case encoded:

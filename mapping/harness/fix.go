@@ -1,164 +1,170 @@
 package harness
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"iter"
+	"io/fs"
+	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argobridge/argobridge/identifier"
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/yamledit"
 	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/mapping/internal/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
 )
 
-// Fix returns YAML or JSON manifests with the invalid Harness labels of
-// Applications and ApplicationSets repaired, and all else, comments too, as it was.
-// Different values stay different. Templates and scoped values are left alone.
-func Fix(manifests []byte) ([]byte, error) {
+// Fix returns YAML or JSON manifests with the invalid Harness labels of Applications and ApplicationSets
+// repaired, and all else, comments too, as it was. Different values stay different. An Application that a set
+// generates is left alone, since the set would undo an edit, and so are templates, scoped values and values with a YAML anchor.
+func Fix(manifests []byte) ([]byte, error) { return FixWith(manifests, FixOptions{}) }
+
+// FixOptions say what [FixWith] does beyond [Fix].
+type FixOptions struct {
+	// Templates repairs a label in an ApplicationSet that has placeholders, where an expansion shows the repair to be right.
+	Templates bool
+	// AddService gives an Application without a service label one that is named after it.
+	// A set that deploys one source to several places gets one that is named after the set.
+	AddService bool
+	// AddEnvironment, if set, is the environment for each Application without that label.
+	AddEnvironment string
+	// Sources are as in [Options].
+	Sources map[string]fs.FS
+}
+
+// FixWith is [Fix] with options.
+func FixWith(manifests []byte, opts FixOptions) ([]byte, error) {
 	text, err := yamlstream.Text(manifests)
 	if err != nil {
 		return nil, err
 	}
-	labels, err := parseLabels(text)
+	file, err := yamledit.Open([]byte(text))
 	if err != nil {
 		return nil, err
 	}
-	valuesByKey := map[string][]string{}
-	for _, label := range labels {
-		valuesByKey[label.key] = append(valuesByKey[label.key], label.text())
+	documents, err := file.Documents()
+	if err != nil {
+		return nil, err
 	}
-	repairs := repairsFor(valuesByKey)
-
-	lines := bytes.Split([]byte(text), []byte("\n"))
-	// A repair shifts the rest of its line, so the labels are taken from the back.
-	for _, label := range slices.Backward(labels) {
-		i := label.value.Line - 1
-		if label.isRepairable() && i < len(lines) {
-			lines[i] = label.replaceIn(lines[i], repairs[label.key][label.text()])
+	byDocument := make([]map[string]*unstructured.Unstructured, len(documents))
+	var all []*unstructured.Unstructured
+	for i, document := range documents {
+		byDocument[i] = objectsIn(document.Value, "")
+		for _, pointer := range jsontree.Keys(byDocument[i]) {
+			all = append(all, byDocument[i][pointer])
 		}
 	}
-	return bytes.Join(lines, []byte("\n")), nil
-}
-
-// parseLabels returns the Harness labels in all documents, in the order of the text.
-func parseLabels(text string) ([]labelNode, error) {
-	var labels []labelNode
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return labels, nil
+	f := newFixer(all, opts)
+	for i, document := range documents {
+		changes := map[string]any{}
+		for pointer, object := range byDocument[i] {
+			for field, value := range f.changesTo(object) {
+				changes[pointer+field] = value
+			}
 		}
-		if err != nil {
-			return nil, yamlstream.Chunk{Line: 1}.Explain(err)
+		document.Set(changes)
+	}
+	return file.Bytes()
+}
+
+// objectsIn returns the objects in a document by their JSON pointers, however deep a List or a report has them.
+func objectsIn(node any, pointer string) map[string]*unstructured.Unstructured {
+	found := map[string]*unstructured.Unstructured{}
+	switch node := node.(type) {
+	case map[string]any:
+		if slices.Contains([]string{kindApplication, kindApplicationSet, "Secret"}, jsontree.Get[string](node, "kind")) {
+			// A finding or a reference names a kind too, and is no object.
+			if node["metadata"] != nil || node["spec"] != nil {
+				found[pointer] = &unstructured.Unstructured{Object: node}
+			}
+			break
 		}
-		labels = append(labels, findLabels(&document)...)
+		for key, value := range node {
+			maps.Copy(found, objectsIn(value, jsontree.Child(pointer, key)))
+		}
+	case []any:
+		for i, item := range node {
+			maps.Copy(found, objectsIn(item, jsontree.Index(pointer, i)))
+		}
 	}
+	return found
 }
 
-// labelNode is a Harness label in the text of a manifest.
-type labelNode struct {
-	key   string
-	value *yaml.Node
+type fixer struct {
+	FixOptions
+	*labeler
+	// services has the service for each name of an Application or a set.
+	services map[string]string
 }
 
-// text returns the value, or the value that it is an alias of.
-func (l labelNode) text() string {
-	if l.value.Kind == yaml.AliasNode {
-		return l.value.Alias.Value
+func newFixer(objects []*unstructured.Unstructured, opts FixOptions) fixer {
+	f := fixer{FixOptions: opts, labeler: newLabeler(objects, argocd.FromObjects(objects), opts.Sources)}
+	// A new service must not get the name of one that a label has already.
+	names := jsontree.Keys(f.repairs[identifier.ServiceLabel])
+	for _, object := range objects {
+		if object.GetKind() != "Secret" && needs(object, identifier.ServiceLabel) {
+			names = append(names, object.GetName())
+		}
 	}
-	return l.value.Value
+	f.services = suggestions(names)
+	return f
 }
 
-func (l labelNode) isRepairable() bool {
-	value := l.text()
-	return value != "" && !isTemplated(value) && isInvalidValue(value)
-}
-
-// replaceIn returns the line with the repaired value. It leaves the line alone unless the value stands
-// on it plainly: a value with an anchor belongs to other fields too, and a block spans several lines.
-func (l labelNode) replaceIn(line []byte, repaired string) []byte {
-	// The parser counts columns in characters, from 1.
-	runes := []rune(string(line))
-	column := min(l.value.Column-1, len(runes))
-	before, rest := string(runes[:column]), string(runes[column:])
-
-	oldText, newText := l.spellings(repaired)
-	after, found := strings.CutPrefix(rest, oldText)
-	if !found {
-		return line
+// needs reports whether a label is to be added. A misspelled key has the value that is meant, so a person has to rename it.
+func needs(object *unstructured.Unstructured, key string) bool {
+	isMeant := func(problem identifier.LabelProblem) bool {
+		return problem.Kind == identifier.ProblemMisspelled && problem.Suggestion == key
 	}
-	return []byte(before + newText + after)
+	return lacksLabel(object, key) && generatorOf(object) == "" && !slices.ContainsFunc(identifier.CheckLabels(labelsOf(object)), isMeant)
 }
 
-// spellings returns the value as it stands in the text, and the repaired value in the same style.
-func (l labelNode) spellings(repaired string) (oldText, newText string) {
-	value := l.value.Value
+// changesTo returns new values by their JSON pointers in the object.
+func (f fixer) changesTo(object *unstructured.Unstructured) map[string]any {
+	if object.GetKind() == "Secret" {
+		return nil
+	}
+	labels := map[string]any{}
+	for _, key := range harnessLabels {
+		if value := f.valueFor(object, key); value != "" {
+			labels[key] = value
+		}
+	}
+	if len(labels) > 0 && len(labelsOf(object)) == 0 {
+		return map[string]any{labelsPointer(object): labels}
+	}
+	changes := map[string]any{}
+	for key, value := range labels {
+		changes[jsontree.Child(labelsPointer(object), key)] = value
+	}
+	return changes
+}
+
+// valueFor returns the new value of a label, or "" to leave it.
+func (f fixer) valueFor(object *unstructured.Unstructured, key string) string {
 	switch {
-	case l.value.Kind == yaml.AliasNode:
-		return "*" + value, strconv.Quote(repaired)
-	case l.value.Style == yaml.DoubleQuotedStyle:
-		return strconv.Quote(value), strconv.Quote(repaired)
-	case l.value.Style == yaml.SingleQuotedStyle:
-		return "'" + strings.ReplaceAll(value, "'", "''") + "'", "'" + repaired + "'"
+	case appset.HasPlaceholder(labelsOf(object)[key]) && !f.Templates:
+		return ""
+	case !needs(object, key):
+		return f.repairOf(object, key)
+	case key == identifier.EnvironmentLabel && f.AddEnvironment != "":
+		if isInvalidValue(f.AddEnvironment) {
+			return identifier.Suggest(f.AddEnvironment)
+		}
+		return f.AddEnvironment
+	case key == identifier.ServiceLabel && f.AddService && object.GetName() != "":
+		return f.serviceFor(object)
 	}
-	plain, _ := yamlstream.Marshal(repaired) // This adds quotes to a word such as "on".
-	return value, strings.TrimSpace(string(plain))
+	return ""
 }
 
-// findLabels returns the Harness labels of the Applications under node, in the order of the text.
-func findLabels(node *yaml.Node) []labelNode {
-	switch child(node, "kind").Value {
-	case kindApplication:
-		return harnessLabels(child(node, "metadata", "labels"))
-	case kindApplicationSet:
-		return harnessLabels(child(node, "spec", "template", "metadata", "labels"))
-	}
-	var found []labelNode
-	for _, inner := range node.Content {
-		found = append(found, findLabels(inner)...)
-	}
-	return found
-}
-
-func harnessLabels(labels *yaml.Node) []labelNode {
-	var found []labelNode
-	for key, value := range entries(labels) {
-		if isHarnessLabel(key) {
-			found = append(found, labelNode{key: key, value: value})
+func (f fixer) serviceFor(object *unstructured.Unstructured) string {
+	for _, source := range sourcesOf(object) {
+		what := jsontree.Get[string](source, "repoURL") + jsontree.Get[string](source, "path") + jsontree.Get[string](source, "chart")
+		// Such a set deploys different things, which a pipeline must be able to sync one by one.
+		if isSet(object) && appset.HasPlaceholder(what) {
+			return f.validTemplate(object, identifier.ServiceLabel, appset.Template(object).GetName())
 		}
 	}
-	return found
-}
-
-// child follows keys from node, and returns an empty node if one is missing. Of a repeated key the last counts.
-func child(node *yaml.Node, keys ...string) *yaml.Node {
-	for _, wanted := range keys {
-		next := &yaml.Node{}
-		for key, value := range entries(node) {
-			if key == wanted {
-				next = value
-			}
-		}
-		node = next
-	}
-	return node
-}
-
-// entries yields the keys and values of a map, and nothing for any other node.
-func entries(node *yaml.Node) iter.Seq2[string, *yaml.Node] {
-	return func(yield func(string, *yaml.Node) bool) {
-		if node.Kind != yaml.MappingNode {
-			return
-		}
-		for i := 0; i+1 < len(node.Content); i += 2 {
-			if !yield(node.Content[i].Value, node.Content[i+1]) {
-				return
-			}
-		}
-	}
+	return f.services[object.GetName()]
 }

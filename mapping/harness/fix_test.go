@@ -39,9 +39,10 @@ func TestFix(t *testing.T) {
 // FuzzFix checks that manifests which parse still do afterwards.
 func FuzzFix(f *testing.F) {
 	f.Add(toFix)
+	f.Add("{" + gitSet(true, "'a-{{.path.basename}}'") + "}")
 	f.Add("kind: Application\r\nmetadata:\r\n labels:\r\n  harness.io/envRef: 1\r\n")
 	f.Fuzz(func(t *testing.T, manifests string) {
-		fixed, err := harness.Fix([]byte(manifests))
+		fixed, err := harness.FixWith([]byte(manifests), harness.FixOptions{Templates: true, AddService: true, AddEnvironment: "e"})
 		if err != nil {
 			return
 		}

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -35,6 +36,7 @@ func (m Mapping) String() string { return m.ArgoProject + "=" + m.harnessProject
 func (m Mapping) harnessProject() string { return m.Org + "/" + m.Project }
 
 // Agent describes the GitOps agent. The zero value is an account's agent on an existing Argo CD.
+// A scope, a version or settings that it leaves out are read from the images and the ConfigMap of what is installed.
 type Agent struct {
 	// Org is set for an organization's agent, and Project too for a project's.
 	Org, Project string
@@ -55,22 +57,26 @@ type Options struct {
 	Agent    Agent
 	// Services and Environments exist in Harness, as "ID" for every project or as "ORG/PROJECT/ID".
 	Services, Environments []string
+	// Sources has the files of Git repositories by their URLs, for the Git generators of ApplicationSets.
+	Sources map[string]fs.FS
 }
 
 // Plan is what the import will do.
 type Plan struct {
 	// Mappings are those of the options that will work.
 	Mappings []Mapping `json:"mappings"`
-	// Entities are in input order, and those that stay invisible have no Org and Project.
+	// Entities are in input order, and those that stay invisible have no Org, Project or Scope.
 	Entities []Entity `json:"entities"`
 	// Services and Environments are those that the visible Applications name.
 	Services     []Link `json:"services"`
 	Environments []Link `json:"environments"`
 	// Agent has the settings that fit the Services, if they were among the objects.
 	Agent *AgentSettings `json:"agent,omitempty"`
+	// Copies are the repository Secrets to add before the import. [Plan.CopyManifests] writes them.
+	Copies []RepositoryCopy `json:"copies,omitempty"`
 }
 
-// Entity is an Application, an ApplicationSet, a Repository or a Cluster.
+// Entity is an Application, an ApplicationSet, a Repository, a Cluster, a CredentialTemplate, a GnuPGKey or a Certificate.
 type Entity struct {
 	Kind string `json:"kind"`
 	// Name is the object's; HarnessName is what Harness shows, with * for a suffix that cannot be predicted.
@@ -79,6 +85,9 @@ type Entity struct {
 	ArgoProject string `json:"argoProject"`
 	Org         string `json:"org"`
 	Project     string `json:"project"`
+	// Scope is set for an entity that belongs to no Argo CD project, and so goes
+	// where the agent is. It is "account", "ORG" or "ORG/PROJECT".
+	Scope string `json:"scope,omitempty"`
 	// Service and Environment are an Application's valid labels.
 	Service     string `json:"service,omitempty"`
 	Environment string `json:"environment,omitempty"`

@@ -30,6 +30,10 @@ func secret(secretType, data string) string {
 		"metadata: {labels: {argocd.argoproj.io/secret-type: " + secretType + "}}, " + data
 }
 
+func configMap(name, data string) string {
+	return "apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}, data: {" + data + "}"
+}
+
 func services(names ...string) []string {
 	var objects []string
 	for _, name := range names {
@@ -53,6 +57,8 @@ type importCase struct {
 	agent    harness.Agent
 
 	wantError, wantWarning string
+	// wantText has to be in a message.
+	wantText string
 }
 
 func runCases(t *testing.T, cases map[string]importCase) {
@@ -66,6 +72,9 @@ func runCases(t *testing.T, cases map[string]importCase) {
 			findings := testkit.Must(harness.Check(parseObjects(test.objects...), opts)).Findings
 			testkit.Equal(t, "errors", test.wantError, codesOf(findings, finding.Error))
 			testkit.Equal(t, "warnings", test.wantWarning, codesOf(findings, finding.Warning))
+			if text := fmt.Sprint(findings); !strings.Contains(text, test.wantText) {
+				t.Errorf("%q is not in %s", test.wantText, text)
+			}
 			if text := fmt.Sprint(findings); strings.Contains(text, "hunter2") {
 				t.Errorf("a Secret's value is in %s", text)
 			}
@@ -86,7 +95,7 @@ func codesOf(findings []harness.Finding, severity finding.Severity) string {
 
 func TestLabels(t *testing.T) {
 	set := func(label string) string {
-		return applicationSet("{matrix: {generators: [{list: {elements: [{good: a, bad: a-b}]}}]}}", label)
+		return applicationSet("{matrix: {generators: [{list: {elements: [{good: a}]}}, {list: {elements: [{bad: a-b}]}}]}}", label)
 	}
 	runCases(t, map[string]importCase{
 		"a bad label": {
@@ -151,6 +160,11 @@ func TestWhatProjectsForbid(t *testing.T) {
 		"destinations: [{server: 'https://eu.example.com', namespace: 'team-*'}]}"
 	cluster := secret("cluster", "stringData: {name: eu, server: 'https://eu.example.com', project: q}")
 	ownRepository := secret("repository", "stringData: {name: r, project: p, url: 'https://no.example.com/r'}")
+	ownCluster := secret("cluster", "stringData: {name: eu, server: 'https://eu.example.com', project: p, namespaces: 'a,b'}")
+	heir := strings.Replace(project, "name: p,", "name: p, labels: {tier: gold},", 1)
+	const global = "apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: all, namespace: argocd}, " +
+		"spec: {sourceRepos: ['*'], destinations: [{server: '*', namespace: '*'}]}"
+	globalSetting := configMap("argocd-cm", "globalProjects: '[{projectName: all, labelSelector: {matchLabels: {tier: gold}}}]'")
 	deploys := func(repository, namespace string) string {
 		return application("harness.io/envRef: prod",
 			"source: {repoURL: '"+repository+"'}, destination: {name: eu, namespace: "+namespace+"}")
@@ -165,6 +179,31 @@ func TestWhatProjectsForbid(t *testing.T) {
 		},
 		"a forbidden namespace": {
 			objects:   []string{project, cluster, deploys("https://ok.example.com/r", "other")},
+			wantError: "forbidden-by-project",
+		},
+		"a cluster that is not in the input": {
+			objects: []string{project, deploys("https://ok.example.com/r", "team-a")},
+		},
+		"a forbidden namespace of such a cluster": {
+			objects:   []string{project, deploys("https://ok.example.com/r", "other")},
+			wantError: "forbidden-by-project",
+		},
+		"a project's own cluster, outside its namespaces": {
+			objects:   []string{project, ownCluster, deploys("https://ok.example.com/r", "other")},
+			wantError: "forbidden-by-project",
+		},
+		"a project's own cluster, in its namespaces": {
+			objects: []string{project, ownCluster, deploys("https://ok.example.com/r", "b")},
+		},
+		"what a global project allows": {
+			objects: []string{heir, global, globalSetting, deploys("https://no.example.com/r", "other")},
+		},
+		"what a project that may be global allows": {
+			objects:     []string{heir, global, deploys("https://no.example.com/r", "other")},
+			wantWarning: "forbidden-by-project",
+		},
+		"what a project that is not global allows": {
+			objects:   []string{heir, global, configMap("argocd-cm", ""), deploys("https://no.example.com/r", "other")},
 			wantError: "forbidden-by-project",
 		},
 		"a project's own source": {

@@ -3,7 +3,6 @@ package harness
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,19 +12,10 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/appset"
 )
 
-// These match parts of an ApplicationSet's template, in either of its two syntaxes.
-var (
-	templateAction = regexp.MustCompile(`\{\{.*?\}\}`)
-	endAction      = regexp.MustCompile(`\{\{-?\s*end\s*-?\}\}`)
-	// parameterUse matches an action that only prints a parameter, and captures the parameter's name.
-	parameterUse = regexp.MustCompile(`\{\{-?\s*\.?([\w.]+)\s*-?\}\}`)
-)
-
-func isHarnessLabel(key string) bool {
-	return key == identifier.ServiceLabel || key == identifier.EnvironmentLabel
-}
+var harnessLabels = []string{identifier.ServiceLabel, identifier.EnvironmentLabel}
 
 // isInvalidValue reports whether Harness or Kubernetes refuses the value for a Harness label. Both have the same rules.
 func isInvalidValue(value string) bool {
@@ -49,124 +39,126 @@ func labelsOf(object *unstructured.Unstructured) map[string]string {
 	return labels
 }
 
-// labelRepairs has a valid value for each value of each Harness label, by the label's key and then the value.
-type labelRepairs map[string]map[string]string
-
-// repairsFor takes all values of each label at once, so that different values get different repairs.
-func repairsFor(valuesByKey map[string][]string) labelRepairs {
-	repairs := labelRepairs{}
-	for key, values := range valuesByKey {
-		repairs[key] = map[string]string{}
-		for i, repaired := range identifier.SuggestAll(values) {
-			repairs[key][values[i]] = repaired
-		}
+// linkedBy returns the value of a label, or "" if it is invalid. A scoped value may well work, so it counts.
+func linkedBy(object *unstructured.Unstructured, key string) string {
+	if value := labelsOf(object)[key]; !isInvalidValue(value) {
+		return value
 	}
-	return repairs
+	return ""
 }
 
-// planRepairs works out the values that findings suggest, which are those that Fix would write.
-func (c *checker) planRepairs() {
-	valuesByKey := map[string][]string{}
-	for _, object := range slices.Concat(c.byKind[kindApplication], c.byKind[kindApplicationSet]) {
-		for key, value := range labelsOf(object) {
-			if isHarnessLabel(key) {
-				valuesByKey[key] = append(valuesByKey[key], value)
-			}
-		}
-	}
-	c.repairs = repairsFor(valuesByKey)
+// lacksLabel reports whether an Application is without a label. A set may give one by a patch or by a generator's template.
+func lacksLabel(object *unstructured.Unstructured, key string) bool {
+	_, found := labelsOf(object)[key]
+	isAdded := isSet(object) && strings.Contains(appset.Additions(object), key)
+	return !found && !isAdded
 }
 
-// checkLabels reports the problems with an Application's labels. It returns the
-// labels that are valid as they stand, and by key the valid values that templates yield.
-func (c *checker) checkLabels(
-	object *unstructured.Unstructured,
-) (valid map[string]string, generated map[string][]string) {
+func placeOfLabel(object *unstructured.Unstructured, key string) report.Place {
+	return placeIn(object, jsontree.Child(labelsPointer(object), key))
+}
+
+// checkLabels reports the problems with the labels of an Application, or of those that a set generates.
+func (c *checker) checkLabels(object *unstructured.Unstructured) {
 	labels := labelsOf(object)
-	placeOf := func(key string) report.Place { return placeIn(object, jsontree.Child(labelsPointer(object), key)) }
-	for _, key := range []string{identifier.ServiceLabel, identifier.EnvironmentLabel} {
-		if _, found := labels[key]; !found {
-			c.findings.Inform(finding.MissingLabel, placeOf(key),
-				"Without this label Harness links nothing to the Application. Add it if pipelines are to find it.")
+	for _, key := range harnessLabels {
+		if lacksLabel(object, key) {
+			c.findings.Inform(finding.MissingLabel, placeOfLabel(object, key),
+				"Without this label Harness links nothing to the Application. Add it%s if pipelines are to find it.", whereToEdit(object))
+		} else if isSet(object) {
+			c.checkGeneratedLabel(object, key)
 		}
 	}
-
-	valid = maps.Clone(labels)
-	generated = map[string][]string{}
 	for _, problem := range identifier.CheckLabels(labels) {
-		at := placeOf(problem.Key)
-		value := labels[problem.Key]
+		at := placeOfLabel(object, problem.Key)
 		switch {
 		case problem.Kind == identifier.ProblemMisspelled:
-			c.findings.Warn(finding.InvalidLabel, at, "Harness does not read this key. Write %s.", problem.Suggestion)
+			c.findings.Warn(finding.InvalidLabel, at, "Harness does not read this key. Write %s%s.", problem.Suggestion, whereToEdit(object))
 		case problem.Kind == identifier.ProblemScoped:
 			c.findings.Warn(finding.ScopedLabel, at,
 				"Harness documents that auto-creation refuses a dot, so a scoped value may link nothing. "+
-					"Link it by hand, or use %s.", problem.Suggestion)
-			continue // It may well work, so it stays among the valid labels.
-		case object.GetKind() == kindApplicationSet && isTemplated(value):
-			generated[problem.Key] = c.checkTemplatedLabel(object, at, value)
+					"Link it by hand, or use %s%s.", problem.Suggestion, whereToEdit(object))
+		case isSet(object) && appset.HasPlaceholder(labels[problem.Key]):
+			// It was judged by what it yields.
+		case c.isJudgedInItsSet(object, problem.Key):
+			c.findings.Inform(finding.InvalidLabel, at,
+				"The value links nothing. It changes when ApplicationSet %s is applied with a valid one.", generatorOf(object))
 		default:
 			c.findings.Fail(finding.InvalidLabel, at,
-				"Harness will link nothing, and say nothing: %v. Write %s; the automatic fix does that.",
-				problem.Err, c.repairs[problem.Key][value])
+				"Harness will link nothing, and say nothing: %v. %s", problem.Err, c.adviceOnValue(object, problem.Key))
 		}
-		delete(valid, problem.Key)
 	}
-	return valid, generated
 }
 
-// checkTemplatedLabel judges the fixed text of a template, and what it yields
-// for the elements of list generators. It returns the valid values among those.
-func (c *checker) checkTemplatedLabel(set *unstructured.Unstructured, at report.Place, template string) []string {
-	// With if or range, not all of the text between the actions appears in the value.
-	hasBranches := endAction.MatchString(template)
-	if !hasBranches && isInvalidValue(templateAction.ReplaceAllString(template, "x")) {
+// whereToEdit returns the words that send a person to the set of a generated Application, which would undo an edit.
+func whereToEdit(object *unstructured.Unstructured) string {
+	if set := generatorOf(object); set != "" {
+		return " in ApplicationSet " + set
+	}
+	return ""
+}
+
+// isJudgedInItsSet reports whether an Application is generated by a set in the input whose value for it is known.
+func (c *checker) isJudgedInItsSet(application *unstructured.Unstructured, key string) bool {
+	for _, set := range c.byKind[kindApplicationSet] {
+		if name := generatorOf(application); name == "" || set.GetName() != name || set.GetNamespace() != application.GetNamespace() {
+			continue
+		}
+		template, found := labelsOf(set)[key]
+		yield := c.labels.generatedBy(set)
+		_, isYielded := valuesOf(yield.applications, key)[application.GetName()]
+		return isYielded || found && !appset.HasPlaceholder(template)
+	}
+	return false
+}
+
+func (c *checker) adviceOnValue(object *unstructured.Unstructured, key string) string {
+	value, repair := labelsOf(object)[key], c.labels.repairOf(object, key)
+	switch {
+	case repair != "":
+		return fmt.Sprintf("Write %s; the automatic fix does that.", repair)
+	case generatorOf(object) != "":
+		return fmt.Sprintf("Have ApplicationSet %s yield %s: it generates the Application, and would undo an edit.",
+			generatorOf(object), c.labels.repairs[key][value])
+	case ordersSyncsBy(object, key):
+		return "Use letters, digits and _ only, and change the steps of rollingSync with it: they pick Applications by this label."
+	case isSet(object) && (value == "" || appset.HasPlaceholder(value)):
+		return "Give the label a parameter of its own, with letters, digits and _ only. " +
+			"Do not change one that names Applications: the set would delete them, and their objects."
+	}
+	return "Write a value of letters, digits and _ only."
+}
+
+// checkGeneratedLabel judges the values that a set yields for a label, but for one that its template has as plain text.
+func (c *checker) checkGeneratedLabel(set *unstructured.Unstructured, key string) {
+	at, yield := placeOfLabel(set, key), c.labels.generatedBy(set)
+	template, isInTemplate := labelsOf(set)[key]
+	isPlain := isInTemplate && !appset.HasPlaceholder(template)
+	invalidAmong := func(applications []*unstructured.Unstructured) []string {
+		values := slices.Compact(slices.Sorted(maps.Values(valuesOf(applications, key))))
+		return slices.DeleteFunc(values, func(value string) bool { return !isInvalidValue(value) || isPlain && value == template })
+	}
+	invalid, doubtful := invalidAmong(yield.applications), invalidAmong(yield.samples)
+	switch {
+	case appset.HasPlaceholder(template) && hasInvalidText(template):
 		c.findings.Fail(finding.InvalidLabel, at,
-			"Whatever the template yields, its fixed text is no Harness identifier. Use letters, digits and _ only.")
-		return nil
-	}
-	var valid []string
-	judgedAny := false
-	for _, parameters := range listElements(jsontree.Get[[]any](set.Object, "spec", "generators")) {
-		value := fillIn(template, parameters)
-		if isTemplated(value) {
-			continue
-		}
-		judgedAny = true
-		if isInvalidValue(value) {
-			c.findings.Fail(finding.InvalidLabel, at,
-				"For one list element the template yields %q, which Harness refuses without a message. Make it %s.",
-				value, identifier.Suggest(value))
-			continue
-		}
-		valid = append(valid, value)
-	}
-	if !judgedAny {
+			"Whatever the template yields, its fixed text is no Harness identifier. %s", c.adviceOnValue(set, key))
+	case len(invalid) > 0:
+		c.findings.Fail(finding.InvalidLabel, at,
+			"The set yields %s, which Harness refuses without a message. %s", someOf(invalid), c.adviceOnValue(set, key))
+	case len(doubtful) > 0:
+		c.findings.Warn(finding.InvalidLabel, at,
+			"The label is made from the name of a folder or a cluster. One with a dash yields a value such as %q, "+
+				"which Harness refuses without a message. %s", doubtful[0], c.adviceOnValue(set, key))
+	case !isPlain && yield.problem != nil:
 		c.findings.Inform(finding.InvalidLabel, at,
-			"What the template yields cannot be judged here. Check the Applications that it generates.")
+			"Not all that the set yields can be judged here: %v. Check the Applications that it generates.", yield.problem)
 	}
-	return valid
 }
 
-// fillIn replaces each action that only prints one of the parameters, and leaves the other actions.
-func fillIn(template string, parameters any) string {
-	return parameterUse.ReplaceAllStringFunc(template, func(action string) string {
-		name := parameterUse.FindStringSubmatch(action)[1]
-		if value, found := jsontree.Lookup(parameters, strings.Split(name, ".")...); found {
-			return fmt.Sprint(value)
-		}
-		return action
-	})
-}
-
-// listElements returns the elements of every list generator, however it is nested.
-func listElements(generators []any) []any {
-	var elements []any
-	for _, generator := range generators {
-		elements = append(elements, jsontree.Get[[]any](generator, "list", "elements")...)
-		elements = append(elements, listElements(jsontree.Get[[]any](generator, "matrix", "generators"))...)
-		elements = append(elements, listElements(jsontree.Get[[]any](generator, "merge", "generators"))...)
+func someOf(values []string) string {
+	if len(values) == 1 {
+		return fmt.Sprintf("%q", values[0])
 	}
-	return elements
+	return fmt.Sprintf("%d values such as %q", len(values), values[0])
 }

@@ -66,7 +66,7 @@ func (a Agent) serves(m Mapping) bool {
 	return orgFits && projectFits
 }
 
-// scope returns "ORG" or "ORG/PROJECT".
+// scope returns "account", "ORG" or "ORG/PROJECT".
 func (a Agent) scope() string {
-	return strings.TrimSuffix(a.Org+"/"+a.Project, "/")
+	return cmp.Or(strings.TrimSuffix(a.Org+"/"+a.Project, "/"), "account")
 }

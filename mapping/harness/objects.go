@@ -9,6 +9,7 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/repository"
 )
 
 // These are results of kindOf. A kind that is not Argo CD's has its group and a slash before it.
@@ -19,6 +20,9 @@ const (
 	kindRepository     = "Repository"
 	kindCluster        = "Cluster"
 
+	kindCredentialTemplate = "CredentialTemplate"
+
+	kindConfigMap   = "/ConfigMap"
 	kindSecret      = "/Secret"
 	kindService     = "/Service"
 	kindDeployment  = "apps/Deployment"
@@ -35,9 +39,11 @@ func kindOf(object *unstructured.Unstructured) string {
 	if kind != kindSecret {
 		return kind
 	}
-	switch jsontree.Get[string](object.Object, "metadata", "labels", "argocd.argoproj.io/secret-type") {
+	switch jsontree.Get[string](object.Object, "metadata", "labels", repository.TypeLabel) {
 	case "repository":
 		return kindRepository
+	case "repo-creds":
+		return kindCredentialTemplate
 	case "cluster":
 		return kindCluster
 	}
@@ -52,14 +58,41 @@ func placeIn(object *unstructured.Unstructured, field string) report.Place {
 // applicationPointer returns the JSON pointer to the Application in an
 // object, which is the object itself or the template of an ApplicationSet.
 func applicationPointer(object *unstructured.Unstructured) string {
-	if object.GetKind() == kindApplicationSet {
+	if isSet(object) {
 		return "/spec/template"
 	}
 	return ""
 }
 
-// isTemplated reports whether the text has a part that an ApplicationSet fills in.
-func isTemplated(text string) bool { return strings.Contains(text, "{{") }
+func isSet(object *unstructured.Unstructured) bool { return object.GetKind() == kindApplicationSet }
+
+// projectOf returns the project that an Application or the template of an ApplicationSet names.
+func projectOf(object *unstructured.Unstructured) string {
+	return jsontree.Get[string](object.Object, jsontree.Split(applicationPointer(object)+"/spec/project")...)
+}
+
+// sourcesOf returns the sources of an Application or of a template, by their JSON pointers.
+func sourcesOf(object *unstructured.Unstructured) map[string]any {
+	spec := applicationPointer(object) + "/spec"
+	sources := map[string]any{}
+	for i, source := range jsontree.Get[[]any](object.Object, jsontree.Split(spec+"/sources")...) {
+		sources[jsontree.Index(spec+"/sources", i)] = source
+	}
+	if source, found := jsontree.Lookup(object.Object, jsontree.Split(spec+"/source")...); found && len(sources) == 0 {
+		sources[spec+"/source"] = source
+	}
+	return sources
+}
+
+// generatorOf returns the name of the ApplicationSet that generated an Application, or "".
+func generatorOf(application *unstructured.Unstructured) string {
+	for _, owner := range jsontree.Get[[]any](application.Object, "metadata", "ownerReferences") {
+		if jsontree.Get[string](owner, "kind") == kindApplicationSet {
+			return jsontree.Get[string](owner, "name")
+		}
+	}
+	return ""
+}
 
 // secretValue returns what a Secret has for a key. A value that is not valid base64 is read as far as it goes.
 func secretValue(secret *unstructured.Unstructured, key string) string {

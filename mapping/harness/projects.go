@@ -7,7 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/appset"
 )
 
 // decode fills a typed value from decoded JSON.
@@ -19,22 +21,14 @@ func decode(value, into any) error {
 	return json.Unmarshal(data, into)
 }
 
-// readProjects decodes the AppProjects.
+// readProjects gives each AppProject what it gets from global projects, and from repositories and clusters of its own.
 func (c *checker) readProjects() {
 	for _, object := range c.byKind[kindProject] {
-		project := &argov1.AppProject{}
-		project.Name = object.GetName()
-		if err := decode(object.Object["spec"], &project.Spec); err != nil {
+		if project := c.argo.Project(object.GetName()); project != nil {
+			c.projects[project.Name] = project
+		} else {
 			c.findings.Fail(finding.InvalidInput, placeIn(object, "/spec"),
 				"A field has the wrong type, so nothing was checked against this project.")
-			continue
-		}
-		c.projects[project.Name] = project
-	}
-	// Argo CD adds a project's own repositories to those that it allows.
-	for _, secret := range c.byKind[kindRepository] {
-		if project := c.projects[secretValue(secret, "project")]; project != nil {
-			project.Spec.SourceRepos = append(project.Spec.SourceRepos, secretValue(secret, "url"))
 		}
 	}
 }
@@ -47,7 +41,7 @@ func (c *checker) lacksProject(name string) bool {
 // checkPermitted asks Argo CD's own code what the AppProject forbids. It does not judge what is a template.
 func (c *checker) checkPermitted(object *unstructured.Unstructured, projectName string) {
 	spec := applicationPointer(object) + "/spec"
-	if c.lacksProject(projectName) && projectName != "" && !isTemplated(projectName) {
+	if c.lacksProject(projectName) && projectName != "" && !appset.HasPlaceholder(projectName) {
 		c.findings.Warn(finding.ForbiddenByProject, placeIn(object, spec+"/project"),
 			"The input has no AppProject %s. Create it, or add it to the input.", projectName)
 	}
@@ -67,22 +61,32 @@ func (c *checker) checkPermitted(object *unstructured.Unstructured, projectName 
 		if application.Spec.HasMultipleSources() {
 			field = jsontree.Index(spec+"/sources", i) + "/repoURL"
 		}
-		if !isTemplated(source.RepoURL) && !project.IsSourcePermitted(source) {
-			c.findings.Fail(finding.ForbiddenByProject, placeIn(object, field),
-				"AppProject %s does not allow this repository. Add it to sourceRepos.", projectName)
+		if !appset.HasPlaceholder(source.RepoURL) && !project.IsSourcePermitted(source) {
+			c.reportForbidden(project, placeIn(object, field), "this repository. Add it to sourceRepos")
 		}
 	}
 	destination := application.Spec.Destination
-	isTemplate := isTemplated(destination.Server + destination.Name + destination.Namespace)
-	if !isTemplate && !c.allowsDestination(project, destination) {
-		c.findings.Fail(finding.ForbiddenByProject, placeIn(object, spec+"/destination"),
-			"AppProject %s does not allow this cluster and namespace. Add them to destinations.", projectName)
+	isTemplate := appset.HasPlaceholder(destination.Server + destination.Name + destination.Namespace)
+	if !isTemplate && !c.argo.MayAllowDestination(project, destination) {
+		c.reportForbidden(project, placeIn(object, spec+"/destination"), "this cluster and namespace. Add them to destinations")
 	}
 	if !project.IsAppNamespacePermitted(application, c.Agent.Namespace) {
 		c.findings.Fail(finding.ForbiddenByProject, placeIn(object, "/metadata/namespace"),
-			"AppProject %s takes no Applications from this namespace. "+
-				"Add it to sourceNamespaces; the agent has to watch it too.", projectName)
+			"AppProject %s takes no Applications from this namespace. Add it to sourceNamespaces, "+
+				"and to application.namespaces in argocd-cmd-params-cm; the agent has to watch it too.", projectName)
 	}
+}
+
+// reportForbidden only warns if the project may inherit more than the input shows. Global projects choose their heirs by label.
+func (c *checker) reportForbidden(project *argov1.AppProject, at report.Place, whatAndRemedy string) {
+	if c.argo.Config == nil && len(project.Labels) > 0 && len(c.projects) > 1 {
+		c.findings.Warn(finding.ForbiddenByProject, at,
+			"AppProject %s does not itself allow %s. A global project may allow it: add argocd-cm to the input to know.",
+			project.Name, whatAndRemedy)
+		return
+	}
+	c.findings.Fail(finding.ForbiddenByProject, at,
+		"AppProject %s does not allow %s, and see that no entry with ! denies it.", project.Name, whatAndRemedy)
 }
 
 // decodeApplication decodes only what a project limits, so that a mistake in another field does not stop the check.
@@ -93,43 +97,4 @@ func decodeApplication(object *unstructured.Unstructured, specPointer string) (*
 	application.Namespace = object.GetNamespace()
 	err := decode(limited, &application.Spec)
 	return application, err
-}
-
-func (c *checker) allowsDestination(project *argov1.AppProject, destination argov1.ApplicationDestination) bool {
-	// Argo CD adds a project's own clusters to its destinations.
-	project = project.DeepCopy()
-	var ownClusters []*argov1.Cluster
-	for _, secret := range c.byKind[kindCluster] {
-		if secretValue(secret, "project") == project.Name {
-			own := clusterIn(secret)
-			ownClusters = append(ownClusters, own)
-			anyNamespace := argov1.ApplicationDestination{Server: own.Server, Namespace: "*"}
-			project.Spec.Destinations = append(project.Spec.Destinations, anyNamespace)
-		}
-	}
-	listOwnClusters := func(string) ([]*argov1.Cluster, error) { return ownClusters, nil }
-	allowed, err := project.IsDestinationPermitted(c.clusterOf(destination), destination.Namespace, listOwnClusters)
-	return allowed && err == nil
-}
-
-// clusterOf returns a destination's cluster with both its name and its server, where the input has them.
-// A destination gives only one of the two, and a project may allow it by the other.
-func (c *checker) clusterOf(destination argov1.ApplicationDestination) *argov1.Cluster {
-	cluster := &argov1.Cluster{Server: destination.Server, Name: destination.Name}
-	if destination.Server == argov1.KubernetesInternalAPIServerAddr || destination.Name == "in-cluster" {
-		cluster = &argov1.Cluster{Server: argov1.KubernetesInternalAPIServerAddr, Name: "in-cluster"}
-	}
-	for _, secret := range c.byKind[kindCluster] {
-		known := clusterIn(secret)
-		sameServer := destination.Server != "" && known.Server == destination.Server
-		sameName := destination.Name != "" && known.Name == destination.Name
-		if sameServer || sameName {
-			cluster = known
-		}
-	}
-	return cluster
-}
-
-func clusterIn(secret *unstructured.Unstructured) *argov1.Cluster {
-	return &argov1.Cluster{Server: secretValue(secret, "server"), Name: secretValue(secret, "name")}
 }

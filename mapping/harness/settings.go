@@ -29,20 +29,42 @@ func (s AgentSettings) redis() (address, setting string) {
 	return cmp.Or(s.RedisSvc, "argocd-redis"), "redisSvc"
 }
 
+// installedSettings returns the settings from which the agent's chart makes this environment, or nil if it shows none.
+func installedSettings(env environment) *AgentSettings {
+	mode, redis := env.known("GITOPS_AGENT_AVAILABILITY_MODE"), hostOf(env.known("REDIS_SERVER"))
+	settings := AgentSettings{HighAvailability: mode == "HA", RepoServerSvc: hostOf(env.known("ARGOCD_SERVER_REPO_SERVER"))}
+	if settings.HighAvailability {
+		settings.RedisHaProxySvc = redis
+	} else {
+		settings.RedisSvc = redis
+	}
+	if mode == "" && settings == (AgentSettings{}) {
+		return nil
+	}
+	return &settings
+}
+
+// hostOf returns an address without its port.
+func hostOf(address string) string {
+	host, _, _ := strings.Cut(address, ":")
+	return host
+}
+
 // checkSettings puts the settings that fit the Services into the
-// plan, and holds the given ones, or else the chart's defaults, against them.
+// plan, and holds the given ones, or else the installed ones or the chart's defaults, against them.
 func (c *checker) checkSettings(agent report.Place) {
-	services := serviceList(c.inAgentNamespace(kindService))
-	if len(services) == 0 {
+	services, own := serviceList(c.inAgentNamespace(kindService)), c.argoServices()
+	if len(own) == 0 {
 		if c.Agent.Settings != nil {
 			c.findings.Warn(finding.AgentDegraded, agent,
-				"The settings were not checked: the input has no Services of Argo CD's namespace.")
+				"The settings were not checked: the input has none of Argo CD's Services.")
 		}
 		return
 	}
-	right := services.settings()
+	right := own.settings()
 	c.plan.Agent = &right
 
+	c.Agent.Settings = cmp.Or(c.Agent.Settings, installedSettings(c.agentEnv))
 	var given AgentSettings
 	if c.Agent.Settings != nil {
 		given = *c.Agent.Settings
@@ -81,8 +103,28 @@ func (c *checker) reportSetting(agent report.Place, setting, rightValue string) 
 		"With %s the agent will show DEGRADED, although it works. Set %s to %s.", which, setting, rightValue)
 }
 
-// serviceList is the Services in Argo CD's namespace.
+// serviceList is Services in Argo CD's namespace.
 type serviceList []*unstructured.Unstructured
+
+// argoServices returns the Services that are Argo CD's own. Its namespace may also have another program's Redis.
+func (c *checker) argoServices() serviceList {
+	services := serviceList(c.inAgentNamespace(kindService))
+	// The Services of one installation start alike, as those of a Helm release do.
+	prefix, hasRepoServer := strings.CutSuffix(services.find("repo-server"), "repo-server")
+	release := strings.TrimSuffix(strings.TrimSuffix(prefix, "argocd-"), "argo-cd-")
+	configuredRedis, _, _ := strings.Cut(hostOf(c.argo.Parameters["redis.server"]), ".")
+
+	return slices.DeleteFunc(services, func(service *unstructured.Unstructured) bool {
+		name, labels := service.GetName(), service.GetLabels()
+		if configuredRedis != "" && strings.Contains(name, "redis") {
+			return name != configuredRedis
+		}
+		marks := name + " " + labels["app.kubernetes.io/name"] + " " + labels["app.kubernetes.io/part-of"]
+		isMarked := strings.Contains(marks, "argocd") || strings.Contains(marks, "argo-cd")
+		startsAlike := hasRepoServer && (name == prefix+"repo-server" || strings.HasPrefix(name, release+"redis"))
+		return !isMarked && !startsAlike
+	})
+}
 
 // settings returns the settings that fit the Services. One for which there is no Service stays empty.
 func (l serviceList) settings() AgentSettings {

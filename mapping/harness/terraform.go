@@ -8,12 +8,28 @@ import (
 	"github.com/argobridge/argobridge/identifier"
 )
 
+// terraformHeader names the provider, since Terraform would look for hashicorp/harness.
+// The version is the first that has auto_create_service_env.
+const terraformHeader = `terraform {
+  required_providers {
+    harness = {
+      source  = "harness/harness"
+      version = ">= 0.39.5"
+    }
+  }
+}
+
+variable "harness_agent_id" {
+  type        = string
+  description = "The GitOps agent's identifier, after account. or org. unless it is a project's"
+}
+`
+
 // Terraform returns the plan's mappings as resources of Harness's provider. The
 // agent's identifier, with its scope's prefix, is the variable harness_agent_id.
 func (p Plan) Terraform() string {
 	var out strings.Builder
-	out.WriteString("variable \"harness_agent_id\" {\n  type        = string\n" +
-		"  description = \"The GitOps agent's identifier, after account. or org. unless it is a project's\"\n}\n")
+	out.WriteString(terraformHeader)
 	projects := make([]string, len(p.Mappings))
 	for i, m := range p.Mappings {
 		projects[i] = m.ArgoProject

@@ -16,7 +16,7 @@ func terraformFor(argoProject string) string {
 
 func TestTerraformKeepsTextAsText(t *testing.T) {
 	text := terraformFor("a\"${b}%{c}\n")
-	for _, want := range []string{`= "a\"$${b}%%{c}\u000a"`, `mapping" "a_b_c" {`} {
+	for _, want := range []string{`= "a\"$${b}%%{c}\u000a"`, `mapping" "a_b_c" {`, `source  = "harness/harness"`} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%s is not in:\n%s", want, text)
 		}

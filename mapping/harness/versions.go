@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"math"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -113,8 +114,45 @@ func SupportOf(agentVersion, argoVersion string) Support {
 	return support
 }
 
-// predatesExpressions reports whether the agent is known to be too old to resolve secret expressions.
-func (a Agent) predatesExpressions() bool {
-	agent, err := version.ParseGeneric(a.Version)
-	return err == nil && agent.LessThan(version.MajorMinor(0, 105))
+// supportedOlderMinors is how many minor versions of Argo CD before its newest Harness supports.
+const supportedOlderMinors = 2
+
+// packagedWith returns the version of Argo CD that an agent comes with, or "" if that is not known.
+func packagedWith(agentVersion string) string {
+	agent, err := version.ParseGeneric(agentVersion)
+	if err != nil || agent.Major() != 0 {
+		return ""
+	}
+	row, _ := rangeOf(agent)
+	return row.packaged
+}
+
+// minorsBehind counts Argo CD's minor releases from a version up to a newer one. It is 0 for a text that is no version.
+func minorsBehind(argoVersion, newer string) int {
+	argo, err := version.ParseGeneric(argoVersion)
+	if err != nil {
+		return 0
+	}
+	return releaseNumber(version.MustParseGeneric(newer)) - releaseNumber(argo)
+}
+
+// releaseNumber numbers the minor releases from 1.0 on. Version 1 had nine of them, and version 2 fifteen.
+func releaseNumber(argo *version.Version) int {
+	const before2, before3 = 9, 9 + 15
+	minor := int(min(argo.Minor(), math.MaxInt16))
+	switch argo.Major() {
+	case 0, 1:
+		return minor
+	case 2:
+		return before2 + minor
+	case 3:
+		return before3 + minor
+	}
+	return math.MaxInt32
+}
+
+// isBefore reports whether a text is a version, and one before major.minor.
+func isBefore(text string, major, minor uint) bool {
+	parsed, err := version.ParseGeneric(text)
+	return err == nil && parsed.LessThan(version.MajorMinor(major, minor))
 }

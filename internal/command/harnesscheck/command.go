@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,12 +29,14 @@ type config struct {
 	mappings []string
 	scope    string
 	existing bool
+	sources  map[string]string
 	fix      bool
+	fixOpts  harness.FixOptions
 }
 
 // Command returns the command.
 func Command() *cobra.Command {
-	var c config
+	c := config{fixOpts: harness.FixOptions{Templates: true}}
 	command := &cobra.Command{
 		Use:   "harness-check PATH...",
 		Short: "Say what an import into Harness GitOps will do",
@@ -44,8 +48,9 @@ The input is an export of Argo CD's namespace, or the output of convert.`,
 	}
 	c.flags = command.Flags()
 	cli.Group(command, "Import", c.defineImport)
+	cli.Group(command, "Labels", c.defineLabels)
 	cli.Group(command, "Agent", c.defineAgent)
-	c.output.Define(command, "table", "json", "terraform")
+	c.output.Define(command, "table", "json", "terraform", "copies")
 	return command
 }
 
@@ -54,17 +59,23 @@ func (c *config) defineImport(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&c.opts.Services, "existing-service", nil, "service that Harness has, as ID or ORG/PROJECT/ID")
 	flags.StringSliceVar(&c.opts.Environments, "existing-env", nil,
 		"environment that Harness has, as ID or ORG/PROJECT/ID")
+}
+
+func (c *config) defineLabels(flags *pflag.FlagSet) {
+	flags.Var(cli.Pairs(&c.sources), "source", "local copy of a repository that a Git generator reads, as `URL=FOLDER`")
 	flags.BoolVar(&c.fix, "fix", false, "print the manifests with their labels repaired, in place of the plan")
+	flags.BoolVar(&c.fixOpts.AddService, "add-labels", false, "with --fix, add a missing service label, named after the Application")
+	flags.StringVar(&c.fixOpts.AddEnvironment, "harness-env", "", "with --add-labels, the `NAME` for a missing environment label")
 }
 
 func (c *config) defineAgent(flags *pflag.FlagSet) {
 	agent := &c.opts.Agent
-	flags.StringVar(&c.scope, "agent-scope", "account", "account, ORG or ORG/PROJECT")
+	flags.StringVar(&c.scope, "agent-scope", "account", "account, ORG or ORG/PROJECT; an installed agent's ConfigMap says it too")
 	flags.BoolVar(&c.existing, "existing-argocd", true,
 		"the agent is added to an existing Argo CD; false for Harness's own")
 	flags.StringVar(&agent.Namespace, "argo-namespace", "", "Argo CD's namespace (default: that of the AppProjects)")
-	flags.StringVar(&agent.Version, "agent-version", "", "version of the agent, to check against --argo-version")
-	flags.StringVar(&agent.ArgoVersion, "argo-version", "", "version of Argo CD")
+	flags.StringVar(&agent.Version, "agent-version", "", "version of the agent (default: that of its image)")
+	flags.StringVar(&agent.ArgoVersion, "argo-version", "", "version of Argo CD (default: that of its image)")
 	flags.BoolVar(&c.settings.HighAvailability, "high-availability", false, "the agent's setting highAvailability")
 	flags.StringVar(&c.settings.RedisSvc, "redis-svc", "", "the agent's setting redisSvc")
 	flags.StringVar(&c.settings.RedisHaProxySvc, "redis-haproxy-svc", "", "the agent's setting redisHaProxySvc")
@@ -78,6 +89,12 @@ func (c *config) complete(args []string) error {
 	}
 	if c.fix && c.flags.Changed("output") {
 		return errors.New("--fix prints manifests; leave out --output")
+	}
+	if c.fixOpts.AddService && !c.fix {
+		return errors.New("--add-labels needs --fix")
+	}
+	if c.fixOpts.AddEnvironment != "" && !c.fixOpts.AddService {
+		return errors.New("--harness-env needs --fix and --add-labels")
 	}
 	agent := &c.opts.Agent
 	settingFlags := []string{"high-availability", "redis-svc", "redis-haproxy-svc", "repo-server-svc"}
@@ -96,12 +113,29 @@ func (c *config) complete(args []string) error {
 		}
 		c.opts.Mappings = append(c.opts.Mappings, mapping)
 	}
+	return c.openSources()
+}
+
+func (c *config) openSources() error {
+	c.opts.Sources = map[string]fs.FS{}
+	for url, folder := range c.sources {
+		root, err := os.OpenRoot(folder)
+		if err != nil {
+			return fmt.Errorf("--source: %w", err)
+		}
+		c.opts.Sources[url] = root.FS()
+	}
+	c.fixOpts.Sources = c.opts.Sources
 	return nil
 }
 
 var hints = []cli.Hint{
 	{Code: finding.InvalidLabel, If: "automatic fix", Text: "See --fix."},
+	{Code: finding.InvalidLabel, If: "no copy of it", Text: "See --source."},
+	{Code: finding.MissingLabel, If: "Add it if", Text: "See --add-labels."},
 	{Code: finding.Invisible, If: "mapp", Text: "See --map."},
+	{Code: finding.Invisible, If: "one copy for each", Text: "See -o copies."},
+	{Code: finding.UnreachableRepository, If: "add the copy", Text: "See -o copies."},
 }
 
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
@@ -110,7 +144,7 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	}
 	files, err := input.ReadFiles(args, streams.In)
 	if err == nil && c.fix {
-		files, err = repair(files)
+		files, err = repair(files, c.fixOpts)
 	}
 	if err != nil {
 		return nil, err
@@ -127,6 +161,8 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 		err = cli.WriteJSON(streams.Out, result)
 	case c.output.Format == "terraform":
 		_, err = io.WriteString(streams.Out, result.Plan.Terraform())
+	case c.output.Format == "copies":
+		_, err = io.WriteString(streams.Out, result.Plan.CopyManifests())
 	default:
 		err = writeTable(streams.Out, result.Plan)
 	}
@@ -152,14 +188,20 @@ func (c *config) check(ctx context.Context, files []input.File) (*harness.Result
 }
 
 // repair fixes the files as one stream, so that values stay distinct across them.
-func repair(files []input.File) ([]input.File, error) {
+func repair(files []input.File, opts harness.FixOptions) ([]input.File, error) {
 	var texts []string
 	for _, file := range files {
-		if _, err := harness.Fix([]byte(file.Text)); err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name, err)
-		}
 		texts = append(texts, strings.TrimSuffix(file.Text, "\n")+"\n")
 	}
-	fixed, err := harness.Fix([]byte(strings.Join(texts, "---\n")))
-	return []input.File{{Name: "the repaired manifests", Text: string(fixed), Named: true}}, err
+	fixed, err := harness.FixWith([]byte(strings.Join(texts, "---\n")), opts)
+	if err == nil {
+		return []input.File{{Name: "the repaired manifests", Text: string(fixed), Named: true}}, nil
+	}
+	// The error has a line of the whole stream, so it is sought again in the file that has it.
+	for _, file := range files {
+		if _, own := harness.Fix([]byte(file.Text)); own != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, own)
+		}
+	}
+	return nil, err
 }

@@ -13,12 +13,11 @@ import (
 func writeTable(w io.Writer, plan harness.Plan) error {
 	rows := [][]string{{"KIND", "NAME", "ARGO CD PROJECT", "HARNESS PROJECT", "IN HARNESS"}}
 	for _, e := range plan.Entities {
-		if e.Org == "" {
+		place := cmp.Or(e.Scope, strings.Trim(e.Org+"/"+e.Project, "/"))
+		if place == "" {
 			e.HarnessName = "(not imported)"
 		}
-		rows = append(rows, []string{
-			e.Kind, e.Name, e.ArgoProject, strings.Trim(e.Org+"/"+e.Project, "/"), e.HarnessName,
-		})
+		rows = append(rows, []string{e.Kind, e.Name, e.ArgoProject, place, e.HarnessName})
 	}
 	addLinks := func(kind string, links []harness.Link) {
 		for _, link := range links {
@@ -45,6 +44,9 @@ func writeTable(w io.Writer, plan harness.Plan) error {
 		settings := fmt.Sprintf("highAvailability=%t %s repoServerSvc=%s",
 			a.HighAvailability, redis, cmp.Or(a.RepoServerSvc, "?"))
 		fmt.Fprintln(w, "\nAgent settings:", cli.Printable(settings))
+	}
+	if len(plan.Copies) > 0 {
+		fmt.Fprint(w, "\nRepository Secrets to add:\n", plan.CopyManifests())
 	}
 	return nil
 }

@@ -44,13 +44,17 @@ func (in *Installation) secrets(secretType string) []*corev1.Secret {
 // ClusterSecrets returns the Secrets that register clusters.
 func (in *Installation) ClusterSecrets() []*corev1.Secret { return in.secrets("cluster") }
 
+// RepositorySecrets returns the Secrets that describe single repositories.
+func (in *Installation) RepositorySecrets() []*corev1.Secret { return in.secrets("repository") }
+
 func (in *Installation) clusters() []*argov1.Cluster {
 	var clusters []*argov1.Cluster
 	for _, secret := range in.ClusterSecrets() {
 		clusters = append(clusters, &argov1.Cluster{
-			Name:    repository.Value(secret, "name"),
-			Server:  strings.TrimRight(repository.Value(secret, "server"), "/"),
-			Project: repository.Value(secret, "project"),
+			Name:       repository.Value(secret, "name"),
+			Server:     strings.TrimRight(repository.Value(secret, "server"), "/"),
+			Project:    repository.Value(secret, "project"),
+			Namespaces: strings.Fields(strings.ReplaceAll(repository.Value(secret, "namespaces"), ",", " ")),
 		})
 	}
 	// A Secret for Argo CD's own cluster is optional, and comes first if there is one.
@@ -90,9 +94,13 @@ func (in *Installation) Project(name string) *argov1.AppProject {
 		}
 	}
 	for _, cluster := range in.clustersOf(name) {
-		spec.Destinations = append(spec.Destinations, argov1.ApplicationDestination{
-			Server: cluster.Server, Namespace: "*",
-		})
+		namespaces := cluster.Namespaces
+		if len(namespaces) == 0 {
+			namespaces = []string{"*"}
+		}
+		for _, namespace := range namespaces {
+			spec.Destinations = append(spec.Destinations, argov1.ApplicationDestination{Server: cluster.Server, Namespace: namespace})
+		}
 	}
 	return project
 }

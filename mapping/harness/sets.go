@@ -1,0 +1,103 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+	"testing/fstest"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/internal/appset"
+	"github.com/argobridge/argobridge/naming"
+)
+
+// generated is what an ApplicationSet yields.
+type generated struct {
+	// applications are those that the input shows it to yield.
+	applications []*unstructured.Unstructured
+	// samples are those that it would yield for a made-up folder or cluster with a dash in its name.
+	// There are some only if a generator lacks the real ones.
+	samples []*unstructured.Unstructured
+	// problem says why a generator was not expanded, or is nil.
+	problem error
+}
+
+// expander expands ApplicationSets with the clusters and the repositories that are at hand.
+type expander struct {
+	clusters []*corev1.Secret
+	sources  map[string]fs.FS
+}
+
+func (e expander) expand(set *unstructured.Unstructured) generated {
+	// An expansion has a time limit of its own.
+	ctx := context.Background()
+	world := appset.World{Clusters: e.clusters, Repository: e.filesOr(nil)}
+	expansion := appset.Expand(ctx, set, world)
+	if len(expansion.Problems) == 0 {
+		return generated{applications: expansion.Applications}
+	}
+	world.Repository = e.filesOr(sampleRepository(set))
+	if len(world.Clusters) == 0 {
+		world.Clusters = []*corev1.Secret{{StringData: map[string]string{"name": "in-cluster", "server": argov1.KubernetesInternalAPIServerAddr}}}
+	}
+	return generated{expansion.Applications, appset.Expand(ctx, set, world).Applications, expansion.Problems[0].Err}
+}
+
+// filesOr returns a function that finds a repository among the sources, and otherwise gives the stand-in, which may be nil.
+func (e expander) filesOr(standIn fs.FS) func(context.Context, string, string) (fs.FS, error) {
+	return func(_ context.Context, url, _ string) (fs.FS, error) {
+		for _, known := range jsontree.Keys(e.sources) {
+			if naming.CanonicalURL(known) == naming.CanonicalURL(url) {
+				return e.sources[known], nil
+			}
+		}
+		if standIn == nil {
+			return nil, errNoSource
+		}
+		return standIn, nil
+	}
+}
+
+var (
+	errNoSource = errors.New("no copy of it is given")
+
+	// gitPattern matches the pointer to a path in a Git generator, and captures whether it is for directories or files.
+	gitPattern = regexp.MustCompile(`/git/(directories|files)/\d+/path$`)
+	wildcard   = regexp.MustCompile(`\*+`)
+)
+
+// sampleRepository has a folder or a file for each pattern of a set's Git generators.
+func sampleRepository(set *unstructured.Unstructured) fs.FS {
+	files := fstest.MapFS{}
+	jsontree.Walk(jsontree.Get[any](set.Object, "spec", "generators"), "", func(pointer string, value any) {
+		match := gitPattern.FindStringSubmatch(pointer)
+		name := path.Clean(wildcard.ReplaceAllString(jsontree.Get[string](value), "a-name"))
+		if match == nil || !fs.ValidPath(name) || name == "." || strings.Contains(name, "{{") {
+			return
+		}
+		if match[1] == "directories" {
+			name += "/.keep"
+		}
+		files[name] = &fstest.MapFile{Data: []byte("{}")}
+	})
+	return files
+}
+
+// valuesOf returns what each Application has for a label. A value with a parameter that no generator gave is left out.
+func valuesOf(applications []*unstructured.Unstructured, key string) map[string]string {
+	values := map[string]string{}
+	for _, application := range applications {
+		value, found := labelsOf(application)[key]
+		if found && !appset.HasPlaceholder(value) && !strings.Contains(value, "<no value>") {
+			values[application.GetName()] = value
+		}
+	}
+	return values
+}
