@@ -31,7 +31,7 @@ func TestLimits(t *testing.T) {
 
 func TestLimitsAreOptions(t *testing.T) {
 	for template, limits := range map[string]ignoregen.Limits{
-		`{{ $_ := until 11 }}`:    {Count: 10},
+		`{{ $_ := until 11 }}`:    {Length: 10},
 		`# {{ repeat 2000 "x" }}`: {Output: 1000},
 		`{{ $l := list }}{{ range until 40 }}{{ $l = append $l (repeat 4000000 "x") }}{{ end }}` + spin: {Memory: 32 << 20},
 		spin: {Time: time.Nanosecond},

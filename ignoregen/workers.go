@@ -17,8 +17,8 @@ type Limits struct {
 	Memory int64
 	// Output is the size of one render in bytes; the default is 100 MiB.
 	Output int64
-	// Count is the longest list or text that a template may ask a function for; the default is 5,000,000.
-	Count int
+	// Length is the longest list or text that a template may ask a function for; the default is 5,000,000.
+	Length int
 }
 
 // ErrLimit is wrapped by the error for a chart that goes past one of its [Limits], or recurses without end.

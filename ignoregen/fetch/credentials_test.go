@@ -128,10 +128,10 @@ func TestRegistryLogin(t *testing.T) {
 	open, closed := inRegistry(serve(t, registry)), inRegistry(serve(t, requireLogin(registry)))
 	var askedFor []string
 	answering := func(login fetch.Login, err error) *fetch.Fetcher {
-		return fetch.New(fetch.Options{RegistryLogin: func(_ context.Context, repository string) (fetch.Login, error) {
+		return fetch.New(fetch.Options{RegistryLogins: fetch.LoginFunc(func(_ context.Context, repository string) (fetch.Login, error) {
 			askedFor = append(askedFor, repository)
 			return login, err
-		}})
+		})})
 	}
 	good := fetch.Login{Username: "me", Password: password}
 	expectVersion(t, answering(good, nil), closed, "1.0.0")

@@ -63,10 +63,9 @@ type Options struct {
 	// OutageAge is how long a server that has stalled, or was too busy, is not asked again.
 	// The default is 30 seconds; a server's Retry-After can make it up to ten minutes.
 	OutageAge time.Duration
-	// RegistryLogin, if set, is asked when a registry wants a login that the source's credentials lack.
-	// The repository is as in "registry.example.com/charts/web". It returns the zero Login if it has none.
+	// RegistryLogins, if set, is asked when a registry wants a login that the source's credentials lack.
 	// This is the place to run a docker credential helper.
-	RegistryLogin func(ctx context.Context, repository string) (Login, error)
+	RegistryLogins LoginFinder
 	// Offline makes every source but Local fail with [ErrNotFound].
 	Offline bool
 }

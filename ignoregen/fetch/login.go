@@ -24,11 +24,25 @@ func (Login) String() string { return "[login]" }
 // GoString hides it from the %#v verb.
 func (l Login) GoString() string { return l.String() }
 
+// LoginFinder finds the logins for OCI registries.
+type LoginFinder interface {
+	// FindLogin takes a repository such as "registry.example.com/charts/web". It returns the zero Login if it has none.
+	FindLogin(ctx context.Context, repository string) (Login, error)
+}
+
+// LoginFunc is a function that serves as a [LoginFinder].
+type LoginFunc func(ctx context.Context, repository string) (Login, error)
+
+// FindLogin calls the function.
+func (f LoginFunc) FindLogin(ctx context.Context, repository string) (Login, error) {
+	return f(ctx, repository)
+}
+
 // registryLogin answers one repository's challenges.
 type registryLogin struct {
 	host, repository string
 	given            auth.Credential
-	askCaller        func(context.Context, string) (Login, error)
+	callers          LoginFinder
 	// failure is why the caller had no login. Many registries need none, so it is no error by itself.
 	failure error
 }
@@ -39,7 +53,7 @@ func (f *Fetcher) loginFor(given Credentials, reference orasregistry.Reference) 
 		host:       reference.Host(),
 		repository: reference.Registry + "/" + reference.Repository,
 		given:      auth.Credential{Username: given.Username, Password: given.Password},
-		askCaller:  f.opts.RegistryLogin,
+		callers:    f.opts.RegistryLogins,
 	}
 	var err error
 	if !given.hasLogin() && len(given.DockerConfig) > 0 {
@@ -52,11 +66,11 @@ func (l *registryLogin) credential(ctx context.Context, host string) (auth.Crede
 	if host != l.host {
 		return auth.EmptyCredential, nil
 	}
-	if l.given != auth.EmptyCredential || l.askCaller == nil {
+	if l.given != auth.EmptyCredential || l.callers == nil {
 		return l.given, nil
 	}
 	var login Login
-	if login, l.failure = l.askCaller(ctx, l.repository); l.failure == nil {
+	if login, l.failure = l.callers.FindLogin(ctx, l.repository); l.failure == nil {
 		l.given = auth.Credential(login)
 	}
 	return l.given, nil

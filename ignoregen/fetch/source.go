@@ -58,7 +58,7 @@ type Credentials struct {
 	// BearerToken serves Git over HTTP.
 	BearerToken string
 	// DockerConfig is the content of a config.json. Among a host's logins, the one with the longest
-	// matching path is used. Its credential helpers are not run; see [Options.RegistryLogin].
+	// matching path is used. Its credential helpers are not run; see [Options.RegistryLogins].
 	DockerConfig []byte
 	// CA holds PEM certificates to trust besides the system's.
 	CA []byte

@@ -113,6 +113,10 @@ func features(object types.Object) []string {
 	lines := []string{"type " + name + " " + spell(named.Underlying())}
 	if fields, isStruct := named.Underlying().(*types.Struct); isStruct {
 		lines[0] = "type " + name + " struct"
+		// A new field that is a list, a map or a function would break a program that compares two values.
+		if types.Comparable(named) && isPlainData(fields) {
+			lines = append(lines, "comparable "+name)
+		}
 		for i := range fields.NumFields() {
 			if field := fields.Field(i); field.Exported() {
 				lines = append(lines,
@@ -129,6 +133,11 @@ func features(object types.Object) []string {
 		}
 	}
 	return lines
+}
+
+// isPlainData reports whether a struct has exported fields, so that a program has a reason to compare its values.
+func isPlainData(fields *types.Struct) bool {
+	return slices.ContainsFunc(slices.Collect(fields.Fields()), (*types.Var).Exported)
 }
 
 // spell leaves the names of parameters out.

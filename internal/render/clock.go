@@ -7,7 +7,7 @@ import "time"
 func later(t time.Time) time.Time {
 	const monthsAhead = 18
 	month := t.Month() + monthsAhead // time.Date carries the months over into the year.
-	day := (t.Day()+12)%26 + 1 // Every month has this day, and the one after it.
+	day := (t.Day()+12)%26 + 1       // Every month has this day, and the one after it.
 	// The hour has to differ on a 12-hour clock too, and so has the half of the day.
 	otherHalfOfDay := 12 * (1 - t.Hour()/12)
 	hour := otherHalfOfDay + (t.Hour()+5)%12

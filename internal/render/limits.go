@@ -25,7 +25,7 @@ type Limits struct {
 	// Time is for all the renders of a chart together, so package job sees to it.
 	Time           time.Duration
 	Memory, Output int64
-	Count          int
+	Length         int
 }
 
 // WithDefaults returns the limits with a default for each that is not positive.
@@ -33,7 +33,7 @@ func (l Limits) WithDefaults() Limits {
 	l.Time = cmp.Or(max(l.Time, 0), time.Minute)
 	l.Memory = cmp.Or(max(l.Memory, 0), 512<<20)
 	l.Output = cmp.Or(max(l.Output, 0), 100<<20)
-	l.Count = cmp.Or(max(l.Count, 0), 5_000_000)
+	l.Length = cmp.Or(max(l.Length, 0), 5_000_000)
 	return l
 }
 
@@ -51,7 +51,7 @@ func sizeText(size int64) string {
 
 // checkCount ends the render, and returns ErrLimit, unless a template may make a list or a text of that size.
 func (s *steering) checkCount(count float64) error {
-	if limit := s.opts.Limits.Count; math.Abs(count) > float64(limit) {
+	if limit := s.opts.Limits.Length; math.Abs(count) > float64(limit) {
 		s.abort(fmt.Errorf("%w: it asks for a list or a text of more than %d elements", ErrLimit, limit))
 		return ErrLimit
 	}
@@ -99,7 +99,7 @@ func (s *steering) UntilStep(start, stop, step int) (any, error) {
 	}
 	// Near the largest int, the real function's counter wraps around and the list never ends.
 	// Scaled like this, a bound or a step passes the limit well before it gets there.
-	scale := 5e17 / float64(s.opts.Limits.Count)
+	scale := 5e17 / float64(s.opts.Limits.Length)
 	if err := s.checkCount(max(math.Abs(float64(stop)), stride) / scale); err != nil {
 		return nil, err
 	}

@@ -49,9 +49,9 @@ type Options struct {
 	CacheDir string
 	// DockerConfig has registry logins for sources whose own Secret is not among the objects.
 	DockerConfig []byte
-	// Sources is where [Render] and [Resolve] look for the HelmRepository that has a subchart's URL, and for
+	// HelmRepositories is where [Render] and [Resolve] look for the one that has a subchart's URL, and for
 	// its login. The other functions look among their objects.
-	Sources client.Reader
+	HelmRepositories client.Reader
 
 	// Concurrency is how many releases are worked on at once; the default is twice the number of CPUs.
 	Concurrency int
@@ -106,7 +106,7 @@ func Resolve(ctx context.Context, release *mapping.Release, opts Options) (strin
 		return "", err
 	}
 	request := requestOf(release)
-	request.SubchartCredentials = share(nil, opts.Sources).subchartLogins(release).credentials
+	request.SubchartCredentials = share(nil, opts.HelmRepositories).subchartLogins(release).credentials
 	fetched, err := r.Fetch(ctx, request)
 	if err != nil {
 		return "", err
@@ -132,7 +132,7 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 		done     int
 	)
 	workers.SetLimit(opts.Concurrency)
-	objects := share(input.Objects, opts.Sources)
+	objects := share(input.Objects, opts.HelmRepositories)
 	inventories := make([]inspect.Inventory, len(releases))
 	for i, release := range releases {
 		workers.Go(func() error {

@@ -56,7 +56,7 @@ func TestSubchartsOfAChartInGit(t *testing.T) {
 		input := testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, reading)).Input()
 		projected := testkit.Must(bridge.ConvertAll(t.Context(), input, bridge.Options{NoRender: true}))[0]
 		projected.Chart.Folder = checkout
-		test.opts.Sources, _ = input.Objects.(client.Reader)
+		test.opts.HelmRepositories, _ = input.Objects.(client.Reader)
 		testkit.Check(bridge.Render(t.Context(), projected, test.opts))
 		testkit.Equal(t, name, test.rules, len(projected.Application.Spec.IgnoreDifferences))
 		for _, code := range []string{finding.RepositoryCredentials, finding.RenderFailed} {

@@ -105,6 +105,18 @@ func ExampleCluster_Read() {
 	fmt.Println(bridge.ConvertAll(ctx, set.Input(), opts))
 }
 
+func ExampleCluster_NeedingFlux() {
+	cluster, err := live.Connect(config.GetConfigOrDie())
+	if err != nil {
+		log.Fatal(err)
+	}
+	needing, err := cluster.NeedingFlux(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("Flux can be removed:", len(needing) == 0)
+}
+
 // This starts the releases of one namespace. The other steps are called in the same way.
 func ExampleCutover_Start() {
 	cluster, err := live.Connect(config.GetConfigOrDie())

@@ -18,12 +18,12 @@ import (
 
 // FromDockerConfig returns the logins of the named docker config or, given none, of the user's own if there is one.
 // It runs the credential helpers that the file names, so it must never be a tenant's.
-func FromDockerConfig(name string) (func(context.Context, string) (fetch.Login, error), error) {
+func FromDockerConfig(name string) (fetch.LoginFinder, error) {
 	config, err := readDockerConfig(name)
 	if err != nil || len(config) == 0 {
 		return nil, err
 	}
-	return func(ctx context.Context, repository string) (fetch.Login, error) {
+	return fetch.LoginFunc(func(ctx context.Context, repository string) (fetch.Login, error) {
 		var helperErr error
 		if helper, server := dockerconfig.Helper(config, repository); helper != "" {
 			login, err := credentials.NewNativeStore(helper).Get(ctx, server)
@@ -38,7 +38,7 @@ func FromDockerConfig(name string) (func(context.Context, string) (fetch.Login, 
 			return fetch.Login{}, errors.Join(helperErr, err)
 		}
 		return fetch.Login(login), nil
-	}, nil
+	}), nil
 }
 
 func readDockerConfig(name string) ([]byte, error) {

@@ -23,16 +23,16 @@ func TestFromDockerConfig(t *testing.T) {
 	testkit.Check(os.Chmod(filepath.Join(dir, "docker-credential-cloud"), 0o700))
 	t.Setenv("PATH", dir)
 	t.Setenv("DOCKER_CONFIG", dir)
-	loginFor := testkit.Must(logins.FromDockerConfig(""))
+	found := testkit.Must(logins.FromDockerConfig(""))
 	for host, want := range map[string]fetch.Login{
 		"cloud.example": {Username: "cloud.example", Password: "s"},
 		"both.example":  {Username: "both.example", Password: "s"},
 		"file.example":  {Username: "u", Password: "p"},
 		"other.example": {},
 	} {
-		testkit.Equal(t, host, want, testkit.Must(loginFor(t.Context(), host+"/charts/web")))
+		testkit.Equal(t, host, want, testkit.Must(found.FindLogin(t.Context(), host+"/charts/web")))
 	}
-	if _, err := loginFor(t.Context(), "broken.example/web"); err == nil {
+	if _, err := found.FindLogin(t.Context(), "broken.example/web"); err == nil {
 		t.Error("a helper that is not installed gives no error")
 	}
 }

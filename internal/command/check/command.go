@@ -77,14 +77,14 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	c.Stdin = streams.In
 	if !c.NoRender {
-		loginFor, err := logins.FromDockerConfig(c.registryConfig)
+		registryLogins, err := logins.FromDockerConfig(c.registryConfig)
 		if err != nil {
 			return nil, err
 		}
 		c.CacheDir = c.cache.Dir(ctx)
 		// Each index is kept for as long as the program runs, so that all Applications see the same versions.
 		c.Fetcher = fetch.New(fetch.Options{
-			Offline: c.Offline, CacheDir: c.CacheDir, MaxAge: 24 * time.Hour, RegistryLogin: loginFor,
+			Offline: c.Offline, CacheDir: c.CacheDir, MaxAge: 24 * time.Hour, RegistryLogins: registryLogins,
 		})
 		c.Workers, c.Limits = c.workers.Start(ctx)
 		defer c.Workers.Close()

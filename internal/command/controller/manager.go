@@ -64,7 +64,7 @@ func newManager(ctx context.Context, c *config) (ctrl.Manager, error) {
 	if c.bridge.Fetcher, err = c.newFetcher(); err != nil {
 		return nil, err
 	}
-	c.bridge.Sources = manager.GetClient()
+	c.bridge.HelmRepositories = manager.GetClient()
 	r := &reconciler{
 		config:       c,
 		flux:         manager.GetClient(),
@@ -84,7 +84,7 @@ func (c *config) newFetcher() (*fetch.Fetcher, error) {
 	var err error
 	// Every tenant gets these logins, so the user's own docker config is no default here.
 	if c.registryConfig != "" {
-		opts.RegistryLogin, err = logins.FromDockerConfig(c.registryConfig)
+		opts.RegistryLogins, err = logins.FromDockerConfig(c.registryConfig)
 	}
 	return fetch.New(opts), err
 }

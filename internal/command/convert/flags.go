@@ -178,10 +178,10 @@ func (c *config) complete(ctx context.Context, args []string, streams cli.Stream
 		return nil
 	}
 	o.CacheDir = c.cache.Dir(ctx)
-	loginFor, err := logins.FromDockerConfig(c.registryConfig)
+	registryLogins, err := logins.FromDockerConfig(c.registryConfig)
 	// Each index is kept for as long as the program runs, so that all releases see the same versions.
 	o.Fetcher = fetch.New(fetch.Options{
-		Offline: c.offline, CacheDir: o.CacheDir, MaxAge: 24 * time.Hour, RegistryLogin: loginFor,
+		Offline: c.offline, CacheDir: o.CacheDir, MaxAge: 24 * time.Hour, RegistryLogins: registryLogins,
 	})
 	return err
 }

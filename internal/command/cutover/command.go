@@ -143,11 +143,11 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if o.Remote, err = c.kube.ConnectIfGiven(c.remoteContext); err != nil {
 		return nil, err
 	}
-	loginFor, err := logins.FromDockerConfig(c.registryConfig)
+	registryLogins, err := logins.FromDockerConfig(c.registryConfig)
 	if err != nil {
 		return nil, err
 	}
-	o.Fetcher = fetch.New(fetch.Options{Offline: c.offline, RegistryLogin: loginFor})
+	o.Fetcher = fetch.New(fetch.Options{Offline: c.offline, RegistryLogins: registryLogins})
 	results, err := c.take(o, ctx)
 	if err != nil {
 		return nil, err

@@ -40,11 +40,11 @@ func (s *sourceFlags) fetch(ctx context.Context, chart string) (*fetch.Result, e
 	if err != nil {
 		return nil, err
 	}
-	loginFor, err := logins.FromDockerConfig(s.registryConfig)
+	registryLogins, err := logins.FromDockerConfig(s.registryConfig)
 	if err != nil {
 		return nil, err
 	}
-	return fetch.New(fetch.Options{RegistryLogin: loginFor}).Fetch(ctx, source)
+	return fetch.New(fetch.Options{RegistryLogins: registryLogins}).Fetch(ctx, source)
 }
 
 func (s *sourceFlags) source(chart string) (fetch.Source, error) {
