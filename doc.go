@@ -9,6 +9,11 @@
 //     from files, or from a repository as Flux builds it.
 //   - [github.com/argobridge/argobridge/mapping/cutover] writes the result to a
 //     folder, and [github.com/argobridge/argobridge/mapping/live] moves the running releases over.
+//   - [github.com/argobridge/argobridge/mapping/appcheck] checks and mends the
+//     rules of Applications that exist.
+//   - [github.com/argobridge/argobridge/health] and [github.com/argobridge/argobridge/tracking]
+//     say how healthy an object is, and whose it is.
+//   - [github.com/argobridge/argobridge/mapping/harness] checks an import into Harness GitOps.
 //
 // A finding is a result: something the user should know or fix. An error means
 // that the call could not run. Neither holds a value that was read from a Secret.
