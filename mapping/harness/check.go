@@ -49,6 +49,11 @@ type checker struct {
 	labels   *labeler
 	// uses has, for each repository that is used, the projects that use it and may do so.
 	uses map[string][]string
+	// repositories has, for each URL, an installation with only the Secrets of that URL and the credential templates.
+	repositories map[string]*argocd.Installation
+	// copyNames has the name of each planned copy, and secretNames those and the names of the Secrets that exist.
+	copyNames   map[copyOf]string
+	secretNames map[string]bool
 	// pluginUser is the first object that needs Harness's plugin, or nil.
 	pluginUser *unstructured.Unstructured
 	plan       Plan
@@ -57,17 +62,22 @@ type checker struct {
 
 func newChecker(objects []*unstructured.Unstructured, opts Options) *checker {
 	c := &checker{
-		Options:  opts,
-		byKind:   map[string][]*unstructured.Unstructured{},
-		projects: map[string]*argov1.AppProject{},
-		accepted: map[string]Mapping{},
-		uses:     map[string][]string{},
+		Options:     opts,
+		byKind:      map[string][]*unstructured.Unstructured{},
+		projects:    map[string]*argov1.AppProject{},
+		accepted:    map[string]Mapping{},
+		uses:        map[string][]string{},
+		copyNames:   map[copyOf]string{},
+		secretNames: map[string]bool{},
 		// The lists are not nil, so that they encode as JSON lists even if they stay empty.
 		plan: Plan{Mappings: []Mapping{}, Entities: []Entity{}, Services: []Link{}, Environments: []Link{}},
 	}
 	for _, object := range objects {
 		kind := kindOf(object)
 		c.byKind[kind] = append(c.byKind[kind], object)
+		if object.GetKind() == "Secret" {
+			c.secretNames[object.GetName()] = true
+		}
 	}
 	return c
 }
@@ -79,6 +89,7 @@ func (c *checker) readInstallation(objects []*unstructured.Unstructured) {
 		return kindOf(object) != kindProject && c.isElsewhere(object)
 	}
 	c.argo = argocd.FromObjects(slices.DeleteFunc(slices.Clone(objects), isUnread))
+	c.repositories = c.argo.ByRepository()
 	c.readContainers()
 	c.readAgentEnvironment()
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/internal/shell"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
@@ -36,12 +35,19 @@ var publicKeys = []string{
 	"insecure", "insecureIgnoreHostKey", "insecureOCIForceHttp", "noProxy", "useAzureWorkloadIdentity",
 }
 
+// Of a URL's parts before its host, only the user of SSH is no secret. A query can have a token.
+var (
+	sshUser       = regexp.MustCompile(`^(?:ssh://)?[\w.-]+@`)
+	mayHoldSecret = regexp.MustCompile(`[@?]`)
+)
+
+// copyOf says which Secret a copy is made from, and for which project.
+type copyOf struct{ original, project string }
+
 // planCopy adds a copy to the plan unless it has it, and returns its name.
 func (c *checker) planCopy(original *corev1.Secret, project string) string {
-	for _, planned := range c.plan.Copies {
-		if planned.Original == original.Name && planned.Settings["project"] == project {
-			return planned.Name
-		}
+	if name, isPlanned := c.copyNames[copyOf{original.Name, project}]; isPlanned {
+		return name
 	}
 	planned := RepositoryCopy{
 		Namespace: c.Agent.Namespace,
@@ -49,15 +55,14 @@ func (c *checker) planCopy(original *corev1.Secret, project string) string {
 		Original:  original.Name,
 		Settings:  map[string]string{"name": original.Name},
 	}
-	if c.hasSecret(planned.Name) {
+	if c.secretNames[planned.Name] {
 		planned.Name = naming.UniqueApplication(original.Name, project)
 	}
 	keys := slices.Concat(jsontree.Keys(original.Data), jsontree.Keys(original.StringData), repository.MissingKeys(original))
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		value := repository.Value(original, key)
-		// A URL can carry a login before its host, or a token in its query.
-		if slices.Contains(publicKeys, key) && redact.Login(value) == "" && !strings.Contains(value, "?") {
+		if slices.Contains(publicKeys, key) && !mayHoldSecret.MatchString(sshUser.ReplaceAllString(value, "")) {
 			planned.Settings[key] = cmp.Or(value, planned.Settings[key])
 		} else {
 			planned.Withheld = append(planned.Withheld, key)
@@ -65,13 +70,8 @@ func (c *checker) planCopy(original *corev1.Secret, project string) string {
 	}
 	planned.Settings["project"] = project
 	c.plan.Copies = append(c.plan.Copies, planned)
+	c.copyNames[copyOf{original.Name, project}], c.secretNames[planned.Name] = planned.Name, true
 	return planned.Name
-}
-
-func (c *checker) hasSecret(name string) bool {
-	secrets := slices.Concat(c.byKind[kindSecret], c.byKind[kindRepository], c.byKind[kindCluster], c.byKind[kindCredentialTemplate])
-	return slices.ContainsFunc(secrets, func(secret *unstructured.Unstructured) bool { return secret.GetName() == name }) ||
-		slices.ContainsFunc(c.plan.Copies, func(planned RepositoryCopy) bool { return planned.Name == name })
 }
 
 // CopyManifests returns the plan's copies as YAML. Above each stands a command that makes it in the cluster, credentials included.

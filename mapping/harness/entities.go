@@ -10,7 +10,6 @@ import (
 
 	"github.com/argobridge/argobridge/identifier"
 	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argocd"
@@ -26,7 +25,7 @@ func (c *checker) addEntities(object *unstructured.Unstructured) {
 	case kindRepository, kindCluster:
 		c.addSecret(object, entity)
 	case kindCredentialTemplate:
-		c.addToAgentScope(object, kindCredentialTemplate, redact.URLs(secretValue(object, "url")))
+		c.addToAgentScope(object, kindCredentialTemplate, object.GetName())
 	case kindConfigMap:
 		c.addTrust(object)
 	}
@@ -42,7 +41,7 @@ func (c *checker) addApplication(object *unstructured.Unstructured, entity Entit
 	c.checkLabels(object)
 	entity.Service = linkedBy(object, identifier.ServiceLabel)
 	entity.Environment = linkedBy(object, identifier.EnvironmentLabel)
-	c.checkPermitted(object, entity.ArgoProject)
+	c.checkPermitted(object)
 
 	tracksByLabel := c.Agent.OwnArgoCD && !strings.HasPrefix(c.argo.Config["application.resourceTrackingMethod"], "annotation")
 	if !isSet(object) && tracksByLabel && len(entity.HarnessName) > validation.LabelValueMaxLength {
@@ -72,7 +71,8 @@ func (c *checker) addSecret(secret *unstructured.Unstructured, entity Entity) {
 	visible := c.checkNamespace(secret) && entity.HarnessName != ""
 	if entity.HarnessName == "" && !isShared {
 		c.findings.Warn(finding.Invisible, placeIn(secret, "/data/name"),
-			"The Secret has no key name, so Harness will not show it. Add a name that no other %s has.", strings.ToLower(entity.Kind))
+			"The Secret has no key name, so Harness will not show it. Add a name that no other %s has.%s",
+			strings.ToLower(entity.Kind), renameWarning(secret, "name"))
 	}
 	if entity.Kind == kindRepository {
 		entity.HarnessName = naming.RepositoryStem(secretValue(secret, "url")) + "_*"
@@ -92,6 +92,14 @@ func (c *checker) addSecret(secret *unstructured.Unstructured, entity Entity) {
 		entity.Org, entity.Project = target.Org, target.Project
 	}
 	c.plan.Entities = append(c.plan.Entities, entity)
+}
+
+// renameWarning returns a sentence for advice that changes a key of a cluster's Secret, which generators pass on.
+func renameWarning(secret *unstructured.Unstructured, key string) string {
+	if kindOf(secret) != kindCluster {
+		return ""
+	}
+	return " First see that no ApplicationSet names its Applications by the parameter " + key + ": it would delete them for new ones."
 }
 
 // checkNamespace reports whether Argo CD reads a Secret or a ConfigMap where it is.
@@ -148,7 +156,8 @@ func (c *checker) reportUnmapped(object *unstructured.Unstructured, field, proje
 	case project == "" && kindOf(object) == kindCluster:
 		c.findings.Warn(finding.Invisible, at,
 			"The cluster has no project, so Harness will not show it. Give it one that is mapped, if that project may deploy "+
-				"to all of its namespaces. Other projects keep their access. Make no copy: Argo CD refuses a name that two clusters have.")
+				"to all of its namespaces. Other projects keep their access. Make no copy: Argo CD refuses a name that two clusters have.%s",
+			renameWarning(object, "project"))
 	case project == "":
 		c.findings.Warn(finding.Invisible, at,
 			"The object names no project, so Harness will not show it. Argo CD takes it to be in default: write that.")

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"slices"
@@ -147,9 +148,11 @@ func (f fixer) valueFor(object *unstructured.Unstructured, key string) string {
 		return ""
 	case !needs(object, key):
 		return f.repairOf(object, key)
+	case ordersSyncsBy(object, key):
+		return ""
 	case key == identifier.EnvironmentLabel && f.AddEnvironment != "":
 		if isInvalidValue(f.AddEnvironment) {
-			return identifier.Suggest(f.AddEnvironment)
+			return cmp.Or(f.repairs[key][f.AddEnvironment], identifier.Suggest(f.AddEnvironment))
 		}
 		return f.AddEnvironment
 	case key == identifier.ServiceLabel && f.AddService && object.GetName() != "":
@@ -161,10 +164,15 @@ func (f fixer) valueFor(object *unstructured.Unstructured, key string) string {
 func (f fixer) serviceFor(object *unstructured.Unstructured) string {
 	for _, source := range sourcesOf(object) {
 		what := jsontree.Get[string](source, "repoURL") + jsontree.Get[string](source, "path") + jsontree.Get[string](source, "chart")
-		// Such a set deploys different things, which a pipeline must be able to sync one by one.
-		if isSet(object) && appset.HasPlaceholder(what) {
-			return f.validTemplate(object, identifier.ServiceLabel, appset.Template(object).GetName())
+		// A set whose source is a template deploys different things, which a pipeline must be able to sync one by one.
+		if !isSet(object) || !appset.HasPlaceholder(what) {
+			continue
 		}
+		// Kubernetes refuses an Application whose label is too long, so the template has to be tried on the real names.
+		if yield := f.generatedBy(object); yield.problem != nil || len(yield.applications) == 0 {
+			return ""
+		}
+		return f.validTemplate(object, identifier.ServiceLabel, appset.Template(object).GetName())
 	}
 	return f.services[object.GetName()]
 }

@@ -40,6 +40,8 @@ func (m Mapping) harnessProject() string { return m.Org + "/" + m.Project }
 type Agent struct {
 	// Org is set for an organization's agent, and Project too for a project's.
 	Org, Project string
+	// Account says that it is an account's agent, whatever one that is installed says.
+	Account bool
 	// OwnArgoCD is set if the agent came with Harness's own Argo CD, and was not added to an existing one.
 	OwnArgoCD bool
 	// Namespace is Argo CD's; the default is that of the AppProjects, or "argocd".

@@ -165,6 +165,10 @@ func TestWhatProjectsForbid(t *testing.T) {
 	const global = "apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: all, namespace: argocd}, " +
 		"spec: {sourceRepos: ['*'], destinations: [{server: '*', namespace: '*'}]}"
 	globalSetting := configMap("argocd-cm", "globalProjects: '[{projectName: all, labelSelector: {matchLabels: {tier: gold}}}]'")
+	set := func(generator, repository string) string {
+		return strings.Replace(applicationSet(generator, "e"), "project: p",
+			"project: p, source: {repoURL: '"+repository+"'}, destination: {name: eu, namespace: team-a}", 1)
+	}
 	deploys := func(repository, namespace string) string {
 		return application("harness.io/envRef: prod",
 			"source: {repoURL: '"+repository+"'}, destination: {name: eu, namespace: "+namespace+"}")
@@ -206,6 +210,12 @@ func TestWhatProjectsForbid(t *testing.T) {
 			objects:   []string{heir, global, configMap("argocd-cm", ""), deploys("https://no.example.com/r", "other")},
 			wantError: "forbidden-by-project",
 		},
+		"what a set yields": {
+			objects:   []string{project, set("{list: {elements: [{url: 'https://no.example.com/r'}]}}", "{{url}}")},
+			wantError: "forbidden-by-project",
+		},
+		"what a generator replaces": {objects: []string{project, set(
+			"{list: {elements: [{}], template: {spec: {source: {repoURL: 'https://ok.example.com/r'}}}}}", "https://no.example.com/r")}},
 		"a project's own source": {
 			objects: []string{project, cluster, ownRepository, deploys("https://no.example.com/r", "team-a")},
 		},

@@ -46,6 +46,11 @@ func TestInstalledAgentsSettings(t *testing.T) {
 			mappings:  []string{"p=o/x"},
 			wantError: "outside-scope",
 		},
+		"an account's agent in its place": {
+			objects:  []string{configMap("a", "GITOPS_AGENT_IDENTIFIER: a, GITOPS_ORG_IDENTIFIER: other")},
+			mappings: []string{"p=o/x"},
+			agent:    harness.Agent{Account: true},
+		},
 		"a second agent that is scaled to zero": {
 			objects: []string{agentAt("v1"), strings.Replace(agentAt("v1"), "spec: {template", "spec: {replicas: 0, template", 1)},
 		},
@@ -126,6 +131,15 @@ func TestProxies(t *testing.T) {
 		"no Redis":                {objects: agentWith("argocd-repo-server"), wantWarning: "proxied-service"},
 		"Argo CD's controller":    {objects: controllerWith("{name: A}"), wantError: "proxied-service"},
 		"a list from a Secret":    {objects: controllerWith("{name: NO_PROXY, valueFrom: {secretKeyRef: {name: s, key: k}}}")},
+		"a list from a variable": {
+			objects: controllerWith("{name: OWN, value: 'argocd-repo-server,argocd-redis'}, {name: NO_PROXY, value: '$(OWN),.svc'}"),
+		},
+		"addresses in flags": {objects: []string{deployment("x-server",
+			"{image: argocd, args: [--repo-server, 'r.argocd.svc:8081', --redis=d.argocd.svc], "+
+				"env: [{name: HTTPS_PROXY, value: p}, {name: NO_PROXY, value: .svc}]}")}},
+		"a part that calls neither": {
+			objects: []string{deployment("argocd-commit-server", "{image: argocd, env: [{name: HTTPS_PROXY, value: p}]}")},
+		},
 		"the names that are called": {
 			objects: append(agentWith(".svc"), configMap("argocd-cmd-params-cm", "repo.server: 'r.argocd.svc:8081', redis.server: d.argocd.svc")),
 		},
@@ -142,7 +156,7 @@ func TestEntitiesWithoutAProjectGoWhereTheAgentIs(t *testing.T) {
 	)
 	result := testkit.Must(harness.Check(objects, harness.Options{Agent: harness.Agent{Org: "o"}}))
 	testkit.Equal(t, "entities", []harness.Entity{
-		{Kind: "CredentialTemplate", HarnessName: "https://git.example.com/", Scope: "o"},
+		{Kind: "CredentialTemplate", Scope: "o"},
 		{Kind: "Certificate", Name: "argocd-tls-certs-cm", HarnessName: "git.example.com", Scope: "o"},
 		{Kind: "Certificate", Name: "argocd-ssh-known-hosts-cm", HarnessName: "a", Scope: "o"},
 		{Kind: "Certificate", Name: "argocd-ssh-known-hosts-cm", HarnessName: "b", Scope: "o"},

@@ -105,8 +105,7 @@ func (c *checker) isJudgedInItsSet(application *unstructured.Unstructured, key s
 			continue
 		}
 		template, found := labelsOf(set)[key]
-		yield := c.labels.generatedBy(set)
-		_, isYielded := valuesOf(yield.applications, key)[application.GetName()]
+		_, isYielded := c.labels.generatedBy(set).labels[key][application.GetName()]
 		return isYielded || found && !appset.HasPlaceholder(template)
 	}
 	return false

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"regexp"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,9 +39,23 @@ func (c *checker) lacksProject(name string) bool {
 	return len(c.projects) > 0 && c.projects[name] == nil
 }
 
-// checkPermitted asks Argo CD's own code what the AppProject forbids. It does not judge what is a template.
-func (c *checker) checkPermitted(object *unstructured.Unstructured, projectName string) {
-	spec := applicationPointer(object) + "/spec"
+// checkPermitted judges an Application, or the Applications of a set and what its template says of the rest.
+func (c *checker) checkPermitted(object *unstructured.Unstructured) {
+	for _, generated := range c.labels.generatedBy(object).applications {
+		c.checkAgainstProject(object, generated)
+	}
+	if !isSet(object) || !limitedField.MatchString(appset.Additions(object)) {
+		c.checkAgainstProject(object, object)
+	}
+}
+
+// limitedField matches the name of a field that a project limits. A patch or a generator may replace that in a template.
+var limitedField = regexp.MustCompile(`source|destination|project`)
+
+// checkAgainstProject asks Argo CD's own code what the AppProject forbids, and reports that in
+// the object that declares the Application. It does not judge what has a placeholder.
+func (c *checker) checkAgainstProject(object, judged *unstructured.Unstructured) {
+	spec, projectName := applicationPointer(object)+"/spec", projectOf(judged)
 	if c.lacksProject(projectName) && projectName != "" && !appset.HasPlaceholder(projectName) {
 		c.findings.Warn(finding.ForbiddenByProject, placeIn(object, spec+"/project"),
 			"The input has no AppProject %s. Create it, or add it to the input.", projectName)
@@ -49,7 +64,7 @@ func (c *checker) checkPermitted(object *unstructured.Unstructured, projectName 
 	if project == nil {
 		return
 	}
-	application, err := decodeApplication(object, spec)
+	application, err := decodeApplication(judged, applicationPointer(judged)+"/spec")
 	if err != nil {
 		c.findings.Warn(finding.InvalidInput, placeIn(object, spec),
 			"A source or the destination has a field of the wrong type, so the project's limits were not checked.")

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
@@ -11,40 +12,54 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
+var (
+	// argoCaller matches the workloads of Argo CD that call its repo server, and captures those that use Redis too.
+	argoCaller = regexp.MustCompile(`(application-controller|server)$|(?:applicationset|notifications)-controller$`)
+	// callsNoServer matches the others whose names end like that.
+	callsNoServer = regexp.MustCompile(`(?:repo|commit|dex)-server$`)
+)
+
 // checkProxies reports the agent, and the parts of Argo CD, that would send their calls to each other through a proxy.
 func (c *checker) checkProxies(agent report.Place) {
-	callers := c.containersThat(func(each container) bool { return each.isAgent() || each.isArgoCD() && !each.isRepoServer() })
-	for _, caller := range callers {
-		env, isWhole := c.environmentOf(caller)
-		if caller.isAgent() && len(c.containersThat(container.isAgent)) == 1 {
-			env = c.agentEnv
-		}
-		if isWhole {
-			c.checkProxy(placeIn(caller.workload, caller.pointer), env)
-		}
-	}
-	if len(c.containersThat(container.isAgent)) == 0 {
-		c.checkProxy(agent, c.agentEnv)
-	}
-}
-
-// checkProxy never shows the proxy's address, which may hold a login.
-func (c *checker) checkProxy(at report.Place, env environment) {
-	either := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
-	noProxy := either("NO_PROXY")
-	if either("HTTPS_PROXY")+either("HTTP_PROXY") == "" || noProxy == unknownValue || strings.Contains(noProxy, "$(NO_PROXY") {
-		return
-	}
 	var fitting AgentSettings
 	if c.plan.Agent != nil {
 		fitting = *c.plan.Agent
 	}
 	fittingRedis, _ := fitting.redis()
-	repoServer := cmp.Or(env.known("ARGOCD_SERVER_REPO_SERVER"), c.argo.Parameters["repo.server"], fitting.RepoServerSvc, "argocd-repo-server")
-	redis := cmp.Or(env.known("REDIS_SERVER"), c.argo.Parameters["redis.server"], fittingRedis)
+	repoServer := cmp.Or(c.argo.Parameters["repo.server"], fitting.RepoServerSvc, "argocd-repo-server")
+	redis := cmp.Or(c.argo.Parameters["redis.server"], fittingRedis)
 
+	env, isWhole := c.agentEnv, true
+	if agents := c.containersThat(container.isAgent); len(agents) > 0 {
+		agent = placeIn(agents[0].workload, agents[0].pointer)
+		_, isWhole = c.environmentOf(agents[0])
+	}
+	if isWhole {
+		c.checkProxy(agent, env, cmp.Or(env.known("ARGOCD_SERVER_REPO_SERVER"), repoServer), cmp.Or(env.known("REDIS_SERVER"), redis))
+	}
+	for _, caller := range c.containersThat(container.isArgoCD) {
+		match := argoCaller.FindStringSubmatch(caller.workload.GetName())
+		env, isWhole := c.environmentOf(caller)
+		if match == nil || callsNoServer.MatchString(caller.workload.GetName()) || !isWhole {
+			continue
+		}
+		addresses := []string{cmp.Or(caller.flag("--repo-server"), caller.flag("--argocd-repo-server"), repoServer)}
+		if match[1] != "" {
+			addresses = append(addresses, cmp.Or(caller.flag("--redis"), env.known("REDIS_SERVER"), redis))
+		}
+		c.checkProxy(placeIn(caller.workload, caller.pointer), env, addresses...)
+	}
+}
+
+// checkProxy takes the repo server's address first. It never shows the proxy's address, which may hold a login.
+func (c *checker) checkProxy(at report.Place, env environment, addresses ...string) {
+	either := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
+	noProxy := either("NO_PROXY")
+	if either("HTTPS_PROXY")+either("HTTP_PROXY") == "" || strings.Contains(noProxy, unknownValue) {
+		return
+	}
 	var proxied []string
-	for _, address := range []string{repoServer, redis} {
+	for _, address := range addresses {
 		if isProxied(address, noProxy) {
 			proxied = append(proxied, hostOf(address))
 		}
@@ -54,7 +69,7 @@ func (c *checker) checkProxy(at report.Place, env environment) {
 	}
 	// Calls to the repo server are gRPC, which goes by HTTPS_PROXY. That Redis belongs in the list is Harness's word.
 	severity := finding.Warning
-	if isProxied(repoServer, noProxy) && either("HTTPS_PROXY") != "" {
+	if isProxied(addresses[0], noProxy) && either("HTTPS_PROXY") != "" {
 		severity = finding.Error
 	}
 	c.findings.Add(finding.ProxiedService, severity, at,

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,6 +37,7 @@ func newLabeler(objects []*unstructured.Unstructured, argo *argocd.Installation,
 			if value, found := labelsOf(object)[key]; found && (isSet(object) || object.GetKind() == kindApplication) {
 				values = append(values, value)
 			}
+			values = slices.AppendSeq(values, maps.Values(l.generatedBy(object).labels[key]))
 		}
 		l.repairs[key] = suggestions(values)
 	}
@@ -89,8 +91,6 @@ var (
 	// templateAction captures what an action says, and how it closes.
 	templateAction = regexp.MustCompile(`(?s)\{\{(.*?)(\s*-?\}\})`)
 	endAction      = regexp.MustCompile(`\{\{-?\s*end\s*-?\}\}`)
-	// silentAction matches the inside of an action that prints nothing.
-	silentAction = regexp.MustCompile(`^-?\s*(?:(?:if|else|end|range|with|break|continue)\b|/\*|\$\w*\s*:?=)`)
 	// invalidText matches a scope or an action, which stay, or else one character that no identifier has.
 	invalidText = regexp.MustCompile(`(?s)^(?:account|org)\.|\s*\{\{-.*?\}\}|\{\{.*?-\}\}\s*|\{\{.*?\}\}|([^A-Za-z0-9_])`)
 )
@@ -110,27 +110,31 @@ func (l *labeler) validTemplate(set *unstructured.Unstructured, key, template st
 		}
 		return match
 	})
-	candidates := []string{template, underscored}
-	if jsontree.Get[bool](set.Object, "spec", "goTemplate") {
-		candidates = append(candidates, piped(underscored, `replace "-" "_"`), piped(underscored, `replace "-" "_" | replace "." "_"`))
-	}
 	before := l.yieldsOf(set, key, template)
-	for _, candidate := range slices.Compact(candidates) {
-		if !hasInvalidText(candidate) && keepsMeaning(before, l.yieldsOf(set, key, candidate)) {
+	for _, candidate := range slices.Compact([]string{template, underscored, l.piped(set, key, underscored)}) {
+		if !hasInvalidText(candidate) && l.keepsMeaning(key, before, l.yieldsOf(set, key, candidate)) {
 			return candidate
 		}
 	}
 	return ""
 }
 
-// piped passes what each action prints through functions.
-func piped(template, functions string) string {
+// piped has each action replace the dashes and the dots that it is seen to print.
+// No other action gets the function, which fails for a number and would then stop the whole generator.
+func (l *labeler) piped(set *unstructured.Unstructured, key, template string) string {
+	if !jsontree.Get[bool](set.Object, "spec", "goTemplate") {
+		return template
+	}
 	return templateAction.ReplaceAllStringFunc(template, func(action string) string {
 		parts := templateAction.FindStringSubmatch(action)
-		if silentAction.MatchString(parts[1]) {
-			return action
+		printed := strings.Join(slices.Collect(maps.Values(l.yieldsOf(set, key, action))), "")
+		pipeline := parts[1]
+		for _, character := range []string{"-", "."} {
+			if strings.Contains(printed, character) {
+				pipeline += ` | replace "` + character + `" "_"`
+			}
 		}
-		return "{{" + parts[1] + " | " + functions + parts[2]
+		return "{{" + pipeline + parts[2]
 	})
 }
 
@@ -147,13 +151,18 @@ func (l *labeler) yieldsOf(set *unstructured.Unstructured, key, template string)
 	return valuesOf(slices.Concat(yield.applications, yield.samples), key)
 }
 
-// keepsMeaning reports whether each value is valid afterwards, a valid one has not changed, and no two have become one.
-func keepsMeaning(before, after map[string]string) bool {
+// keepsMeaning reports whether each value is valid afterwards, a valid one has not changed, and no two have become one,
+// in this set or with another label of the input.
+func (l *labeler) keepsMeaning(key string, before, after map[string]string) bool {
 	origins := map[string]string{}
 	for name, old := range before {
 		value, found := after[name]
 		origin, isTaken := origins[value]
 		if !found || isInvalidValue(value) || !isInvalidValue(old) && value != old || isTaken && origin != old {
+			return false
+		}
+		// A repair has a hash where the plain one is taken, and a template cannot yield that.
+		if repair, isReal := l.repairs[key][old]; isReal && value != old && repair != identifier.Suggest(old) {
 			return false
 		}
 		origins[value] = old

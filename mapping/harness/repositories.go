@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
 )
 
@@ -25,22 +26,18 @@ type use struct{ url, project string }
 
 // checkRepositoryUses notes which projects use each repository, and reports those that cannot reach it.
 func (c *checker) checkRepositoryUses(objects []*unstructured.Unstructured) {
-	secretsByURL := map[string][]*corev1.Secret{}
-	for _, secret := range c.argo.RepositorySecrets() {
-		secretsByURL[repository.URL(secret)] = append(secretsByURL[repository.URL(secret)], secret)
-	}
 	for _, object := range objects {
 		uses := c.usesIn(object)
 		for _, field := range jsontree.Keys(uses) {
 			for _, each := range uses[field] {
 				url := repository.Normalize(each.url)
-				if len(secretsByURL[url]) == 0 || c.isForbidden(each) {
+				if c.repositories[url] == nil || c.isForbidden(each) {
 					continue
 				}
 				if each.project != "" && !slices.Contains(c.uses[url], each.project) {
 					c.uses[url] = append(c.uses[url], each.project)
 				}
-				c.checkReach(placeIn(object, field), each, secretsByURL[url])
+				c.checkReach(placeIn(object, field), each, c.repositories[url])
 			}
 		}
 	}
@@ -85,13 +82,13 @@ func (c *checker) isForbidden(each use) bool {
 	return project != nil && !project.IsSourcePermitted(argov1.ApplicationSource{RepoURL: each.url})
 }
 
-// checkReach takes the Secrets that have the repository's URL.
-func (c *checker) checkReach(at report.Place, each use, secrets []*corev1.Secret) {
+// checkReach takes the part of the installation that bears on the repository.
+func (c *checker) checkReach(at report.Place, each use, argo *argocd.Installation) {
 	// Until 2.12 a Secret with a project served all projects.
-	if isBefore(c.argoVersion(), 2, 12) || c.argo.Login(each.url, each.project) != nil {
+	if argo.Login(each.url, each.project) != nil || isBefore(c.argoVersion(), 2, 12) {
 		return
 	}
-	own := c.argo.Repository(each.url, each.project)
+	own, secrets := argo.Repository(each.url, each.project), argo.RepositorySecrets()
 	severity, lacked := finding.Error, "login"
 	i := slices.IndexFunc(secrets, repository.HasCredentials)
 	if i < 0 && own == nil {
@@ -127,7 +124,7 @@ func (c *checker) reportSharedRepository(object *unstructured.Unstructured) {
 	projects := c.uses[repository.Normalize(url)]
 	copies := map[string]string{}
 	for _, project := range projects {
-		if used := c.argo.Repository(url, project); used != nil && used.Name == object.GetName() {
+		if used := c.repositories[repository.Normalize(url)].Repository(url, project); used != nil && used.Name == object.GetName() {
 			copies[project] = c.planCopy(used, project)
 		}
 	}

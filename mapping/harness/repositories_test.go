@@ -55,11 +55,19 @@ func TestSharedRepositoryIsCopiedForEachProject(t *testing.T) {
 }
 
 func TestLoginInAURLIsNotCopied(t *testing.T) {
-	withLogin := strings.NewReplacer("https://", "https://u:hunter2@")
-	objects := parseObjects(withLogin.Replace(repositorySecret("shared", "")), applicationIn("a"))
-	result := testkit.Must(harness.Check(objects, harness.Options{}))
-	testkit.Equal(t, "withheld", []string{"url"}, result.Plan.Copies[0].Withheld)
-	assertNoPassword(t, result)
+	for url, want := range map[string][]string{
+		"https://hunter2@host/r":       {"url"},
+		"ssh://u:hunter2@host/r":       {"url"},
+		"u:hunter2@host/r":             {"url"},
+		"https://host/r?token=hunter2": {"url"},
+		"git@host:r":                   nil,
+	} {
+		withURL := strings.NewReplacer(sharedURL, url, "https://git.example.com/Shared", url)
+		objects := parseObjects(withURL.Replace(repositorySecret("shared", "")), withURL.Replace(applicationIn("a")))
+		result := testkit.Must(harness.Check(objects, harness.Options{}))
+		testkit.Equal(t, url, want, result.Plan.Copies[0].Withheld)
+		assertNoPassword(t, result)
+	}
 }
 
 func TestRepositoryReach(t *testing.T) {

@@ -22,6 +22,8 @@ import (
 type generated struct {
 	// applications are those that the input shows it to yield.
 	applications []*unstructured.Unstructured
+	// labels has what they have for each Harness label, by the key and then by their names.
+	labels map[string]map[string]string
 	// samples are those that it would yield for a made-up folder or cluster with a dash in its name.
 	// There are some only if a generator lacks the real ones.
 	samples []*unstructured.Unstructured
@@ -40,14 +42,19 @@ func (e expander) expand(set *unstructured.Unstructured) generated {
 	ctx := context.Background()
 	world := appset.World{Clusters: e.clusters, Repository: e.filesOr(nil)}
 	expansion := appset.Expand(ctx, set, world)
+	yield := generated{applications: expansion.Applications, labels: map[string]map[string]string{}}
+	for _, key := range harnessLabels {
+		yield.labels[key] = valuesOf(yield.applications, key)
+	}
 	if len(expansion.Problems) == 0 {
-		return generated{applications: expansion.Applications}
+		return yield
 	}
 	world.Repository = e.filesOr(sampleRepository(set))
 	if len(world.Clusters) == 0 {
 		world.Clusters = []*corev1.Secret{{StringData: map[string]string{"name": "in-cluster", "server": argov1.KubernetesInternalAPIServerAddr}}}
 	}
-	return generated{expansion.Applications, appset.Expand(ctx, set, world).Applications, expansion.Problems[0].Err}
+	yield.samples, yield.problem = appset.Expand(ctx, set, world).Applications, expansion.Problems[0].Err
+	return yield
 }
 
 // filesOr returns a function that finds a repository among the sources, and otherwise gives the stand-in, which may be nil.

@@ -70,17 +70,19 @@ func TestFixOfSets(t *testing.T) {
 	rolling := strings.Replace(gitSet(true, "a-b"), "goTemplate",
 		"strategy: {rollingSync: {steps: [{matchExpressions: [{key: harness.io/serviceRef, values: [a-b]}]}]}}, goTemplate", 1)
 	for name, test := range map[string]struct{ manifest, from, to string }{
-		"a folder":             {gitSet(true, "'{{ .path.basename }}'"), "{{ .path.basename }}", `{{ .path.basename | replace "-" "_" }}`},
-		"fixed text":           {list("'web-{{.n}}'", "a"), "web-{{", "web_{{"},
-		"a scope":              {list("'org.web-{{.n}}'", "a"), "web-{{", "web_{{"},
-		"a dot":                {list("'{{- .n -}}'", "a.b"), "{{- .n -}}", `{{- .n | replace "-" "_" | replace "." "_" -}}`},
-		"a branch":             {list("'{{if .n}}{{ .n}}{{end}}'", "a-b"), "{{ .n}}", `{{ .n | replace "-" "_"}}`},
-		"valid":                {manifest: list("'{{ .n}}'", "a")},
-		"two would become one": {manifest: list("'{{ .n}}'", "a-b", "a_b")},
-		"no repair helps":      {manifest: list("'{{ .n}}'", "1-a")},
-		"the older syntax":     {manifest: gitSet(false, "'{{path.basename}}'")},
-		"a rolling sync":       {manifest: rolling},
-		"what a set made":      {manifest: generated},
+		"a folder":                   {gitSet(true, "'{{ .path.basename }}'"), "{{ .path.basename }}", `{{ .path.basename | replace "-" "_" }}`},
+		"fixed text":                 {list("'web-{{.n}}'", "a"), "web-{{", "web_{{"},
+		"a scope":                    {list("'org.web-{{.n}}'", "a"), "web-{{", "web_{{"},
+		"a dot":                      {list("'{{- .n -}}'", "a.b"), "{{- .n -}}", `{{- .n | replace "." "_" -}}`},
+		"only what prints a dash":    {gitSet(true, `'{{ .path.basename }}_{{ .shard | default "a" }}'`), "name }}", `name | replace "-" "_" }}`},
+		"the value of another label": {manifest: list("'{{ .n}}'", "a-b") + "}\n---\n{" + application("harness.io/serviceRef: a_b", "")},
+		"a branch":                   {list("'{{if .n}}{{ .n}}{{end}}'", "a-b"), "{{ .n}}", `{{ .n | replace "-" "_"}}`},
+		"valid":                      {manifest: list("'{{ .n}}'", "a")},
+		"two would become one":       {manifest: list("'{{ .n}}'", "a-b", "a_b")},
+		"no repair helps":            {manifest: list("'{{ .n}}'", "1-a")},
+		"the older syntax":           {manifest: gitSet(false, "'{{path.basename}}'")},
+		"a rolling sync":             {manifest: rolling},
+		"what a set made":            {manifest: generated},
 	} {
 		manifest := "{" + test.manifest + "}"
 		fixed := testkit.Must(harness.FixWith([]byte(manifest), harness.FixOptions{Templates: true}))
@@ -127,6 +129,14 @@ spec:
     metadata:
       name: '{{.app}}'
     spec: {source: {path: '{{.app}}'}}
+---
+kind: ApplicationSet
+metadata: {name: unknown-names}
+spec:
+  goTemplate: true
+  generators: [{scmProvider: {}}]
+  strategy: {rollingSync: {steps: [{matchExpressions: [{key: harness.io/envRef, operator: NotIn, values: [eu_prod]}]}]}}
+  template: {metadata: {name: '{{.repository}}'}, spec: {source: {repoURL: '{{.url}}'}}}
 ---
 {"kind": "Application", "metadata": {"name": "json"}}
 `

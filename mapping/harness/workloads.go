@@ -3,6 +3,7 @@ package harness
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,10 +77,34 @@ const unknownValue = "\x00"
 
 // known returns a variable's value, or "" if that is not known.
 func (e environment) known(name string) string {
-	if e[name] == unknownValue {
+	if strings.Contains(e[name], unknownValue) {
 		return ""
 	}
 	return strings.TrimSpace(e[name])
+}
+
+var variableUse = regexp.MustCompile(`\$\(\w+\)`)
+
+// expand fills in earlier variables, as Kubernetes does. The result holds unknownValue if one of them has it.
+func (e environment) expand(text string) string {
+	return variableUse.ReplaceAllStringFunc(text, func(use string) string {
+		if value, found := e[strings.Trim(use, "$()")]; found {
+			return value
+		}
+		return use
+	})
+}
+
+// flag returns the value that the container's command line gives a flag, or "".
+func (c container) flag(name string) string {
+	var words []string
+	for _, word := range slices.Concat(jsontree.Get[[]any](c.spec, "command"), jsontree.Get[[]any](c.spec, "args")) {
+		words = append(words, strings.SplitN(jsontree.Get[string](word), "=", 2)...)
+	}
+	if i := slices.Index(words, name); i >= 0 && i+1 < len(words) {
+		return words[i+1]
+	}
+	return ""
 }
 
 // environmentOf also reports whether the input has each ConfigMap from which the container takes all keys.
@@ -98,7 +123,7 @@ func (c *checker) environmentOf(of container) (env environment, isWhole bool) {
 		data, found := c.configMap(jsontree.Get[string](reference, "name"))
 		switch {
 		case jsontree.Get[any](variable, "valueFrom") == nil:
-			env[name] = jsontree.Get[string](variable, "value")
+			env[name] = env.expand(jsontree.Get[string](variable, "value"))
 		case found:
 			env[name] = data[jsontree.Get[string](reference, "key")]
 		default:
@@ -140,7 +165,7 @@ func (c *checker) readAgentEnvironment() {
 		own, _ := c.environmentOf(agents[0])
 		maps.Copy(c.agentEnv, own)
 	}
-	if org := c.agentEnv.known("GITOPS_ORG_IDENTIFIER"); c.Agent.Org == "" && org != "" {
+	if org := c.agentEnv.known("GITOPS_ORG_IDENTIFIER"); c.Agent.Org == "" && !c.Agent.Account && org != "" {
 		c.Agent.Org, c.Agent.Project = org, c.agentEnv.known("GITOPS_PROJECT_IDENTIFIER")
 	}
 }

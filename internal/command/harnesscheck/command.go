@@ -103,6 +103,7 @@ func (c *config) complete(args []string) error {
 	}
 	agent.OwnArgoCD = !c.existing
 	// The word account is reserved, so it is no organization's identifier.
+	agent.Account = c.scope == "account" && c.flags.Changed("agent-scope")
 	if c.scope != "account" {
 		agent.Org, agent.Project, _ = strings.Cut(c.scope, "/")
 	}
@@ -143,6 +144,10 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 		return nil, err
 	}
 	files, err := input.ReadFiles(args, streams.In)
+	var leftOut []finding.Finding
+	if err == nil && c.fix {
+		files, leftOut, err = manifestsAmong(ctx, files)
+	}
 	if err == nil && c.fix {
 		files, err = repair(files, c.fixOpts)
 	}
@@ -153,6 +158,7 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if err != nil {
 		return nil, err
 	}
+	result.Findings = finding.Sorted(append(result.Findings, leftOut...))
 	cli.WriteFindings(streams.Err, result.Findings, c.output.Verbose)
 	switch {
 	case c.fix:
@@ -185,6 +191,29 @@ func (c *config) check(ctx context.Context, files []input.File) (*harness.Result
 	input.Locate(result.Findings, found)
 	result.Findings = finding.Sorted(append(cli.WithHints(result.Findings, hints), broken...))
 	return result, nil
+}
+
+// manifestsAmong leaves out the files of a folder that hold no objects, such as values and a chart's templates,
+// and with their findings those that cannot be read. A file that the user has named stays.
+func manifestsAmong(ctx context.Context, files []input.File) ([]input.File, []finding.Finding, error) {
+	var manifests []input.File
+	var findings []finding.Finding
+	isManifest := func(object input.Object) bool { return object.GroupVersionKind().Group != "kustomize.config.k8s.io" }
+	for _, file := range files {
+		if file.Named {
+			manifests = append(manifests, file)
+			continue
+		}
+		objects, broken, err := input.Parse(ctx, []input.File{file}, input.AsKubectl())
+		if err != nil {
+			return nil, nil, err
+		}
+		findings = append(findings, broken...)
+		if _, err := harness.Fix([]byte(file.Text)); err == nil && len(broken) == 0 && slices.ContainsFunc(objects, isManifest) {
+			manifests = append(manifests, file)
+		}
+	}
+	return manifests, findings, nil
 }
 
 // repair fixes the files as one stream, so that values stay distinct across them.

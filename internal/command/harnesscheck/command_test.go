@@ -20,6 +20,17 @@ func TestDocsShowRealOutput(t *testing.T) {
 	}
 }
 
+func TestFixOfAFolderPrintsOnlyManifests(t *testing.T) {
+	const application = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {project: p}}\n"
+	dir := testkit.Folder(t, map[string]string{
+		"app.yaml":           application,
+		"values.yaml":        "a: [unclosed",
+		"kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}",
+	})
+	stdout, stderr, _ := testkit.Run(t, Command, "", dir, "--fix")
+	testkit.Equal(t, stderr, application, stdout)
+}
+
 func TestProgram(t *testing.T) {
 	t.Chdir(examples)
 	const converted = `{"releases": [{"application": null}, {"application": {"apiVersion": "argoproj.io/v1alpha1", ` +
@@ -34,6 +45,8 @@ func TestProgram(t *testing.T) {
 		export + "--fix --high-availability":   {"Service", 0},
 		export + "--fix --redis-svc x":         {"ERROR    agent-degraded", 1},
 		export + "--fix --agent-scope other/x": {"outside-scope", 1},
+		export + "--add-labels":                {"needs --fix", 2},
+		export + "--source u=absent":           {"--source", 2},
 		"-":                                    {"from-json", 0},
 		"- --map x":                            {"ARGO_PROJECT=ORG/PROJECT", 2},
 		"":                                     {"give a file", 2},

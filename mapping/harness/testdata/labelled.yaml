@@ -49,4 +49,12 @@ spec:
         harness.io/serviceRef: '{{.app | replace "-" "_"}}'
     spec: {source: {path: '{{.app}}'}}
 ---
+kind: ApplicationSet
+metadata: {name: unknown-names}
+spec:
+  goTemplate: true
+  generators: [{scmProvider: {}}]
+  strategy: {rollingSync: {steps: [{matchExpressions: [{key: harness.io/envRef, operator: NotIn, values: [eu_prod]}]}]}}
+  template: {metadata: {name: '{{.repository}}'}, spec: {source: {repoURL: '{{.url}}'}}}
+---
 {"kind": "Application", "metadata": {"name": "json", "labels":{"harness.io/envRef":"eu_prod","harness.io/serviceRef":"json"}}}

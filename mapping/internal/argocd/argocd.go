@@ -190,6 +190,26 @@ func (in *Installation) Repository(repoURL, project string) *corev1.Secret {
 	return unscoped
 }
 
+// ByRepository splits the repository Secrets by their normalized URL, so that a question about one URL need not go through all.
+// Each part also has the credential templates that fit its URL.
+func (in *Installation) ByRepository() map[string]*Installation {
+	parts := map[string]*Installation{}
+	for _, secret := range in.RepositorySecrets() {
+		url := repository.URL(secret)
+		parts[url] = cmp.Or(parts[url], &Installation{})
+		parts[url].Secrets = append(parts[url].Secrets, *secret)
+	}
+	for _, template := range in.secrets("repo-creds") {
+		prefix := repository.URL(template)
+		for url, part := range parts {
+			if strings.HasPrefix(url, prefix) {
+				part.Secrets = append(part.Secrets, *template)
+			}
+		}
+	}
+	return parts
+}
+
 // Login returns the Secret with the credentials that Argo CD uses for a repository, or nil. That is the
 // repository's own, or else the credential template with the longest URL that starts the repository's.
 func (in *Installation) Login(repoURL, project string) *corev1.Secret {
