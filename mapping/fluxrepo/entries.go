@@ -37,8 +37,12 @@ func Entries(repository fs.FS) ([]string, error) {
 }
 
 func (h *bootstrapHints) guessEntries(repository *source.Tree) {
-	// Without one path that is here, these are the files of some other repository, or of a part of one.
-	if !slices.ContainsFunc(jsontree.Keys(h.paths), func(dir string) bool { return dir != "." && repository.Folders[dir] }) {
+	// Folders of clusters are the custom, and beside them the rest are bases.
+	isInClusters := func(name string) bool { return slices.Contains(strings.Split(name, "/"), "clusters") }
+	isHere := func(dir string) bool { return dir != "." && repository.Folders[dir] }
+	// Without either sign, these are the files of some other repository, or of a part of one.
+	// The paths alone do not tell, since those in an ExternalArtifact start somewhere else.
+	if !slices.ContainsFunc(jsontree.Keys(h.paths), isHere) && !slices.ContainsFunc(h.withKustomizations, isInClusters) {
 		return
 	}
 	// The shallowest come first, since an entry applies its sub-folders too.
@@ -52,10 +56,8 @@ func (h *bootstrapHints) guessEntries(repository *source.Tree) {
 			h.entries[path.Dir(file)] = true
 		}
 	}
-	// Folders of clusters are the custom, and beside them the rest are bases.
-	isElsewhere := func(dir string) bool { return !slices.Contains(strings.Split(dir, "/"), "clusters") }
-	if others := slices.DeleteFunc(jsontree.Keys(h.entries), isElsewhere); len(others) > 0 {
-		maps.DeleteFunc(h.entries, func(dir string, _ bool) bool { return isElsewhere(dir) })
+	if slices.ContainsFunc(jsontree.Keys(h.entries), isInClusters) {
+		maps.DeleteFunc(h.entries, func(dir string, _ bool) bool { return !isInClusters(dir) })
 	}
 }
 
