@@ -20,7 +20,7 @@ const (
 	kindRepository     = "Repository"
 	kindCluster        = "Cluster"
 
-	kindCredentialTemplate = "CredentialTemplate"
+	kindCredentialTemplate = "CredentialTemplate" //nolint:gosec // It names a kind, and is no credential.
 
 	kindConfigMap   = "/ConfigMap"
 	kindSecret      = "/Secret"
