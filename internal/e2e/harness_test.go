@@ -22,7 +22,7 @@ func TestHarnessAdvice(t *testing.T) {
 	t.Parallel()
 	c := newCluster("harness", 11443)
 	c.kubectl("apply --server-side -f " + filepath.Join(work, "applicationset-crd.yaml"))
-	c.kubectl("wait --for condition=established crd --all")
+	c.awaitCRDs()
 	c.withArgoCD()
 	charts := chartserver.Repository("", web("1.0.0"))
 	h := harnessLab{cluster: c, url: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

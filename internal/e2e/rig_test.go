@@ -82,13 +82,21 @@ func newCluster(name string, port int) *cluster {
 	// The CRDs are made from API types that are older than Flux's controllers, and lack a HelmRelease's inventory.
 	c.kubectl("patch crd/helmreleases.helm.toolkit.fluxcd.io --type json -p", `[{"op": "add", "value": true,
 		"path": "/spec/versions/0/schema/openAPIV3Schema/properties/status/x-kubernetes-preserve-unknown-fields"}]`)
-	c.kubectl("wait --for condition=established crd --all")
+	c.awaitCRDs()
 	c.kubectl("apply -k ../../examples/controller/deploy")
 	c.kubectl("apply -f ../../examples/controller/deploy/repository-secrets/rbac.yaml")
 	testkit.Write(dir, map[string]string{"controller": kubeconfig(c.kubectl("-n argobridge create token argobridge"))})
 	start(dir, nil, "kube-controller-manager", "--kubeconfig", c.admin, "--secure-port", "0", "--leader-elect=false",
 		"--controllers", "garbagecollector,namespace")
 	return c
+}
+
+// awaitCRDs tries again, since kubectl fails at once for a CRD that has no conditions yet.
+func (c *cluster) awaitCRDs() {
+	testkit.Check(poll(func() error {
+		_, err := c.run("", "kubectl", "wait", "--for", "condition=established", "crd", "--all")
+		return err
+	}))
 }
 
 // lab is the cluster with Argo CD's application controller and repo server.
