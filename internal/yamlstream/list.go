@@ -17,7 +17,7 @@ const largeListBytes = 256 << 10
 // false for any other, and for one whose items do not parse apart, such as through an alias.
 func (c Chunk) decodeList() (Document, bool) {
 	frame, items := c.cutItems()
-	if len(items) == 0 {
+	if len(items) == 0 || hasUnusualLineBreak(c.Text) {
 		return Document{}, false
 	}
 	shared := converter{
@@ -64,6 +64,12 @@ func (c Chunk) decodeList() (Document, bool) {
 	list.Lines[0].size += added
 	list.Lines[at].size += added
 	return list, true
+}
+
+// hasUnusualLineBreak reports whether the parser would see a line end where cutItems sees none.
+func hasUnusualLineBreak(text string) bool {
+	has := func(mark string) bool { return strings.Contains(text, mark) }
+	return has("\u0085") || has("\u2028") || has("\u2029") || strings.Count(text, "\r") != strings.Count(text, "\r\n")
 }
 
 // parse reports false unless the chunk is exactly one document.
