@@ -37,7 +37,8 @@ func TestReleasedAPIStillHolds(t *testing.T) {
 		present = append(present, flagsOf(subcommand, subcommand.Name())...)
 	}
 	slices.Sort(present)
-	for line := range strings.Lines(string(testkit.Must(os.ReadFile(releasedAPI)))) {
+	released := strings.Split(strings.TrimSpace(string(testkit.Must(os.ReadFile(releasedAPI)))), "\n")
+	for _, line := range released {
 		// The first release had the finding type in an internal package, and showed it through aliases.
 		line = strings.Replace(strings.TrimSpace(line), " internal/finding.", " mapping/finding.", 1)
 		if _, found := slices.BinarySearch(present, line); !found {
@@ -45,7 +46,8 @@ func TestReleasedAPIStillHolds(t *testing.T) {
 		}
 	}
 	if *release && !t.Failed() {
-		testkit.Write(".", map[string]string{releasedAPI: strings.Join(slices.Compact(present), "\n") + "\n"})
+		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(released, present))))
+		testkit.Write(".", map[string]string{releasedAPI: strings.Join(all, "\n") + "\n"})
 	}
 }
 
