@@ -153,6 +153,8 @@ func TestStepsInOrderAndOutOfIt(t *testing.T) {
 	s.expect("finish", live.StateStarting, "wrong-state")
 	s.expect("start", live.StateStarted)
 	c.patch("-n steps cm/steps", `{"data": {"says": "edited"}}`)
+	// Argo CD compares with its cache, which learns of an edit a moment later.
+	c.await(t, "app/steps", "{.status.sync.status}", "OutOfSync")
 	s.expect("finish", live.StateStarted, "not-synced")
 	c.sync(t, "steps")
 	s.expect("finish --dry-run", live.StateStarted)

@@ -16,8 +16,10 @@ func TestEntriesWithoutABootstrap(t *testing.T) {
 		files fstest.MapFS
 		want  []string
 	}{
-		"a path that is here":  {fstest.MapFS{"prod/apps.yaml": applies("apps"), "apps/a.yaml": {}}, []string{"prod"}},
-		"paths in an artifact": {fstest.MapFS{"clusters/prod/apps.yaml": applies("inside"), "base/b.yaml": applies("x")}, []string{"clusters/prod"}},
+		"a path that is here": {fstest.MapFS{"prod/apps.yaml": applies("apps"), "apps/a.yaml": {}}, []string{"prod"}},
+		"paths in an artifact": {
+			fstest.MapFS{"clusters/prod/apps.yaml": applies("inside"), "base/b.yaml": applies("x")}, []string{"clusters/prod"},
+		},
 		"another repository's": {fstest.MapFS{"prod/apps.yaml": applies("apps")}, nil},
 	} {
 		testkit.Equal(t, name, test.want, testkit.Must(fluxrepo.Entries(test.files)))

@@ -79,11 +79,13 @@ func TestFixOfSets(t *testing.T) {
 		"a branch":                   {list("'{{if .n}}{{ .n}}{{end}}'", "a-b"), "{{ .n}}", `{{ .n | replace "-" "_"}}`},
 		"valid":                      {manifest: list("'{{ .n}}'", "a")},
 		"two would become one":       {manifest: list("'{{ .n}}'", "a-b", "a_b")},
-		"two folders would":          {manifest: strings.Replace(gitSet(true, "'{{ .path.basename }}'"), "{path: 'apps/*'}", "{path: a-b}, {path: a_b}", 1)},
-		"no repair helps":            {manifest: list("'{{ .n}}'", "1-a")},
-		"the older syntax":           {manifest: gitSet(false, "'{{path.basename}}'")},
-		"a rolling sync":             {manifest: rolling},
-		"what a set made":            {manifest: generated},
+		"two folders would": {
+			manifest: strings.Replace(gitSet(true, "'{{ .path.basename }}'"), "{path: 'apps/*'}", "{path: a-b}, {path: a_b}", 1),
+		},
+		"no repair helps":  {manifest: list("'{{ .n}}'", "1-a")},
+		"the older syntax": {manifest: gitSet(false, "'{{path.basename}}'")},
+		"a rolling sync":   {manifest: rolling},
+		"what a set made":  {manifest: generated},
 	} {
 		manifest := "{" + test.manifest + "}"
 		fixed := testkit.Must(harness.FixWith([]byte(manifest), harness.FixOptions{Templates: true}))
