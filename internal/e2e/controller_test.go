@@ -217,7 +217,11 @@ func TestNamesAndOwnership(t *testing.T) {
 		"---\n{apiVersion: v1, kind: Secret, metadata: {namespace: one, name: values}, " +
 		"stringData: {values.yaml: 'greeting: hunter2'}}")
 	uid := c.get("app/by-fargocd", "{.metadata.uid}")
+	c.await(t, "app/by-fargocd", "{.status.conditions[0].type}", "InvalidSpecError")
 	c.startController(t, "one,two", "--no-cross-namespace-refs --mode autonomous")
+	// The verdict on the old spec, with its unknown project, can stay until Argo CD's next comparison, which is minutes away.
+	c.await(t, "app/by-fargocd", "{.spec.project}", "default")
+	c.refresh(t, "by-fargocd")
 	for release, want := range map[string]string{
 		"one twin":   "Succeeded",
 		"two twin":   "Succeeded",
