@@ -159,6 +159,11 @@ func TestStepsInOrderAndOutOfIt(t *testing.T) {
 	c.sync(t, "steps")
 	s.expect("finish --dry-run", live.StateStarted)
 
+	// With this, Argo CD is as silent as one that is down, and the status still says Synced.
+	c.kubectl("annotate app/steps argocd.argoproj.io/skip-reconcile=true")
+	s.expect("finish --timeout 3s", live.StateStarted, "step-failed")
+	c.kubectl("annotate app/steps argocd.argoproj.io/skip-reconcile-")
+
 	s.edit(s.applicationFile(), "spec:\n", "# My note.\nspec:\n")
 	s.expect("finish", live.StateFinished)
 	s.expect("finish", live.StateFinished)
@@ -314,6 +319,22 @@ func TestUndoRestoresWhatWasThere(t *testing.T) {
 	s.expect("undo", live.StateFlux)
 	testkit.Equal(t, "afterwards", "false", c.get(s.helmRelease(), fenceFields+"{.metadata.annotations}"))
 	testkit.Equal(t, "the Namespace's guard", "", c.get("namespace/undone", "{.metadata.annotations}"))
+	s.expectIntact()
+}
+
+func TestDamagedMarkStopsEachStep(t *testing.T) {
+	t.Parallel()
+	c, s := lab(), stage(t, lab(), "damaged")
+	s.expect("start", live.StateStarted)
+	const mark = "argobridge.github.io/cutover"
+	for _, object := range []string{s.helmRelease(), "app/damaged"} {
+		c.kubectl("annotate --overwrite " + object + " " + mark + "={")
+		for _, step := range []string{"start", "undo", "finish"} {
+			s.expect(step, live.StateStarting, "invalid-input")
+		}
+		c.kubectl("annotate " + object + " " + mark + "-")
+		s.expect("start", live.StateStarted)
+	}
 	s.expectIntact()
 }
 

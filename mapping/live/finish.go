@@ -60,7 +60,8 @@ func (m *move) checkFinishable(ctx context.Context) error {
 	if err := m.checkTenant(&verification{argo: argo}); err != nil {
 		return err
 	}
-	if _, err := m.refresh(ctx, argov1.RefreshTypeNormal); err != nil {
+	refreshed, err := m.refresh(ctx, argov1.RefreshTypeNormal)
+	if err != nil {
 		return err
 	}
 	lastSync := m.application.Status.OperationState
@@ -74,7 +75,14 @@ func (m *move) checkFinishable(ctx context.Context) error {
 		// Once the way back is gone, ill health is no reason to stop halfway.
 		m.checkHealthy()
 	}
-	return m.checkGate(ctx)
+	if err := m.checkGate(ctx); err != nil || m.refused() {
+		return err
+	}
+	if !refreshed && !m.DryRun {
+		// The status may be of any age, and an Argo CD that does not answer must not become the only manager.
+		return m.errNotRefreshed()
+	}
+	return nil
 }
 
 func (m *move) deleteOriginal(ctx context.Context, _ *Cluster) error {

@@ -62,6 +62,7 @@ func (m *move) take(ctx context.Context, step func(*move, context.Context) error
 	err := m.load(ctx)
 	if err == nil {
 		m.checkRecord()
+		m.checkMarks()
 		err = m.checkClusters(ctx)
 	}
 	if err == nil && !m.refused() {
@@ -123,15 +124,17 @@ func (m *move) loadApplication(ctx context.Context) error {
 
 func (m *move) state() State {
 	_, hasFence := m.fence()
-	progress, hasProgress := m.progress()
+	reached, hasProgress := m.progress()
 	switch {
 	case !m.loaded || m.original == nil && m.application == nil && !m.record.IsIdle():
 		return StateUnknown
+	case m.application != nil && hasDamagedMark[progress](m.application):
+		return StateStarting
 	case m.original == nil && !hasProgress:
 		return StateFinished
-	case m.original == nil || progress.Finishing && m.isFenced():
+	case m.original == nil || reached.Finishing && m.isFenced():
 		return StateFinishing
-	case m.isFenced() && (progress.Synced || m.record.IsIdle()):
+	case m.isFenced() && (reached.Synced || m.record.IsIdle()):
 		return StateStarted
 	case hasProgress || hasFence && !m.isUndone():
 		return StateStarting

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -83,6 +84,33 @@ func FuzzAcceptance(f *testing.F) {
 			t.Errorf("%q accepts a guard", entry)
 		}
 	})
+}
+
+// FuzzMarks checks that any text in the annotation is either damaged or read, and that a mark which is read survives a save.
+func FuzzMarks(f *testing.F) {
+	f.Add(`{"application":"a/b","argoCluster":"c","suspend":false,"reconcile":"","undone":true}`)
+	f.Add(`{"fluxCluster":"f","kustomization":{"Namespace":"a","Name":"b"},"synced":true}`)
+	f.Add(`{"synced":true,"undone":true,"application":1,"helmChart":[]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		checkMark[fence](t, text)
+		checkMark[progress](t, text)
+	})
+}
+
+func checkMark[T any](t *testing.T, text string) {
+	t.Helper()
+	marked := func(text string) metav1.Object {
+		return &metav1.ObjectMeta{Annotations: map[string]string{cutoverAnnotation: text}}
+	}
+	mark, found := readMark[T](marked(text))
+	testkit.Equal(t, "damaged", !found, hasDamagedMark[T](marked(text)))
+	if !found {
+		var blank T
+		testkit.Equal(t, "what is read of a damaged mark", blank, mark)
+		return
+	}
+	saved, _ := readMark[T](marked(jsontree.Canonical(mark)))
+	testkit.Equal(t, "the mark after a save", mark, saved)
 }
 
 // TestStoredNames pins what the cut-over writes into clusters. None of it may ever change.

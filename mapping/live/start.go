@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -134,7 +133,7 @@ func (m *move) checkArgoCanRender(ctx context.Context, _ *verification) error {
 		return err
 	}
 	if !refreshed {
-		return fmt.Errorf("the Argo CD at %s did not look at the Application within %s", m.Argo.host, m.Timeout)
+		return m.errNotRefreshed()
 	}
 	for _, condition := range m.application.Status.Conditions {
 		switch {

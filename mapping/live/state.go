@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // cutoverAnnotation holds a [fence] on a HelmRelease or a Kustomization, and a [progress] on an Application, as JSON.
@@ -49,8 +50,34 @@ type progress struct {
 
 func readMark[T any](object metav1.Object) (mark T, found bool) {
 	text := object.GetAnnotations()[cutoverAnnotation]
-	err := json.Unmarshal([]byte(text), &mark)
-	return mark, err == nil
+	if err := json.Unmarshal([]byte(text), &mark); err != nil {
+		// The fields before the fault have been filled.
+		var blank T
+		return blank, false
+	}
+	return mark, true
+}
+
+// hasDamagedMark reports whether an object has the annotation, with something in it that is no such mark.
+func hasDamagedMark[T any](object metav1.Object) bool {
+	_, isAnnotated := object.GetAnnotations()[cutoverAnnotation]
+	_, isReadable := readMark[T](object)
+	return isAnnotated && !isReadable
+}
+
+// checkMarks refuses every step for a mark that cannot be read. Taken for absent, it would make a release
+// look finished before its time, or have Start save the fence itself as what Undo has to put back.
+func (m *move) checkMarks() {
+	const field = "/metadata/annotations/argobridge.github.io~1cutover"
+	if m.original != nil && hasDamagedMark[fence](m.original) {
+		m.findings.Block(finding.InvalidInput, m.atOriginal(field),
+			"The annotation has been edited, and cannot be read. Restore it. Or remove it alone, and run start again: "+
+				"an undo then leaves the object suspended, with the annotations of the fence.")
+	}
+	if m.application != nil && hasDamagedMark[progress](m.application) {
+		m.findings.Block(finding.InvalidInput, m.atApplication(field),
+			"The annotation has been edited, and cannot be read. Restore it. Or, while Flux's object exists, remove it and run start again.")
+	}
 }
 
 func (m *move) fence() (fence, bool) {

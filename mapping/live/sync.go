@@ -46,6 +46,10 @@ func (m *move) refresh(ctx context.Context, how argov1.RefreshType) (bool, error
 	})
 }
 
+func (m *move) errNotRefreshed() error {
+	return fmt.Errorf("the Argo CD at %s did not look at the Application within %s", m.Argo.host, m.Timeout)
+}
+
 func (m *move) syncAndWait(ctx context.Context, v *verification) error {
 	m.troubled.Store(m.atOriginal("").Object, policy.WaveOf(m.desired))
 	progress, _ := m.progress()
