@@ -37,10 +37,15 @@ func (f *File) Documents() ([]Document, error) {
 // Set gives values to fields that are scalars, empty or missing, by their JSON pointers.
 // It leaves out those that cannot be set without changing something else.
 func (d Document) Set(values map[string]any) {
-	// A kubectl List is one document with thousands of objects, so it is not parsed once for each.
-	if len(values) == 0 || !errors.Is(d.piece.set(values), ErrLayout) || len(values) == 1 {
+	if len(values) == 0 {
 		return
 	}
+	// A kubectl List is one document with thousands of objects, so it is not parsed once for each.
+	err := d.piece.set(values)
+	if !errors.Is(err, ErrLayout) || len(values) == 1 {
+		return
+	}
+	// Halving finds the few fields that cannot be set.
 	pointers := jsontree.Keys(values)
 	halves := [2]map[string]any{{}, {}}
 	for i, pointer := range pointers {

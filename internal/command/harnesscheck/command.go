@@ -103,8 +103,10 @@ func (c *config) complete(args []string) error {
 	}
 	agent.OwnArgoCD = !c.existing
 	// The word account is reserved, so it is no organization's identifier.
-	agent.Account = c.scope == "account" && c.flags.Changed("agent-scope")
-	if c.scope != "account" {
+	if c.scope == "account" {
+		// As the flag's default it gives way to what an installed agent says.
+		agent.Account = c.flags.Changed("agent-scope")
+	} else {
 		agent.Org, agent.Project, _ = strings.Cut(c.scope, "/")
 	}
 	for _, text := range c.mappings {
@@ -191,46 +193,4 @@ func (c *config) check(ctx context.Context, files []input.File) (*harness.Result
 	input.Locate(result.Findings, found)
 	result.Findings = finding.Sorted(append(cli.WithHints(result.Findings, hints), broken...))
 	return result, nil
-}
-
-// manifestsAmong leaves out the files of a folder that hold no objects, such as values and a chart's templates,
-// and with their findings those that cannot be read. A file that the user has named stays.
-func manifestsAmong(ctx context.Context, files []input.File) ([]input.File, []finding.Finding, error) {
-	var manifests []input.File
-	var findings []finding.Finding
-	isManifest := func(object input.Object) bool { return object.GroupVersionKind().Group != "kustomize.config.k8s.io" }
-	for _, file := range files {
-		if file.Named {
-			manifests = append(manifests, file)
-			continue
-		}
-		objects, broken, err := input.Parse(ctx, []input.File{file}, input.AsKubectl())
-		if err != nil {
-			return nil, nil, err
-		}
-		findings = append(findings, broken...)
-		if _, err := harness.Fix([]byte(file.Text)); err == nil && len(broken) == 0 && slices.ContainsFunc(objects, isManifest) {
-			manifests = append(manifests, file)
-		}
-	}
-	return manifests, findings, nil
-}
-
-// repair fixes the files as one stream, so that values stay distinct across them.
-func repair(files []input.File, opts harness.FixOptions) ([]input.File, error) {
-	var texts []string
-	for _, file := range files {
-		texts = append(texts, strings.TrimSuffix(file.Text, "\n")+"\n")
-	}
-	fixed, err := harness.FixWith([]byte(strings.Join(texts, "---\n")), opts)
-	if err == nil {
-		return []input.File{{Name: "the repaired manifests", Text: string(fixed), Named: true}}, nil
-	}
-	// The error has a line of the whole stream, so it is sought again in the file that has it.
-	for _, file := range files {
-		if _, own := harness.Fix([]byte(file.Text)); own != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name, own)
-		}
-	}
-	return nil, err
 }

@@ -31,6 +31,27 @@ func TestFixOfAFolderPrintsOnlyManifests(t *testing.T) {
 	testkit.Equal(t, stderr, application, stdout)
 }
 
+func TestFixDropsNoObjectUnsaid(t *testing.T) {
+	application := func(name, more string) string {
+		return "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: " + name + "}, spec: {project: p" + more + "}}\n"
+	}
+	dir := testkit.Folder(t, map[string]string{
+		"broken.yaml": application("beside-broken", "") + "---\na: [unclosed",
+		"twice.yaml":  application("twice", ", project: q"),
+	})
+	stdout, stderr, status := testkit.Run(t, Command, "", dir, "--fix")
+	testkit.Equal(t, "the output", application("twice", ", project: q"), stdout)
+	said := strings.Join(strings.Fields(stderr), " ")
+	if status != 1 || !strings.Contains(said, "broken.yaml") || !strings.Contains(said, "none of its objects is printed") {
+		t.Errorf("status %d, output:\n%s", status, stderr)
+	}
+
+	_, stderr, status = testkit.Run(t, Command, "", dir+"/broken.yaml", "--fix")
+	if status != 2 || !strings.Contains(stderr, "broken.yaml") {
+		t.Errorf("a named file: status %d, output:\n%s", status, stderr)
+	}
+}
+
 func TestProgram(t *testing.T) {
 	t.Chdir(examples)
 	const converted = `{"releases": [{"application": null}, {"application": {"apiVersion": "argoproj.io/v1alpha1", ` +
