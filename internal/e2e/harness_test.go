@@ -34,7 +34,10 @@ func TestHarnessAdvice(t *testing.T) {
 	}))}
 	c.apply(namespace("shop") + argoSecret("shared", "repository",
 		"url: '"+h.url+"', type: helm, name: shared, username: u, password: hunter2"))
-	for _, step := range []func(*testing.T){h.copyRepository, h.allowInProject, h.scopeCluster, h.fixSet, h.trackLongName} {
+	for _, step := range []func(*testing.T){
+		h.copyRepository, h.allowInProject, h.scopeCluster, h.addNamesAndProject, h.copyFromElsewhere,
+		h.fixSet, h.trackLongName, h.watchNamespace, h.bypassProxy,
+	} {
 		step(t)
 	}
 }
@@ -73,7 +76,7 @@ func (h harnessLab) check(kinds string, args ...string) string {
 	return output
 }
 
-const exported = "applications,applicationsets,appprojects,secrets,configmaps,services"
+const exported = "--all-namespaces applications,applicationsets,appprojects,secrets,configmaps,services,statefulsets"
 
 // expect compares the objects for which there is a warning or an error of a code.
 func (h harnessLab) expect(t *testing.T, code, want string, args ...string) {
@@ -155,12 +158,15 @@ func (h harnessLab) allowInProject(t *testing.T) {
 	h.expect(t, finding.ForbiddenByProject, "")
 }
 
+// clusterAt returns the keys with which a cluster's Secret leads to the lab itself.
+func (h harnessLab) clusterAt(host string) string {
+	return fmt.Sprintf(`server: 'https://%s:%d', config: '{"bearerToken": %q, "tlsClientConfig": {"insecure": true}}'`, host, h.port, h.token)
+}
+
 func (h harnessLab) scopeCluster(t *testing.T) {
 	t.Helper()
 	cluster := func(secret, host, more string) string {
-		return argoSecret(secret, "cluster", fmt.Sprintf(
-			`name: eu, server: 'https://%s:%d', config: '{"bearerToken": %q, "tlsClientConfig": {"insecure": true}}', %s`,
-			host, h.port, h.token, more))
+		return argoSecret(secret, "cluster", h.clusterAt(host)+", name: eu, "+more)
 	}
 	h.apply(cluster("eu", "127.0.0.1", "") + appProject("owner", "sourceRepos: ['*']") +
 		h.application("other", "b", "eu") + h.application("owner", "owner", "eu"))
@@ -180,6 +186,86 @@ func (h harnessLab) scopeCluster(t *testing.T) {
 	h.apply(cluster("eu-copy", "localhost", "project: b"))
 	h.awaitError(t, "other", "2 clusters with the same name")
 	h.kubectl("delete secret/eu-copy")
+}
+
+// addNamesAndProject shows that the keys which only Harness needs change nothing for Argo CD.
+func (h harnessLab) addNamesAndProject(t *testing.T) {
+	t.Helper()
+	h.apply(argoSecret("nameless", "cluster", h.clusterAt("localhost")+", project: a") +
+		argoSecret("unnamed", "repository", "url: '"+h.url+"/', type: helm, project: default, username: u, password: hunter2"))
+	byServer := fmt.Sprintf("server: 'https://localhost:%d'", h.port)
+	h.apply(strings.Replace(h.application("blank", "''", "by-server"), "name: by-server", byServer, 1))
+	h.awaitError(t, "blank", "")
+	testkit.Equal(t, "the project that Argo CD writes for none", "default", h.get("app/blank", "{.spec.project}"))
+	h.expect(t, finding.Invisible, "nameless unnamed")
+
+	h.patch("secret/nameless", `{"stringData": {"name": "us"}}`)
+	h.patch("secret/unnamed", `{"stringData": {"name": "charts"}}`)
+	h.expect(t, finding.Invisible, "")
+	h.awaitError(t, "blank", "")
+	h.sync(t, "blank")
+	h.kubectl("delete app/blank secret/nameless")
+}
+
+// copyFromElsewhere shows that a cluster's Secret counts only once it is in Argo CD's namespace.
+func (h harnessLab) copyFromElsewhere(t *testing.T) {
+	t.Helper()
+	secret := argoSecret("stray", "cluster", h.clusterAt("localhost")+", name: stray, project: a")
+	h.apply(strings.Replace(secret, "metadata: {", "metadata: {namespace: shop, ", 1) + h.application("stray", "a", "stray"))
+	h.awaitError(t, "stray", "no clusters with this name")
+	h.expect(t, finding.Invisible, "stray")
+
+	h.apply(secret)
+	h.awaitError(t, "stray", "")
+	h.kubectl("-n shop delete secret/stray")
+	h.expect(t, finding.Invisible, "")
+}
+
+// watchNamespace follows the two halves of the advice one by one. After the first, the check has to ask for the second.
+func (h harnessLab) watchNamespace(t *testing.T) {
+	t.Helper()
+	const application = "-n shop app/tenant"
+	h.apply(strings.Replace(h.application("tenant", "a", "in-cluster"), "metadata: {", "metadata: {namespace: shop, ", 1) +
+		"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}}")
+	h.expect(t, finding.ForbiddenByProject, "tenant")
+
+	h.patch("appproject/a", `{"spec": {"sourceNamespaces": ["shop"]}}`)
+	h.expect(t, finding.ForbiddenByProject, "")
+	h.expect(t, finding.Invisible, "tenant")
+	// Argo CD has got round to an Application that asked later, so it has passed this one over.
+	h.refresh(t, "a")
+	testkit.Equal(t, "the status", "", h.get(application, "{.status}"))
+
+	h.patch("cm/argocd-cmd-params-cm", `{"data": {"application.namespaces": "other,sho*"}}`)
+	h.expect(t, finding.Invisible, "")
+	// Argo CD's manifests pass the key on in this variable.
+	h.restartArgoController(h.address(repoServer),
+		"ARGOCD_APPLICATION_NAMESPACES="+h.get("cm/argocd-cmd-params-cm", `{.data.application\.namespaces}`))
+	h.await(t, application, "{.status.conditions}{.status.sync.status}", "OutOfSync")
+	h.kubectl("delete " + application)
+}
+
+// bypassProxy gives the real controller the variables that the check reads in its StatefulSet.
+func (h harnessLab) bypassProxy(t *testing.T) {
+	t.Helper()
+	proxy := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	// Go never proxies a loopback address. This one is none by its spelling, and still leads to the test's own repo server.
+	const host = "0.0.0.0"
+	address := fmt.Sprint(host, ":", h.port+repoServer)
+	runWith := func(noProxy string) {
+		h.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: argocd-application-controller},
+ spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: controller, image: argocd,
+  args: [--repo-server, %q, --redis, %q], env: [{name: HTTPS_PROXY, value: %q}, {name: NO_PROXY, value: %q}]}]}}}}`,
+			address, h.address(redisServer), proxy, noProxy))
+		h.restartArgoController(address, "HTTPS_PROXY="+proxy, "NO_PROXY="+noProxy)
+	}
+	runWith(".svc")
+	h.awaitError(t, "a", "502")
+	h.expect(t, finding.ProxiedService, "argocd-application-controller")
+
+	runWith(".svc," + host)
+	h.awaitError(t, "a", "")
+	h.expect(t, finding.ProxiedService, "")
 }
 
 // fixSet shows with the real controller that a repair changes the labels, and keeps the Applications.

@@ -45,7 +45,10 @@ func start(dir string, env []string, program string, args ...string) *exec.Cmd {
 // No Pod ever starts.
 type cluster struct {
 	// flux are Flux's controllers, if the cluster has them.
-	flux  []*exec.Cmd
+	flux []*exec.Cmd
+	// argoController is Argo CD's application controller, if the cluster has one.
+	argoController *exec.Cmd
+
 	dir   string
 	port  int
 	token string
@@ -105,8 +108,10 @@ var lab = sync.OnceValue(func() *cluster { return newCluster("lab", 6443).withAr
 // address returns a loopback address for one of the cluster's servers.
 func (c *cluster) address(server int) string { return fmt.Sprint("127.0.0.1:", c.port+server) }
 
+// The servers of Argo CD, by how far their ports are from the API server's.
+const redisServer, repoServer, repoMetrics, controllerMetrics = 10, 11, 12, 13
+
 func (c *cluster) withArgoCD() *cluster {
-	const redis, repoServer, repoMetrics, controllerMetrics = 10, 11, 12, 13
 	c.apply(`
 {apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, labels: {app.kubernetes.io/part-of: argocd}}}
 ---
@@ -119,23 +124,31 @@ func (c *cluster) withArgoCD() *cluster {
 {apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default},
  spec: {sourceRepos: ["*"], destinations: [{namespace: "*", server: "*"}],
   clusterResourceWhitelist: [{group: "*", kind: "*"}]}}`)
-	data := testkit.Must(os.MkdirTemp(c.dir, "data"))
-	argocd := func(component, args string) {
-		start(c.dir, []string{
-			"ARGOCD_BINARY_NAME=" + component, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false",
-			"KUBECONFIG=" + c.admin,
-			"ARGOCD_TLS_DATA_PATH=" + data, "ARGOCD_SSH_DATA_PATH=" + data, "ARGOCD_GNUPGHOME=" + data,
-			"ARGOCD_PLUGINSOCKFILEPATH=" + data,
-		}, "argocd", strings.Fields(args+" --redis "+c.address(redis))...)
-	}
-	start(c.dir, nil, "redis-server", "--bind", "127.0.0.1", "--port", fmt.Sprint(c.port+redis), "--save", "")
-	argocd("argocd-repo-server", fmt.Sprintf(
+	start(c.dir, nil, "redis-server", "--bind", "127.0.0.1", "--port", fmt.Sprint(c.port+redisServer), "--save", "")
+	c.startArgoCD("argocd-repo-server", fmt.Sprintf(
 		"--address 127.0.0.1 --port %d --metrics-address 127.0.0.1 --metrics-port %d --disable-tls",
 		c.port+repoServer, c.port+repoMetrics))
-	argocd("argocd-application-controller", fmt.Sprintf(
-		"--kubeconfig %s -n argocd --repo-server %s --repo-server-plaintext --metrics-port %d",
-		c.admin, c.address(repoServer), c.port+controllerMetrics))
+	c.restartArgoController(c.address(repoServer))
 	return c
+}
+
+func (c *cluster) startArgoCD(component, args string, env ...string) *exec.Cmd {
+	data := testkit.Must(os.MkdirTemp(c.dir, "data"))
+	return start(c.dir, append(env,
+		"ARGOCD_BINARY_NAME="+component, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "KUBECONFIG="+c.admin,
+		"ARGOCD_TLS_DATA_PATH="+data, "ARGOCD_SSH_DATA_PATH="+data, "ARGOCD_GNUPGHOME="+data, "ARGOCD_PLUGINSOCKFILEPATH="+data,
+	), "argocd", strings.Fields(args+" --redis "+c.address(redisServer))...)
+}
+
+// restartArgoController ends the application controller, if one runs, and starts one with these variables.
+func (c *cluster) restartArgoController(repoServerAddress string, env ...string) {
+	if c.argoController != nil {
+		testkit.Check(c.argoController.Process.Kill())
+		_ = c.argoController.Wait() // It reports the kill.
+	}
+	c.argoController = c.startArgoCD("argocd-application-controller", fmt.Sprintf(
+		"--kubeconfig %s -n argocd --repo-server %s --repo-server-plaintext --metrics-port %d",
+		c.admin, repoServerAddress, c.port+controllerMetrics), env...)
 }
 
 // principal is a second cluster, without Argo CD's controllers.

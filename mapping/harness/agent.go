@@ -80,18 +80,14 @@ func (c *checker) checkOnlyOneAgent() {
 	}
 }
 
-// agentVersion returns the version that the options give, or else that of the agent's image, or "".
-func (c *checker) agentVersion() string {
-	return cmp.Or(c.Agent.Version, versionIn(c.containersThat(container.isAgent)))
-}
-
-// argoVersion is agentVersion for Argo CD.
-func (c *checker) argoVersion() string {
-	return cmp.Or(c.Agent.ArgoVersion, versionIn(c.containersThat(container.isArgoCD)))
+// readVersions takes from the images each version that the options leave out.
+func (c *checker) readVersions() {
+	c.agentVersion = cmp.Or(c.Agent.Version, versionIn(c.containersThat(container.isAgent)))
+	c.argoVersion = cmp.Or(c.Agent.ArgoVersion, versionIn(c.containersThat(container.isArgoCD)))
 }
 
 func (c *checker) checkVersions(agent report.Place) {
-	agentVersion, argoVersion := c.agentVersion(), c.argoVersion()
+	agentVersion, argoVersion := c.agentVersion, c.argoVersion
 	// An export from before the agent's installation shows one version alone, and that is no fault.
 	wantsPair := agentVersion != "" && argoVersion != "" || c.Agent.Version != "" || c.Agent.ArgoVersion != ""
 	switch support := SupportOf(agentVersion, argoVersion); {

@@ -40,6 +40,8 @@ type checker struct {
 	argo   *argocd.Installation
 	// containers are those of the workloads that run in Argo CD's namespace.
 	containers []container
+	// agentVersion and argoVersion are "" if neither the options nor an image gives them.
+	agentVersion, argoVersion string
 	// agentEnv is the environment of an agent that is installed already.
 	agentEnv environment
 	// projects has the AppProjects by name, with all that they inherit.
@@ -91,5 +93,6 @@ func (c *checker) readInstallation(objects []*unstructured.Unstructured) {
 	c.argo = argocd.FromObjects(slices.DeleteFunc(slices.Clone(objects), isUnread))
 	c.repositories = c.argo.ByRepository()
 	c.readContainers()
+	c.readVersions()
 	c.readAgentEnvironment()
 }

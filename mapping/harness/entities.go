@@ -42,6 +42,7 @@ func (c *checker) addApplication(object *unstructured.Unstructured, entity Entit
 	entity.Service = linkedBy(object, identifier.ServiceLabel)
 	entity.Environment = linkedBy(object, identifier.EnvironmentLabel)
 	c.checkPermitted(object)
+	c.checkWatched(object)
 
 	tracksByLabel := c.Agent.OwnArgoCD && !strings.HasPrefix(c.argo.Config["application.resourceTrackingMethod"], "annotation")
 	if !isSet(object) && tracksByLabel && len(entity.HarnessName) > validation.LabelValueMaxLength {
@@ -100,16 +101,6 @@ func renameWarning(secret *unstructured.Unstructured, key string) string {
 		return ""
 	}
 	return " First see that no ApplicationSet names its Applications by the parameter " + key + ": it would delete them for new ones."
-}
-
-// checkNamespace reports whether Argo CD reads a Secret or a ConfigMap where it is.
-func (c *checker) checkNamespace(object *unstructured.Unstructured) bool {
-	if c.isElsewhere(object) {
-		c.findings.Warn(finding.Invisible, placeIn(object, "/metadata/namespace"),
-			"Argo CD reads such an object only in %s, so this one has no effect. Move it there if it is meant to have one.",
-			c.Agent.Namespace)
-	}
-	return !c.isElsewhere(object)
 }
 
 // addTrust adds the keys and the certificates in one of Argo CD's ConfigMaps.

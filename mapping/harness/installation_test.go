@@ -146,6 +146,43 @@ func TestProxies(t *testing.T) {
 	})
 }
 
+func TestObjectsInAnotherNamespace(t *testing.T) {
+	inTeam := func(object string) string {
+		return strings.Replace(object, "metadata: {", "metadata: {namespace: team, ", 1)
+	}
+	with := func(more ...string) []string { return append(more, inTeam(application("", ""))) }
+	parameters := func(list string) string {
+		return configMap("argocd-cmd-params-cm", "application.namespaces: '"+list+"'")
+	}
+	controller := func(fields string) string {
+		return deployment("argocd-application-controller", "{image: argocd, "+fields+"}")
+	}
+	const fromParameters = "env: [{name: ARGOCD_APPLICATION_NAMESPACES, " +
+		"valueFrom: {configMapKeyRef: {name: argocd-cmd-params-cm, key: application.namespaces}}}]"
+	cases := map[string]importCase{
+		"nothing shows what is watched": {objects: with()},
+		"watched":                       {objects: with(parameters("shop, te*"))},
+		"not watched":                   {objects: with(parameters("shop")), wantWarning: "invisible", wantText: "restart"},
+		"watched by a flag":             {objects: with(parameters(""), controller("args: [--application-namespaces=team]"))},
+		"watched through a variable":    {objects: with(parameters("team"), controller(fromParameters))},
+		"a variable that is not shown":  {objects: with(controller(fromParameters))},
+		"a controller without the list": {objects: with(parameters("team"), controller("")), wantWarning: "invisible"},
+		"a cluster": {
+			objects:     []string{inTeam(secret("cluster", "stringData: {name: eu, project: p}"))},
+			wantWarning: "invisible", wantText: "cluster generator",
+		},
+		"certificates": {
+			objects:     []string{inTeam(configMap("argocd-tls-certs-cm", "git.example.com: pem"))},
+			wantWarning: "invisible", wantText: "add its entries",
+		},
+	}
+	for name, test := range cases {
+		test.agent.Namespace = "argocd"
+		cases[name] = test
+	}
+	runCases(t, cases)
+}
+
 func TestEntitiesWithoutAProjectGoWhereTheAgentIs(t *testing.T) {
 	objects := parseObjects(
 		secret("repo-creds", "stringData: {url: 'https://u:hunter2@git.example.com/', password: hunter2}"),

@@ -133,11 +133,11 @@ func (c *checker) checkGeneratedLabel(set *unstructured.Unstructured, key string
 	at, yield := placeOfLabel(set, key), c.labels.generatedBy(set)
 	template, isInTemplate := labelsOf(set)[key]
 	isPlain := isInTemplate && !appset.HasPlaceholder(template)
-	invalidAmong := func(applications []*unstructured.Unstructured) []string {
-		values := slices.Compact(slices.Sorted(maps.Values(valuesOf(applications, key))))
+	invalidAmong := func(byApplication map[string]string) []string {
+		values := slices.Compact(slices.Sorted(maps.Values(byApplication)))
 		return slices.DeleteFunc(values, func(value string) bool { return !isInvalidValue(value) || isPlain && value == template })
 	}
-	invalid, doubtful := invalidAmong(yield.applications), invalidAmong(yield.samples)
+	invalid, doubtful := invalidAmong(yield.labels[key]), invalidAmong(valuesOf(yield.samples, key))
 	switch {
 	case appset.HasPlaceholder(template) && hasInvalidText(template):
 		c.findings.Fail(finding.InvalidLabel, at,

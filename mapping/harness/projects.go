@@ -88,7 +88,7 @@ func (c *checker) checkAgainstProject(object, judged *unstructured.Unstructured)
 	if !project.IsAppNamespacePermitted(application, c.Agent.Namespace) {
 		c.findings.Fail(finding.ForbiddenByProject, placeIn(object, "/metadata/namespace"),
 			"AppProject %s takes no Applications from this namespace. Add it to sourceNamespaces, "+
-				"and to application.namespaces in argocd-cmd-params-cm; the agent has to watch it too.", projectName)
+				"if all who can write there may deploy what the project allows. If Argo CD does not watch it yet, %s.", projectName, watchRemedy)
 	}
 }
 

@@ -53,9 +53,10 @@ func (c *checker) checkProxies(agent report.Place) {
 
 // checkProxy takes the repo server's address first. It never shows the proxy's address, which may hold a login.
 func (c *checker) checkProxy(at report.Place, env environment, addresses ...string) {
-	either := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
-	noProxy := either("NO_PROXY")
-	if either("HTTPS_PROXY")+either("HTTP_PROXY") == "" || strings.Contains(noProxy, unknownValue) {
+	// Go reads each variable in upper case, and else in lower case.
+	inAnyCase := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
+	noProxy := inAnyCase("NO_PROXY")
+	if inAnyCase("HTTPS_PROXY")+inAnyCase("HTTP_PROXY") == "" || strings.Contains(noProxy, unknownValue) {
 		return
 	}
 	var proxied []string
@@ -69,7 +70,7 @@ func (c *checker) checkProxy(at report.Place, env environment, addresses ...stri
 	}
 	// Calls to the repo server are gRPC, which goes by HTTPS_PROXY. That Redis belongs in the list is Harness's word.
 	severity := finding.Warning
-	if isProxied(addresses[0], noProxy) && either("HTTPS_PROXY") != "" {
+	if isProxied(addresses[0], noProxy) && inAnyCase("HTTPS_PROXY") != "" {
 		severity = finding.Error
 	}
 	c.findings.Add(finding.ProxiedService, severity, at,

@@ -111,10 +111,17 @@ func (l *labeler) validTemplate(set *unstructured.Unstructured, key, template st
 		return match
 	})
 	before := l.yieldsOf(set, key, template)
-	for _, candidate := range slices.Compact([]string{template, underscored, l.piped(set, key, underscored)}) {
-		if !hasInvalidText(candidate) && l.keepsMeaning(key, before, l.yieldsOf(set, key, candidate)) {
-			return candidate
-		}
+	isValid := func(candidate string) bool {
+		return !hasInvalidText(candidate) && l.keepsMeaning(key, before, l.yieldsOf(set, key, candidate))
+	}
+	if isValid(template) {
+		return template
+	}
+	if underscored != template && isValid(underscored) {
+		return underscored
+	}
+	if piped := l.piped(set, key, underscored); piped != underscored && isValid(piped) {
+		return piped
 	}
 	return ""
 }

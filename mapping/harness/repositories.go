@@ -85,7 +85,7 @@ func (c *checker) isForbidden(each use) bool {
 // checkReach takes the part of the installation that bears on the repository.
 func (c *checker) checkReach(at report.Place, each use, argo *argocd.Installation) {
 	// Until 2.12 a Secret with a project served all projects.
-	if argo.Login(each.url, each.project) != nil || isBefore(c.argoVersion(), 2, 12) {
+	if argo.Login(each.url, each.project) != nil || isBefore(c.argoVersion, 2, 12) {
 		return
 	}
 	own, secrets := argo.Repository(each.url, each.project), argo.RepositorySecrets()
