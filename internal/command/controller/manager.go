@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -41,6 +42,9 @@ func newManager(ctx context.Context, c *config) (ctrl.Manager, error) {
 		return nil, err
 	}
 	manager, err := ctrl.NewManager(local, c.managerOptions(scheme))
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("--health-probe-bind-address: %w; give another address, or 0 for none", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster, which needs Flux's CRDs: %w", err)
 	}
