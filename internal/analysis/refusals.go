@@ -16,6 +16,9 @@ import (
 // typesVersion is the Kubernetes whose fields client-go knows.
 const typesVersion = "1.34"
 
+// clientSideRemedy has a condition, since a large CRD is the most common reason for server-side apply.
+const clientSideRemedy = "Client-side apply lets it pass, but is a choice only if no object is too large for it."
+
 // reportRefusals reports what server-side apply refuses and client-side apply lets pass.
 // It reads each object with the code and the schema that the API server uses for that.
 func (a *analyzer) reportRefusals(kubeVersion string) {
@@ -38,7 +41,7 @@ func (a *analyzer) reportRefusals(kubeVersion string) {
 			case strings.Contains(fault.ErrorMessage, "duplicate entries"):
 				a.findings.Fail(finding.ApplyRefused, at,
 					"The list %s has one key twice, which server-side apply refuses. "+
-						"Remove the repeat in the values, or use client-side apply.", fault.Path)
+						"Remove the repeat in the values. "+clientSideRemedy, fault.Path)
 			case isUnknownField && isNewerThanTypes(kubeVersion):
 				a.findings.Warn(finding.ApplyRefused, at,
 					"Kubernetes %s has no field %s. Unless the cluster's version has added it, "+
@@ -46,7 +49,7 @@ func (a *analyzer) reportRefusals(kubeVersion string) {
 			case isUnknownField:
 				a.findings.Fail(finding.ApplyRefused, at,
 					"Kubernetes has no field %s, so server-side apply refuses the object. "+
-						"Take it out of the values, or use client-side apply, which drops it.", fault.Path)
+						"Take it out of the values. "+clientSideRemedy, fault.Path)
 			}
 		}
 	}
@@ -59,7 +62,7 @@ func (a *analyzer) reportRefusedNulls() {
 		for _, f := range schemas.refusedNulls(o) {
 			a.findings.Hold(finding.ApplyRefused, f.place(),
 				"The field is null, which server-side apply refuses unless the CRD allows it. "+
-					"Give it a value, or use client-side apply, which drops it.")
+					"Give it a value. "+clientSideRemedy)
 		}
 	}
 }
