@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -177,10 +178,11 @@ func receive[Message any](r io.Reader) (Message, error) {
 	if length < 0 || length > math.MaxInt32 {
 		return message, fmt.Errorf("a message claims a length of %d bytes", length)
 	}
-	data := make([]byte, length)
-	if _, err := io.ReadFull(r, data); err != nil {
-		return message, err
+	// The buffer grows with what arrives, so a wrong length takes no memory.
+	var data bytes.Buffer
+	if _, err := io.CopyN(&data, r, length); err != nil {
+		return message, fmt.Errorf("a message has ended after %d of %d bytes: %w", data.Len(), length, err)
 	}
-	err := Unmarshal(data, &message)
+	err := Unmarshal(data.Bytes(), &message)
 	return message, err
 }

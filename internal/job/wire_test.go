@@ -3,6 +3,7 @@ package job
 import (
 	"bytes"
 	"encoding/json"
+	"runtime"
 	"testing"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -35,6 +36,16 @@ func FuzzMessages(f *testing.F) {
 		}
 		passOn[toHost](t, data)
 	})
+}
+
+func TestWrongLengthTakesNoMemory(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := receive[toHost](bytes.NewReader([]byte("\x00\x00\x00\x00\x70\x00\x00\x00short")))
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; err == nil || taken > 64<<20 {
+		t.Errorf("it took %d bytes, with the error %v", taken, err)
+	}
 }
 
 func passOn[Message any](t *testing.T, data []byte) (Message, bool) {
