@@ -52,6 +52,9 @@ type Options struct {
 	// HelmRepositories is where [Render] and [Resolve] look for the one that has a subchart's URL, and for
 	// its login. The other functions look among their objects.
 	HelmRepositories client.Reader
+	// LookupObjects is where [Render] answers a chart's `lookup`, to hold a release that would lose what it finds.
+	// Unless it is a client.Reader too, it is asked only for ConfigMaps and Secrets by name.
+	LookupObjects mapping.Getter
 
 	// Concurrency is how many releases are worked on at once; the default is twice the number of CPUs.
 	Concurrency int
@@ -90,7 +93,7 @@ func ConvertAll(ctx context.Context, input mapping.Input, opts Options) ([]*mapp
 
 // Render does for a projected release what [Convert] does after the projection:
 // it fetches and renders the chart, and attaches the rules. Of opts it ignores those of the projection.
-// It has no objects with which to answer a chart's `lookup`, so it only warns of one.
+// Without opts.LookupObjects it cannot answer a chart's `lookup`, and only warns of one.
 func Render(ctx context.Context, release *mapping.Release, opts Options) error {
 	return renderAll(ctx, []*mapping.Release{release}, mapping.Input{}, opts)
 }
@@ -106,7 +109,7 @@ func Resolve(ctx context.Context, release *mapping.Release, opts Options) (strin
 		return "", err
 	}
 	request := requestOf(release)
-	request.SubchartCredentials = share(nil, opts.HelmRepositories).subchartLogins(release).credentials
+	request.SubchartCredentials = share(opts.HelmRepositories).subchartLogins(release).credentials
 	fetched, err := r.Fetch(ctx, request)
 	if err != nil {
 		return "", err
@@ -132,17 +135,17 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 		done     int
 	)
 	workers.SetLimit(opts.Concurrency)
-	objects := share(input.Objects, opts.HelmRepositories)
+	around := surroundingsOf(input.Objects, opts)
 	inventories := make([]inspect.Inventory, len(releases))
 	for i, release := range releases {
 		workers.Go(func() error {
 			switch {
 			case release.Application != nil:
-				rendered := renderRelease(ctx, r, release, objects, opts.FindRemedies)
+				rendered := renderRelease(ctx, r, release, around, opts.FindRemedies)
 				inventories[i] = inventoryOf(release, rendered)
 				release.Attach(rendered)
 			case input.Objects != nil:
-				adviseOnSecretValues(ctx, r, release, input.HelmReleases[i], objects, opts.Options)
+				adviseOnSecretValues(ctx, r, release, input.HelmReleases[i], around.sources, opts.Options)
 			}
 			progress.Lock()
 			defer progress.Unlock()

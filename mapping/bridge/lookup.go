@@ -18,19 +18,29 @@ import (
 type sharedObjects struct {
 	turn   sync.Mutex
 	getter mapping.Getter
-	// onlySources is set if the objects serve only to fetch charts.
-	onlySources bool
 }
 
-// share returns the objects or, without them, the sources. It returns nil if both are nil.
-func share(objects mapping.Getter, sources client.Reader) *sharedObjects {
-	switch {
-	case objects != nil:
-		return &sharedObjects{getter: objects}
-	case sources != nil:
-		return &sharedObjects{getter: sources, onlySources: true}
+// share returns nil for nil.
+func share(getter mapping.Getter) *sharedObjects {
+	if getter == nil {
+		return nil
 	}
-	return nil
+	return &sharedObjects{getter: getter}
+}
+
+// surroundings are the objects that a render may ask for. Each may be nil.
+type surroundings struct {
+	// sources have the logins for subcharts, and lookups answer the chart's `lookup`.
+	sources, lookups *sharedObjects
+}
+
+// surroundingsOf takes the objects that the releases were projected from or, without them, those of the options.
+func surroundingsOf(objects mapping.Getter, opts Options) surroundings {
+	if objects != nil {
+		shared := share(objects)
+		return surroundings{sources: shared, lookups: shared}
+	}
+	return surroundings{sources: share(opts.HelmRepositories), lookups: share(opts.LookupObjects)}
 }
 
 // lookup answers a chart's `lookup`. A Getter that cannot list is asked only for ConfigMaps and Secrets.

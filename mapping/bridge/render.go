@@ -95,17 +95,17 @@ func postRender(release *mapping.Release, contents []map[string]any) ([]map[stri
 	return patched, err
 }
 
-// renderRelease analyses a release's chart. The objects may be nil.
+// renderRelease analyses a release's chart.
 func renderRelease(
-	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, objects *sharedObjects, findRemedy bool,
+	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, around surroundings, findRemedy bool,
 ) mapping.Rendered {
 	request := requestOf(release)
-	logins := objects.subchartLogins(release)
+	logins := around.sources.subchartLogins(release)
 	request.SubchartCredentials = logins.credentials
 	work := charts.Work{Tasks: job.Analyse | job.KeepObjects | job.Contrast}
 	// The objects at hand are not those of a remote cluster.
-	if objects != nil && !objects.onlySources && !release.Chart.Remote {
-		work.Lookup = objects.lookup
+	if around.lookups != nil && !release.Chart.Remote {
+		work.Lookup = around.lookups.lookup
 	}
 	if release.Existing != nil {
 		work.Previous = previousOf(release)

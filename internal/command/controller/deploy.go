@@ -172,6 +172,7 @@ func (o *rollout) isUpToDate() bool {
 func (o *rollout) renderAndApply(ctx context.Context, name string) (health.State, error) {
 	renders.Inc()
 	o.release.Existing, o.release.Chart.NewFieldsWritten = o.current, hasWrittenNewFields(o.current)
+	o.options.LookupObjects = o.lookupObjects()
 	if err := bridge.Render(ctx, o.release, o.options); err != nil {
 		return health.State{}, err
 	}

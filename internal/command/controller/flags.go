@@ -74,7 +74,7 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 	flags.BoolVar(&b.AllowSecretValues, "allow-secret-values", false,
 		"write values from Secrets into Applications, as plain text")
 	flags.BoolVar(&b.NoCrossNamespaceRefs, "no-cross-namespace-refs", false,
-		"refuse sources in another namespace than the release's")
+		"refuse sources in another namespace than the release's, and let no chart look up a ConfigMap there")
 	flags.BoolVar(&c.repositorySecrets, "repository-secrets", false,
 		"keep a repository Secret, with credentials, for each source that needs one")
 }

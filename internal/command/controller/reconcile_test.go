@@ -2,6 +2,7 @@ package controller
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -80,6 +81,39 @@ func TestHeldReleaseDoesNotSync(t *testing.T) {
 	testkit.Equal(t, "the reason", "SyncHeld", r.reconcile("web"))
 	application := r.application("web")
 	testkit.Equal(t, "a sync", false, application.Spec.SyncPolicy.IsAutomatedSyncEnabled() || application.Operation != nil)
+}
+
+func TestWhatALookupWouldLoseHoldsTheFirstSync(t *testing.T) {
+	for _, test := range []struct {
+		flags, kind, namespace string
+		isSeen                 bool
+	}{
+		{kind: "ConfigMap", namespace: "ns", isSeen: true},
+		{kind: "ConfigMap", namespace: "other", isSeen: true},
+		{kind: "ConfigMap", namespace: "other", flags: "--no-cross-namespace-refs"},
+		{kind: "Secret", namespace: "ns", isSeen: true},
+		{kind: "Secret", namespace: "other"},
+	} {
+		r := newRig(t, test.flags)
+		isHeld := func() bool { return !r.application("web").Spec.SyncPolicy.IsAutomatedSyncEnabled() }
+		r.create("apiVersion: v1, kind: " + test.kind + ", metadata: {name: cloud, namespace: " + test.namespace + "}, data: {role: aHVudGVy}")
+		r.addRelease("web", "values: {seek: {kind: "+test.kind+", namespace: "+test.namespace+"}}")
+		r.reconcile("web")
+		name := fmt.Sprint(test)
+		testkit.Equal(t, name+" is held", test.isSeen, isHeld())
+		events := r.takeEvents()
+		testkit.Equal(t, name+" names the field", test.isSeen, strings.Contains(events, "/metadata/annotations/role"))
+		testkit.Equal(t, name+" shows the value", false, strings.Contains(events, "aHVudGVy") || strings.Contains(events, "hunter"))
+
+		r.patchSpec("web", `{"values": {"unused": 1}}`)
+		r.reconcile("web")
+		testkit.Equal(t, name+" is held after another change", test.isSeen, isHeld())
+
+		r.editApplication("web", func(a *argov1.Application) { a.Status.OperationState = &argov1.OperationState{Phase: "Succeeded"} })
+		r.patchSpec("web", `{"values": {"unused": 2}}`)
+		r.reconcile("web")
+		testkit.Equal(t, name+" is held after a sync by hand", false, isHeld())
+	}
 }
 
 func TestNewFieldTakesOneSyncUnderTheOldRules(t *testing.T) {

@@ -85,6 +85,13 @@ metadata: {name: keys{{ if .Values.randomName }}{{ randNumeric 5 }}{{ end }} }
 data:
   first: {{ randAlphaNum 16 | b64enc }}
   {{ if .Values.more }}second: {{ randAlphaNum 16 | b64enc }}{{ end }}`,
+		"templates/account.yaml": `{{ with .Values.seek }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: web
+  annotations: {role: {{ lookup "v1" .kind .namespace "cloud" | dig "data" "role" "" | quote }} }
+{{ end }}`,
 	}})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.downloads++
