@@ -1,9 +1,11 @@
 package cutover_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-git/go-git/v5"
@@ -42,6 +44,12 @@ func TestWhatHoldsOrBlocksAKustomization(t *testing.T) {
 				fluxKustomization("app", "sourceRef: {kind: OCIRepository, name: team}"),
 			files: files{"team/app/a.yaml": settings("")}, code: finding.UnsupportedSource, want: finding.Holds,
 		},
+		"a file that only Argo CD reads": {
+			entry: source + fluxSource("GitRepository", "team", "https://git.example.com/team") +
+				fluxKustomization("app", "sourceRef: {kind: GitRepository, name: team}"),
+			files: files{"team/app/a.yaml": settings(""), "team/app/kustomization.yaml": "[", "team/.sourceignore": "kustomization.yaml"},
+			code:  finding.BuildFailed, want: finding.Blocks,
+		},
 		"no source":               {entry: app, code: finding.MissingSource, want: finding.Blocks},
 		"a remote for the source": {entry: app, remote: true, code: finding.MissingSource, want: finding.Holds},
 		"no folder on disk":       {entry: source + app, inMemory: true, code: finding.BuildFailed, want: finding.Blocks},
@@ -66,5 +74,28 @@ func TestWhatHoldsOrBlocksAKustomization(t *testing.T) {
 				t.Errorf("no %s %s among %v", test.code, test.want, findings)
 			}
 		})
+	}
+}
+
+func TestFailedProofQuotesNothingBesideASecretsValue(t *testing.T) {
+	t.Chdir(testkit.Folder(t, files{
+		"cluster/all.yaml": fluxSource("GitRepository", "flux-system", "https://git.example.com/fleet") +
+			fluxSource("GitRepository", "team", "https://git.example.com/team") +
+			manifestOf("v1", "Secret", "name: vars", "stringData: {P: hunter2}") +
+			fluxKustomization("app", "sourceRef: {kind: GitRepository, name: team}, postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"),
+		"team/app/a.yaml": manifestOf("v1", "ConfigMap", "name: a", "data: {p: '${P}'}"),
+		// Flux does not see this file, and Argo CD's build fails with an error that quotes it.
+		"team/app/kustomization.yaml": "resources: [hunter2]",
+		"team/.sourceignore":          "kustomization.yaml",
+	}))
+	set := testkit.Must(fluxrepo.Walk(t.Context(), ".", "cluster", fluxrepo.Options{Sources: files{"team": "team"}, AllowSecretValues: true}))
+	opts := cutover.Options{Kustomizations: true}
+	opts.AllowSecretValues = true
+	var said string
+	for _, k := range testkit.Must(cutover.Convert(t.Context(), set, opts)).Kustomizations {
+		said += fmt.Sprint(k.Findings)
+	}
+	if !strings.Contains(said, "could not build") || strings.Contains(said, "hunter2") {
+		t.Errorf("the findings are %s", said)
 	}
 }
