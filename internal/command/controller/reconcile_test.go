@@ -40,6 +40,7 @@ func TestOnlyAChangeIsRendered(t *testing.T) {
 	r := newRig(t, "")
 	r.addRelease("web", "")
 	testkit.Equal(t, "at first", "Progressing", r.reconcile("web"))
+	testkit.Equal(t, "the version after one write", "1", r.application("web").ResourceVersion)
 	r.editApplication("web", compared(argov1.SyncStatusCodeSynced))
 	before, downloads := r.application("web"), r.downloads
 
