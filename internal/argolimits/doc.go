@@ -1,6 +1,5 @@
 // Package argolimits reports a chart that package fetch could read, and Argo CD will not.
 // Its Application would never render, so the user has to hear of that before Flux is gone.
-// It also spells automated sync so that an older Argo CD reads it right.
 //
 // Argo CD has two ways into an OCI registry. A source with a chart name goes through the Helm
 // program, which wants an artifact as `helm push` makes it. A source with an oci:// URL and a path,

@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/argobridge/argobridge/internal/argolimits"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
@@ -60,7 +59,7 @@ func Apply(
 		return nil, fmt.Errorf("%w: the release is blocked", ErrIncomplete)
 	}
 	desired := release.Application.DeepCopy()
-	argolimits.DropEnabled(desired)
+	dropEnabled(desired)
 	isRendered := !finding.Has(release.Findings, finding.NotRendered) &&
 		!finding.Has(release.Findings, finding.RenderFailed)
 
@@ -88,6 +87,18 @@ func Apply(
 		return nil, fmt.Errorf("applying Application %s: %w", desired.Name, err)
 	}
 	return applied, nil
+}
+
+// dropEnabled spells automated sync so that every Argo CD understands it.
+// Before 3.1 the API server drops the field enabled, which would turn false into true.
+func dropEnabled(application *argov1.Application) {
+	switch sync := application.Spec.SyncPolicy; {
+	case sync == nil:
+	case sync.IsAutomatedSyncEnabled():
+		sync.Automated.Enabled = nil
+	default:
+		sync.Automated = nil
+	}
 }
 
 func mayReplace(current, desired *argov1.Application, opts ApplyOptions) error {

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/internal/argolimits"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
@@ -215,7 +214,7 @@ func (m *move) empower(ctx context.Context, _ *Cluster) error {
 			}
 			before := m.application.DeepCopy()
 			powers.GiveTo(m.application)
-			argolimits.DropEnabled(m.application)
+			dropEnabled(m.application)
 			delete(m.application.Annotations, cutoverAnnotation)
 			// With this, the first `kubectl apply` of the folder can also remove a field.
 			m.application.Annotations[corev1.LastAppliedConfigAnnotation] = jsontree.Canonical(map[string]any{

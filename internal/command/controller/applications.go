@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/internal/argolimits"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/live"
 	"github.com/argobridge/argobridge/naming"
@@ -130,8 +129,10 @@ func (a applications) apply(
 	if current != nil {
 		desired.Name = current.Name
 	}
-	// Apply does this too, and the hash has to be that of what it writes.
-	argolimits.DropEnabled(desired)
+	// Apply leaves this field out for the sake of an older Argo CD, and the hash has to be that of what it writes.
+	if sync := desired.Spec.SyncPolicy; sync.IsAutomatedSyncEnabled() {
+		sync.Automated.Enabled = nil
+	}
 	desired.Annotations[nameAnnotation], desired.Annotations[specAnnotation] = desired.Name, hash(desired.Spec)
 	// findLive has seen to it that current is this release's, by our link or by fargocd's.
 	// Its destination follows the flags and the HelmRelease, as everything else in it does.
