@@ -20,9 +20,9 @@ func (o *rollout) lookupObjects() mapping.Getter {
 	return tenantView{cluster: o.liveFlux, namespace: o.GetNamespace(), isConfined: o.options.NoCrossNamespaceRefs}
 }
 
+// hasBeenSynced does not count a dry run, a sync of some objects or one that has failed.
 func hasBeenSynced(application *argov1.Application) bool {
-	return application != nil &&
-		(application.Operation != nil || application.Status.OperationState != nil || len(application.Status.History) > 0)
+	return application != nil && (len(application.Status.History) > 0 || lastWholeSync(application) != nil)
 }
 
 // tenantView keeps a tenant's chart from reading with the controller's rights, since findings become Events.

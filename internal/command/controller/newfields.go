@@ -25,12 +25,20 @@ func hasWrittenNewFields(application *argov1.Application) bool {
 	if !awaitsOneSync(application) {
 		return false
 	}
+	result := lastWholeSync(application)
+	return result != nil && result.Source.Equals(application.Spec.Source)
+}
+
+// lastWholeSync returns the result of the last operation if that has synced every object, and otherwise nil.
+func lastWholeSync(application *argov1.Application) *argov1.SyncOperationResult {
 	last := application.Status.OperationState
-	if last == nil || !last.Phase.Successful() || last.Operation.Sync == nil || last.SyncResult == nil {
-		return false
+	if last == nil || !last.Phase.Successful() || last.Operation.Sync == nil {
+		return nil
 	}
-	wasWhole := !last.Operation.Sync.DryRun && len(last.Operation.Sync.Resources) == 0
-	return wasWhole && last.SyncResult.Source.Equals(application.Spec.Source)
+	if last.Operation.Sync.DryRun || len(last.Operation.Sync.Resources) > 0 {
+		return nil
+	}
+	return last.SyncResult
 }
 
 // advance starts the one sync if it is due, and returns the state of the Application.

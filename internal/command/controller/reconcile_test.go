@@ -106,14 +106,17 @@ func TestWhatALookupWouldLoseHoldsTheFirstSync(t *testing.T) {
 		testkit.Equal(t, name+" names the field", test.isSeen, strings.Contains(events, "/metadata/annotations/role"))
 		testkit.Equal(t, name+" shows the value", false, strings.Contains(events, "aHVudGVy") || strings.Contains(events, "hunter"))
 
-		r.patchSpec("web", `{"values": {"unused": 1}}`)
-		r.reconcile("web")
-		testkit.Equal(t, name+" is held after another change", test.isSeen, isHeld())
-
-		r.editApplication("web", func(a *argov1.Application) { a.Status.OperationState = &argov1.OperationState{Phase: "Succeeded"} })
-		r.patchSpec("web", `{"values": {"unused": 2}}`)
-		r.reconcile("web")
-		testkit.Equal(t, name+" is held after a sync by hand", false, isHeld())
+		for i, sync := range []argov1.SyncOperation{{DryRun: true}, {Resources: []argov1.SyncOperationResource{{Kind: "Secret"}}}, {}} {
+			r.editApplication("web", func(a *argov1.Application) {
+				a.Status.OperationState = &argov1.OperationState{
+					Phase: "Succeeded", Operation: argov1.Operation{Sync: &sync}, SyncResult: &argov1.SyncOperationResult{},
+				}
+			})
+			r.patchSpec("web", fmt.Sprintf(`{"values": {"unused": %d}}`, i))
+			r.reconcile("web")
+			isWhole := !sync.DryRun && sync.Resources == nil
+			testkit.Equal(t, fmt.Sprint(name, " is held after sync ", i), test.isSeen && !isWhole, isHeld())
+		}
 	}
 }
 
