@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -13,8 +14,15 @@ import (
 
 // findAgentNamespace works out Argo CD's namespace from the objects, unless the options give it.
 func (c *checker) findAgentNamespace() {
+	var withProjects []string
 	for _, project := range c.byKind[kindProject] {
-		c.Agent.Namespace = cmp.Or(c.Agent.Namespace, project.GetNamespace())
+		if namespace := project.GetNamespace(); namespace != "" && !slices.Contains(withProjects, namespace) {
+			withProjects = append(withProjects, namespace)
+		}
+	}
+	if c.Agent.Namespace == "" && len(withProjects) > 0 {
+		c.Agent.Namespace = withProjects[0]
+		c.warnOfSeveralArgoCDs(withProjects)
 	}
 	c.Agent.Namespace = cmp.Or(
 		c.Agent.Namespace,
@@ -25,6 +33,14 @@ func (c *checker) findAgentNamespace() {
 		c.commonNamespace(kindApplication),
 		"argocd",
 	)
+}
+
+func (c *checker) warnOfSeveralArgoCDs(namespaces []string) {
+	if len(namespaces) > 1 {
+		c.findings.Warn(finding.InvalidInput, report.Place{Object: finding.Object{Kind: "Namespace", Name: c.Agent.Namespace}},
+			"The input has AppProjects in the namespaces %s, and this one is taken to be Argo CD's. Say which it is.",
+			strings.Join(namespaces, ", "))
+	}
 }
 
 // argoNamespace returns the namespace of argocd-cm, or "".

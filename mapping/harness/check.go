@@ -19,6 +19,9 @@ func Check(objects []*unstructured.Unstructured, opts Options) (*Result, error) 
 		return nil, errors.New("a project's agent needs its organization too")
 	}
 	c := newChecker(objects, opts)
+	c.findAgentNamespace()
+	objects = c.withoutOtherArgoCDs(objects)
+	c.index(objects)
 	c.readInstallation(objects)
 	c.readProjects()
 	c.labels = newLabeler(objects, c.argo, opts.Sources)
@@ -64,16 +67,21 @@ type checker struct {
 
 func newChecker(objects []*unstructured.Unstructured, opts Options) *checker {
 	c := &checker{
-		Options:     opts,
-		byKind:      map[string][]*unstructured.Unstructured{},
-		projects:    map[string]*argov1.AppProject{},
-		accepted:    map[string]Mapping{},
-		uses:        map[string][]string{},
-		copyNames:   map[copyOf]string{},
-		secretNames: map[string]bool{},
+		Options:   opts,
+		projects:  map[string]*argov1.AppProject{},
+		accepted:  map[string]Mapping{},
+		uses:      map[string][]string{},
+		copyNames: map[copyOf]string{},
 		// The lists are not nil, so that they encode as JSON lists even if they stay empty.
 		plan: Plan{Mappings: []Mapping{}, Entities: []Entity{}, Services: []Link{}, Environments: []Link{}},
 	}
+	c.index(objects)
+	return c
+}
+
+// index sorts the objects by kind, in place of any earlier ones.
+func (c *checker) index(objects []*unstructured.Unstructured) {
+	c.byKind, c.secretNames = map[string][]*unstructured.Unstructured{}, map[string]bool{}
 	for _, object := range objects {
 		kind := kindOf(object)
 		c.byKind[kind] = append(c.byKind[kind], object)
@@ -81,12 +89,10 @@ func newChecker(objects []*unstructured.Unstructured, opts Options) *checker {
 			c.secretNames[object.GetName()] = true
 		}
 	}
-	return c
 }
 
 // readInstallation takes in what the objects show of Argo CD and of an agent.
 func (c *checker) readInstallation(objects []*unstructured.Unstructured) {
-	c.findAgentNamespace()
 	isUnread := func(object *unstructured.Unstructured) bool {
 		return kindOf(object) != kindProject && c.isElsewhere(object)
 	}

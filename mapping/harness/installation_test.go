@@ -159,6 +159,8 @@ func TestObjectsInAnotherNamespace(t *testing.T) {
 	}
 	const fromParameters = "env: [{name: ARGOCD_APPLICATION_NAMESPACES, " +
 		"valueFrom: {configMapKeyRef: {name: argocd-cmd-params-cm, key: application.namespaces}}}]"
+	const closedProject = "apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: p}"
+	const openProject = closedProject + ", spec: {sourceRepos: ['*'], destinations: [{server: '*', namespace: '*'}]}"
 	cases := map[string]importCase{
 		"nothing shows what is watched": {objects: with()},
 		"watched":                       {objects: with(parameters("shop, te*"))},
@@ -167,6 +169,17 @@ func TestObjectsInAnotherNamespace(t *testing.T) {
 		"watched through a variable":    {objects: with(parameters("team"), controller(fromParameters))},
 		"a variable that is not shown":  {objects: with(controller(fromParameters))},
 		"a controller without the list": {objects: with(parameters("team"), controller("")), wantWarning: "invisible"},
+		"a set, which has a list of its own": {
+			objects:     []string{parameters("team"), "metadata: {namespace: team}, " + applicationSet("{list: {elements: []}}", "e")},
+			wantWarning: "invisible", wantText: "applicationsetcontroller.namespaces",
+		},
+		"another Argo CD": {objects: []string{
+			openProject, application("", "source: {repoURL: u}, destination: {server: s}"),
+			inTeam(closedProject), inTeam(configMap("argocd-cm", "")), inTeam(application("", "")),
+		}},
+		"a stray project": {objects: []string{
+			openProject, application("", "source: {repoURL: u}, destination: {server: s}"), inTeam(closedProject),
+		}},
 		"a cluster": {
 			objects:     []string{inTeam(secret("cluster", "stringData: {name: eu, project: p}"))},
 			wantWarning: "invisible", wantText: "cluster generator",
@@ -179,6 +192,10 @@ func TestObjectsInAnotherNamespace(t *testing.T) {
 	for name, test := range cases {
 		test.agent.Namespace = "argocd"
 		cases[name] = test
+	}
+	cases["projects in two namespaces"] = importCase{
+		objects:     []string{inTeam(openProject), strings.Replace(openProject, "name: p", "name: p, namespace: argocd", 1)},
+		wantWarning: "invalid-input", wantText: "team, argocd",
 	}
 	runCases(t, cases)
 }

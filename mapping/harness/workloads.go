@@ -58,10 +58,6 @@ func (c container) isArgoCD() bool {
 
 func (c container) isRepoServer() bool { return strings.HasSuffix(c.workload.GetName(), "repo-server") }
 
-func (c container) isApplicationController() bool {
-	return c.isArgoCD() && strings.HasSuffix(c.workload.GetName(), "application-controller")
-}
-
 // versionIn returns the version in the tag of the first container that has one, or "".
 func versionIn(containers []container) string {
 	for _, each := range containers {

@@ -133,6 +133,7 @@ func (c *config) openSources() error {
 }
 
 var hints = []cli.Hint{
+	{Code: finding.InvalidInput, If: "Say which it is", Text: "See --argo-namespace."},
 	{Code: finding.InvalidLabel, If: "automatic fix", Text: "See --fix."},
 	{Code: finding.InvalidLabel, If: "no copy of it", Text: "See --source."},
 	{Code: finding.MissingLabel, If: "Add it if", Text: "See --add-labels."},
