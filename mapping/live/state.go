@@ -76,7 +76,8 @@ func (m *move) checkMarks() {
 	}
 	if m.application != nil && hasDamagedMark[progress](m.application) {
 		m.findings.Block(finding.InvalidInput, m.atApplication(field),
-			"The annotation has been edited, and cannot be read. Restore it. Or, while Flux's object exists, remove it and run start again.")
+			"The annotation has been edited, and cannot be read. Restore it. Or, while Flux's object exists, remove it and run start again. "+
+				"If you remove it later, the release counts as finished: delete Helm's records and switch automated sync on yourself.")
 	}
 }
 
