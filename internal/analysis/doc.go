@@ -19,7 +19,8 @@
 //  5. Apply the rules as Argo CD would, to prove that they hide just what they should (prove.go).
 //  6. Add the fields that the cluster will change (cluster.go), and write the rules (rules.go).
 //
-// For an Application that exists, [Result.AsUpgradeOf] then finds the generated fields that are new (upgrade.go).
+// For an Application that exists, [Result.AsUpgradeOf] then finds the generated fields that are new (upgrade.go),
+// and the passwords that are no longer kept (lost.go).
 //
 // Which fields vary is observed. What a varying text holds is guessed from its words and
 // from the hashes that the render took (configuration.go); that guess decides findings only.

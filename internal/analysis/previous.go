@@ -20,7 +20,7 @@ type Previous struct {
 	// NowWritten is set if the user says that those fields are live by now.
 	NowWritten bool
 	// Render analyses what the Application has deployed. It returns nil if that cannot be done.
-	// It is called once at most, and only if a generated field has no rule yet.
+	// It is called once at most, and only if a generated field has no rule yet, or a Secret's rule no field.
 	Render func() *Result `cbor:"-"`
 	// Objects are those that the Application is known to have. It is nil if they are not known.
 	Objects []manifest.Key
@@ -111,7 +111,7 @@ func (a *analyzer) historyOf(f field) history {
 
 // aliases returns the paths at which a manifest can set the field. A key of a Secret has two.
 func (f field) aliases() []path {
-	if f.object.Is("", "Secret") && len(f.path) == 2 && f.path[0].key != "metadata" {
+	if f.isSecretKey() {
 		return []path{keyPath("stringData", f.path[1].key), keyPath("data", f.path[1].key)}
 	}
 	return []path{f.path}

@@ -120,8 +120,10 @@ func (f field) storedForm() (field, bool) {
 
 // isStringData reports whether the field is a key of a Secret's stringData, under either of its names.
 func (f field) isStringData() bool {
-	if len(f.path) != 2 || !f.object.Is("", "Secret") || f.path[0].key == "metadata" {
-		return false
-	}
-	return keyPath("stringData", f.path[1].key).isSetIn(f.object)
+	return f.isSecretKey() && keyPath("stringData", f.path[1].key).isSetIn(f.object)
+}
+
+// isSecretKey reports whether the field is a key of a Secret's data or stringData.
+func (f field) isSecretKey() bool {
+	return f.object.Is("", "Secret") && len(f.path) == 2 && f.path[0].key != "metadata"
 }

@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/argobridge/argobridge/internal/report"
@@ -24,7 +25,9 @@ type upgrade struct {
 	previous Previous
 	// deployed returns the analysis of what the Application has deployed, or nil.
 	deployed func() *analyzer
-	findings report.List
+	// lostPasswords are the places of those that the rules have kept, and will keep no more.
+	lostPasswords []report.Place
+	findings      report.List
 }
 
 // AsUpgradeOf returns the result for an Application that exists. It has a finding that holds for each generated
@@ -37,6 +40,9 @@ func (r *Result) AsUpgradeOf(previous Previous) *Result {
 		}
 		return nil
 	})
+
+	u.lostPasswords = u.findLostPasswords()
+	u.reportLostPasswords()
 
 	histories := mapSlice(u.generated, u.historyOfField)
 	var kept []*difference
@@ -105,6 +111,14 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 		return usual
 	}
 	switch {
+	case u.mayReplaceLostPassword(d):
+		lost := u.lostPasswords[0]
+		u.findings.Hold(finding.UnwrittenField, d.place(),
+			"The upgrade generates this password anew, and drops one that the rules have kept, in %s. If it is the same one "+
+				"under another name, a sync would replace it. Before any sync, put the live value here, or any value if it is "+
+				"to be a new one; create the Secret if need be. %s",
+			strings.TrimSpace(lost.Object.String()+" "+lost.Field), lastStep)
+		return usual
 	case h == inNewObject:
 		return usual
 	case sharesFrozenList(d, kept):

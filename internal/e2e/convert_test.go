@@ -148,6 +148,37 @@ func TestAdoptKeepsObjectsAndPassword(t *testing.T) {
 	testkit.Equal(t, "UIDs and password", before, c.get(objects, identity))
 }
 
+// TestRenamedSecretKeepsItsPassword follows the advice for an upgrade that would otherwise mint a new one.
+func TestRenamedSecretKeepsItsPassword(t *testing.T) {
+	t.Parallel()
+	c := lab()
+	charts := newRepository(t, chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{
+		"templates/secret.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: {{ .Values.name }} }, " +
+			"data: {password: {{ randAlphaNum 16 | b64enc }} } }",
+	}})
+	for name, flags := range map[string]string{"renamed-client": "", "renamed-server": "--server-side"} {
+		convertWith := func(secret, more string) {
+			input := source(name, "HelmRepository", "url: "+charts.url) + release(name, name, fromRepository+", values: {name: "+secret+"}")
+			c.apply(convert(t, input+"---\n"+c.kubectl("get --ignore-not-found -o yaml app/"+name), flags+" "+more))
+		}
+		c.apply(namespace(name))
+		convertWith("old", "")
+		c.await(t, "app/"+name, "{.status.operationState.phase} {.status.sync.status}", "Succeeded Synced")
+		password := c.get("-n "+name+" secret/old", "{.data.password}")
+
+		convertWith("new", "")
+		c.await(t, "app/"+name, "{.status.sync.status} {.spec.syncPolicy.automated.enabled}", "OutOfSync false")
+		testkit.Must(c.run("{apiVersion: v1, kind: Secret, metadata: {name: new}, data: {password: "+password+"}}",
+			"kubectl", "create", "-n", name, "-f", "-"))
+		c.refresh(t, name)
+
+		convertWith("new", "--new-fields-written")
+		c.await(t, "-n "+name+" secret/old", "{.metadata.name}", "")
+		c.await(t, "app/"+name, "{.operation}{.status.sync.status}", "Synced")
+		testkit.Equal(t, name+": the password", password, c.get("-n "+name+" secret/new", "{.data.password}"))
+	}
+}
+
 // TestRulesHold syncs charts that vary, and checks that they stay Synced and keep their Secrets.
 func TestRulesHold(t *testing.T) {
 	c := lab()

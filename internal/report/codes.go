@@ -22,7 +22,7 @@ var codes = []string{
 	finding.InstanceLabel, finding.InvalidDestination, finding.InvalidInput, finding.InvalidLabel,
 	finding.InvalidManifest, finding.InvalidMapping, finding.InvalidRule, finding.InvalidValues,
 	finding.InventoryDiffers, finding.Invisible, finding.KeepPolicy, finding.LargeObject, finding.LoadRestrictor,
-	finding.LongName, finding.Lookup, finding.ManifestDiffers, finding.ManyToOne, finding.MappedTwice,
+	finding.LongName, finding.Lookup, finding.LostPassword, finding.ManifestDiffers, finding.ManyToOne, finding.MappedTwice,
 	finding.MissingDependency, finding.MissingKey, finding.MissingLabel, finding.MissingPlugin, finding.MissingRule,
 	finding.MissingSource, finding.MissingValues, finding.MixedHooks, finding.NameCollision,
 	finding.NeedsServerSideDiff, finding.NewField, finding.NoEntry, finding.NoEquivalent, finding.NoServerSideDiff,

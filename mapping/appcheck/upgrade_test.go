@@ -63,9 +63,16 @@ func TestRuleThatWouldKeepANewKeyOutIsAnError(t *testing.T) {
 }
 
 func TestKeyOfANewObjectNeedsOneStep(t *testing.T) {
+	f := deployedFleet(t, "name: old, keys: []")
+	f.edit("name: old, keys: []", "name: new, keys: [password]")
+	f.expect(fixingFromBase)
+}
+
+func TestRenamedSecretWaitsForItsPassword(t *testing.T) {
 	f := deployedFleet(t, "name: old")
 	f.edit("name: old}", "name: new}")
-	f.expect(fixingFromBase)
+	f.expect(fixingFromBase, "lost-password /data/password", "unwritten-field /data/password")
+	f.expect(appcheck.Options{Fix: true, NewFieldsWritten: true})
 }
 
 func TestNewKeyOfStringDataGoesWithoutARuleOnce(t *testing.T) {

@@ -64,6 +64,18 @@ func TestUpgradeThatGeneratesMore(t *testing.T) {
 			lifeChart{template: document("v1", "ConfigMap", "c", "data: {k: mode fast "+ifMore(randomText)+" }")},
 			lifeOutcome{HeldBy: newField},
 		},
+		"a renamed Secret": {
+			lifeChart{template: secretDocument(becomes("s", "t")+" ", "data: {a: "+randomData+" }")},
+			lifeOutcome{HeldBy: []string{finding.UnwrittenField}, Ignored: []string{"t /data/a"}},
+		},
+		"a renamed key": {
+			lifeChart{template: secretDocument("s", "data: { "+becomes("a.b", "b")+": "+randomData+" }") + gainsConfigMap, opts: serverSide},
+			lifeOutcome{HeldBy: []string{finding.UnwrittenField}, Ignored: []string{"s " + liveOnly + ".data.b"}},
+		},
+		"a renamed certificate": {
+			lifeChart{template: secretDocument(becomes("s", "t")+" ", `data: {a: {{ (genCA "ca" 9).Cert | b64enc }} }`)},
+			lifeOutcome{Ignored: []string{"t /data/a"}},
+		},
 		"a copy of a kept value":     {lifeChart{template: keepsShared + gainsText("{{ $p }}")}, sharedValue},
 		"a kept value inside a word": {lifeChart{template: keepsShared + gainsText("x{{ $p }}y")}, sharedValue},
 		"a hash of a kept value":     {lifeChart{template: keepsShared + gainsText("{{ sha256sum $p }}")}, sharedValue},
@@ -149,6 +161,33 @@ func TestWhatTheExistingApplicationHasDeployed(t *testing.T) {
 			testkit.Equal(t, "outcome", test.want, lifeOutcomeOf(t, chart.convert(t, existing, "more: true")))
 		})
 	}
+}
+
+func TestPasswordThatIsNoLongerKept(t *testing.T) {
+	unlessMore := func(text string) string { return "{{ if not .Values.more }}" + text + "{{ end }}" }
+	isFixedLater := secretDocument("s", "stringData: {a: x"+unlessMore(randomText)+" }")
+	for name, test := range map[string]struct {
+		chart lifeChart
+		want  finding.Effect
+	}{
+		"the Secret goes":      {lifeChart{template: gainsConfigMap + unlessMore(gainsKey), opts: serverSide}, finding.Informs},
+		"the value is fixed":   {lifeChart{template: isFixedLater}, finding.Informs},
+		"the password is kept": {lifeChart{template: gainsKey}, ""},
+	} {
+		installed := test.chart.convert(t, nil, "").Application
+		// Someone else's rule, for a key that a controller adds.
+		installed.Spec.IgnoreDifferences = append(installed.Spec.IgnoreDifferences,
+			argov1.ResourceIgnoreDifferences{Kind: "Secret", Name: "s", JSONPointers: []string{"/data/added"}})
+		testkit.Equal(t, name, test.want, effectOf(test.chart.convert(t, installed, "more: true"), finding.LostPassword))
+	}
+}
+
+func TestRenamedSecretIsHeldWithoutTheEarlierRender(t *testing.T) {
+	chart := lifeChart{template: secretDocument("s"+ifMore("2")+" ", "data: {a: "+randomData+" }")}
+	existing := chart.convert(t, nil, "").Application
+	existing.Spec.Source.TargetRevision = "1.x"
+	existing.Status.Resources = []argov1.ResourceStatus{{Kind: "Secret", Namespace: "ns", Name: "s"}}
+	testkit.Equal(t, "held by", []string{finding.UnwrittenField}, lifeOutcomeOf(t, chart.convert(t, existing, "more: true")).HeldBy)
 }
 
 func TestChangeOfForm(t *testing.T) {

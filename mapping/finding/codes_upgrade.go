@@ -10,6 +10,8 @@ const (
 	UnwrittenField = "unwritten-field"
 	// SharedValue means that a new generated field has to match one that the rules keep, which no rule can bring about.
 	SharedValue = "shared-value"
+	// LostPassword means that an upgrade no longer generates a value of a Secret that the rules have kept.
+	LostPassword = "lost-password"
 )
 
 // StaleDigest means that a chart's archive does not have the digest which its repository's index gives.
