@@ -28,6 +28,18 @@ func (c *checker) addEntities(object *unstructured.Unstructured) {
 		c.addToAgentScope(object, kindCredentialTemplate, object.GetName())
 	case kindConfigMap:
 		c.addTrust(object)
+	case kindProject:
+	default:
+		c.checkMisspelledKind(object)
+	}
+}
+
+// checkMisspelledKind goes by the fields, since Rollouts and Workflows are in Argo CD's API group too.
+func (c *checker) checkMisspelledKind(object *unstructured.Unstructured) {
+	hasField := func(name string) bool { return jsontree.Get[any](object.Object, "spec", name) != nil }
+	if object.GroupVersionKind().Group == "argoproj.io" && slices.ContainsFunc([]string{"project", "generators", "sourceRepos"}, hasField) {
+		c.findings.Fail(finding.InvalidInput, placeIn(object, "/kind"),
+			"Argo CD has no such kind, so the object is passed over. Write Application, ApplicationSet or AppProject.")
 	}
 }
 

@@ -146,6 +146,16 @@ func TestProxies(t *testing.T) {
 	})
 }
 
+func TestMisspelledKind(t *testing.T) {
+	runCases(t, map[string]importCase{
+		"an Application": {
+			objects:   []string{strings.Replace(application("", ""), "kind: Application", "kind: application", 1)},
+			wantError: "invalid-input",
+		},
+		"a Rollout": {objects: []string{"apiVersion: argoproj.io/v1alpha1, kind: Rollout, spec: {template: {}}"}},
+	})
+}
+
 func TestObjectsInAnotherNamespace(t *testing.T) {
 	inTeam := func(object string) string {
 		return strings.Replace(object, "metadata: {", "metadata: {namespace: team, ", 1)
