@@ -51,10 +51,7 @@ func (c *cluster) startController(t testing.TB, shards, flags string) controller
 	return running
 }
 
-func (c controller) kill() {
-	_ = c.Process.Kill() // it may have ended already
-	_ = c.Wait()
-}
+func (c controller) kill() { stop(c.Cmd) }
 
 // count sums the metrics that match a pattern.
 func (c controller) count(t testing.TB, pattern string) (sum int) {

@@ -4,8 +4,11 @@ package e2e
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -36,7 +39,7 @@ func TestHarnessAdvice(t *testing.T) {
 		"url: '"+h.url+"', type: helm, name: shared, username: u, password: hunter2"))
 	for _, step := range []func(*testing.T){
 		h.copyRepository, h.allowInProject, h.scopeCluster, h.addNamesAndProject, h.copyFromElsewhere,
-		h.fixSet, h.trackLongName, h.watchNamespace, h.bypassProxy,
+		h.addCertificate, h.fixSet, h.trackLongName, h.watchNamespace, h.watchSets, h.bypassProxy,
 	} {
 		step(t)
 	}
@@ -268,11 +271,54 @@ func (h harnessLab) bypassProxy(t *testing.T) {
 	h.expect(t, finding.ProxiedService, "")
 }
 
+func (h harnessLab) startSetController(env ...string) *exec.Cmd {
+	return start(h.dir, append(env, "ARGOCD_BINARY_NAME=argocd-applicationset-controller", "KUBECONFIG="+h.admin), "argocd",
+		"--namespace", "argocd", "--metrics-addr", h.address(14), "--probe-addr", h.address(15), "--webhook-addr", h.address(16))
+}
+
+// watchSets comes after watchNamespace, so only the list for ApplicationSets is missing.
+func (h harnessLab) watchSets(t *testing.T) {
+	t.Helper()
+	h.apply(`{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: stalls, namespace: shop}, spec: {
+ generators: [{list: {elements: [{name: stall}]}}],
+ template: {metadata: {name: '{{name}}'}, spec: ` + h.applicationSpec("a", "in-cluster", "stall") + "}}}")
+	h.expect(t, finding.Invisible, "stalls")
+	h.patch("cm/argocd-cmd-params-cm", `{"data": {"applicationsetcontroller.namespaces": "shop"}}`)
+	h.expect(t, finding.Invisible, "")
+
+	const watches = "ARGOCD_APPLICATIONSET_CONTROLLER_NAMESPACES=shop"
+	if err := h.startSetController(watches).Wait(); err == nil {
+		t.Error("the controller has not refused to run with every SCM provider allowed")
+	}
+	defer stop(h.startSetController(watches, "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_SCM_PROVIDERS=false"))
+	h.await(t, "-n shop app/stall", "{.status.conditions}{.status.sync.status}", "OutOfSync")
+}
+
+// addCertificate plays the kubelet, which mounts only the ConfigMap in Argo CD's namespace.
+func (h harnessLab) addCertificate(t *testing.T) {
+	t.Helper()
+	server := httptest.NewTLSServer(chartserver.Repository("", web("1.0.0")))
+	defer server.Close()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	data := fmt.Sprintf(`{"127.0.0.1": %q}`, certificate)
+	h.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-tls-certs-cm, namespace: shop}, data: " + data + "}\n" +
+		strings.Replace(h.application("private", "a", "in-cluster"), h.url, server.URL, 1))
+	h.kubectl("create configmap argocd-tls-certs-cm")
+	h.awaitError(t, "private", "certificate")
+	h.expect(t, finding.Invisible, "argocd-tls-certs-cm")
+
+	h.patch("cm/argocd-tls-certs-cm", `{"data": `+data+"}")
+	testkit.Write(h.argoData(), map[string]string{"127.0.0.1": h.get("cm/argocd-tls-certs-cm", "{.data.*}")})
+	h.awaitError(t, "private", "")
+	h.kubectl("delete app/private")
+	h.kubectl("-n shop delete cm/argocd-tls-certs-cm")
+	h.expect(t, finding.Invisible, "")
+}
+
 // fixSet shows with the real controller that a repair changes the labels, and keeps the Applications.
 func (h harnessLab) fixSet(t *testing.T) {
 	t.Helper()
-	start(h.dir, []string{"ARGOCD_BINARY_NAME=argocd-applicationset-controller", "KUBECONFIG=" + h.admin}, "argocd",
-		"--namespace", "argocd", "--metrics-addr", h.address(14), "--probe-addr", h.address(15), "--webhook-addr", h.address(16))
+	defer stop(h.startSetController())
 	h.apply(`{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: tills}, spec: {goTemplate: true,
  generators: [{list: {elements: [{name: web-till}]}}],
  template: {metadata: {name: '{{.name}}', labels: {harness.io/serviceRef: 'eu-{{.name}}'}},

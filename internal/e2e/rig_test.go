@@ -41,6 +41,12 @@ func start(dir string, env []string, program string, args ...string) *exec.Cmd {
 	return command
 }
 
+// stop ends a server, and waits until its ports are free.
+func stop(server *exec.Cmd) {
+	_ = server.Process.Kill() // It may have ended already.
+	_ = server.Wait()
+}
+
 // cluster is an API server with Argo CD's and Flux's CRDs, the controller's RBAC and a garbage collector.
 // No Pod ever starts.
 type cluster struct {
@@ -132,8 +138,15 @@ func (c *cluster) withArgoCD() *cluster {
 	return c
 }
 
+// argoData returns the folder that stands for the ConfigMaps which Argo CD's Pods mount.
+func (c *cluster) argoData() string {
+	dir := filepath.Join(c.dir, "argocd-data")
+	testkit.Check(os.MkdirAll(dir, 0o700))
+	return dir
+}
+
 func (c *cluster) startArgoCD(component, args string, env ...string) *exec.Cmd {
-	data := testkit.Must(os.MkdirTemp(c.dir, "data"))
+	data := c.argoData()
 	return start(c.dir, append(env,
 		"ARGOCD_BINARY_NAME="+component, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "KUBECONFIG="+c.admin,
 		"ARGOCD_TLS_DATA_PATH="+data, "ARGOCD_SSH_DATA_PATH="+data, "ARGOCD_GNUPGHOME="+data, "ARGOCD_PLUGINSOCKFILEPATH="+data,
@@ -143,8 +156,7 @@ func (c *cluster) startArgoCD(component, args string, env ...string) *exec.Cmd {
 // restartArgoController ends the application controller, if one runs, and starts one with these variables.
 func (c *cluster) restartArgoController(repoServerAddress string, env ...string) {
 	if c.argoController != nil {
-		testkit.Check(c.argoController.Process.Kill())
-		_ = c.argoController.Wait() // It reports the kill.
+		stop(c.argoController)
 	}
 	c.argoController = c.startArgoCD("argocd-application-controller", fmt.Sprintf(
 		"--kubeconfig %s -n argocd --repo-server %s --repo-server-plaintext --metrics-port %d",
