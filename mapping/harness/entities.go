@@ -28,7 +28,7 @@ func (c *checker) addEntities(object *unstructured.Unstructured) {
 		c.addToAgentScope(object, kindCredentialTemplate, object.GetName())
 	case kindConfigMap:
 		c.addTrust(object)
-	case kindProject:
+	case kindProject: // Harness imports none; a mapping stands for it.
 	default:
 		c.checkMisspelledKind(object)
 	}

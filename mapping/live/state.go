@@ -68,7 +68,7 @@ func hasDamagedMark[T any](object metav1.Object) bool {
 // checkMarks refuses every step for a mark that cannot be read. Taken for absent, it would make a release
 // look finished before its time, or have Start save the fence itself as what Undo has to put back.
 func (m *move) checkMarks() {
-	const field = "/metadata/annotations/argobridge.github.io~1cutover"
+	field := jsontree.Child("/metadata/annotations", cutoverAnnotation)
 	if m.original != nil && hasDamagedMark[fence](m.original) {
 		m.findings.Block(finding.InvalidInput, m.atOriginal(field),
 			"The annotation has been edited, and cannot be read. Restore it. Or remove it alone, and run start again: "+

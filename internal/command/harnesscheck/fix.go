@@ -20,13 +20,15 @@ func manifestsAmong(ctx context.Context, files []input.File) ([]input.File, []fi
 	var manifests []input.File
 	var findings report.List
 	for _, file := range files {
-		objects, broken, err := input.Parse(ctx, []input.File{file}, input.AsKubectl())
-		if err != nil {
-			return nil, nil, err
-		}
-		if !file.Named && !slices.ContainsFunc(objects, isManifest) {
-			findings = append(findings, broken...)
-			continue
+		if !file.Named {
+			objects, broken, err := input.Parse(ctx, []input.File{file}, input.AsKubectl())
+			if err != nil {
+				return nil, nil, err
+			}
+			if !slices.ContainsFunc(objects, isManifest) {
+				findings = append(findings, broken...)
+				continue
+			}
 		}
 		switch err := checkEditable(file); {
 		case err == nil:
