@@ -128,8 +128,29 @@ func (d *document) addEntry(parent *yaml.Node, addition any) splice {
 	case isFlow(parent):
 		return d.addToFlow(last(entries), addition)
 	}
-	indent := d.columnOf(d.startOf(last(entries)))
-	return d.insertLines(d.endOf(last(entries)), d.lines(d.block(addition), indent))
+	start, end := d.startOf(last(entries)), d.endOf(last(entries))
+	lines := d.lines(d.block(addition), d.columnOf(start))
+	// A block scalar at the very end of the text would gain a line break if anything came after it.
+	if parent.Kind == yaml.MappingNode && end == len(d.text) && !strings.HasSuffix(d.text, "\n") && endsInBlockScalar(parent) {
+		return d.insertLines(d.aboveComments(start), lines)
+	}
+	return d.insertLines(end, lines)
+}
+
+func endsInBlockScalar(node *yaml.Node) bool {
+	if len(node.Content) > 0 {
+		return endsInBlockScalar(last(node.Content))
+	}
+	return node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
+}
+
+// aboveComments returns the start of an entry's line, or of the comments that stand right above it.
+func (d *document) aboveComments(entry int) int {
+	start, prefix := d.lineStart(entry), strings.Repeat(" ", d.columnOf(entry))+"#"
+	for start > 0 && strings.HasPrefix(d.text[d.lineStart(start-1):], prefix) {
+		start = d.lineStart(start - 1)
+	}
+	return start
 }
 
 var emptyValue = regexp.MustCompile(`^(?:\[\s*\]|\{\s*\}|null|Null|NULL|~)`)
