@@ -78,7 +78,7 @@ func Run(ctx context.Context, command *cobra.Command, args []string, streams Str
 	case errors.Is(err, errFindings):
 		return 1
 	}
-	fmt.Fprintf(streams.Err, "%s: %v\n", ran.CommandPath(), err)
+	fmt.Fprintf(streams.Err, "%s: %s\n", ran.CommandPath(), Printable(err.Error()))
 	return 2
 }
 

@@ -104,7 +104,8 @@ func place(f finding.Finding) string {
 func writeWrapped(w io.Writer, message string) {
 	line := ""
 	for word := range strings.FieldsSeq(message) {
-		if line != "" && len(indent)+len(line)+len(word) >= lineWidth {
+		// A CI runner takes a line that starts with two colons for a command.
+		if line != "" && len(indent)+len(line)+len(word) >= lineWidth && !strings.HasPrefix(word, "::") {
 			fmt.Fprintln(w, indent+line[1:])
 			line = ""
 		}
@@ -116,7 +117,7 @@ func writeWrapped(w io.Writer, message string) {
 // Printable keeps names from the input from steering the terminal.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
 			return ' '
 		}
 		return r
