@@ -72,8 +72,17 @@ func (f Folder) Build() ([]map[string]any, error) {
 const mount = "/repository"
 
 func withoutMount(err error) error {
-	return WithoutContent(errors.New(strings.ReplaceAll(err.Error(), mount+"/", "")))
+	shown := WithoutContent(errors.New(strings.ReplaceAll(err.Error(), mount+"/", "")))
+	if errors.Is(err, ErrNeedsMore) {
+		return needsMoreError{shown}
+	}
+	return shown
 }
+
+// needsMoreError is [ErrNeedsMore] with another text.
+type needsMoreError struct{ error }
+
+func (needsMoreError) Is(target error) bool { return target == ErrNeedsMore }
 
 // folderFS shows kustomize the files, and refuses those that would lead it elsewhere.
 type folderFS struct {
@@ -122,7 +131,7 @@ func (f *folderFS) ReadFile(name string) ([]byte, error) {
 	name, _ = inRepository(name)
 	data, err := fs.ReadFile(f.Files, name)
 	if err == nil {
-		err = checkText(string(data))
+		err = yamlstream.CheckAliases(string(data))
 	}
 	if err == nil && slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name)) {
 		data, err = f.prepare(name, data)
@@ -131,13 +140,6 @@ func (f *folderFS) ReadFile(name string) ([]byte, error) {
 		f.refusal = cmp.Or(f.refusal, fmt.Errorf("%s: %w", name, err))
 	}
 	return data, err
-}
-
-func checkText(text string) error {
-	if LoadsURL(text) {
-		return fmt.Errorf("%w: a plugin loads a URL", ErrNeedsMore)
-	}
-	return yamlstream.CheckAliases(text)
 }
 
 // prepare returns a kustomization in a form for which kustomize prints no warning.
@@ -169,7 +171,7 @@ func (f *folderFS) prepare(name string, data []byte) ([]byte, error) {
 		if isRemote(entry) {
 			return nil, fmt.Errorf("%w: %s is remote", ErrNeedsMore, WithoutTokens(entry))
 		}
-		if err := checkText(entry); err != nil {
+		if err := yamlstream.CheckAliases(entry); err != nil {
 			return nil, err
 		}
 	}

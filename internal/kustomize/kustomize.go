@@ -19,8 +19,7 @@ import (
 // building guards kustomize's own global OpenAPI state.
 var building sync.Mutex
 
-// Build builds the kustomization in dir. It may read anything in files, but kustomize
-// would fetch a URL by itself: the caller has to keep those out.
+// Build builds the kustomization in dir. It may read anything in files, and it makes no request.
 func Build(files filesys.FileSystem, dir string) (resmap.ResMap, error) {
 	return build(files, dir, types.LoadRestrictionsNone)
 }
@@ -34,10 +33,17 @@ func build(files filesys.FileSystem, dir string, restrictions types.LoadRestrict
 			err = fmt.Errorf("the input broke kustomize: %v", cause)
 		}
 	}()
-	return krusty.MakeKustomizer(&krusty.Options{
-		LoadRestrictions: restrictions,
-		PluginConfig:     types.DisabledPluginConfig(),
-	}).Run(files, dir)
+	offline := &offlineFS{FileSystem: files, restrictions: restrictions, served: map[string][]byte{}}
+	return offline.run(dir)
+}
+
+func (o *offlineFS) run(dir string) (resmap.ResMap, error) {
+	options := &krusty.Options{LoadRestrictions: o.restrictions, PluginConfig: types.DisabledPluginConfig()}
+	resources, err := krusty.MakeKustomizer(options).Run(o, dir)
+	if o.refusal != nil {
+		return nil, o.refusal
+	}
+	return resources, err
 }
 
 // forgetSchema undoes what a kustomization's openapi field did to kustomize's global state, which would

@@ -15,7 +15,8 @@ import (
 func Modernize(k *types.Kustomization) {
 	var patches []types.Patch
 	for _, patch := range k.PatchesStrategicMerge {
-		if strings.ContainsAny(string(patch), "\n{") {
+		// A URL can have these characters too, but then it does not parse as a patch and is loaded.
+		if strings.ContainsAny(string(patch), "\n{") && checkLocal([]string{string(patch)}) == nil {
 			patches = append(patches, types.Patch{Patch: string(patch)})
 		} else {
 			patches = append(patches, types.Patch{Path: string(patch)})

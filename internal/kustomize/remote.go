@@ -9,12 +9,8 @@ import (
 )
 
 var (
-	remote        = regexp.MustCompile(`(?i)^(?:[a-z+]+://|git::|[^/]+@|github\.com[:/])`)
-	loginOrQuery  = regexp.MustCompile(`(//)[^/]*@|\?.*`)
-	builtinPlugin = regexp.MustCompile(`apiVersion"?:\s*["']?builtin\b`)
-	remotePlugin  = regexp.MustCompile(
-		`(?m)(?:(?:path|paths|files|envs|targetFilePath)"?:[\s\["']*|^\s*-[\s"']*(?:[\w.-]+=)?)https?://`,
-	)
+	remote       = regexp.MustCompile(`(?i)^(?:[a-z+]+://|git::|[^/]+@|github\.com[:/])`)
+	loginOrQuery = regexp.MustCompile(`(//)[^/]*@|\?.*`)
 )
 
 // IsRemote reports whether kustomize would download or clone an entry of a kustomization.
@@ -27,30 +23,34 @@ func IsRemote(entry string, isFile bool) bool {
 // WithoutTokens returns a remote entry without its login and its query, either of which may hold a token.
 func WithoutTokens(entry string) string { return loginOrQuery.ReplaceAllString(entry, "$1") }
 
-// LoadsURL reports whether a text configures a built-in plugin to load a URL.
-func LoadsURL(config string) bool {
-	return strings.Contains(config, "builtin") && builtinPlugin.MatchString(config) && remotePlugin.MatchString(config)
-}
-
 // entriesOf returns each path, URL and inline text that a modernized kustomization has kustomize load.
 func entriesOf(k *types.Kustomization) []string {
-	entries := slices.Concat(k.Resources, k.Components, k.Crds, k.Configurations, k.Generators, k.Transformers, k.Validators)
-	entries = append(entries, k.OpenAPI["path"])
+	return slices.Concat(k.Resources, k.Components, k.Generators, k.Transformers, k.Validators, filesOf(k))
+}
+
+// filesOf returns the entries of a modernized kustomization that can only be files.
+func filesOf(k *types.Kustomization) []string {
+	files := slices.Concat(k.Crds, k.Configurations, []string{k.OpenAPI["path"]})
 	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Users still write it.
-		entries = append(entries, patch.Path)
+		files = append(files, patch.Path)
 	}
 	for _, replacement := range k.Replacements {
-		entries = append(entries, replacement.Path)
+		files = append(files, replacement.Path)
 	}
-	var sources []string
 	for _, generator := range k.ConfigMapGenerator {
-		sources = slices.Concat(sources, generator.FileSources, generator.EnvSources)
+		files = append(files, sourcesOf(generator.KvPairSources)...)
 	}
 	for _, generator := range k.SecretGenerator {
-		sources = slices.Concat(sources, generator.FileSources, generator.EnvSources)
+		files = append(files, sourcesOf(generator.KvPairSources)...)
 	}
-	for _, source := range sources {
-		entries = append(entries, strings.SplitN(source, "=", 2)...)
+	return files
+}
+
+// sourcesOf returns the files of a generator, and the keys that stand before them.
+func sourcesOf(sources types.KvPairSources) []string {
+	files := append(slices.Clone(sources.EnvSources), sources.EnvSource)
+	for _, source := range sources.FileSources {
+		files = append(files, strings.SplitN(source, "=", 2)...)
 	}
-	return entries
+	return files
 }

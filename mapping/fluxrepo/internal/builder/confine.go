@@ -1,7 +1,6 @@
 package builder
 
 import (
-	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -19,7 +18,7 @@ import (
 
 // confine takes out of a kustomization whatever would make kustomize leave the
 // tree, and the resources that would fail the whole build, and reports each.
-func (b *Build) confine(k *types.Kustomization, name string) error {
+func (b *Build) confine(k *types.Kustomization, name string) {
 	kustomize.Modernize(k)
 	k.Resources = slices.DeleteFunc(k.Resources, func(entry string) bool {
 		return b.dropRemote(name, entry, false) || b.dropBroken(name, entry)
@@ -29,9 +28,6 @@ func (b *Build) confine(k *types.Kustomization, name string) error {
 	plugins := []*[]string{&k.Components, &k.Crds, &k.Configurations, &k.Generators, &k.Transformers, &k.Validators}
 	for _, list := range plugins {
 		*list = slices.DeleteFunc(*list, changesOthers)
-		if slices.ContainsFunc(*list, kustomize.LoadsURL) {
-			return errors.New("it configures a plugin that loads a URL")
-		}
 	}
 	for _, list := range []*[]types.Patch{&k.Patches, &k.PatchesJson6902} { //nolint:staticcheck // users still write it
 		*list = slices.DeleteFunc(*list, func(patch types.Patch) bool { return changesOthers(patch.Path) })
@@ -58,7 +54,6 @@ func (b *Build) confine(k *types.Kustomization, name string) error {
 	if b.tolerant {
 		k.Patches = b.withTargets(k.Patches, path.Dir(name))
 	}
-	return nil
 }
 
 // dropRemote reports whether an entry of a kustomization file has to be left out because it is remote.

@@ -1,7 +1,6 @@
 package builder
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -11,8 +10,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-
-	"github.com/argobridge/argobridge/internal/kustomize"
 )
 
 // mount is where kustomize sees a tree, so that a path which climbs out of it finds nothing.
@@ -70,8 +67,5 @@ func (b buildFS) ReadFile(name string) ([]byte, error) {
 		return text, err
 	}
 	text, err := b.tree.Files[name].Read()
-	if kustomize.LoadsURL(text) {
-		return nil, errors.New(name + " configures a plugin that loads a URL")
-	}
 	return []byte(b.withoutRepeats(name, text)), err
 }

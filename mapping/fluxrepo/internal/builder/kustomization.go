@@ -55,9 +55,7 @@ func (b *Build) kustomizationFile(name string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if err := b.confine(&k, name); err != nil {
-		return nil, err
-	}
+	b.confine(&k, name)
 	if err := b.checkAliases(&k, path.Dir(name)); err != nil {
 		return nil, err
 	}
