@@ -18,7 +18,7 @@ type cacheKey [sha256.Size]byte
 // too, because one tenant's download must not answer another's request.
 func keyOf(source Source, parts ...string) cacheKey {
 	// Encoding cannot fail for such plain data.
-	data, _ := json.Marshal([]any{source.Kind, source.PlainHTTP, source.Credentials, parts})
+	data, _ := json.Marshal([]any{source.Kind, source.PlainHTTP, source.Anonymous, source.Credentials, parts})
 	return sha256.Sum256(data)
 }
 

@@ -11,7 +11,7 @@ import (
 func (f *Fetcher) Checkout(ctx context.Context, source Source) (files fs.FS, commit string, err error) {
 	ctx, cancel := f.withTimeout(ctx)
 	defer cancel()
-	source, err = source.withoutUserinfo()
+	source, err = source.withSettledCredentials()
 	switch {
 	case err != nil:
 		return nil, "", err

@@ -128,10 +128,11 @@ func TestRegistryLogin(t *testing.T) {
 	open, closed := inRegistry(serve(t, registry)), inRegistry(serve(t, requireLogin(registry)))
 	var askedFor []string
 	answering := func(login fetch.Login, err error) *fetch.Fetcher {
-		return fetch.New(fetch.Options{RegistryLogins: fetch.LoginFunc(func(_ context.Context, repository string) (fetch.Login, error) {
+		find := func(_ context.Context, repository string) (fetch.Login, error) {
 			askedFor = append(askedFor, repository)
 			return login, err
-		})})
+		}
+		return fetch.New(fetch.Options{RegistryLogins: fetch.LoginFunc(find), LoginsOverPlainHTTP: true})
 	}
 	good := fetch.Login{Username: "me", Password: password}
 	expectVersion(t, answering(good, nil), closed, "1.0.0")
@@ -141,4 +142,36 @@ func TestRegistryLogin(t *testing.T) {
 
 	expectError(t, answering(fetch.Login{}, errors.New("the helper is locked")), closed, "the helper is locked")
 	testkit.Equal(t, "a printed login", "[login] [login]", fmt.Sprintf("%v %#[1]v", good))
+}
+
+func TestTheCallersLoginsNeedTLSAndASourceThatMayLogIn(t *testing.T) {
+	registry, _ := chartserver.Registry(web("1.0.0")...)
+	var inTheClear atomic.Int32
+	plain := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			inTheClear.Add(1)
+		}
+		requireLogin(registry).ServeHTTP(w, r)
+	}))
+	withTLS := func(handler http.Handler) fetch.Source {
+		server := httptest.NewTLSServer(handler)
+		t.Cleanup(server.Close)
+		ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		url := "oci://" + server.Listener.Addr().String() + "/charts"
+		return fetch.Source{Kind: fetch.OCI, URL: url, Chart: "web", Credentials: fetch.Credentials{CA: ca}}
+	}
+	fetcher := fetch.New(fetch.Options{RegistryLogins: fetch.LoginFunc(func(context.Context, string) (fetch.Login, error) {
+		return fetch.Login{Username: "me", Password: password}, nil
+	})})
+
+	secure := withTLS(requireLogin(registry))
+	expectVersion(t, fetcher, secure, "1.0.0")
+	secure.Anonymous = true
+	expectError(t, fetcher, secure, "credential not found")
+	expectError(t, fetcher, inRegistry(plain), "only over TLS")
+	expectError(t, fetcher, withTLS(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="`+plain+`/token"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	})), "")
+	testkit.Equal(t, "requests with credentials and without TLS", 0, inTheClear.Load())
 }

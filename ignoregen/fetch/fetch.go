@@ -64,8 +64,10 @@ type Options struct {
 	// The default is 30 seconds; a server's Retry-After can make it up to ten minutes.
 	OutageAge time.Duration
 	// RegistryLogins, if set, is asked when a registry wants a login that the source's credentials lack.
-	// This is the place to run a docker credential helper.
+	// This is the place to run a docker credential helper. Its logins are sent only over TLS.
 	RegistryLogins LoginFinder
+	// LoginsOverPlainHTTP sends them to a source with PlainHTTP too. Set it only if no input can name a source.
+	LoginsOverPlainHTTP bool
 	// Offline makes every source but Local fail with [ErrNotFound].
 	Offline bool
 }
@@ -107,7 +109,7 @@ func (f *Fetcher) withTimeout(ctx context.Context) (context.Context, context.Can
 func (f *Fetcher) Fetch(ctx context.Context, source Source) (*Result, error) {
 	ctx, cancel := f.withTimeout(ctx)
 	defer cancel()
-	source, err := source.withoutUserinfo()
+	source, err := source.withSettledCredentials()
 	if err != nil {
 		return nil, err
 	}

@@ -86,7 +86,7 @@ func TestFolders(t *testing.T) {
 	source.URL = root
 	expectVersion(t, newFetcher(), withChart(source, "./app"), "3.0.0")
 	expectVersion(t, newFetcher(), withChart(source, "web.tgz"), "1.0.0")
-	expectError(t, newFetcher(), withChart(source, "link"), "no such chart")
+	expectError(t, newFetcher(), withChart(source, "link"), "path escapes")
 	expectError(t, newFetcher(), withChart(source, "../outside"), "leads out")
 	expectError(t, newFetcher(), withChart(source, "."), "no Chart.yaml")
 }

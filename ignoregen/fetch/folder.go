@@ -14,6 +14,8 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/ignore"
+
+	"github.com/argobridge/argobridge/internal/worktree"
 )
 
 // maxDepth ends a loop of symbolic links, or of charts that depend on each other.
@@ -21,14 +23,10 @@ const maxDepth = 32
 
 func (f *Fetcher) fromLocal(ctx context.Context, source Source) (*Result, error) {
 	if source.Chart != "" {
-		// Nothing leads out of a root, not even a symbolic link.
-		root, err := os.OpenRoot(source.URL)
-		if err != nil {
-			return nil, fileError(err)
+		tree := source.Tree
+		if tree == nil {
+			tree = worktree.Open(source.URL, worktree.Options{ShowIgnored: func(string) bool { return true }})
 		}
-		defer root.Close()
-		tree := &rootFS{root: root}
-		defer tree.close()
 		return f.fromTree(ctx, tree, source.Chart, source)
 	}
 
@@ -57,7 +55,7 @@ func (f *Fetcher) fromTree(ctx context.Context, tree fs.FS, chartPath string, so
 		return nil, errors.New("the chart's path leads out of its source")
 	}
 	info, err := fs.Stat(tree, chartPath)
-	if errors.Is(err, fs.ErrPermission) {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, worktree.ErrEscapes) {
 		return nil, fileError(err)
 	}
 	if err != nil {
@@ -123,7 +121,7 @@ func readWantedIn(tree fs.FS, names []string) (map[string][]byte, error) {
 // loadFolder does what Helm's loader does, on a tree that need not be on disk.
 func loadFolder(tree fs.FS, dir string, metadataOnly bool) (*chart.Chart, error) {
 	_, err := fs.Stat(tree, path.Join(dir, "Chart.yaml"))
-	if errors.Is(err, fs.ErrPermission) {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, worktree.ErrEscapes) {
 		return nil, fileError(err)
 	}
 	if err != nil {

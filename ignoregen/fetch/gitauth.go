@@ -20,6 +20,8 @@ func gitAuth(source Source) (transport.AuthMethod, error) {
 	}
 	given := source.Credentials
 	switch {
+	case endpoint.Protocol == "ssh" && source.Anonymous:
+		return nil, errorf(ErrUnauthorized, "SSH needs a key, and this source gets no credentials")
 	case endpoint.Protocol == "ssh":
 		return sshAuth(cmp.Or(endpoint.User, "git"), given)
 	case endpoint.Protocol != "http" && endpoint.Protocol != "https":

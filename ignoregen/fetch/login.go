@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
 	orasregistry "oras.land/oras-go/v2/registry"
 	"oras.land/oras-go/v2/registry/remote/auth"
@@ -48,12 +49,20 @@ type registryLogin struct {
 }
 
 // loginFor prefers a login that was given directly, then one from the docker config, and then the caller's.
-func (f *Fetcher) loginFor(given Credentials, reference orasregistry.Reference) (*registryLogin, error) {
+// The input can ask for plain HTTP, so by default the caller's own are not used with that.
+func (f *Fetcher) loginFor(source Source, reference orasregistry.Reference) (*registryLogin, error) {
+	given := source.Credentials
 	login := &registryLogin{
 		host:       reference.Host(),
 		repository: reference.Registry + "/" + reference.Repository,
 		given:      auth.Credential{Username: given.Username, Password: given.Password},
-		callers:    f.opts.RegistryLogins,
+	}
+	switch {
+	case source.Anonymous || f.opts.RegistryLogins == nil:
+	case source.PlainHTTP && !f.opts.LoginsOverPlainHTTP:
+		login.failure = errors.New("those of your docker config are sent only over TLS")
+	default:
+		login.callers = f.opts.RegistryLogins
 	}
 	var err error
 	if !given.hasLogin() && len(given.DockerConfig) > 0 {
@@ -82,4 +91,17 @@ func (l *registryLogin) explain(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w; getting a login has failed: %w", err, l.failure)
+}
+
+// tlsOnlyTransport keeps a registry with TLS from sending its credentials on to a token service without.
+type tlsOnlyTransport struct{ next http.RoundTripper }
+
+// RoundTrip implements http.RoundTripper.
+func (t tlsOnlyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	// A token service gets the credentials in this header, or in the body of a POST.
+	hasCredentials := request.Header.Get("Authorization") != "" || request.Method == http.MethodPost
+	if hasCredentials && request.URL.Scheme != "https" {
+		return nil, errorf(ErrUnauthorized, "the registry asks for credentials to go to %s without TLS", request.URL.Host)
+	}
+	return t.next.RoundTrip(request)
 }

@@ -64,7 +64,10 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source, pin string) (
 		return nil, err
 	}
 	defer release()
-	login, err := f.loginFor(source.Credentials, repository.Reference)
+	if !source.PlainHTTP {
+		client.Transport = tlsOnlyTransport{client.Transport}
+	}
+	login, err := f.loginFor(source, repository.Reference)
 	if err != nil {
 		return nil, err
 	}

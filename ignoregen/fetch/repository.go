@@ -99,6 +99,7 @@ func (f *Fetcher) fromIndexedRegistry(
 		Files:        source.Files,
 		MetadataOnly: source.MetadataOnly,
 		PlainHTTP:    source.PlainHTTP,
+		Anonymous:    source.Anonymous,
 		Credentials:  source.Credentials,
 	}
 	if !source.Credentials.PassToOtherHosts {

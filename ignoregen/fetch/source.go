@@ -3,6 +3,7 @@ package fetch
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net/url"
 	"strings"
 )
@@ -27,7 +28,7 @@ const (
 //	Git             https:// or ssh://      the chart's folder     branch, tag, range or commit
 //
 // An empty Version is the newest release, or HEAD. A local source with a Chart
-// reads nothing outside its URL.
+// reads nothing outside its URL, and nothing in a .git directory.
 type Source struct {
 	Kind    Kind
 	URL     string
@@ -39,11 +40,15 @@ type Source struct {
 	// Files are further files to return: paths from the root of a Git
 	// repository or a local folder, or from the root of a packaged chart.
 	Files []string
+	// Tree, if set, is read in place of the directory of a local source that has a Chart.
+	Tree fs.FS `json:"-"`
 	// MetadataOnly saves parsing the chart. The result then has its Fingerprint, and a Chart
 	// with only Metadata and Raw, which cannot be rendered.
 	MetadataOnly bool
 	// PlainHTTP reaches an OCI registry without TLS.
 	PlainHTTP bool
+	// Anonymous sends no credentials: neither the source's, nor those of [Options.RegistryLogins] or of an SSH agent.
+	Anonymous bool
 	// FetchSubchart, if set, is called in place of [Fetcher.Fetch] for each subchart that a chart in
 	// a folder or in Git lacks, and names by a URL. It can add credentials, or take a local copy.
 	FetchSubchart func(ctx context.Context, subchart Source) (*Result, error) `json:"-"`
@@ -86,8 +91,11 @@ func (c Credentials) forOtherHost() Credentials {
 	return Credentials{CA: c.CA, DockerConfig: c.DockerConfig}
 }
 
-// withoutUserinfo moves a login out of the URL and into the credentials, so that no error shows it.
-func (s Source) withoutUserinfo() (Source, error) {
+// withSettledCredentials leaves in Credentials all that may be sent. It moves those of the URL there, so that no error shows them.
+func (s Source) withSettledCredentials() (Source, error) {
+	if s.Anonymous {
+		s.Credentials = Credentials{CA: s.Credentials.CA}
+	}
 	if s.Kind == Local || !strings.Contains(s.URL, "://") {
 		return s, nil
 	}

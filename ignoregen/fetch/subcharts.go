@@ -69,6 +69,7 @@ func (f *Fetcher) fetchSubchart(
 		Version:      lockedVersion(need, lock),
 		MetadataOnly: parent.MetadataOnly,
 		PlainHTTP:    parent.PlainHTTP,
+		Anonymous:    parent.Anonymous,
 		Credentials:  parent.Credentials.forOtherHost(),
 	}
 	if location.Scheme == "oci" {

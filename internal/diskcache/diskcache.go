@@ -83,7 +83,7 @@ func (c *Cache) Put(key, content []byte) {
 	}
 	defer root.Close()
 	sealed := sealer.Seal(nil, nil, content, nil)
-	if folder.Replace(root, name, sealed, 0o600) != nil {
+	if folder.ReplaceCached(root, name, sealed, 0o600) != nil {
 		return
 	}
 	c.mu.Lock()

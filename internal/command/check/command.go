@@ -112,6 +112,7 @@ var hints = []cli.Hint{
 	{Code: finding.UnwrittenField, If: "fix the rules again", Text: "That is --fix --new-fields-written."},
 	{Code: finding.UnwrittenField, If: "as the base", Text: "That is --fix --base REV."},
 	{Code: finding.SharedValue, Text: "That is --fix --new-fields-written."},
+	{Code: finding.StringData, If: "full version", Text: "That is --argo-version."},
 	{Code: finding.AbsentAPI, Text: "That is --api-versions."},
 }
 

@@ -44,7 +44,8 @@ func (s *sourceFlags) fetch(ctx context.Context, chart string) (*fetch.Result, e
 	if err != nil {
 		return nil, err
 	}
-	return fetch.New(fetch.Options{RegistryLogins: registryLogins}).Fetch(ctx, source)
+	// Here it is the user who asks for plain HTTP.
+	return fetch.New(fetch.Options{RegistryLogins: registryLogins, LoginsOverPlainHTTP: true}).Fetch(ctx, source)
 }
 
 func (s *sourceFlags) source(chart string) (fetch.Source, error) {

@@ -37,12 +37,16 @@ func (s sourceReader) chartRequest(ctx context.Context) (charts.Request, error) 
 		Helm:                     s.Helm,
 	}
 	request.Source.Credentials.PassToOtherHosts = helm.PassCredentials
+	request.ForbidsSubchart = func(url string) bool { return s.Argo.Forbids(s.application.Spec.Project, url) }
 	var err error
 	request.Values, err = s.Helm.ReadValues(helm.ValuesYAML())
 	if err != nil {
 		return charts.Request{}, errors.New("the values are not a YAML map")
 	}
 	for _, name := range helm.ValueFiles {
+		if strings.ContainsAny(name, "*?[") {
+			return charts.Request{}, unsupported("the values file %s is a pattern", name)
+		}
 		file, err := s.file(ctx, name)
 		if errors.Is(err, fs.ErrNotExist) && helm.IgnoreMissingValueFiles {
 			continue

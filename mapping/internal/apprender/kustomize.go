@@ -25,7 +25,7 @@ func (s sourceReader) kustomization(checkout checkouts.Checkout) (Part, error) {
 		if request, err := wrapperRequest(s.source, s.application.Spec.Project, checkout.Files, s.Argo); err == nil {
 			request.Helm = s.Helm
 			if request.Source.Kind == fetch.Git {
-				request.Folder = checkout.Folder
+				request.Checkout = checkout.Local()
 			}
 			return Part{Chart: &request}, nil
 		}

@@ -66,7 +66,7 @@ func (r *Reader) Read(ctx context.Context, application *argov1.Application, sour
 	case source.IsOCI() && folderOf(source) != ".":
 		return Part{}, unsupported("it is a folder within an OCI artifact")
 	case source.IsOCI() || source.Chart != "":
-		return s.chart(ctx, "")
+		return s.chart(ctx, nil)
 	}
 	return s.fromGit(ctx)
 }
@@ -88,7 +88,7 @@ func (s sourceReader) fromGit(ctx context.Context) (Part, error) {
 	checkout, err := s.Open(ctx, s.fetchSource(s.source))
 	if err != nil {
 		if s.HasLocalChart != nil && s.HasLocalChart(s.fetchSource(s.source)) {
-			return s.chart(ctx, "")
+			return s.chart(ctx, nil)
 		}
 		return Part{}, err
 	}
@@ -109,7 +109,7 @@ func (s sourceReader) fromGit(ctx context.Context) (Part, error) {
 	}
 	switch *kind {
 	case argov1.ApplicationSourceTypeHelm:
-		return s.chart(ctx, checkout.Folder)
+		return s.chart(ctx, checkout.Local())
 	case argov1.ApplicationSourceTypeKustomize:
 		return s.kustomization(checkout)
 	case argov1.ApplicationSourceTypeDirectory:
@@ -128,10 +128,10 @@ func discover(files fs.FS, dir string) *argov1.ApplicationSourceType {
 	return &kind
 }
 
-// chart takes the folder that has the source's repository, if there is one.
-func (s sourceReader) chart(ctx context.Context, folder string) (Part, error) {
+// chart takes the local copy of the source's repository, or nil.
+func (s sourceReader) chart(ctx context.Context, checkout fs.FS) (Part, error) {
 	request, err := s.chartRequest(ctx)
-	request.Folder = folder
+	request.Checkout = checkout
 	return Part{Chart: &request}, err
 }
 

@@ -11,9 +11,11 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/repository"
 )
 
-// SourceOf returns where Argo CD fetches a source from, with the login that it has for that place.
+// SourceOf returns where Argo CD fetches a source from, with the credentials that it has for that place.
+// A source that the project forbids gets none.
 func SourceOf(source argov1.ApplicationSource, project string, argo *argocd.Installation) fetch.Source {
 	from := fetch.Source{URL: source.RepoURL, Chart: source.Chart, Version: source.TargetRevision}
+	from.Anonymous = argo.Forbids(project, source.RepoURL)
 	switch {
 	case source.IsOCI():
 		from.Kind, from.Chart = fetch.OCI, ""
@@ -27,7 +29,9 @@ func SourceOf(source argov1.ApplicationSource, project string, argo *argocd.Inst
 	if secret := argo.Repository(source.RepoURL, project); secret != nil {
 		from.PlainHTTP = repository.Value(secret, "insecureOCIForceHttp") == "true"
 	}
-	if secret := argo.Login(source.RepoURL, project); secret != nil {
+	// Argo CD matches a credential template by the start of the URL, which another host or port can have too.
+	secret := argo.Login(source.RepoURL, project)
+	if secret != nil && repository.SameOrigin(repository.Value(secret, "url"), source.RepoURL) {
 		from.Credentials = fetch.Credentials{
 			Username:    repository.Value(secret, "username"),
 			Password:    repository.Value(secret, "password"),

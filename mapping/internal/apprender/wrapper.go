@@ -37,6 +37,7 @@ func wrapperRequest(
 		// Kustomize does not get Argo CD's logins.
 		Source: fetch.Source{
 			Kind: fetch.HelmRepository, URL: chart.Repo, Chart: chart.Name, Version: chart.Version,
+			Anonymous: argo.Forbids(project, chart.Repo),
 		},
 		Values:          values,
 		ReleaseName:     chart.ReleaseName,

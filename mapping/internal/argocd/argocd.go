@@ -105,6 +105,13 @@ func (in *Installation) Project(name string) *argov1.AppProject {
 	return project
 }
 
+// Forbids reports whether an AppProject is known, and does not allow a repository. It may spell a registry without its scheme.
+func (in *Installation) Forbids(project, repoURL string) bool {
+	known := in.Project(project)
+	allows := func(url string) bool { return known.IsSourcePermitted(argov1.ApplicationSource{RepoURL: url}) }
+	return known != nil && !allows(repoURL) && !allows(strings.TrimPrefix(repoURL, "oci://"))
+}
+
 func (in *Installation) declaredProject(name string) *argov1.AppProject {
 	for i := range in.Projects {
 		if in.Projects[i].Name == name {

@@ -7,7 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -44,8 +44,10 @@ type Request struct {
 	IgnoreMissingValuesFiles bool
 	Values                   map[string]any
 	Parameters               []Parameter
-	// Folder is a local copy of a Git source, if there is one.
-	Folder string `cbor:"-"`
+	// Checkout is a local copy of a Git source, if there is one.
+	Checkout fs.FS `cbor:"-"`
+	// ForbidsSubchart, if set, reports whether the Application may not use a subchart's URL, which then gets no credentials.
+	ForbidsSubchart func(url string) bool `cbor:"-"`
 	// SubchartCredentials, if set, reports whether there are credentials for a subchart's URL.
 	SubchartCredentials func(ctx context.Context, url string) (fetch.Credentials, bool, error) `cbor:"-"`
 
@@ -77,7 +79,7 @@ type Request struct {
 // Renderer is safe for concurrent use.
 type Renderer struct {
 	opts        Options
-	localCharts []os.DirEntry
+	localCharts localCharts
 	cache       *diskcache.Cache
 }
 
@@ -93,9 +95,7 @@ func NewRenderer(opts Options) (*Renderer, error) {
 	}
 	r := &Renderer{opts: opts, cache: diskcache.New(opts.CacheDir, "results", diskcache.DefaultBytes)}
 	var err error
-	if opts.ChartsDir != "" {
-		r.localCharts, err = os.ReadDir(opts.ChartsDir)
-	}
+	r.localCharts, err = listLocalCharts(opts.ChartsDir)
 	return r, err
 }
 

@@ -2,7 +2,7 @@
 //
 // A repository that the user has at hand is read from disk, so that a change is checked before it is
 // pushed. That is one which the user maps to a folder, or one which is a remote of the checkout
-// that holds the input. Any other is fetched.
+// that holds the input. Any other is fetched. On disk, a source sees only what Git would push.
 package checkouts
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/naming"
 )
 
@@ -28,10 +29,18 @@ var ErrUnavailable = errors.New("the repository is not on disk")
 // Checkout is the files of one revision.
 type Checkout struct {
 	Files fs.FS
-	// Folder is set if they are on disk.
-	Folder string
+	// OnDisk is set if they were not fetched.
+	OnDisk bool
 	// Commit is empty for a working folder.
 	Commit string
+}
+
+// Local returns the files if they are on disk, and otherwise nil.
+func (c Checkout) Local() fs.FS {
+	if !c.OnDisk {
+		return nil
+	}
+	return c.Files
 }
 
 // Set is safe for concurrent use. Close it to remove what it has unpacked.
@@ -46,8 +55,10 @@ type Set struct {
 // opened is what a set shares with those that are derived from it.
 type opened struct {
 	mu sync.Mutex
-	// roots are by folder.
-	roots map[string]*os.Root
+	// trees are by folder.
+	trees map[string]fs.FS
+	// earlier has, for the top of a checkout, the folder with its files at the base revision.
+	earlier map[string]string
 	// unpacked has the temporary folder of each commit.
 	unpacked map[plumbing.Hash]string
 }
@@ -57,64 +68,28 @@ func New(paths []string, folders map[string]string, fetcher *fetch.Fetcher) (*Se
 	s := &Set{
 		fetcher: fetcher,
 		folders: map[string]string{},
-		opened:  &opened{roots: map[string]*os.Root{}, unpacked: map[plumbing.Hash]string{}},
+		opened:  &opened{trees: map[string]fs.FS{}, earlier: map[string]string{}, unpacked: map[plumbing.Hash]string{}},
 	}
 	seen := map[string]bool{}
 	for _, path := range paths {
 		if top := Top(path); top != "" && !seen[top] {
 			seen[top] = true
-			s.addRemotesOf(top)
+			for _, url := range worktree.Remotes(top) {
+				s.folders[naming.CanonicalURL(url)] = top
+			}
 		}
 	}
 	for url, folder := range folders {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("%s, the copy of a repository, is no folder", folder)
 		}
-		s.folders[naming.CanonicalURL(url)] = realPath(folder)
+		s.folders[naming.CanonicalURL(url)] = worktree.RealPath(folder)
 	}
 	return s, nil
 }
 
 // Top returns the top folder of the checkout that holds a path, or "".
-func Top(path string) string {
-	for dir := realPath(path); ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, git.GitDirName)); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
-// realPath returns an absolute path without links, as far as the path exists.
-func realPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-func openRepository(top string) (*git.Repository, error) {
-	return git.PlainOpenWithOptions(top, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
-}
-
-// addRemotesOf passes over a checkout that cannot be read. Its repository is then fetched like any other.
-func (s *Set) addRemotesOf(top string) {
-	repository, err := openRepository(top)
-	if err != nil {
-		return
-	}
-	remotes, _ := repository.Remotes()
-	for _, remote := range remotes {
-		for _, url := range remote.Config().URLs {
-			s.folders[naming.CanonicalURL(url)] = top
-		}
-	}
-}
+func Top(path string) string { return worktree.Top(worktree.RealPath(path)) }
 
 // Open returns the files of a Git source. A branch of a repository on disk is the working folder,
 // whichever branch that has. A tag or a commit is looked up in it, and is fetched if it is not there.
@@ -134,26 +109,21 @@ func (s *Set) Open(ctx context.Context, source fetch.Source) (Checkout, error) {
 func (s *Set) fromDisk(folder, revision string) (Checkout, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	checkout := Checkout{Folder: folder}
-	if repository, err := openRepository(folder); err == nil && isPinned(repository, revision) {
+	checkout := Checkout{OnDisk: true}
+	if repository, err := worktree.Repository(folder); err == nil && isPinned(repository, revision) {
 		commit, err := repository.ResolveRevision(plumbing.Revision(revision))
 		if err != nil {
 			return Checkout{}, plumbing.ErrObjectNotFound
 		}
-		if checkout.Folder, err = s.unpack(repository, *commit); err != nil {
+		if folder, err = s.unpack(repository, *commit); err != nil {
 			return Checkout{}, err
 		}
 		checkout.Commit = commit.String()
 	}
-	if s.roots[checkout.Folder] == nil {
-		// Nothing leads out of a root, not even a symbolic link.
-		root, err := os.OpenRoot(checkout.Folder)
-		if err != nil {
-			return Checkout{}, err
-		}
-		s.roots[checkout.Folder] = root
+	if s.trees[folder] == nil {
+		s.trees[folder] = worktree.Open(folder, worktree.Options{Earlier: s.earlier[worktree.Top(folder)]})
 	}
-	checkout.Files = s.roots[checkout.Folder].FS()
+	checkout.Files = s.trees[folder]
 	return checkout, nil
 }
 
@@ -163,10 +133,11 @@ func isPinned(repository *git.Repository, revision string) bool {
 }
 
 // At returns the set as it would be with the checkout at top on another revision, and a folder with those files.
+// What Git ignores at that revision is then hidden in this set too, so call it before [Set.Open].
 func (s *Set) At(top, revision string) (*Set, string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	repository, err := openRepository(top)
+	repository, err := worktree.Repository(top)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", top, err)
 	}
@@ -178,6 +149,7 @@ func (s *Set) At(top, revision string) (*Set, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("reading revision %s: %w", revision, err)
 	}
+	s.earlier[top] = unpacked
 	earlier := &Set{fetcher: s.fetcher, folders: maps.Clone(s.folders), opened: s.opened}
 	for url, folder := range s.folders {
 		if moved := Moved(folder, top, unpacked); moved != "" && Top(folder) == top {
@@ -189,7 +161,7 @@ func (s *Set) At(top, revision string) (*Set, string, error) {
 
 // Moved returns the counterpart, in a copy of the folder top, of a path within that. It returns "" if there is none.
 func Moved(path, top, duplicate string) string {
-	relative, err := filepath.Rel(top, realPath(path))
+	relative, err := filepath.Rel(top, worktree.RealPath(path))
 	if err != nil || !filepath.IsLocal(relative) {
 		return ""
 	}
@@ -202,9 +174,6 @@ func Moved(path, top, duplicate string) string {
 
 // Close also closes the sets that were derived from this one.
 func (s *Set) Close() {
-	for _, root := range s.roots {
-		_ = root.Close() // It was only read.
-	}
 	for _, folder := range s.unpacked {
 		_ = os.RemoveAll(folder) // What stays is in the folder for temporary files.
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/argobridge/argobridge/internal/worktree"
 )
 
 // unpack writes the files of a commit to a temporary folder, once. The caller holds the lock.
@@ -28,7 +30,7 @@ func (o *opened) unpack(repository *git.Repository, hash plumbing.Hash) (string,
 		_ = os.RemoveAll(folder) // The first error is the one to report.
 		return "", err
 	}
-	o.unpacked[hash] = realPath(folder)
+	o.unpacked[hash] = worktree.RealPath(folder)
 	return o.unpacked[hash], nil
 }
 

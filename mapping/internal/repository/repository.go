@@ -7,6 +7,7 @@ package repository
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -54,6 +55,27 @@ func Normalize(url string) string {
 		scheme = ""
 	}
 	return strings.ToLower(scheme) + " " + naming.CanonicalURL(url)
+}
+
+// SameOrigin reports whether two addresses of repositories have the same scheme, host and port.
+func SameOrigin(a, b string) bool { return originOf(a) != "" && originOf(a) == originOf(b) }
+
+// originOf parses an address as a client does, where [Normalize] also makes sense of what no client would.
+func originOf(address string) string {
+	switch authority, _, _ := strings.Cut(address, "/"); {
+	case strings.Contains(address, "://"):
+	case strings.Contains(authority, "@"):
+		userAndHost, _, _ := strings.Cut(authority, ":")
+		address = "ssh://" + userAndHost
+	default:
+		address = "oci://" + authority
+	}
+	parsed, err := url.Parse(strings.ToLower(address))
+	if err != nil || parsed.Hostname() == "" {
+		return ""
+	}
+	usualPort := map[string]string{"http": "80", "https": "443", "oci": "443", "ssh": "22"}[parsed.Scheme]
+	return parsed.Scheme + " " + parsed.Hostname() + " " + cmp.Or(parsed.Port(), usualPort)
 }
 
 // HasCredentials reports whether a Secret has a key with which Argo CD logs in.
