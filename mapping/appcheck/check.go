@@ -72,6 +72,11 @@ func Check(ctx context.Context, paths []string, opts Options) (*Report, error) {
 		return nil, err
 	}
 	defer c.checkouts.Close()
+	if c.Base != "" {
+		if c.base, err = c.readBase(ctx); err != nil {
+			return nil, err
+		}
+	}
 	repo, err := c.check(ctx)
 	if err != nil {
 		return nil, err
@@ -138,11 +143,6 @@ func (c *checker) check(ctx context.Context) (*repository, error) {
 	}
 	if len(repo.objects) == 0 && !finding.HasError(repo.findings) {
 		return nil, errors.New("the input has no object for Argo CD")
-	}
-	if c.Base != "" && c.base == nil {
-		if c.base, err = c.readBase(ctx); err != nil {
-			return nil, err
-		}
 	}
 	if !c.NoRender {
 		if err := c.renderAll(ctx, repo); err != nil {

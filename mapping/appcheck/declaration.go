@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -13,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/internal/input"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/internal/yamledit"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/appset"
@@ -53,21 +55,13 @@ func newDeclaration(object input.Object, text string) *declaration {
 	if d.isSet() {
 		d.prefix = traps.TemplateField
 	}
-	if dir := filepath.Dir(realPath(object.File)); filepath.Base(dir) == outdir.Applications && !d.isSet() {
+	if dir := filepath.Dir(worktree.RealPath(object.File)); filepath.Base(dir) == outdir.Applications && !d.isSet() {
 		if record, err := outdir.ReadRecord(os.DirFS(filepath.Dir(dir)), object.GetName()); err == nil {
 			d.record = *record
 		}
 	}
 	d.commented = d.digestsInComment()
 	return d
-}
-
-func realPath(name string) string {
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		name = resolved
-	}
-	absolute, _ := filepath.Abs(name) // Without it, no file is found.
-	return absolute
 }
 
 func (d *declaration) isSet() bool { return d.GetKind() == "ApplicationSet" }
@@ -119,6 +113,8 @@ type application struct {
 	inventory          inspect.Inventory
 	configMaps         []*unstructured.Unstructured
 	hasChildren        bool
+	// losesGeneratedValues is set if a rule covers a generated field, and a sync does not respect it.
+	losesGeneratedValues bool
 	// lacksOptions are the sync options that the render calls for.
 	lacksOptions []string
 }
@@ -182,7 +178,8 @@ func (a *application) addTraps(related *traps.Related) {
 		a.findings = append(a.findings, d.locate(traps.CheckTemplate(d.Unstructured, related))...)
 		return
 	}
-	a.addOwn(traps.Check(a.object, related)...)
+	isSaid := func(f finding.Finding) bool { return f.Code == finding.RulesNotRespected && a.losesGeneratedValues }
+	a.addOwn(slices.DeleteFunc(traps.Check(a.object, related), isSaid)...)
 	if d.isSet() {
 		a.findings = append(a.findings, d.locate(traps.CheckGenerated(d.Unstructured, a.object))...)
 	}

@@ -11,9 +11,11 @@ import (
 	"github.com/argobridge/argobridge/internal/folder"
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/internal/yamledit"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
 	"github.com/argobridge/argobridge/mapping/internal/traps"
@@ -52,7 +54,7 @@ func (c *checker) fix(repo *repository) ([]string, notes) {
 	}
 	all := notes{}
 	for _, name := range names {
-		failures := fixFile(name, byFile[name], plans)
+		failures := c.fixFile(name, byFile[name], plans)
 		if len(failures) < len(byFile[name]) {
 			fixed = append(fixed, name)
 		}
@@ -98,9 +100,9 @@ func (p *plan) String() string {
 }
 
 // fixFile returns why each declaration that stays as it was does so.
-func fixFile(name string, declarations []*declaration, plans map[*declaration]*plan) map[*declaration]error {
+func (c *checker) fixFile(name string, declarations []*declaration, plans map[*declaration]*plan) map[*declaration]error {
 	failures := map[*declaration]error{}
-	err := rewrite(name, declarations[0].text, func(file *yamledit.File) bool {
+	err := c.rewrite(name, declarations[0].text, func(file *yamledit.File) bool {
 		for _, d := range declarations {
 			if err := plans[d].write(file, d); err != nil {
 				failures[d] = err
@@ -117,9 +119,13 @@ func fixFile(name string, declarations []*declaration, plans map[*declaration]*p
 }
 
 // rewrite edits a file that still has the text that was checked, and replaces it atomically if edit reports a change.
-func rewrite(name, checked string, edit func(*yamledit.File) bool) error {
+func (c *checker) rewrite(name, checked string, edit func(*yamledit.File) bool) error {
 	// A link is to stay a link.
-	dir, base := filepath.Split(realPath(name))
+	target := worktree.RealPath(name)
+	if !slices.ContainsFunc(c.paths, func(path string) bool { return mayWrite(path, target) }) {
+		return errors.New("a link leads to the file, which is outside the checkout")
+	}
+	dir, base := filepath.Split(target)
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -144,6 +150,15 @@ func rewrite(name, checked string, edit func(*yamledit.File) bool) error {
 		return err
 	}
 	return folder.Replace(root, base, data, info.Mode().Perm())
+}
+
+// mayWrite reports whether a file is in the checkout of a path that the user has named or, without a checkout, under that path.
+func mayWrite(named, file string) bool {
+	// The links in the name are not followed yet, since a pull request may have added them.
+	absolute, _ := filepath.Abs(named) // Without it, no file was read.
+	bound := worktree.RealPath(cmp.Or(worktree.Top(absolute), checkouts.Top(named), named))
+	relative, isInside := worktree.Within(bound, file)
+	return isInside && !worktree.IsInGitDir(relative)
 }
 
 // write makes all the changes or none, since a rule without its sync option would only hide that a password is replaced.

@@ -23,13 +23,10 @@ func TestFixAddsAndThenReplacesItsOwnRule(t *testing.T) {
 
 	f.edit("valuesObject: {}", "valuesObject: {name: renamed}")
 	f.expect(plainly, missingPassword, "stale-rule "+firstRule, "stale-rule /spec/ignoreDifferences/1")
-	f.expect(fixing, unproven, "stale-rule "+firstRule)
-	testkit.Equal(t, "the old name is gone", false, strings.Contains(f.read(), "login"))
-
-	f.edit("name: renamed}", "name: renamed, fixed: set}")
+	f.edit("valuesObject: {name: renamed}", "valuesObject: {fixed: set}")
 	f.expect(plainly, "broad-rule /data/password", "stale-rule "+firstRule)
 	f.expect(fixing, "stale-rule "+firstRule)
-	f.edit("name: renamed, fixed: set", "")
+	f.edit("fixed: set", "")
 	testkit.Equal(t, "what is left", before+"    syncOptions:\n    - RespectIgnoreDifferences=true\n", f.read())
 }
 
@@ -38,6 +35,8 @@ func TestFixRemovesNothingInDoubt(t *testing.T) {
 		"a person has edited the rule": {"- /data/password", "- /data/password\n    - /data/mine"},
 		"another source is not known":  {"}}}]", "}}}, {repoURL: 'https://git.example.com/other.git', path: x}]"},
 		"the chart does not render":    {"1.0.0", "2.0.0"},
+		"the object is not rendered":   {"helm: {", "helm: {parameters: [{name: name, value: other}], "},
+		"a values file is a pattern":   {"helm: {", "helm: {ignoreMissingValueFiles: true, valueFiles: ['v-*.yaml'], "},
 		"the finding is silenced": {"  name: shop\n", "  name: shop\n  annotations: {" + appcheck.SilenceAnnotation +
 			": 'stale-rule: Soon.'}\n"},
 	} {
@@ -46,7 +45,7 @@ func TestFixRemovesNothingInDoubt(t *testing.T) {
 			f.write(application("sources: [{" + fromChart + ", helm: {valuesObject: {}}}]"))
 			f.expect(fixing, unproven)
 			f.edit(change[0], change[1])
-			f.edit("valuesObject: {}", "valuesObject: {name: renamed, keys: []}")
+			f.edit("valuesObject: {}", "valuesObject: {keys: []}")
 			before := f.read()
 			f.check(fixing)
 			testkit.Equal(t, "the file", before, f.read())
@@ -122,4 +121,60 @@ func TestFixRefusesRulesThatAPatchReplaces(t *testing.T) {
 	f := newFleet(t)
 	f.write(applicationSet("{list: {elements: [{c: a}]}}", withValues(""), "  templatePatch: 'spec: {ignoreDifferences: []}'\n"))
 	f.expect(fixing, missingPassword, "!not-fixed /spec/ignoreDifferences")
+}
+
+const runner = "{apiVersion: example.com/v1, kind: Runner, metadata: {name: web}, spec: {size: 1, containers: [{name: web, level: info}]}}"
+
+func TestFixNeverChangesWhatAHandWrittenRuleDoes(t *testing.T) {
+	const notRespected, notFixed = "rules-not-respected /spec/syncPolicy/syncOptions", "!not-fixed /spec/ignoreDifferences"
+	const ofRunner = "group: example.com, kind: Runner, "
+	for name, test := range map[string]struct {
+		values, rule string
+		noRender     bool
+		wantFixed    bool
+		wantFindings []string
+	}{
+		"a field in a list without a merge key": {
+			values: "keys: []", rule: ofRunner + "jsonPointers: [/spec/containers/0/image]",
+			wantFindings: []string{"frozen-list /spec/containers", notRespected},
+		},
+		"a field that the chart sets": {
+			values: "keys: []", rule: ofRunner + "jsonPointers: [/spec/size]", wantFindings: []string{notRespected},
+		},
+		"the fields of a manager": {
+			values: "keys: []", rule: ofRunner + "managedFieldsManagers: [operator]", wantFindings: []string{notRespected},
+		},
+		"a rule that was not judged": {
+			values: "keys: []", rule: ofRunner + "jsonPointers: [/spec/size]", noRender: true, wantFindings: []string{notRespected},
+		},
+		"a password needs the option too": {
+			rule: ofRunner + "jsonPointers: [/spec/size]", wantFindings: []string{missingPassword, notFixed, notRespected},
+		},
+		"a field that only a controller sets": {values: "keys: []", rule: ofRunner + "jsonPointers: [/spec/node]", wantFixed: true},
+		"a rule for just the password":        {rule: "kind: Secret, jsonPointers: [/data/password]", wantFixed: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t, runner)
+			f.write(application(withValues(test.values), "ignoreDifferences: [{"+test.rule+"}]"))
+			f.expect(appcheck.Options{Fix: true, NoRender: test.noRender}, test.wantFindings...)
+			testkit.Equal(t, "it has the option", test.wantFixed, strings.Contains(f.read(), "RespectIgnoreDifferences"))
+		})
+	}
+}
+
+func TestFixWritesNothingOutsideTheCheckout(t *testing.T) {
+	f, before := newFleet(t), application(withValues(""))
+	outside := testkit.Folder(t, map[string]string{"shop.yaml": before})
+	testkit.Check(os.Symlink(outside, filepath.Join(f.Dir, "apps")))
+	f.expect(fixing, missingPassword, "!not-fixed /spec/ignoreDifferences")
+	testkit.Equal(t, "the file", before, f.read())
+}
+
+func TestFixOfAFileThatEndsWithinItsValues(t *testing.T) {
+	f := newFleet(t)
+	source := "# The chart.\n  source:\n    repoURL: https://charts.example.com\n    chart: till\n    targetRevision: 1.0.0\n" +
+		"    helm:\n      values: |\n        a: 1"
+	f.write(strings.TrimSuffix(application(source), "\n"))
+	f.expect(fixing, unproven)
+	testkit.Equal(t, "the end of the file is as it was", true, strings.HasSuffix(f.read(), source))
 }

@@ -123,13 +123,15 @@ func (j judgement) reportMissingRules() {
 		j.verdict.Wanting = slices.DeleteFunc(j.verdict.Wanting, func(field analysis.Ignored) bool { return field.StringData })
 	}
 
-	isKeptElsewhere := func(field analysis.Ignored) bool {
+	hasRule := func(field analysis.Ignored) bool {
 		return field.Generated && !j.isMissing(field.Object.Ref(), field.Field)
 	}
-	hasOwnRules := len(j.typed.Spec.IgnoreDifferences) > 0
-	if !hasOwnRules && slices.ContainsFunc(j.Ignored, isKeptElsewhere) && !j.hasOption(policy.RespectIgnoreDifferences) {
+	j.losesGeneratedValues = slices.ContainsFunc(j.Ignored, hasRule) && !j.hasOption(policy.RespectIgnoreDifferences)
+	if j.losesGeneratedValues {
 		var own report.List
-		traps.ReportNotRespected(&own, j.at(traps.SyncOptionsField))
+		own.Fail(finding.RulesNotRespected, j.at(traps.SyncOptionsField),
+			"A rule hides a generated field, but each sync still replaces its value, while the Application shows Synced. Add %s.",
+			policy.RespectIgnoreDifferences)
 		j.addOwn(own...)
 	}
 }

@@ -24,6 +24,8 @@ type plan struct {
 	unwritten *string
 	// unproven are the generated fields that get their first rule, and of which it is not known that they are live.
 	unproven map[*application][]analysis.Ignored
+	// changesOthersRules is set if the plan needs the option RespectIgnoreDifferences, and that would change what another rule does.
+	changesOthersRules bool
 }
 
 func (p *plan) isEmpty() bool {
@@ -48,14 +50,46 @@ func (c *checker) planFor(d *declaration) *plan {
 		if c.wants(app, finding.LargeObject) {
 			p.addOptions(app, app.lacksOptions...)
 		}
-		lacksRespect := finding.Has(app.findings, finding.RulesNotRespected) && c.wants(app, finding.RulesNotRespected)
-		keepsRules := len(p.removed) == 0 || len(p.removed) < len(app.typed.Spec.IgnoreDifferences)
-		if len(p.added) > 0 || lacksRespect && keepsRules {
-			p.addOptions(app, policy.RespectIgnoreDifferences)
-		}
 	}
+	c.planRespect(p, d)
 	p.planUnwritten(d)
 	return p
+}
+
+// planRespect adds the option without which a sync overwrites the ignored fields. It counts for every rule,
+// so beside one that a person wrote it could keep real changes from being deployed.
+func (c *checker) planRespect(p *plan, d *declaration) {
+	isHarmless := !slices.ContainsFunc(d.applications, (*application).mayChangeWithRespect)
+	for _, app := range d.applications {
+		lacksRespect := finding.Has(app.findings, finding.RulesNotRespected) && c.wants(app, finding.RulesNotRespected)
+		keepsRules := len(p.removed) == 0 || len(p.removed) < len(app.typed.Spec.IgnoreDifferences)
+		if app.hasOption(policy.RespectIgnoreDifferences) {
+			continue
+		}
+		if len(p.added) > 0 || lacksRespect && keepsRules && (isHarmless || app.losesGeneratedValues) {
+			p.addOptions(app, policy.RespectIgnoreDifferences)
+			p.changesOthersRules = !isHarmless
+		}
+	}
+}
+
+// mayChangeWithRespect reports whether the option could make a rule that is not ours keep a stable field from being deployed.
+func (a *application) mayChangeWithRespect() bool {
+	own := a.typed.Spec.IgnoreDifferences
+	isOthers := func(rule argov1.ResourceIgnoreDifferences) bool { return !a.declaration.wrote(rule) }
+	if !a.isWhole && slices.ContainsFunc(own, isOthers) {
+		return true
+	}
+	if a.verdict == nil {
+		return false
+	}
+	for i, use := range a.verdict.Uses {
+		// The rules of argocd-cm come after the Application's own.
+		if (i >= len(own) || isOthers(own[i])) && use.WouldKeepStableFields() {
+			return true
+		}
+	}
+	return false
 }
 
 // planRemovals takes out each rule of ours that has a needless entry, and adds what is left of it anew.
@@ -168,6 +202,9 @@ func (p *plan) planUnwritten(d *declaration) {
 func (p *plan) obstacle(d *declaration) string {
 	changesRules := len(p.added)+len(p.removed) > 0
 	switch {
+	case p.changesOthersRules:
+		return policy.RespectIgnoreDifferences + " also counts for the rules that are there already, " +
+			"and a sync would then no longer deploy a change to what they ignore. Narrow those rules first, or accept that"
 	case !d.isSet():
 		return ""
 	case changesRules && !d.ownsRules():

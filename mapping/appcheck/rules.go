@@ -52,12 +52,27 @@ func (d *declaration) holdsForAll(test func(*application) bool) bool {
 	return len(d.applications) > 0 && knowsAll && d.ownsRules() && !slices.ContainsFunc(d.applications, doubts)
 }
 
-// isNeedless reports whether no Application needs an entry of one of our rules.
+// isNeedless reports whether no Application needs an entry of one of our rules. An object that was not
+// rendered shows nothing: the source may have been misread, and the rule may be keeping a live password.
 func (d *declaration) isNeedless(index int, entry rules.Entry) bool {
+	isInWrongForm := func(app *application) bool {
+		effect := app.effectOf(index, entry)
+		return effect != nil && (effect.NeedsDiff || len(effect.Blocks) > 0)
+	}
+	// The Applications of a set need not all have the object whose rule has to change its form.
+	isToBeReplaced := slices.ContainsFunc(d.applications, isInWrongForm)
 	return d.holdsForAll(func(app *application) bool {
-		effect := app.verdict.Uses[index].Entries[entry]
-		return effect != nil && !effect.Needed
+		effect := app.effectOf(index, entry)
+		return effect != nil && !effect.Needed && (app.verdict.Uses[index].MatchesObject || isToBeReplaced)
 	})
+}
+
+// effectOf returns nil if the Application was not rendered, or does not have the entry.
+func (a *application) effectOf(index int, entry rules.Entry) *coverage.Effect {
+	if a.verdict == nil || index >= len(a.verdict.Uses) {
+		return nil
+	}
+	return a.verdict.Uses[index].Entries[entry]
 }
 
 func (d *declaration) reportStaleRules() {
@@ -78,7 +93,8 @@ func (a *application) reportIfStale(index int, rule argov1.ResourceIgnoreDiffere
 		// A rule that cannot work has a finding of its own.
 		if traps.CheckRule(&findings, at, rule); len(findings) == 0 {
 			findings.Warn(finding.StaleRule, at,
-				"The Application renders no %s named %s, so the rule matches nothing. Mend its name, or remove it.",
+				"The Application renders no %s named %s, so the rule matches nothing. "+
+					"Correct its name, or remove it once Argo CD no longer lists that object.",
 				rule.Kind, rule.Name)
 			a.addOwn(findings...)
 		}
@@ -115,6 +131,9 @@ func (j judgement) reportWrongRules() {
 			if effect.IsBroad {
 				j.reportBroad(field, effect.Hides)
 			}
+			if !j.declaration.wrote(own[i]) {
+				j.reportFrozenLists(field, effect.Freezes)
+			}
 			if effect.NeedsDiff {
 				var findings report.List
 				findings.Warn(finding.NeedsServerSideDiff, j.at(field),
@@ -124,6 +143,16 @@ func (j judgement) reportWrongRules() {
 			}
 		}
 	}
+}
+
+func (a *application) reportFrozenLists(field string, lists []coverage.Field) {
+	var findings report.List
+	for _, list := range lists {
+		findings.Warn(finding.FrozenList, report.Place{Object: list.Object.Ref(), Field: list.Pointer, File: list.Template},
+			"The rule names a field in this list, which has no merge key. With %s a sync keeps the whole list as it is "+
+				"live, and deploys no change to it.", policy.RespectIgnoreDifferences)
+	}
+	a.addAt(field, findings...)
 }
 
 func (a *application) reportBlocked(field, rule string, effect *coverage.Effect) {

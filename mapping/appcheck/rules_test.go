@@ -40,11 +40,11 @@ func TestRules(t *testing.T) {
 		},
 		"stringData under one name": {
 			values: "under: stringData", rules: keepsPassword,
-			want: []string{"!missing-rule /stringData/password", "string-data /stringData/password"},
+			want: []string{"!missing-rule /stringData/password", "!string-data /stringData/password"},
 		},
 		"stringData under both": {
 			values: "under: stringData", rules: "{kind: Secret, jsonPointers: [/data/password, /stringData/password]}",
-			want: []string{"string-data /stringData/password"},
+			want: []string{"!string-data /stringData/password"},
 		},
 		"rules for controllers": {
 			values: "keys: []", template: deployment,
@@ -82,7 +82,7 @@ func TestGlobalRulesCover(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t)
 			f.write(application(withValues("")) + "---\n" + configMap)
-			f.expect(plainly, "rules-not-respected /spec/syncPolicy/syncOptions")
+			f.expect(plainly, "!rules-not-respected /spec/syncPolicy/syncOptions")
 			f.expect(fixing)
 		})
 		t.Run(name+", rendered", func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
 	"github.com/argobridge/argobridge/mapping/internal/checkouts"
@@ -58,7 +59,7 @@ func (b *base) earlier(app *application) *application {
 	}
 	namesakes := b.byName[finding.ObjectOf(app.object)]
 	file := checkouts.Moved(app.declaration.File, b.top, b.unpacked)
-	i := slices.IndexFunc(namesakes, func(other *application) bool { return realPath(other.declaration.File) == file })
+	i := slices.IndexFunc(namesakes, func(other *application) bool { return worktree.RealPath(other.declaration.File) == file })
 	if i < 0 {
 		i = slices.IndexFunc(namesakes, func(other *application) bool {
 			return policy.SameCluster(other.typed.Spec.Destination, app.typed.Spec.Destination)

@@ -71,16 +71,16 @@ func TestKeyOfANewObjectNeedsOneStep(t *testing.T) {
 func TestRenamedSecretWaitsForItsPassword(t *testing.T) {
 	f := deployedFleet(t, "name: old")
 	f.edit("name: old}", "name: new}")
-	f.expect(fixingFromBase, "lost-password /data/password", "unwritten-field /data/password")
-	f.expect(appcheck.Options{Fix: true, NewFieldsWritten: true})
+	f.expect(fixingFromBase, "lost-password /data/password", "stale-rule "+firstRule, "unwritten-field /data/password")
+	f.expect(appcheck.Options{Fix: true, NewFieldsWritten: true}, "stale-rule "+firstRule)
 }
 
 func TestNewKeyOfStringDataGoesWithoutARuleOnce(t *testing.T) {
 	f := deployedFleet(t, "under: stringData, keys: []")
 	f.edit("keys: []", "keys: [k]")
-	f.expect(fixingFromBase, "new-field /stringData/k", "string-data /stringData/k")
+	f.expect(appcheck.Options{Fix: true, Base: "HEAD", ArgoVersion: "3.4.4"}, "new-field /stringData/k", "string-data /stringData/k")
 	testkit.Equal(t, "has rules", false, strings.Contains(f.read(), "ignoreDifferences"))
-	f.expect(appcheck.Options{Fix: true, NewFieldsWritten: true}, "string-data /stringData/k")
+	f.expect(appcheck.Options{Fix: true, NewFieldsWritten: true, ArgoVersion: "3.4.4"}, "string-data /stringData/k")
 }
 
 func TestServerSideDiffGetsLiveOnlyRules(t *testing.T) {

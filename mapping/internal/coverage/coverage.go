@@ -45,6 +45,18 @@ type Verdict struct {
 type Use struct {
 	MatchesObject bool
 	Entries       map[rules.Entry]*Effect
+	// IsOpaque is set if a render cannot show which stable fields the rule ignores.
+	IsOpaque bool
+}
+
+// WouldKeepStableFields reports whether a sync that respects the rule may leave out a real change.
+func (u Use) WouldKeepStableFields() bool {
+	for _, effect := range u.Entries {
+		if len(effect.Hides)+len(effect.Freezes) > 0 {
+			return true
+		}
+	}
+	return u.IsOpaque
 }
 
 // Effect is what one pointer or expression does.
@@ -53,6 +65,8 @@ type Effect struct {
 	Needed bool
 	// Hides are the stable fields that it removes too.
 	Hides []Field
+	// Freezes are the lists that a sync keeps whole because of it, although it serves no generated field.
+	Freezes []Field
 	// IsBroad is set if nothing suggests that those are meant.
 	IsBroad bool
 	// Blocks are the new fields that it keeps from being written.
@@ -91,6 +105,8 @@ func Judge(render Render, all []Rule, serverSideDiff bool) Verdict {
 			mayMatch := o.isUnstable && rule.Kind == object.Kind
 			if mayMatch || rules.Matches(rule.ResourceIgnoreDifferences, object.Key) {
 				verdict.Uses[i].MatchesObject = true
+				isOpaque := o.isUnstable || len(rule.ManagedFieldsManagers) > 0
+				verdict.Uses[i].IsOpaque = verdict.Uses[i].IsOpaque || isOpaque && object.Role() == manifest.Resource
 				o.apply(rule, verdict.Uses[i])
 			}
 		}

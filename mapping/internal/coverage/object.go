@@ -98,6 +98,11 @@ func (o *judgedObject) applyEntry(entry rules.Entry, effect *Effect, isOurs bool
 	if !o.isUnstable {
 		o.noteStable(fromLive, effect)
 	}
+	for _, pointer := range fromLive {
+		if list := analysis.FrozenList(o.Object, pointer); list != "" && !servesGenerated {
+			effect.Freezes = append(effect.Freezes, Field{o.Key, o.Template, list})
+		}
+	}
 	effect.IsBroad = effect.IsBroad || servesGenerated
 	return servesGenerated
 }

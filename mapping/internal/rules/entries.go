@@ -9,6 +9,7 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/gobwas/glob"
 	"github.com/itchyny/gojq"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -36,6 +37,22 @@ func Fields(rule argov1.ResourceIgnoreDifferences) []string {
 		}
 	}
 	return fields
+}
+
+// AllKept reports whether each field that one of the old rules ignores is sure to have a rule among the new.
+func AllKept(old, replacement []argov1.ResourceIgnoreDifferences) bool {
+	for _, rule := range old {
+		var kept, managers []string
+		for _, other := range replacement {
+			if Matches(other, manifest.Key{Group: rule.Group, Kind: rule.Kind, Namespace: rule.Namespace, Name: rule.Name}) {
+				kept, managers = append(kept, Fields(other)...), append(managers, other.ManagedFieldsManagers...)
+			}
+		}
+		if !sets.New(kept...).HasAll(Fields(rule)...) || !sets.New(managers...).HasAll(rule.ManagedFieldsManagers...) {
+			return false
+		}
+	}
+	return true
 }
 
 // asPointer returns the JSON pointer for an expression that only leads through maps, and any other as it is.

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
@@ -51,7 +50,9 @@ func (c *applicationCheck) checkSyncPolicy() {
 		c.checkSyncOption(jsontree.Index(SyncOptionsField, i), option)
 	}
 	if len(c.spec.IgnoreDifferences) > 0 && c.lacksOption(policy.RespectIgnoreDifferences) {
-		ReportNotRespected(&c.findings, at)
+		c.findings.Warn(finding.RulesNotRespected, at,
+			"The rules hide differences, but a sync still overwrites those fields, passwords too. If it is to leave them alone, "+
+				"add %s; a change to them in Git is then no longer deployed.", policy.RespectIgnoreDifferences)
 	}
 	if sync.SyncOptions.HasOption(policy.Replace) && sync.SyncOptions.HasOption(policy.ServerSideApply) {
 		c.findings.Warn(finding.ConflictingOptions, at,
@@ -67,13 +68,6 @@ func (c *applicationCheck) checkSyncPolicy() {
 		c.findings.Warn(finding.EndlessRetry, c.at("/spec/syncPolicy/retry/limit"),
 			"A failed sync is retried for ever with its first values, and never picks up a fix. Give a limit.")
 	}
-}
-
-// ReportNotRespected reports that an Application has rules, and lacks the option that makes a sync follow them.
-func ReportNotRespected(findings *report.List, at report.Place) {
-	findings.Warn(finding.RulesNotRespected, at,
-		"The rules hide differences, but a sync still overwrites those fields, passwords too. Add %s.",
-		policy.RespectIgnoreDifferences)
 }
 
 func (c *applicationCheck) checkSyncOption(field, option string) {
