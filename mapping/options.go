@@ -22,6 +22,7 @@ const (
 
 // GitLocation is the folder of a Git repository in which the output will live.
 type GitLocation struct {
+	// URL is written without any credentials that it has.
 	URL string
 	// Revision defaults to HEAD.
 	Revision string
@@ -34,6 +35,7 @@ type Options struct {
 	// ArgoNamespace is where the Applications go; the default is "argocd".
 	ArgoNamespace string
 	// ArgoVersion picks the forms that this Argo CD understands, from "2.14"; the default is "3.4".
+	// Without its patch number, a version stands for the newest patch.
 	ArgoVersion string
 	// Tracking is Argo CD's tracking method; the default is that of ArgoVersion.
 	Tracking tracking.Method
@@ -51,6 +53,13 @@ type Options struct {
 	Sync SyncMode
 	// NoPrune keeps automated sync from deleting objects that leave the chart.
 	NoPrune bool
+	// KeptObjectsProtected says that the live objects which Flux never deletes get Prune=false before they leave
+	// the chart, as package live's Protect sees to. Otherwise an Application that has such an object does not prune.
+	// [SyncAdopt] implies it, since the cut-over protects them.
+	KeptObjectsProtected bool
+	// ServiceAccountsEnforced says that Argo CD syncs as the serviceAccountName of each release that has one.
+	// Otherwise such a release is held.
+	ServiceAccountsEnforced bool
 	// ServerSideApply is for releases whose spec and status do not say. Flux 2.8 and later install that way.
 	ServerSideApply bool
 	// ExtraRules are ignore rules of your own. An Application gets those that match an object of its chart, as they are.
@@ -62,8 +71,9 @@ type Options struct {
 
 	// QualifyNames starts every new Application's name with the release's namespace.
 	QualifyNames bool
-	// PinVersions replaces a range, a moving tag or a branch by what runs or, if that is not known, was rendered.
-	PinVersions bool
+	// By default a range or a moving tag is replaced by what runs or, if that is not known, was rendered, since the
+	// rules fit only that chart. PinVersions does the same to a branch, and FollowVersions leaves all three as they are.
+	PinVersions, FollowVersions bool
 	// AllowSecretValues writes values from Secrets into the Application, as plain text.
 	AllowSecretValues bool
 	// WriteCredentials copies a source's credentials into its repository Secret.
@@ -92,27 +102,30 @@ func (o Options) Validate() error {
 
 func (o Options) settings() (*policy.Settings, error) {
 	return policy.NewSettings(policy.Options{
-		ArgoNamespace:        o.ArgoNamespace,
-		ArgoVersion:          o.ArgoVersion,
-		Tracking:             o.Tracking,
-		Project:              o.Project,
-		DestinationServer:    o.DestinationServer,
-		DestinationName:      o.DestinationName,
-		Clusters:             o.Clusters,
-		ClusterName:          o.ClusterName,
-		NoPrune:              o.NoPrune,
-		ServerSideApply:      o.ServerSideApply,
-		ExtraRules:           o.ExtraRules,
-		NewFieldsWritten:     o.NewFieldsWritten,
-		QualifyNames:         o.QualifyNames,
-		PinVersions:          o.PinVersions,
-		AllowSecretValues:    o.AllowSecretValues,
-		WriteCredentials:     o.WriteCredentials,
-		LiteralVariables:     o.LiteralVariables,
-		NoCrossNamespaceRefs: o.NoCrossNamespaceRefs,
-		HarnessEnvironment:   o.HarnessEnvironment,
-		ValuesFiles:          o.ValuesFiles,
-		Sync:                 string(o.Sync),
-		Git:                  policy.Git(o.Git),
+		ArgoNamespace:           o.ArgoNamespace,
+		ArgoVersion:             o.ArgoVersion,
+		Tracking:                o.Tracking,
+		Project:                 o.Project,
+		DestinationServer:       o.DestinationServer,
+		DestinationName:         o.DestinationName,
+		Clusters:                o.Clusters,
+		ClusterName:             o.ClusterName,
+		NoPrune:                 o.NoPrune,
+		KeptObjectsProtected:    o.KeptObjectsProtected,
+		ServiceAccountsEnforced: o.ServiceAccountsEnforced,
+		FollowVersions:          o.FollowVersions,
+		ServerSideApply:         o.ServerSideApply,
+		ExtraRules:              o.ExtraRules,
+		NewFieldsWritten:        o.NewFieldsWritten,
+		QualifyNames:            o.QualifyNames,
+		PinVersions:             o.PinVersions,
+		AllowSecretValues:       o.AllowSecretValues,
+		WriteCredentials:        o.WriteCredentials,
+		LiteralVariables:        o.LiteralVariables,
+		NoCrossNamespaceRefs:    o.NoCrossNamespaceRefs,
+		HarnessEnvironment:      o.HarnessEnvironment,
+		ValuesFiles:             o.ValuesFiles,
+		Sync:                    string(o.Sync),
+		Git:                     policy.Git(o.Git),
 	})
 }

@@ -93,8 +93,8 @@ func TestProjection(t *testing.T) {
 		"a wrong type":      {spec: with("suspend: maybe"), codes: "!invalid-input"},
 		"a wrong word":      {spec: with("install: {crds: skip}"), codes: "!invalid-input"},
 		"a wrong duration":  {spec: with("interval: 5"), codes: "!invalid-input"},
-		"a nested typo":     {spec: with("install: {createNamspace: true}"), want: on, codes: "unknown-field"},
-		"a dotted key":      {spec: with("install.createNamespace: true"), want: on, codes: "unknown-field"},
+		"a nested typo":     {spec: with("install: {createNamspace: true}"), want: off, codes: "unknown-field"},
+		"a dotted key":      {spec: with("install.createNamespace: true"), want: off, codes: "unknown-field"},
 		"given twice": {spec: fromRepository, objects: repository +
 			source("HelmRepository", "url: https://other.example.com"), codes: "!duplicate-object"},
 		"given twice, alike": {spec: fromRepository, objects: repository + repository + release("web", fromRepository), want: on},
@@ -111,7 +111,23 @@ func TestProjection(t *testing.T) {
 		"a new namespace": {spec: with("targetNamespace: t, install: {createNamespace: true}"),
 			want: "syncPolicy.syncOptions: [CreateNamespace=true]"},
 		"its own namespace": {spec: with("install: {createNamespace: true}"), want: "syncPolicy.syncOptions: null"},
-		"CRDs skipped once": {spec: with("upgrade: {crds: Skip}"), want: "source.helm.skipCrds: null", codes: "approximate"},
+		"CRDs skipped once": {spec: with("upgrade: {crds: Skip}"), want: "source.helm.skipCrds: null"},
+		"a service account": {spec: with("serviceAccountName: team"), want: off, codes: "approximate"},
+		"a service account that is enforced": {
+			spec: with("serviceAccountName: team"), opts: mapping.Options{ServiceAccountsEnforced: true}, want: on,
+		},
+		"a signed artifact": {spec: fromOCI, objects: source("OCIRepository", "url: oci://r.example.com/web, verify: {provider: cosign}"),
+			want: off, codes: "no-equivalent"},
+		"a signed commit": {
+			spec: strings.Replace(fromRepository, "HelmRepository", "GitRepository", 1), want: off, codes: "no-equivalent",
+			objects: source("GitRepository", "url: https://git.example.com/r, ref: {tag: v1}, verify: {secretRef: {name: keys}}"),
+		},
+		"a token in the URL's query": {
+			spec: fromRepository, objects: source("HelmRepository", "url: 'https://c.example.com/?sv=1&sig=abc'"), codes: "!secret-values",
+		},
+		"a password that hides from the parser": {
+			spec: fromRepository, objects: source("HelmRepository", "url: 'https://me:a/b@c.example.com'"), codes: "!invalid-input",
+		},
 		"no validation": {
 			spec: with("install: {disableSchemaValidation: true}, upgrade: {disableOpenAPIValidation: true}"),
 			want: "source.helm.skipSchemaValidation: true, syncPolicy.syncOptions: [Validate=false]",
@@ -132,7 +148,7 @@ func TestProjection(t *testing.T) {
 		"a branch like a range": {spec: fromGit, objects: git("branch: 1.x"), want: "source.targetRevision: refs/heads/1.x"},
 		"an optional Secret": {spec: with("valuesFrom: [{kind: Secret, name: gone, optional: true}]"), want: off,
 			codes: "optional-values"},
-		"an optional ConfigMap": {spec: with("valuesFrom: [{kind: ConfigMap, name: gone, optional: true}]"), want: on,
+		"an optional ConfigMap": {spec: with("valuesFrom: [{kind: ConfigMap, name: gone, optional: true}]"), want: off,
 			codes: "optional-values"},
 		"hooks switched off": {spec: with("upgrade: {disableHooks: true}"), want: off, codes: "no-equivalent"},
 		"ignored drift": {
@@ -278,6 +294,9 @@ func TestAttach(t *testing.T) {
 		return one("apiVersion: v1, kind: ConfigMap, metadata: {annotations: {" + text + "}}")
 	}
 	stringData := []mapping.Finding{{Code: "string-data", Severity: mapping.SeverityWarning}}
+	crd := one("apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.example.com}")
+	onBranch := "chart: {spec: {chart: web, reconcileStrategy: Revision, sourceRef: {kind: GitRepository, name: src}}}"
+	sources := repository + source("OCIRepository", "url: oci://r.example.com/web") + source("GitRepository", "url: https://git.example.com/r")
 	ranged, pin := strings.Replace(fromRepository, "1.0.0", "1.x", 1), mapping.Options{PinVersions: true}
 	for name, test := range map[string]struct {
 		spec        string
@@ -310,7 +329,9 @@ func TestAttach(t *testing.T) {
 			rendered: annotated("helm.toolkit.fluxcd.io/driftDetection: disabled"),
 			want:     "syncPolicy.automated: {enabled: true, prune: true}", codes: "approximate",
 		},
-		"an excluded kind":         {rendered: one("apiVersion: v1, kind: Endpoints"), codes: "excluded-kind"},
+		"an excluded kind": {
+			rendered: one("apiVersion: v1, kind: Endpoints"), want: "syncPolicy.automated.enabled: false", codes: "excluded-kind",
+		},
 		"an excluded kind on 2.14": {rendered: one("apiVersion: v1, kind: Endpoints"), opts: mapping.Options{ArgoVersion: "2.14"}},
 		"a version that Flux passes over": {
 			spec: ranged, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "1.3"},
@@ -328,8 +349,38 @@ func TestAttach(t *testing.T) {
 			opts: mapping.Options{ArgoVersion: "3.4.5"}, rendered: mapping.Rendered{Findings: stringData},
 			want: "syncPolicy.automated.enabled: false", codes: "!string-data",
 		},
+		"stringData on a version without its patch number": {
+			opts: mapping.Options{ArgoVersion: "3.3"}, rendered: mapping.Rendered{Findings: stringData},
+			want: "syncPolicy.automated.enabled: false", codes: "!string-data",
+		},
 		"a range": {spec: ranged, rendered: mapping.Rendered{Objects: plain, Revision: "1.2.3"},
-			want: "source.targetRevision: 1.x", codes: "floating-version"},
+			want: "source.targetRevision: 1.2.3, syncPolicy.automated.enabled: true"},
+		"a range that is to be followed": {
+			spec: ranged, opts: mapping.Options{FollowVersions: true}, rendered: mapping.Rendered{Objects: plain, Revision: "1.2.3"},
+			want: "source.targetRevision: 1.x, syncPolicy.automated.enabled: true", codes: "floating-version",
+		},
+		"a moving tag": {spec: fromOCI, rendered: mapping.Rendered{Objects: plain, Revision: "latest", Digest: "sha256:1"},
+			want: "source.targetRevision: 'sha256:1'"},
+		"a moving tag and a local copy": {spec: fromOCI, rendered: mapping.Rendered{Objects: plain},
+			want: "source.targetRevision: latest, syncPolicy.automated.enabled: false", codes: "floating-version"},
+		"a branch": {spec: onBranch, rendered: mapping.Rendered{Objects: plain, Revision: "abc"},
+			want: "source.targetRevision: master, syncPolicy.automated.enabled: true", codes: "floating-version"},
+		"a pinned branch": {spec: onBranch, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "abc"},
+			want: "source.targetRevision: abc"},
+		"CRDs that Flux is told not to update": {
+			spec: fromRepository + ", upgrade: {crds: Skip}", rendered: crd,
+			want: "syncPolicy.automated.enabled: false", codes: "approximate keep-policy",
+		},
+		"CRDs that Flux is told not to install": {
+			spec: fromRepository + ", install: {crds: Skip}", rendered: crd,
+			want: "syncPolicy.automated.enabled: false", codes: "approximate keep-policy",
+		},
+		"a selector that the tracking label breaks": {
+			spec: fromRepository + ", releaseName: other", opts: mapping.Options{ArgoVersion: "3.1", Tracking: "label"},
+			rendered: one("apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {name: a}, " +
+				"spec: {selector: {matchLabels: {app.kubernetes.io/instance: other}}}"),
+			want: "syncPolicy.automated.enabled: false", codes: "instance-label",
+		},
 		"a pinned range": {spec: ranged, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "1.2.3"},
 			want: "source.targetRevision: 1.2.3"},
 		"a pinned tag": {spec: fromOCI, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "latest",
@@ -339,7 +390,7 @@ func TestAttach(t *testing.T) {
 			if test.spec == "" {
 				test.spec = fromRepository
 			}
-			r := project(release("web", test.spec)+repository+source("OCIRepository", "url: oci://r.example.com/web"), test.opts)[0]
+			r := project(release("web", test.spec)+sources, test.opts)[0]
 			r.Attach(mapping.Rendered{Findings: []mapping.Finding{{Code: "render-failed", Severity: mapping.SeverityError}}})
 			r.Attach(test.rendered)
 			r.Attach(mapping.Rendered{Findings: stringData}) // too late
@@ -369,6 +420,10 @@ func TestRepositorySecrets(t *testing.T) {
 			want: "stringData.type: helm, stringData.password: null", codes: "repository-credentials"},
 		"absent": {source: "url: https://c.example.com, secretRef: {name: gone}", opts: write,
 			want: "stringData.password: null", codes: "repository-credentials"},
+		"credentials in the URL": {source: "url: 'https://me:hunter2@c.example.com'",
+			want: "stringData.url: 'https://c.example.com', stringData.password: null", codes: "repository-credentials"},
+		"credentials in the URL, on request": {source: "type: oci, url: 'oci://m%40e:hunter2@r.example.com/c'", opts: write,
+			want: "stringData.url: r.example.com/c, stringData.username: m@e, stringData.password: hunter2"},
 		"docker config": {source: registry + ", secretRef: {name: docker}", opts: write,
 			want: "stringData.username: me, stringData.password: hunter2"},
 	} {

@@ -62,6 +62,10 @@ type Rendered struct {
 	// Objects is one render, after [Release.PostRender]. It is read for sizes, hooks and labels, and not kept.
 	// Without it, a release is held if it has post-renderers, or selects the drift to ignore by a pattern.
 	Objects []*unstructured.Unstructured
+	// TemplatedCRDs names the CRDs that come from a template. Any other counts as one of crds/, which Helm never deletes.
+	TemplatedCRDs []string
+	// KeptInCluster are the objects that have helm.sh/resource-policy: keep in the cluster, whatever the chart says.
+	KeptInCluster []ObjectRef
 	// Revision is the chart version, OCI tag or commit that was rendered, and Digest that of the OCI manifest.
 	Revision, Digest string
 	// CoversNewFields is set if Rules and Findings already allow for [Release].Existing, as those of package
@@ -117,6 +121,7 @@ func (r *Release) Decided() *Release {
 
 // Adopted returns the Application as it should be once it has taken the live objects over.
 // Under [SyncAdopt] that has the finalizer, and automated sync unless a finding holds it.
+// It prunes, so first call package live's Protect, as the cut-over does.
 // Under any other mode it is a copy of Application. It is nil if the release is blocked.
 func (r *Release) Adopted() *argov1.Application {
 	decided := r.Decided()

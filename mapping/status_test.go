@@ -58,7 +58,10 @@ func TestLiveReleaseKeepsWhatRuns(t *testing.T) {
 		opts  mapping.Options
 		want  string
 	}{
-		"a range at rest": {input: running(ranged, "1.0.0", runs), want: "source.targetRevision: 1.x" + free},
+		"a range at rest": {input: running(ranged, "1.0.0", runs), want: "source.targetRevision: 1.0.0" + free},
+		"a range that has moved on in Git": {
+			input: running(strings.Replace(ranged, "1.x", "2.x", 1), "1.0.0", runs), want: "source.targetRevision: 2.x" + free,
+		},
 		"a pinned range": {
 			input: running(ranged, "1.0.0", runs), opts: pin, want: "source.targetRevision: 1.0.0" + free,
 		},

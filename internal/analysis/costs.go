@@ -40,8 +40,8 @@ func (a *analyzer) reportStringData(f field) {
 	if _, isStringData := f.storedForm(); isStringData {
 		a.findings.Warn(finding.StringData, f.place(),
 			"The key is in stringData, so the rule names it there and under data. "+
-				"Argo CD 3.3.13+, 3.4.5+ and 3.5 can drop the Secret's data on a sync under such a rule "+
-				"(Argo CD issue 29644): on those, set the value or use an existing Secret.")
+				"From 3.3.13, 3.4.5 and 3.5 on, Argo CD can drop the Secret's data on a sync under such a rule "+
+				"(its issue 29644). On those, set the value or use an existing Secret; if yours is older, give its full version.")
 	}
 }
 

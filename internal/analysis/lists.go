@@ -130,3 +130,9 @@ func (id identity) uniqueInAll(lists [][]any) []string {
 	}
 	return unique
 }
+
+// FrozenList returns the list that a sync copies whole from the live object if a rule ignores the field, or "".
+func FrozenList(object *manifest.Object, pointer string) string {
+	list, _ := pathTo(object, pointer).frozenList()
+	return list.pointer()
+}

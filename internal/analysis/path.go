@@ -86,7 +86,7 @@ func pathTo(o *manifest.Object, pointer string) path {
 	for _, key := range jsontree.Split(pointer) {
 		items, isList := p.valueIn(o).([]any)
 		index, err := strconv.Atoi(key)
-		if !isList || err != nil || index >= len(items) {
+		if !isList || err != nil || index < 0 || index >= len(items) {
 			p = p.withKey(key)
 			continue
 		}

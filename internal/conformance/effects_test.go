@@ -168,6 +168,20 @@ func firstRenderCases() map[string]effectCase {
 			effect: holds,
 			input:  webWith("valuesFrom: [{kind: Secret, name: s, optional: true}]"),
 		},
+		"an unknown field": {code: "unknown-field", effect: holds, input: webWith("valuse: {a: b}")},
+		"a moving tag and a local copy": {
+			code: "floating-version", effect: holds,
+			input: helmRelease("web", "chartRef: {kind: OCIRepository, name: src}") + fluxSource("OCIRepository", "url: oci://r.example.com/web"),
+		},
+		"a kind that Argo CD excludes": {
+			code: "excluded-kind", effect: holds, input: web, needsMoreThanChart: true, template: document("v1", "Endpoints", "name: a", ""),
+		},
+		"a selector that the tracking label breaks": {
+			code: "instance-label", effect: holds, needsMoreThanChart: true,
+			input: webWith("releaseName: other"), opts: mapping.Options{Tracking: "label"},
+			template: document("monitoring.coreos.com/v1", "ServiceMonitor", "name: a",
+				"spec: {selector: {matchLabels: {app.kubernetes.io/instance: other} } } "),
+		},
 		"a suspended release": {code: "approximate", effect: holds, input: webWith("suspend: true")},
 		"an unnamed cluster":  {code: "approximate", effect: holds, input: webWith(remote)},
 		"hooks switched off":  {code: "no-equivalent", effect: holds, input: webWith("upgrade: {disableHooks: true}")},

@@ -8,8 +8,7 @@ const HookWithDataWarning = "Argo CD deletes a hook and makes it anew on every f
 
 // IsHookWithData reports whether each full sync would delete the object, and data with it.
 func (o *Object) IsHookWithData() bool {
-	holdsData := o.Is("", "PersistentVolumeClaim") || o.Is("", "Namespace") ||
-		o.Is("apiextensions.k8s.io", "CustomResourceDefinition")
+	holdsData := o.Is("", "PersistentVolumeClaim") || o.Is("", "Namespace") || o.IsCRD()
 	return holdsData && o.Role() == SyncHook
 }
 

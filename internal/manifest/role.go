@@ -63,7 +63,7 @@ func (o *Object) IsPreHook() bool {
 
 // HasSyncOption reports whether the object's own annotation has an option such as "Force=true".
 func (o *Object) HasSyncOption(option string) bool {
-	return o.annotationLists("argocd.argoproj.io/sync-options", option)
+	return o.annotationLists(SyncOptionsAnnotation, option)
 }
 
 // annotationLists reports whether a comma-separated annotation holds any of the words.

@@ -141,7 +141,7 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 		workers.Go(func() error {
 			switch {
 			case release.Application != nil:
-				rendered := renderRelease(ctx, r, release, around, opts.FindRemedies)
+				rendered := renderRelease(ctx, r, release, around, opts)
 				inventories[i] = inventoryOf(release, rendered)
 				release.Attach(rendered)
 			case input.Objects != nil:

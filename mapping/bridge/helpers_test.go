@@ -1,6 +1,7 @@
 package bridge_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,6 +52,8 @@ func (c lifeChart) convertAll(t *testing.T, existing *argov1.Application, values
 	}
 	chart := chartserver.Chart{Name: "c", Version: "1.0.0", Files: map[string]string{"templates/all.yaml": c.template}}
 	opts := bridge.Options{Options: c.opts, ChartsDir: testkit.Folder(t, chart.Under("c/"))}
+	// Later patches drop stringData under a rule.
+	opts.ArgoVersion = cmp.Or(opts.ArgoVersion, "3.4.4")
 	return testkit.Must(bridge.ConvertAll(t.Context(), input, opts))
 }
 

@@ -10,8 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // sharedObjects lets the releases take turns at a Getter, which need not be safe for concurrent use.
@@ -101,4 +103,22 @@ func asStored(object map[string]any) map[string]any {
 	}
 	delete(object, "stringData")
 	return object
+}
+
+// keptInCluster returns the objects that someone has marked in the cluster for Helm to keep.
+func keptInCluster(ctx context.Context, lookup render.LookupFunc, objects []*manifest.Object) ([]finding.Object, error) {
+	var kept []finding.Object
+	for _, o := range objects {
+		if o.Role() != manifest.Resource || o.Name == "" {
+			continue
+		}
+		found, err := lookup(ctx, render.Query{APIVersion: o.GVK().GroupVersion().String(), Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 1 && manifest.New(found[0], "", "").IsKeptByHelm() {
+			kept = append(kept, o.Ref())
+		}
+	}
+	return kept, nil
 }

@@ -77,7 +77,7 @@ func TestSourceGetsItsCredentials(t *testing.T) {
 	testkit.Equal(t, "without a Secret", "!render-failed", ignoredField(t, "url: "+url, "1.0.0", writing))
 	testkit.Equal(t, "with the Secret", "/data/key",
 		ignoredField(t, "secretRef: {name: login}, url: "+url, "1.0.0", writing))
-	testkit.Equal(t, "with a docker config", "/data/key",
+	testkit.Equal(t, "with the caller's docker config, where the input asks for plain HTTP", "!render-failed",
 		ignoredField(t, "type: oci, insecure: true, url: 'oci://"+host+"/charts'", "1.0.0", docker))
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/argobridge/argobridge/internal/job"
 	"github.com/argobridge/argobridge/internal/render"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
@@ -50,7 +51,6 @@ func requestOf(release *mapping.Release) charts.Request {
 		ValuesFiles:              charts.FilesNamed(chart.ValuesFiles),
 		IgnoreMissingValuesFiles: chart.IgnoreMissingValuesFiles,
 		Values:                   chart.Values,
-		Folder:                   chart.Folder,
 		ReleaseName:              chart.ReleaseName,
 		Namespace:                chart.Namespace,
 		SkipCRDs:                 chart.SkipCRDs,
@@ -60,6 +60,9 @@ func requestOf(release *mapping.Release) charts.Request {
 		Apply:                    applyOf(release.Application),
 		FromFlux:                 true,
 		VersionSuffixed:          chart.VersionSuffixed,
+	}
+	if chart.Folder != "" {
+		request.Checkout = worktree.Open(chart.Folder, worktree.Options{})
 	}
 	if helmrelease.HasWrapper(release.Files) {
 		request.PostRenderInput = release.Files
@@ -97,7 +100,7 @@ func postRender(release *mapping.Release, contents []map[string]any) ([]map[stri
 
 // renderRelease analyses a release's chart.
 func renderRelease(
-	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, around surroundings, findRemedy bool,
+	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, around surroundings, opts Options,
 ) mapping.Rendered {
 	request := requestOf(release)
 	logins := around.sources.subchartLogins(release)
@@ -131,11 +134,19 @@ func renderRelease(
 		rendered.Findings = append(rendered.Findings, report.StaleDigest(placeOf(release))...)
 	}
 	rendered.Findings = append(rendered.Findings, logins.findings(release)...)
-	if findRemedy {
+	if opts.FindRemedies {
 		rendered.Findings = append(rendered.Findings, remedyFindings(ctx, renderer, release, request)...)
 	}
 	for _, object := range result.Objects {
 		rendered.Objects = append(rendered.Objects, &unstructured.Unstructured{Object: object.Content})
+		if object.IsCRD() && object.Template != "" && !object.IsFromCRDsDirectory() {
+			rendered.TemplatedCRDs = append(rendered.TemplatedCRDs, object.Name)
+		}
+	}
+	if work.Lookup != nil && !opts.KeptObjectsProtected && opts.Sync != mapping.SyncAdopt {
+		if rendered.KeptInCluster, err = keptInCluster(ctx, work.Lookup, result.Objects); err != nil {
+			return failed(release, fmt.Sprintf("The chart's objects cannot be looked up: %v.", err))
+		}
 	}
 	for _, rule := range result.Rules {
 		rendered.Rules = append(rendered.Rules, argov1.ResourceIgnoreDifferences(rule))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -44,6 +45,14 @@ var fluxGroup = regexp.MustCompile(`^(?:` + FluxGroups + `)$`)
 
 // IsFluxKind reports whether the objects of an API group mean nothing without Flux.
 func IsFluxKind(group string) bool { return fluxGroup.MatchString(group) }
+
+// Deploys reports whether Flux deploys further objects from one of this kind.
+func Deploys(kind schema.GroupKind) bool {
+	return IsFluxKind(kind.Group) && slices.Contains([]string{"HelmRelease", "Kustomization", "ResourceSet"}, kind.Kind)
+}
+
+// BootstrapName is the namespace and the name of what `flux bootstrap` and the Flux Operator make.
+const BootstrapName = "flux-system"
 
 // The objects of Flux's own installation have this label, and one of these kinds.
 // The label alone is not enough, since people give it to their monitors and dashboards too.

@@ -87,8 +87,8 @@ func fieldAnswers() map[string][]answer {
 			{
 				fields:  "ignore",
 				verdict: noEquivalent,
-				notice:  asWarning,
-				text:    "Argo CD uses every file of the artifact.",
+				notice:  asHold,
+				text:    "Argo CD uses every file of the artifact, also those that Flux leaves out. Leave them out of the artifact.",
 			},
 			{
 				fields:  "insecure",
@@ -137,9 +137,9 @@ func fieldAnswers() map[string][]answer {
 			{
 				fields:  "verify.*",
 				verdict: noEquivalent,
-				notice:  asWarning,
-				text: "Commit signatures are no longer checked. Add the keys to Argo CD and to the AppProject's " +
-					"signatureKeys.",
+				notice:  asHold,
+				text: "Flux verifies the commit's signature, and Argo CD does so only with the keys in the AppProject's " +
+					"signatureKeys. Add them there and to Argo CD, and then switch automated sync on.",
 			},
 			identity, proxy, polling, suspended, access,
 		},
@@ -150,8 +150,8 @@ func verifyAnswer(prefix string) answer {
 	return answer{
 		fields:  prefix + "verify.*",
 		verdict: noEquivalent,
-		notice:  asWarning,
-		text:    "Argo CD does not check the chart's signature. Check it in CI and pin the digest.",
+		notice:  asHold,
+		text:    "Flux verifies the signature, and Argo CD does not. Verify it in CI and pin the digest, and then remove this field.",
 	}
 }
 

@@ -111,7 +111,7 @@ func (index fieldIndex) answerAll(findings *report.List, at report.Place, path s
 		a.report(findings, at, path, node)
 		return
 	case !known && path != "":
-		findings.Warn(finding.UnknownField, at,
+		findings.Hold(finding.UnknownField, at,
 			"The field is not known, so the Application does nothing about it. "+
 				"Check its spelling, and what it does in your Flux version.")
 		return

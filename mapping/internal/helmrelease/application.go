@@ -31,6 +31,7 @@ func (p *Projection) buildApplication(parameters []argov1.HelmParameter, serverS
 	}
 
 	p.holdUnwritten()
+	p.ReportKept(nil, nil, p.settings)
 	p.reportInstanceLabel()
 	if installsFlux(path.Base(cmp.Or(p.Chart.Name, p.Chart.URL))) {
 		p.reportInstallsFlux()

@@ -20,6 +20,8 @@ type Rendered struct {
 	Rules            []argov1.ResourceIgnoreDifferences
 	Findings         []finding.Finding
 	Objects          []*unstructured.Unstructured
+	TemplatedCRDs    []string
+	KeptInCluster    []finding.Object
 	Revision, Digest string
 	CoversNewFields  bool
 }
@@ -51,10 +53,13 @@ func (p *Projection) Attach(rendered Rendered) {
 		p.inspectObject(objects[i])
 	}
 	p.inspectPostHooks(objects)
+	p.reportKept(objects, rendered)
 	p.chooseDiff(objects)
 	p.holdForWrongForm(rendered)
 	marks := tracking.Config{Method: p.settings.Tracking, Namespace: p.Application.Namespace}
-	p.Findings = append(p.Findings, marks.CheckSelectors(client.ObjectKeyFromObject(p.Application), rendered.Objects)...)
+	for _, f := range marks.CheckSelectors(client.ObjectKeyFromObject(p.Application), rendered.Objects) {
+		p.Findings.Hold(f.Code, report.Place{Object: f.Object, Field: f.Field}, "%s", f.Message)
+	}
 	policy.AddRules(p.Application, p.selectedDriftRules(objects))
 	policy.AddRules(p.Application, rendered.Rules)
 	if p.attached {
@@ -64,7 +69,7 @@ func (p *Projection) Attach(rendered Rendered) {
 		p.holdWithoutObjects(rendered)
 	}
 	if p.Chart.Floating && (len(objects) > 0 || rendered.Revision != "") {
-		p.pinOrWarn(rendered)
+		p.pin(rendered)
 	}
 	if !rendered.CoversNewFields {
 		p.holdUnwritten()
@@ -120,40 +125,4 @@ func (p *Projection) holdWithoutObjects(rendered Rendered) {
 			"The rules came without the chart's objects, so an entry with a pattern or a selector has no rule, "+
 				"and a sync would undo the drift that Flux leaves alone. Attach the objects too.")
 	}
-}
-
-func (p *Projection) pinOrWarn(rendered Rendered) {
-	chart := p.Chart
-	fluxSkipsIt := chart.Kind != fromGit && rendered.Revision != chart.Version && partialVersion.MatchString(rendered.Revision)
-	// A wrapper takes a chart in Git from its own commit, whichever that is.
-	canPin := rendered.Revision != "" && (p.wrapper == nil || chart.Kind != fromGit)
-	switch {
-	case fluxSkipsIt:
-		p.Findings.Hold(finding.Approximate, p.Place,
-			"For this range Argo CD takes %s, but Flux passes over a version without three parts. Name the version that runs.",
-			rendered.Revision)
-	case !p.settings.PinVersions || !canPin:
-		p.Findings.Warn(finding.FloatingVersion, p.Place,
-			"The rules fit the chart as it is now, and the Application will follow later versions, which may need others. "+
-				"Convert again when the chart changes, or pin its version.")
-	case p.wrapper != nil:
-		chart.Version = p.pinnedRevision(rendered)
-		p.writeWrapper()
-	default:
-		chart.Version = p.pinnedRevision(rendered)
-		p.Application.Spec.GetSourcePtrByIndex(0).TargetRevision = chart.Version
-	}
-}
-
-func (p *Projection) pinnedRevision(rendered Rendered) string {
-	version := tagToVersion(rendered.Revision)
-	byTag := p.source.IsOCI() && p.wrapper == nil
-	switch {
-	case p.Chart.Kind == fromOCI && !byTag:
-		return version
-	case byTag && !isVersion(version) && rendered.Digest != "":
-		// A tag such as latest moves on.
-		return rendered.Digest
-	}
-	return rendered.Revision
 }

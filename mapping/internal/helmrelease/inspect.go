@@ -1,6 +1,7 @@
 package helmrelease
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -23,12 +24,6 @@ func (p *Projection) inspectObject(o *manifest.Object) {
 		p.inspectHook(o)
 		return
 	}
-	neverPruned := strings.Contains(o.Annotation("argocd.argoproj.io/sync-options"), "Prune=false")
-	if o.Annotation("helm.sh/resource-policy") == "keep" && !neverPruned {
-		p.Findings.Warn(finding.KeepPolicy, at.At("/metadata/annotations/helm.sh~1resource-policy"),
-			"Helm keeps this object when it leaves the chart, but Argo CD prunes it. "+
-				"Annotate it with argocd.argoproj.io/sync-options: Prune=false.")
-	}
 	if p.settings.AtLeast(3, 0) {
 		inspect.ExcludedKind(&p.Findings, o)
 	}
@@ -36,10 +31,29 @@ func (p *Projection) inspectObject(o *manifest.Object) {
 	if o.OptsOutOfFluxDrift() {
 		p.leaveDriftAlone(at)
 	}
-	isFluxCRD := o.Is("apiextensions.k8s.io", "CustomResourceDefinition") && o.Name == "helmreleases.helm.toolkit.fluxcd.io"
+	isFluxCRD := o.IsCRD() && o.Name == "helmreleases.helm.toolkit.fluxcd.io"
 	if isFluxCRD || o.Is("fluxcd.controlplane.io", "FluxInstance") {
 		p.reportInstallsFlux()
 	}
+}
+
+// reportKept finds the objects that Helm would never delete.
+func (p *Projection) reportKept(objects []*manifest.Object, rendered Rendered) {
+	var kept, all []finding.Object
+	for _, o := range objects {
+		if o.Role() != manifest.Resource {
+			continue
+		}
+		all = append(all, o.Ref())
+		isLooseCRD := o.IsCRD() && !slices.Contains(rendered.TemplatedCRDs, o.Name)
+		if isKept := o.IsKeptByHelm() || isLooseCRD || slices.Contains(rendered.KeptInCluster, o.Ref()); isKept && !o.IsNeverPruned() {
+			kept = append(kept, o.Ref())
+		}
+		if isLooseCRD {
+			p.holdForSkippedCRDs()
+		}
+	}
+	p.ReportKept(kept, all, p.settings)
 }
 
 // leaveDriftAlone switches self-heal off, for an object that opts out of Flux's drift correction.

@@ -44,7 +44,10 @@ type Projection struct {
 	// originals are the documents that the values come from, for their comments.
 	originals  []yamlstream.Original
 	needsLogin bool
-	wrapper    *wrapper.Wrapper
+	// urlCredentials are those that stood in the source's URL, under the keys of a Flux Secret.
+	urlCredentials map[string][]byte
+	followsBranch  bool
+	wrapper        *wrapper.Wrapper
 	// attached is set once a render has succeeded.
 	attached bool
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/url"
 	"path"
+	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,17 +15,50 @@ import (
 
 	"github.com/argobridge/argobridge/internal/dockerconfig"
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/redact"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
 	"github.com/argobridge/argobridge/naming"
 )
 
+// credentialParameter matches a query that lets its bearer in, such as a shared access signature.
+var credentialParameter = regexp.MustCompile(`(?i)[?&][\w-]*(?:token|sig|signature|key|password|secret|credential)=`)
+
+// takeCredentialsFromURL keeps them out of the Application and its files, which go into Git. It reports whether that can be done.
+func (p *Projection) takeCredentialsFromURL(source fluxobject.Object) bool {
+	at := source.At("/spec/url")
+	address, err := url.Parse(p.Chart.URL)
+	switch {
+	case credentialParameter.MatchString(p.Chart.URL) && !p.settings.AllowSecretValues:
+		p.Findings.Block(finding.SecretValues, at,
+			"The URL has credentials in its query, and Argo CD can take those only from the Application, as plain text. "+
+				"Give the source a user name and a password instead.")
+		return false
+	case err != nil && strings.Contains(p.Chart.URL, "://"):
+		// A password with a slash in it hides from the parser, but not from Git.
+		if strings.Contains(p.Chart.URL, "@") {
+			p.Findings.Block(finding.InvalidInput, at, "The URL is not valid. Percent-encode its credentials, or move them to a Secret.")
+			return false
+		}
+	case err != nil || address.User == nil:
+	case address.Scheme == "ssh":
+		// The user's name is part of the address, and Flux does not use a password here.
+		p.Chart.URL = strings.Replace(p.Chart.URL, address.User.String()+"@", address.User.Username()+"@", 1)
+	default:
+		password, _ := address.User.Password()
+		p.urlCredentials = map[string][]byte{"username": []byte(address.User.Username()), "password": []byte(password)}
+		p.Chart.URL = redact.URLs(p.Chart.URL)
+	}
+	return true
+}
+
 // describeRepository reads the source's credentials, and gives the release a repository Secret if it needs one.
 func (p *Projection) describeRepository(ctx context.Context, source fluxobject.Object) error {
 	loginSecret := jsontree.Get[string](source.Object, "spec", "secretRef", "name")
 	certSecret := jsontree.Get[string](source.Object, "spec", "certSecretRef", "name")
-	p.needsLogin = loginSecret != "" || certSecret != ""
+	p.needsLogin = loginSecret != "" || certSecret != "" || p.urlCredentials != nil
 	keys := p.repositoryKeys(source)
 	if !p.needsLogin && keys["enableOCI"] == "" && keys["insecureOCIForceHttp"] == "" {
 		return nil
@@ -48,6 +83,9 @@ func (p *Projection) describeRepository(ctx context.Context, source fluxobject.O
 	hasIdentity := provider != "generic" || jsontree.Get[string](source.Object, "spec", "serviceAccountName") != ""
 	if hasIdentity && loginSecret == "" {
 		repository.MarkUnfilled(p.Repository, p.usualKeys(source))
+	}
+	if loginSecret == "" && p.urlCredentials != nil {
+		p.useCredentials(source.At("/spec/url"), "the URL", p.urlCredentials)
 	}
 	if err := p.addCredentials(ctx, source, "secretRef", loginSecret); err != nil {
 		return err
@@ -89,52 +127,53 @@ func (p *Projection) addCredentials(ctx context.Context, source fluxobject.Objec
 	if err != nil {
 		return err
 	}
-	warn := func(format string, args ...any) {
-		p.Findings.Warn(finding.RepositoryCredentials, source.At("/spec/"+field), format, args...)
-	}
-	askFor := func(cause string, keys []string) {
-		warn("%s Fill %s of Secret %s/%s, and apply it only then: without them it hides a working login for its URL.",
-			cause, strings.Join(keys, " and "), p.Repository.Namespace, p.Repository.Name)
-		repository.MarkUnfilled(p.Repository, keys)
-	}
-
+	at := source.At("/spec/" + field)
 	var data map[string][]byte
 	if found && !finding.HasError(secret.Origin.Findings) {
 		data = secret.Values()
 	}
-	if len(data) == 0 {
-		if field == "secretRef" {
-			askFor("Secret "+name+" is absent or encrypted.", p.usualKeys(source))
-		} else {
-			// Most such Secrets hold only a CA, so the repository Secret may be complete as it is.
-			warn("Secret %s is absent or encrypted. "+
-				"Put a CA from it into the ConfigMap argocd-tls-certs-cm, and a client "+
-				"certificate under tlsClientCertData and tlsClientCertKey of Secret %s.", name, p.Repository.Name)
-		}
-		return nil
+	switch {
+	case len(data) == 0 && field == "secretRef":
+		p.askForKeys(at, "Secret "+name+" is absent or encrypted.", p.usualKeys(source))
+	case len(data) == 0:
+		// Most such Secrets hold only a CA, so the repository Secret may be complete as it is.
+		p.Findings.Warn(finding.RepositoryCredentials, at, "Secret %s is absent or encrypted. "+
+			"Put a CA from it into the ConfigMap argocd-tls-certs-cm, and a client "+
+			"certificate under tlsClientCertData and tlsClientCertKey of Secret %s.", name, p.Repository.Name)
+	case !p.useCredentials(at, "Secret "+name, data) && field == "secretRef":
+		p.askForKeys(at, "Secret "+name+" has no login for this source that Argo CD can use.", p.usualKeys(source))
 	}
+	if data["ca.crt"] != nil || data["caFile"] != nil {
+		p.Findings.Warn(finding.RepositoryCredentials, at, "A repository Secret cannot hold a CA. "+
+			"Add the one from Secret %s to the ConfigMap argocd-tls-certs-cm, under the host's name.", name)
+	}
+	if data["known_hosts"] != nil {
+		p.Findings.Warn(finding.RepositoryCredentials, at,
+			"Add known_hosts from Secret %s to the ConfigMap argocd-ssh-known-hosts-cm, unless the host is there.", name)
+	}
+	return nil
+}
+
+// useCredentials gives them to the fetch, and on request to the repository Secret. It reports whether Argo CD can use any.
+func (p *Projection) useCredentials(at report.Place, origin string, data map[string][]byte) bool {
 	if p.Chart.Credentials == nil {
 		p.Chart.Credentials = map[string][]byte{}
 	}
 	maps.Copy(p.Chart.Credentials, data)
-
-	switch keys := p.argoCredentials(data); {
-	case len(keys) > 0 && p.settings.WriteCredentials:
+	keys := p.argoCredentials(data)
+	if p.settings.WriteCredentials {
 		maps.Copy(p.Repository.StringData, keys)
-	case len(keys) > 0:
-		askFor("The credentials in Secret "+name+" are copied only on request.", jsontree.Keys(keys))
-	case field == "secretRef":
-		askFor("Secret "+name+" has no login for this source that Argo CD can use.", p.usualKeys(source))
+	} else if len(keys) > 0 {
+		p.askForKeys(at, "The credentials in "+origin+" are copied only on request.", jsontree.Keys(keys))
 	}
-	if data["ca.crt"] != nil || data["caFile"] != nil {
-		warn("A repository Secret cannot hold a CA. "+
-			"Add the one from Secret %s to the ConfigMap argocd-tls-certs-cm, under the host's name.", name)
-	}
-	if data["known_hosts"] != nil {
-		warn("Add known_hosts from Secret %s to the ConfigMap argocd-ssh-known-hosts-cm, unless the host is there.",
-			name)
-	}
-	return nil
+	return len(keys) > 0
+}
+
+func (p *Projection) askForKeys(at report.Place, cause string, keys []string) {
+	p.Findings.Warn(finding.RepositoryCredentials, at,
+		"%s Fill %s of Secret %s/%s, and apply it only then: without them it hides a working login for its URL.",
+		cause, strings.Join(keys, " and "), p.Repository.Namespace, p.Repository.Name)
+	repository.MarkUnfilled(p.Repository, keys)
 }
 
 // usualKeys guesses which keys a repository Secret needs, when the source's Secret does not show it.

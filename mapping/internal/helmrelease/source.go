@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
@@ -131,12 +130,7 @@ func (p *Projection) readURL(source fluxobject.Object) bool {
 		p.Findings.Block(finding.InvalidInput, source.At("/spec/url"), "The source has no URL.")
 		return false
 	}
-	if redact.Login(p.Chart.URL) != "" {
-		p.Findings.Warn(finding.PlaintextSecret, source.At("/spec/url"),
-			"The URL has a login in it, which so stands in the Application as plain text. "+
-				"Move it to a Secret, and name that in the source's secretRef.")
-	}
-	return true
+	return p.takeCredentialsFromURL(source)
 }
 
 func (p *Projection) resolveChart(ctx context.Context, request chartRequest) error {
@@ -173,11 +167,12 @@ func (p *Projection) useHelmRepository(request chartRequest, repository fluxobje
 	chart := p.Chart
 	chart.Kind, chart.Name, chart.PassCredentials = fromHelmRepository, request.spec.Chart, spec.PassCredentials
 	p.readValuesFiles(request)
-	chart.Version = cmp.Or(p.versionToKeep(), widenPartial(request.spec.Version), "*")
+	wanted := cmp.Or(widenPartial(request.spec.Version), "*")
+	chart.Version = cmp.Or(p.versionToKeep(wanted), wanted)
 	chart.Floating = !isVersion(chart.Version)
-	p.source = argov1.ApplicationSource{RepoURL: spec.URL, Chart: chart.Name, TargetRevision: chart.Version}
+	p.source = argov1.ApplicationSource{RepoURL: chart.URL, Chart: chart.Name, TargetRevision: chart.Version}
 
-	address, isOCI := strings.CutPrefix(spec.URL, "oci://")
+	address, isOCI := strings.CutPrefix(chart.URL, "oci://")
 	if isOCI != (spec.Type == sourcev1.HelmRepositoryTypeOCI) {
 		p.Findings.Block(finding.InvalidInput, repository.At("/spec/type"),
 			"Flux needs type oci and an oci:// URL together, or neither.")
@@ -205,7 +200,7 @@ func (p *Projection) useOCIRepository(repository fluxobject.Object, spec sourcev
 	version := tagToVersion(chart.Version)
 	chart.Floating = ref.Digest == "" && !isVersion(strings.TrimPrefix(version, "="))
 
-	address, isOCI := strings.CutPrefix(strings.TrimRight(spec.URL, "/"), "oci://")
+	address, isOCI := strings.CutPrefix(strings.TrimRight(chart.URL, "/"), "oci://")
 	if !isOCI || !strings.Contains(address, "/") {
 		p.Findings.Block(finding.InvalidInput, repository.At("/spec/url"), "The URL is not of the form oci://host/path.")
 	}
@@ -223,7 +218,7 @@ func (p *Projection) useOCIRepository(repository fluxobject.Object, spec sourcev
 
 // ociReference replaces an OCIRepository's reference by one to the chart that runs, if that is to be kept.
 func (p *Projection) ociReference(ref *sourcev1.OCIRepositoryRef) *sourcev1.OCIRepositoryRef {
-	version := p.versionToKeep()
+	version := p.versionToKeep(asRange(ref.SemVer))
 	followsVersions := ref.Digest == "" && (ref.SemVer != "" || isVersion(tagToVersion(ref.Tag)))
 	isExact := ref.Digest != "" || ref.SemVer == "" && followsVersions
 	switch {
@@ -246,7 +241,8 @@ func (p *Projection) useGitRepository(request chartRequest, spec sourcev1.GitRep
 	chart.VersionSuffixed = request.spec.ReconcileStrategy == sourcev1.ReconcileStrategyRevision
 	namesTag := strings.HasPrefix(ref.Name, "refs/tags/") || ref.Name == "" && ref.Tag != ""
 	chart.Floating = ref.Commit == "" && !namesTag
-	p.source = argov1.ApplicationSource{RepoURL: spec.URL, Path: chart.Name, TargetRevision: chart.Version}
+	p.followsBranch = chart.Floating && (ref.Name != "" || ref.SemVer == "")
+	p.source = argov1.ApplicationSource{RepoURL: chart.URL, Path: chart.Name, TargetRevision: chart.Version}
 
 	switch {
 	case !fs.ValidPath(chart.Name):

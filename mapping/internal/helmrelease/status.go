@@ -5,20 +5,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/helmrecord"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
 )
-
-// versionToKeep returns the chart version that runs, if the Application should name it in place of the
-// spec's: because the spec's failed, or because versions are to be pinned. Otherwise it returns "".
-func (p *Projection) versionToKeep() string {
-	if !p.status.LagsBehind() && !p.settings.PinVersions {
-		return ""
-	}
-	if p.Chart.VersionSuffixed {
-		return deployed.WithoutSuffix(p.status.RunningVersion)
-	}
-	return p.status.RunningVersion
-}
 
 // compareWithStatus holds a live release that does not run what its spec asks for.
 func (p *Projection) compareWithStatus() {

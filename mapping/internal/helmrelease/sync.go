@@ -41,18 +41,25 @@ func (p *Projection) readRenderOptions() {
 	switch {
 	case install.CRDs == helmv2.Skip && upgrade.CRDs == helmv2.Skip:
 		p.Chart.SkipCRDs = true
-	case install.CRDs == helmv2.Skip:
-		p.Findings.Warn(finding.Approximate, onInstall,
-			"Argo CD will apply the chart's CRDs on every sync, the first too. "+
-				"Set upgrade.crds to Skip as well if something else owns them.")
-	case upgrade.CRDs == helmv2.Skip:
-		p.Findings.Warn(finding.Approximate, onUpgrade,
-			"Argo CD will update the chart's CRDs on every sync. "+
-				"Set install.crds to Skip as well if something else owns them.")
+	case install.CRDs == helmv2.Skip || upgrade.CRDs == helmv2.Skip:
+		// That matters only if the render has such CRDs.
 	case upgrade.CRDs == helmv2.Create:
 		p.Findings.Inform(finding.Approximate, onUpgrade, updatesToo)
 	case upgrade.CRDs == "" && install.CRDs != "":
 		p.Findings.Inform(finding.Approximate, onInstall, updatesToo)
+	}
+}
+
+// holdForSkippedCRDs is for a chart that has crds/. Argo CD would overwrite CRDs that the release tells Flux to leave alone.
+func (p *Projection) holdForSkippedCRDs() {
+	const remedy = "That can drop fields and their data. Set both install.crds and upgrade.crds to Skip, or both to CreateReplace."
+	switch install, upgrade := p.actions(); {
+	case upgrade.CRDs == helmv2.Skip:
+		p.Findings.Hold(finding.Approximate, p.self.At("/spec/upgrade/crds"),
+			"Flux never updates the chart's CRDs, and Argo CD would overwrite them on every sync. "+remedy)
+	case install.CRDs == helmv2.Skip && upgrade.CRDs != helmv2.CreateReplace:
+		p.Findings.Hold(finding.Approximate, p.self.At("/spec/install/crds"),
+			"Flux leaves the chart's CRDs to their owner, and Argo CD would overwrite them on every sync. "+remedy)
 	}
 }
 
@@ -78,9 +85,9 @@ func (p *Projection) syncOptions(serverSide bool) argov1.SyncOptions {
 	if p.replaces {
 		options = append(options, policy.Replace)
 	}
-	if account := p.spec.ServiceAccountName; account != "" {
-		p.Findings.Warn(finding.Approximate, p.self.At("/spec/serviceAccountName"),
-			"Argo CD will deploy with its own rights. To keep the limit, switch application.sync.impersonation.enabled on "+
+	if account := p.spec.ServiceAccountName; account != "" && !p.settings.ServiceAccountsEnforced {
+		p.Findings.Hold(finding.Approximate, p.self.At("/spec/serviceAccountName"),
+			"A sync would deploy with Argo CD's own rights. To keep the limit, switch application.sync.impersonation.enabled on "+
 				"in argocd-cm, and add %s:%s for namespace %s to destinationServiceAccounts of AppProject %s.",
 			p.self.GetNamespace(), account, p.Chart.Namespace, p.settings.Project)
 	}

@@ -134,7 +134,7 @@ func (p *Projection) referencedText(
 	}
 	isSecret := ref.Kind == "Secret"
 	if pointer == "" && ref.Optional {
-		p.reportOptional(at, what, isSecret && !found)
+		p.reportOptional(at, what, !found)
 		return "", false, nil
 	}
 
@@ -164,11 +164,11 @@ func (p *Projection) referencedText(
 	return text, true, nil
 }
 
-func (p *Projection) reportOptional(at report.Place, what string, isAbsentSecret bool) {
+func (p *Projection) reportOptional(at report.Place, what string, isAbsent bool) {
 	const message = "%s is optional and was not found, so its values are left out. " +
 		"If the cluster has it, add it to the input."
-	// Repositories and exports seldom hold the Secrets that the cluster has.
-	if isAbsentSecret && p.store.OriginOf != nil && !p.self.Origin.Complete {
+	// What is optional is often made by another tool, so the cluster may well have what the input lacks.
+	if isAbsent && p.store.OriginOf != nil && !p.self.Origin.Complete {
 		p.Findings.Hold(finding.OptionalValues, at, message+" If not, add an empty one.", what)
 		return
 	}

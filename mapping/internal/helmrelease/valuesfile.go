@@ -54,7 +54,7 @@ func (p *Projection) rewordImageMarkers(file string) {
 func (p *Projection) valuesFileObstacle() string {
 	git := p.settings.Git
 	sharesRepository := p.Chart.Kind == fromGit && naming.CanonicalURL(p.Chart.URL) == naming.CanonicalURL(git.URL)
-	willBePinned := p.settings.PinVersions && p.Chart.Floating
+	willBePinned := p.pins() && p.Chart.Floating
 	switch {
 	case p.source.Helm.IgnoreMissingValueFiles:
 		return "The release ignores missing values files, so Argo CD would deploy the chart's defaults if this one went missing."

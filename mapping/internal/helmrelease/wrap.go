@@ -137,10 +137,15 @@ func (p *Projection) pointAtWrapper() {
 		p.Findings.Warn(finding.Approximate, p.self.At(field),
 			"Kustomize does not get Argo CD's repository credentials. Give the repo server a Helm login of its own for this source.")
 	}
-	if len(p.source.Helm.Parameters) > 0 {
-		p.Findings.Warn(finding.Approximate, p.self.At("/spec/valuesFrom"),
-			"In a wrapper, an integer from a targetPath reaches the chart as a float, "+
-				"which prints 1000000 as 1e+06. Quote it in its source.")
+	const asFloat = "In a wrapper, an integer from a targetPath reaches the chart as a float, which prints 1000000 as 1e+06. " +
+		"Quote it in its source."
+	isLarge := func(parameter argov1.HelmParameter) bool {
+		return len(strings.TrimPrefix(parameter.Value, "-")) > len("999999")
+	}
+	if slices.ContainsFunc(p.source.Helm.Parameters, isLarge) {
+		p.Findings.Hold(finding.Approximate, p.self.At("/spec/valuesFrom"), asFloat)
+	} else if len(p.source.Helm.Parameters) > 0 {
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/valuesFrom"), asFloat)
 	}
 	if p.Chart.SkipSchemaValidation {
 		p.Chart.SkipSchemaValidation = false

@@ -23,7 +23,7 @@ var excludedKinds = map[string][]string{
 // ExcludedKind reports an object that Argo CD 3, as it is installed, leaves alone.
 func ExcludedKind(findings *report.List, o *manifest.Object) {
 	if slices.Contains(excludedKinds[o.Group], o.Kind) {
-		findings.Warn(finding.ExcludedKind, report.Place{Object: o.Ref()},
+		findings.Hold(finding.ExcludedKind, report.Place{Object: o.Ref()},
 			"As installed, Argo CD 3 neither creates nor updates objects of this kind. "+
 				"Take it out of resource.exclusions in argocd-cm.")
 	}

@@ -4,13 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/parallel"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
@@ -26,6 +29,8 @@ type Input struct {
 	// Applications are those that exist.
 	Applications []*unstructured.Unstructured
 	Options      mapping.Options
+	// RootPath is where the folder that was walked lies in the repository of Options.Git. It is empty if that is the top.
+	RootPath string
 	// Impersonation says that Argo CD syncs as the service accounts that its projects name.
 	Impersonation    bool
 	SkipClusterDrift bool
@@ -39,6 +44,13 @@ type conversion struct {
 	builds   []fluxrepo.Build
 	// instance is the spec of the Flux Operator's FluxInstance, or nil.
 	instance map[string]any
+	// trees has the files of each local copy of a source.
+	trees sync.Map
+}
+
+func (c *conversion) treeOf(folder string) fs.FS {
+	tree, _ := c.trees.LoadOrStore(folder, worktree.Open(folder, worktree.Options{}))
+	return tree.(fs.FS)
 }
 
 // ProjectAll projects each Kustomization of a walk, parents first. It returns an error only if a lookup fails.

@@ -60,7 +60,7 @@ func (p *Projection) sourceAt(dir string) argov1.ApplicationSource {
 
 // fileOf returns the file that declares an object, from the Kustomization's folder.
 func (p *Projection) fileOf(o *object) string {
-	location, name := p.build.Location, o.applied.Origin.File
+	location, name := p.build.Location, path.Join(p.belowTop, o.applied.Origin.File)
 	if !location.Own {
 		name = strings.TrimPrefix(name, path.Clean(location.Folder)+"/")
 	}

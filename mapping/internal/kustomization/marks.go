@@ -6,11 +6,13 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -22,10 +24,19 @@ var argoEqual = []struct {
 	mark
 	key, value string
 }{
-	{mark{"prune", "disabled"}, "argocd.argoproj.io/sync-options", "Prune=false,Delete=false"},
+	{mark{"prune", "disabled"}, manifest.SyncOptionsAnnotation, "Prune=false,Delete=false"},
 	{mark{"reconcile", "disabled"}, "argocd.argoproj.io/hook", "Skip"},
 	{mark{"ssa", "Ignore"}, "argocd.argoproj.io/hook", "Skip"},
+	// Flux keeps what people add to these with `kubectl apply`. After its own apply, Argo CD removes the fields of
+	// whoever owns this annotation. If that apply sets the annotation, nobody else owns it by then.
+	{merged, corev1.LastAppliedConfigAnnotation, "{}"},
+	{createdOnce, corev1.LastAppliedConfigAnnotation, "{}"},
 }
+
+// The marks of an object that Flux shares with people.
+var merged, createdOnce = mark{"ssa", "Merge"}, mark{"ssa", "IfNotPresent"}
+
+func (o *object) isShared() bool { return o.has(merged) || o.has(createdOnce) }
 
 // selectorOn returns a selector for the objects that have the mark as this one has it, or nil if it has not.
 func (m mark) selectorOn(object *unstructured.Unstructured) *types.Selector {
@@ -87,7 +98,7 @@ func (p *Projection) rulesFor(o *object) []argov1.ResourceIgnoreDifferences {
 			pointers[pointer] = pointers[pointer] || matches(o.Object)
 		}
 	}
-	if o.has(mark{"ssa", "IfNotPresent"}) || pointers[""] {
+	if o.has(createdOnce) || pointers[""] {
 		p.Findings.Warn(finding.Approximate, o.at("/metadata"),
 			"Flux creates this object and then leaves it alone. A rule keeps its content, but Argo CD still applies its metadata.")
 		for field := range o.Content {

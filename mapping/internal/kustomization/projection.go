@@ -12,6 +12,7 @@ import (
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
@@ -41,6 +42,8 @@ type Projection struct {
 	kept, dropped []*object
 	// source has the address and the revision.
 	source argov1.ApplicationSource
+	// belowTop leads from the top of that source to the folder that the walk names its files from.
+	belowTop string
 }
 
 // spec has the fields that came after Flux's API types, too.
@@ -64,13 +67,10 @@ func newProjection(c *conversion, build fluxrepo.Build) *Projection {
 	return p
 }
 
-// bootstrapName is the namespace and the name of what `flux bootstrap` and the Flux Operator make.
-const bootstrapName = "flux-system"
-
 func bootstrapKustomization(path string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": kustomizev1.GroupVersion.String(), "kind": policy.KustomizationKind,
-		"metadata": map[string]any{"namespace": bootstrapName, "name": bootstrapName},
+		"metadata": map[string]any{"namespace": deployed.BootstrapName, "name": deployed.BootstrapName},
 		"spec":     map[string]any{"path": path, "prune": true},
 	}}
 }

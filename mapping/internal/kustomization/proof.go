@@ -3,7 +3,6 @@ package kustomization
 import (
 	"context"
 	"io/fs"
-	"os"
 	"path"
 	"strings"
 	"testing/fstest"
@@ -30,15 +29,14 @@ type attempt struct {
 
 // chooseLayout gives the Application the plainest source that is proven, or else the nearest.
 func (p *Projection) chooseLayout(ctx context.Context) error {
-	root, err := os.OpenRoot(p.build.Location.Folder)
-	if err != nil {
-		p.Findings.Block(finding.BuildFailed, p.self.At("/spec/path"), "A Kustomization is proven only from a folder on disk: %v.", err)
+	if p.build.Location.Folder == "" {
+		p.Findings.Block(finding.BuildFailed, p.self.At("/spec/path"), "A Kustomization is proven only from a folder on disk.")
 		return nil
 	}
-	defer root.Close()
+	files := p.treeOf(p.build.Location.Folder)
 	var best *attempt
-	for _, l := range p.layouts(root.FS()) {
-		a := p.try(ctx, l, root.FS())
+	for _, l := range p.layouts(files) {
+		a := p.try(ctx, l, files)
 		if best == nil || best.failure != nil || a.failure == nil && len(a.differences) < len(best.differences) {
 			best = a
 		}
@@ -49,7 +47,7 @@ func (p *Projection) chooseLayout(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	p.adopt(best, root.FS())
+	p.adopt(best, files)
 	return nil
 }
 

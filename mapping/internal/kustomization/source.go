@@ -3,6 +3,7 @@ package kustomization
 import (
 	"cmp"
 	"context"
+	"path"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/redact"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 )
@@ -18,7 +21,7 @@ import (
 // resolveSource finds the address and the revision at which Argo CD gets the files.
 func (p *Projection) resolveSource(ctx context.Context) error {
 	at := p.self.At("/spec/sourceRef")
-	ref := cmp.Or(p.build.Location.Source, finding.Object{Kind: sourcev1.GitRepositoryKind, Namespace: bootstrapName, Name: bootstrapName})
+	ref := cmp.Or(p.build.Location.Source, finding.Object{Kind: sourcev1.GitRepositoryKind, Namespace: deployed.BootstrapName, Name: deployed.BootstrapName})
 	isOCI := ref.Kind == sourcev1.OCIRepositoryKind
 	if ref.Kind != sourcev1.GitRepositoryKind && (!isOCI || !p.settings.AtLeast(3, 1)) {
 		p.Findings.Block(finding.UnsupportedSource, at,
@@ -51,7 +54,7 @@ func (p *Projection) resolveSource(ctx context.Context) error {
 func (p *Projection) sourceOfInstance(ref finding.Object) (_ fluxobject.Object, found bool) {
 	field := func(name string) string { return jsontree.Get[string](p.instance, "sync", name) }
 	isThatSource := cmp.Or(field("kind"), sourcev1.GitRepositoryKind) == ref.Kind &&
-		cmp.Or(field("name"), bootstrapName) == ref.Name && ref.Namespace == bootstrapName
+		cmp.Or(field("name"), deployed.BootstrapName) == ref.Name && ref.Namespace == deployed.BootstrapName
 	if field("url") == "" || !isThatSource {
 		return fluxobject.Object{}, false
 	}
@@ -77,6 +80,7 @@ func (p *Projection) assumeSource(ref finding.Object) {
 	switch {
 	case location.Own && git.URL != "":
 		p.source.RepoURL, p.source.TargetRevision = git.URL, git.Revision
+		p.moveUpToCheckout()
 	case location.Own && location.Remote != "" && redact.Login(location.Remote) == "":
 		p.source.RepoURL, p.source.TargetRevision = location.Remote, git.Revision
 		p.Findings.Hold(finding.MissingSource, at,
@@ -84,4 +88,14 @@ func (p *Projection) assumeSource(ref finding.Object) {
 	default:
 		p.Findings.Block(finding.MissingSource, at, "%s was not found, so its address is unknown. %s", ref, remedy)
 	}
+}
+
+// moveUpToCheckout gives the paths from the top of the Git repository, where the walk began below that.
+func (p *Projection) moveUpToCheckout() {
+	if p.RootPath == "" {
+		return
+	}
+	location := &p.build.Location
+	p.belowTop, location.Path = p.RootPath, path.Join(p.RootPath, location.Path)
+	location.Folder = worktree.Top(worktree.RealPath(location.Folder))
 }

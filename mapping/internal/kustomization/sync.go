@@ -7,6 +7,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/analysis"
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -23,6 +24,10 @@ func (p *Projection) syncPolicy() *argov1.SyncPolicy {
 	if slices.ContainsFunc(p.kept, isCustom) {
 		// In a new cluster, another Application may not have brought the CRD yet.
 		sync.SyncOptions = sync.SyncOptions.AddOption("SkipDryRunOnMissingResource=true")
+	}
+	if slices.ContainsFunc(p.kept, (*object).isShared) {
+		// From 3.1, Argo CD would otherwise take over, and then remove, the fields that `kubectl apply` has set.
+		sync.SyncOptions = sync.SyncOptions.AddOption(policy.NoClientSideApplyMigration)
 	}
 	if interval := p.spec.RetryInterval; interval != nil && interval.Duration > 0 {
 		steady, pause := int64(1), interval.Duration.String()
@@ -66,6 +71,9 @@ func (p *Projection) inspectObjects(ctx context.Context) error {
 		p.inspectObject(o)
 		policy.AddRules(p.Application, p.rulesFor(o))
 	}
+	if err := p.reportKept(ctx, objects); err != nil {
+		return err
+	}
 	result, err := analysis.Objects(ctx, objects, analysis.RuleOptions{ClusterDrift: !p.SkipClusterDrift, Apply: analysis.ServerSide})
 	if err != nil {
 		return err
@@ -86,6 +94,28 @@ func (p *Projection) inspectObjects(ctx context.Context) error {
 		}
 		p.Findings = append(p.Findings, f)
 	}
+	return nil
+}
+
+// reportKept finds the objects that someone has marked, in the cluster alone, for Flux to keep.
+func (p *Projection) reportKept(ctx context.Context, objects []*manifest.Object) error {
+	var kept, all []finding.Object
+	// The cut-over looks at the live objects for itself.
+	mustLook := p.spec.Prune && p.KubeConfig.Name == "" && p.settings.Sync != policy.SyncAdopt
+	for _, o := range objects {
+		all = append(all, o.Ref())
+		if !mustLook || o.Role() != manifest.Resource || o.IsNeverPruned() {
+			continue
+		}
+		live, err := p.Source.Live(ctx, o.GVK(), types.NamespacedName{Namespace: o.Namespace, Name: o.Name})
+		if err != nil {
+			return err
+		}
+		if live != nil && manifest.New(live.Object, "", "").IsKeptByKustomization() {
+			kept = append(kept, o.Ref())
+		}
+	}
+	p.ReportKept(kept, all, p.settings)
 	return nil
 }
 

@@ -54,13 +54,7 @@ func (c *conversion) confineTenants(projections []*Projection) *Tenants {
 		if release.Application == nil {
 			continue
 		}
-		if findings := t.confine(helmRelease, "helm-controller", release.Application); len(findings) > 0 {
-			// The project does what the release's own finding asks the user to do.
-			release.Findings = slices.DeleteFunc(release.Findings, func(f finding.Finding) bool {
-				return f.Object == findings[0].Object && f.Field == findings[0].Field && f.Code == finding.Approximate
-			})
-			release.Add(findings...)
-		}
+		release.Add(t.confine(helmRelease, "helm-controller", release.Application)...)
 	}
 	t.shareRepositories(secrets)
 	return t

@@ -19,6 +19,7 @@ package outdir
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -81,8 +82,11 @@ func Replace(root *os.Root, name string, content []byte) error {
 	}
 	mode := fs.FileMode(0o644)
 	if path.Dir(name) == Repositories {
-		// It may hold credentials.
+		// It may hold credentials, and a checkout gives every file to all users.
 		mode = 0o600
+		if err := root.Chmod(name, mode); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return folder.Replace(root, name, content, mode)
 }

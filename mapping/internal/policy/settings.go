@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
 	"github.com/argobridge/argobridge/tracking"
 )
@@ -44,28 +45,31 @@ type Git struct {
 
 // Options has the fields of mapping.Options, which documents them.
 type Options struct {
-	ArgoNamespace        string
-	ArgoVersion          string
-	Tracking             tracking.Method
-	Project              string
-	DestinationServer    string
-	DestinationName      string
-	Clusters             map[string]string
-	ClusterName          string
-	Sync                 string
-	NoPrune              bool
-	ServerSideApply      bool
-	ExtraRules           []argov1.ResourceIgnoreDifferences
-	NewFieldsWritten     bool
-	QualifyNames         bool
-	PinVersions          bool
-	AllowSecretValues    bool
-	WriteCredentials     bool
-	LiteralVariables     []string
-	NoCrossNamespaceRefs bool
-	HarnessEnvironment   string
-	Git                  Git
-	ValuesFiles          bool
+	ArgoNamespace           string
+	ArgoVersion             string
+	Tracking                tracking.Method
+	Project                 string
+	DestinationServer       string
+	DestinationName         string
+	Clusters                map[string]string
+	ClusterName             string
+	Sync                    string
+	NoPrune                 bool
+	KeptObjectsProtected    bool
+	ServiceAccountsEnforced bool
+	FollowVersions          bool
+	ServerSideApply         bool
+	ExtraRules              []argov1.ResourceIgnoreDifferences
+	NewFieldsWritten        bool
+	QualifyNames            bool
+	PinVersions             bool
+	AllowSecretValues       bool
+	WriteCredentials        bool
+	LiteralVariables        []string
+	NoCrossNamespaceRefs    bool
+	HarnessEnvironment      string
+	Git                     Git
+	ValuesFiles             bool
 }
 
 // Settings are options that are valid, with their defaults filled in.
@@ -80,6 +84,8 @@ func NewSettings(o Options) (*Settings, error) {
 	o.ArgoVersion = cmp.Or(o.ArgoVersion, DefaultArgoVersion)
 	o.Project = cmp.Or(o.Project, "default")
 	o.Sync = cmp.Or(o.Sync, SyncAutomated)
+	// The URL of a CI job's remote often has a token in it, and this one goes into Git.
+	o.Git.URL = redact.URLs(o.Git.URL)
 	o.Git.Revision = cmp.Or(o.Git.Revision, "HEAD")
 	o.Git.Path = path.Clean(strings.TrimLeft(o.Git.Path, "/"))
 
@@ -111,6 +117,8 @@ func (o Options) validate() error {
 		return fmt.Errorf("%q is not a valid name for a project", o.Project)
 	case o.ClusterName != "" && len(validation.IsDNS1123Label(o.ClusterName)) > 0:
 		return fmt.Errorf("the cluster name %q cannot end a name: use lower-case letters, digits and dashes", o.ClusterName)
+	case o.PinVersions && o.FollowVersions:
+		return errors.New("versions are either pinned or followed, not both")
 	case o.ValuesFiles && o.Git.URL == "":
 		return errors.New("values files need the place in Git where the output will live")
 	case !fs.ValidPath(o.Git.Path):
@@ -129,16 +137,18 @@ func (s *Settings) AtLeast(major, minor uint) bool {
 	return s.argo.AtLeast(version.MajorMinor(major, minor))
 }
 
-// DropsStringData reports whether the target is known to have Argo CD issue 29644,
-// in which a rule for a key of stringData makes a sync drop the Secret's other keys.
+// DropsStringData reports whether the target has Argo CD issue 29644, in which a rule for a key of stringData makes
+// a sync drop the Secret's data. It came with 3.3.13, 3.4.5 and 3.5.0, and 3.3.19 and 3.6.7 still have it.
 func (s *Settings) DropsStringData() bool {
+	// A version without its patch number stands for the newest patch.
+	isNewest := len(s.argo.Components()) < 3
 	switch {
 	case s.AtLeast(3, 5):
 		return true
 	case s.AtLeast(3, 4):
-		return s.argo.Patch() >= 5
+		return isNewest || s.argo.Patch() >= 5
 	case s.AtLeast(3, 3):
-		return s.argo.Patch() >= 13
+		return isNewest || s.argo.Patch() >= 13
 	}
 	return false
 }

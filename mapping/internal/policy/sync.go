@@ -11,9 +11,10 @@ import (
 
 // The sync options that several packages look for.
 const (
-	RespectIgnoreDifferences = "RespectIgnoreDifferences=true"
-	ServerSideApply          = "ServerSideApply=true"
-	Replace                  = "Replace=true"
+	RespectIgnoreDifferences   = "RespectIgnoreDifferences=true"
+	ServerSideApply            = "ServerSideApply=true"
+	Replace                    = "Replace=true"
+	NoClientSideApplyMigration = "ClientSideApplyMigration=false"
 )
 
 // MaxRetries bounds the retries of a sync. One without end keeps its first revision, and never picks up a fix.
@@ -26,7 +27,8 @@ func (s *Settings) Automation(selfHeal bool, findings []finding.Finding) *argov1
 		return nil
 	}
 	allowed := finding.AllowAutomation(findings)
-	automated := &argov1.SyncPolicyAutomated{Prune: !s.NoPrune, SelfHeal: selfHeal}
+	prunes := !s.NoPrune && !slices.ContainsFunc(findings, forbidsPruning)
+	automated := &argov1.SyncPolicyAutomated{Prune: prunes, SelfHeal: selfHeal}
 	switch {
 	case s.AtLeast(3, 1):
 		// A person who lifts the hold then has one word to change.
