@@ -5,17 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/bridge"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
+	"github.com/argobridge/argobridge/naming"
 )
 
 // Options add to those of the conversion what an output folder needs.
@@ -24,7 +26,8 @@ type Options struct {
 	// Dir is the output folder, which need not exist. Its Applications keep their names.
 	// Unless Git.Path is given, that is where Dir lies in the Git checkout around it.
 	Dir string
-	// Checkout is a folder to take for the top of the Git repository, even if it has no .git.
+	// Checkout is the folder that was walked. It counts as the top of the Git repository if it is in no
+	// checkout, or if Flux reads it as the top of another repository than the one around it.
 	Checkout string
 	// Root, if set, is the name of an app-of-apps Application to add. Sync waves have effect only under one.
 	Root string
@@ -47,13 +50,16 @@ func Convert(ctx context.Context, source *fluxrepo.Set, opts Options) (Migration
 		input.Applications = append(input.Applications, written...)
 	}
 	var err error
+	top := topOfRepository(source, opts)
 	if opts.Dir != "" && opts.Git.Path == "" {
-		if opts.Git.Path, err = pathInCheckout(opts.Dir, opts.Checkout); err != nil {
-			return Migration{}, err
-		}
+		opts.Git.Path = pathInRepository(opts.Dir, top)
 	}
-
+	// With the Kustomizations, each tenant gets a project that enforces its account, or else a hold.
+	opts.ServiceAccountsEnforced = opts.ServiceAccountsEnforced || opts.Kustomizations
 	m := Migration{Source: source, KubeVersion: opts.KubeVersion, APIVersions: opts.APIVersions}
+	if below := pathInRepository(opts.Checkout, top); top != "" && below != "." {
+		m.rootPath = below
+	}
 	if opts.Root != "" {
 		if m.Root, err = mapping.Root(opts.Root, opts.Options.Options); err != nil {
 			return Migration{}, err
@@ -108,22 +114,34 @@ func Applications(ctx context.Context, dir string) ([]*unstructured.Unstructured
 	return set.Input().Applications, nil
 }
 
-// pathInCheckout returns where a folder is, or will be, in the Git checkout around it. Outside of any, that is ".".
-func pathInCheckout(folder, checkout string) (string, error) {
-	absolute, err := filepath.Abs(folder)
-	if err != nil {
-		return "", err
+// topOfRepository returns the folder on disk that is the top of the repository which was walked, or "" if none was.
+func topOfRepository(source *fluxrepo.Set, opts Options) string {
+	if opts.Checkout == "" {
+		return ""
 	}
-	// Either info is nil if the folder is not there, and is then the same as no other.
-	checkoutInfo, _ := os.Stat(checkout)
-	for at := absolute; ; at = filepath.Dir(at) {
-		info, _ := os.Stat(at)
-		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil || os.SameFile(info, checkoutInfo) {
-			relative, err := filepath.Rel(at, absolute)
-			return filepath.ToSlash(relative), err
-		}
-		if at == filepath.Dir(at) {
-			return ".", nil
-		}
+	root := worktree.RealPath(opts.Checkout)
+	around := worktree.Top(root)
+	isReadFromGit := func(build fluxrepo.Build) bool {
+		return build.Location.Own && build.Source.Kind == sourcev1.GitRepositoryKind
 	}
+	isOutputsRemote := func(url string) bool { return naming.CanonicalURL(url) == naming.CanonicalURL(opts.Git.URL) }
+	if around == "" || slices.ContainsFunc(source.Builds(), isReadFromGit) && !slices.ContainsFunc(worktree.Remotes(around), isOutputsRemote) {
+		return root
+	}
+	return around
+}
+
+// pathInRepository returns where a folder is, or will be, under top or else in the checkout around it. Outside of any, that is ".".
+func pathInRepository(folder, top string) string {
+	folder = worktree.RealPath(folder)
+	own := worktree.Top(folder)
+	// A checkout within the repository, such as a submodule, is a repository of its own.
+	_, isUnderTop := worktree.Within(top, folder)
+	if _, isNested := worktree.Within(top, own); top == "" || !isUnderTop || isNested {
+		top = own
+	}
+	if relative, isInside := worktree.Within(top, folder); top != "" && isInside {
+		return relative
+	}
+	return "."
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // earlierApplications are those that the folder has from earlier runs.
@@ -67,10 +68,10 @@ func (w *writer) mayReplace(release *mapping.Release, key finding.Object, earlie
 	case w.isFinished(application.Name):
 		w.findings.Warn(finding.FileKept, w.at(name),
 			"The release has left Flux, so this file is now its only source and was not overwritten. Edit it by hand.")
-	case !isRendered(release) && len(present.Spec.IgnoreDifferences) > len(application.Spec.IgnoreDifferences):
+	case !isRendered(release) && !rules.AllKept(present.Spec.IgnoreDifferences, application.Spec.IgnoreDifferences):
 		// Without its rules, the Application's next sync would replace its passwords.
 		w.findings.Fail(finding.FileKept, w.at(name),
-			"The file has ignore rules and this run, for want of a render, has not, so it stays as it was. "+
+			"The file has ignore rules that this run, for want of a render, lacks, so it stays as it was. "+
 				"Convert again with the chart.")
 	default:
 		return true

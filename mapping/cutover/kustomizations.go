@@ -49,7 +49,7 @@ func (m *Migration) convertKustomizations(ctx context.Context, existing []*unstr
 		return errors.New("a walk of the repository is needed to convert its Kustomizations")
 	}
 	projections, tenants, err := kustomization.ProjectAll(ctx, kustomization.Input{
-		Source: m.Source, Releases: m.Releases, Applications: existing,
+		Source: m.Source, Releases: m.Releases, Applications: existing, RootPath: m.rootPath,
 		Options: opts.Options.Options, Impersonation: opts.Impersonation, SkipClusterDrift: opts.SkipClusterDrift,
 	})
 	if err != nil {
@@ -62,6 +62,7 @@ func (m *Migration) convertKustomizations(ctx context.Context, existing []*unstr
 			Application: p.Application, Repository: p.Repository, Files: p.Files, Findings: p.Findings, projection: p,
 		}
 	}
+	m.holdStaying()
 	return nil
 }
 
@@ -74,17 +75,18 @@ func (m Migration) outcomes() []*mapping.Release {
 	return all
 }
 
+const buildOptionsKey, noLoadRestrictor = "kustomize.buildOptions", "--load-restrictor LoadRestrictionsNone"
+
 // ArgoCDConfig returns the keys of the ConfigMap argocd-cm that the migration needs. It leaves
 // impersonation out, since that makes the syncs of every project fail that names no service account.
 func (m Migration) ArgoCDConfig() map[string]string {
-	const key = "kustomize.buildOptions"
 	outcomes := m.outcomes()
 	config := mapping.ArgoCDConfig(outcomes)
 	readsOutside := func(r *mapping.Release) bool {
 		return r.Application != nil && finding.Has(r.Findings, finding.LoadRestrictor)
 	}
 	if slices.ContainsFunc(outcomes, readsOutside) {
-		config[key] = strings.TrimSpace(config[key] + " --load-restrictor LoadRestrictionsNone")
+		config[buildOptionsKey] = strings.TrimSpace(config[buildOptionsKey] + " " + noLoadRestrictor)
 	}
 	return config
 }

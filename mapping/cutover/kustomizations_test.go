@@ -136,7 +136,7 @@ func TestKustomizations(t *testing.T) {
 				`patches: [{target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec/replicas", "value": 2}]'}]`,
 			files: files{
 				"app/kustomization.yaml":   "resources: [all.yaml]\nimages: [{name: web, newName: mirror/web}]",
-				"app/all.yaml":             workload + helmRelease("db", ""),
+				"app/all.yaml":             workload + fluxSource("HelmRepository", "own", "https://charts.example.com"),
 				"extra/kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, resources: [a.yaml]}",
 				"extra/a.yaml":             settings(""),
 			},
@@ -207,7 +207,11 @@ func TestKustomizations(t *testing.T) {
 		"a mark against updates": {
 			files: listed(manifestOf("v1", "ConfigMap", "name: s, annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}",
 				"data: {a: b}"), ""),
-			want: "folder [approximate]", has: `"jsonPointers":["/data"]`,
+			want: "options [approximate]", has: `"jsonPointers":["/data"]`,
+		},
+		"an object that people add to": {
+			files: listed(manifestOf("v1", "ConfigMap", "name: s, annotations: {kustomize.toolkit.fluxcd.io/ssa: Merge}", ""), ""),
+			want:  "options []", has: `"ServerSideApply=true","ClientSideApplyMigration=false"`,
 		},
 		"ignored fields": {
 			spec: "ignore: [{paths: [/spec/replicas], target: {kind: Deploy.*}}]", files: listed(workload+settings(""), ""),

@@ -50,6 +50,9 @@ type Migration struct {
 	StayManual bool
 	// Command, if set, is the command line that made the migration, for the plan to show. It must hold no secret.
 	Command []string
+
+	// rootPath is where the folder that Flux builds from lies in the Git repository. It is empty if that is the top.
+	rootPath string
 }
 
 // Supporting returns the objects to apply with the Applications: one repository Secret for each URL, the projects, and the root.
@@ -151,9 +154,6 @@ func filesOf(release *mapping.Release, record *outdir.Record) (fileSet, error) {
 
 // sharedFiles returns the files that belong to no one release, but for the plan and the kustomization.
 func (m Migration) sharedFiles() (fileSet, error) {
-	if _, err := m.Supporting(); err != nil {
-		return nil, err
-	}
 	files := fileSet{}
 	var private []string
 	for _, secret := range m.repositories() {
@@ -164,6 +164,9 @@ func (m Migration) sharedFiles() (fileSet, error) {
 		}
 		if unfilled {
 			name += outdir.TemplateSuffix
+		}
+		if unfilled && repository.HasCredentials(secret) {
+			private = append(private, path.Base(name))
 		}
 		if err := files.addObject(name, secret); err != nil {
 			return nil, err
@@ -181,9 +184,6 @@ func (m Migration) sharedFiles() (fileSet, error) {
 		if err := files.addObject(outdir.RootFile, m.Root); err != nil {
 			return nil, err
 		}
-	}
-	if config := m.ArgoCDConfig(); len(config) > 0 {
-		return files, files.addYAML(configPatchFile, map[string]any{"data": config})
 	}
 	return files, nil
 }

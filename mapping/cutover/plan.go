@@ -33,7 +33,9 @@ type planData struct {
 	// WithKustomizations is set if those were converted too. Kustomizations are the ones with an Application.
 	WithKustomizations bool
 	Kustomizations     []move
-	// Edits are the records of all that has to leave Flux.
+	// Staying are the Kustomizations that cannot leave Flux.
+	Staying []stayer
+	// Edits are the records of all that leaves Flux while what applies it stays.
 	Edits      []*outdir.Record
 	HasTenants bool
 	// Armed is set if the Applications in the folder can already sync or delete by themselves.
@@ -86,6 +88,27 @@ func (m move) Afterwards() string {
 	return "automated"
 }
 
+// stayer is a Kustomization that stays with Flux, for the sake of an object that it applies or because it is blocked.
+type stayer struct{ Object, For finding.Object }
+
+// needsEdit reports whether Flux goes on applying an object that has moved, until it is taken out of Git.
+func (m Migration) needsEdit(record *outdir.Record, staying map[finding.Object]finding.Object) bool {
+	if _, stays := staying[record.Object()]; stays {
+		return false
+	}
+	above := record.Kustomizations
+	if record.Kind == policy.KustomizationKind && len(above) > 0 {
+		above = above[:len(above)-1]
+	}
+	if len(above) == 0 {
+		// Nothing applies the entry's own Kustomization but itself.
+		return m.Kustomizations == nil || m.Source == nil || record.Object() != objectOf(m.Source.Builds()[0])
+	}
+	parent := above[len(above)-1]
+	_, parentStays := staying[finding.Object{Kind: policy.KustomizationKind, Namespace: parent.Namespace, Name: parent.Name}]
+	return m.Kustomizations == nil || parentStays
+}
+
 type unfilledSecret struct{ File, Keys string }
 
 // cause is one message, with all that it is about.
@@ -99,20 +122,21 @@ type kindGroup struct {
 	Names []string
 }
 
-func (m Migration) plan(moves []move, idle []*outdir.Record) ([]byte, error) {
+func (m Migration) plan(moves []move, idle []*outdir.Record, config map[string]string) ([]byte, error) {
 	data := planData{
 		Command:            commandLine(m.Command),
 		Blocked:            len(m.Releases),
 		WithKustomizations: m.Kustomizations != nil,
 		HasTenants:         len(m.Projects) > 0,
 		ArgoNamespace:      "argocd",
-		Config:             m.ArgoCDConfig(),
+		Config:             config,
 	}
 	slices.SortStableFunc(moves, func(a, b move) int {
 		return outdir.CompareMoves(outdir.Entry{Application: a.Application, Record: a.Record},
 			outdir.Entry{Application: b.Application, Record: b.Record})
 	})
 	var effects, obstacles causes
+	staying := m.stayingFor()
 	for _, move := range moves {
 		powers := outdir.PowersOf(move.Application)
 		data.Armed = data.Armed || powers.Automated != nil || len(powers.Finalizers) > 0
@@ -122,17 +146,20 @@ func (m Migration) plan(moves []move, idle []*outdir.Record) ([]byte, error) {
 		data.Edits = append(data.Edits, move.Record)
 		if move.Record.Kind == "" {
 			data.Moves, data.Blocked = append(data.Moves, move), data.Blocked-1
-		} else {
+		} else if _, stays := staying[move.Record.Object()]; !stays {
 			data.Kustomizations = append(data.Kustomizations, move)
 		}
 		effects.add(subjectName(move.Record.Kind, move.Release), move.Findings)
 	}
-	data.Edits = append(data.Edits, idle...)
+	data.Edits = slices.DeleteFunc(append(data.Edits, idle...), func(r *outdir.Record) bool { return !m.needsEdit(r, staying) })
 	for _, release := range m.Releases {
 		obstacles.add(subjectName("", release), blocking(release.Findings))
 	}
 	for _, k := range m.Kustomizations {
 		obstacles.add(subjectName(policy.KustomizationKind, k.asRelease()), blocking(k.Findings))
+		if cause, stays := staying[k.object()]; stays {
+			data.Staying = append(data.Staying, stayer{Object: k.object(), For: cause})
+		}
 	}
 	data.Effects, data.Obstacles = effects.sorted(), obstacles.sorted()
 	for _, secret := range m.repositories() {

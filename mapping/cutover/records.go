@@ -2,6 +2,7 @@ package cutover
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -184,6 +185,10 @@ func (r *recorder) addPlaceInGit(record *outdir.Record, object *unstructured.Uns
 	removal := r.Source.Removal(object)
 	record.WaitsThroughParents = len(r.Source.Origin(object).After) > 0
 	record.Removal = outdir.Edit{File: removal.File, Instruction: removal.Instruction, Patch: removal.Patch}
+	if r.rootPath != "" && removal.File != "" {
+		record.Removal.File = path.Join(r.rootPath, removal.File)
+		record.Removal.Instruction += " Flux's own paths start in " + r.rootPath + "."
+	}
 	for key := removal.Kustomization; key.Name != ""; key = r.builds[key].Parent {
 		kustomization := outdir.Kustomization{Namespace: key.Namespace, Name: key.Name, Path: r.builds[key].Path}
 		record.Kustomizations = slices.Insert(record.Kustomizations, 0, kustomization)

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,8 +18,10 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/mapping/internal/repository"
 )
 
 const gitignoreFile = outdir.Repositories + "/.gitignore"
@@ -28,8 +31,7 @@ const gitignoreFile = outdir.Repositories + "/.gitignore"
 // The findings name the files that it kept as they were, and those that hold a secret.
 func (m Migration) Write(ctx context.Context, dir string) ([]Finding, error) {
 	m = m.decided()
-	files, err := m.sharedFiles()
-	if err != nil {
+	if _, err := m.Supporting(); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // It is a folder for Git.
@@ -41,7 +43,7 @@ func (m Migration) Write(ctx context.Context, dir string) ([]Finding, error) {
 	}
 	defer root.Close()
 
-	w := writer{Folder: outdir.Folder{Root: root}, files: files, kept: map[string]bool{}}
+	w := writer{Folder: outdir.Folder{Root: root}, kept: map[string]bool{}}
 	if m.Source != nil && m.Source.Applies(dir) {
 		w.findings.Fail(finding.AppliedByFlux, report.Place{Object: finding.Object{Kind: "Folder", Name: dir}},
 			"Flux applies what is in this folder, "+
@@ -51,11 +53,11 @@ func (m Migration) Write(ctx context.Context, dir string) ([]Finding, error) {
 	if err := w.gather(m); err != nil {
 		return nil, err
 	}
-	for _, name := range jsontree.Keys(files) {
+	for _, name := range jsontree.Keys(w.files) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := w.write(name, files[name]); err != nil {
+		if err := w.write(name, w.files[name]); err != nil {
 			return nil, fmt.Errorf("writing %s: %w", path.Join(dir, name), err)
 		}
 	}
@@ -74,6 +76,16 @@ func (w *writer) at(name string) report.Place { return report.File(path.Join(w.R
 
 // gather adds the files of the releases, and then those that depend on all the others.
 func (w *writer) gather(m Migration) error {
+	m, config := w.withFinished(m)
+	var err error
+	if w.files, err = m.sharedFiles(); err != nil {
+		return err
+	}
+	if len(config) > 0 {
+		if err := w.files.addYAML(configPatchFile, map[string]any{"data": config}); err != nil {
+			return err
+		}
+	}
 	recorder, earlier := newRecorder(m), w.earlierApplications()
 	moves := recorder.moves()
 	for _, move := range moves {
@@ -100,13 +112,14 @@ func (w *writer) gather(m Migration) error {
 			}
 		}
 	}
-	w.keepIgnoring()
+	if err := w.guardCredentials(m); err != nil {
+		return err
+	}
 	w.reportLogins()
 	if err := w.addKustomization(); err != nil {
 		return err
 	}
-	var err error
-	w.files[planFile], err = m.plan(moves, idle)
+	w.files[planFile], err = m.plan(moves, idle, config)
 	return err
 }
 
@@ -131,6 +144,31 @@ func (w *writer) reportLogins() {
 				"The file has a URL with a login in it. Keep it out of Git, or move the login to a Secret.")
 		}
 	}
+}
+
+// guardCredentials writes the .gitignore first, and then leaves out each file with credentials that Git would still take.
+func (w *writer) guardCredentials(m Migration) error {
+	w.keepIgnoring()
+	if patterns := w.files[gitignoreFile]; patterns != nil {
+		delete(w.files, gitignoreFile)
+		if err := w.write(gitignoreFile, patterns); err != nil {
+			return fmt.Errorf("writing %s: %w", path.Join(w.Root.Name(), gitignoreFile), err)
+		}
+	}
+	for _, secret := range m.repositories() {
+		name := outdir.RepositoryFile(secret.Name)
+		if len(repository.MissingKeys(secret)) > 0 {
+			name += outdir.TemplateSuffix
+		}
+		if !repository.HasCredentials(secret) || worktree.Ignored(filepath.Join(w.Root.Name(), name)) {
+			continue
+		}
+		delete(w.files, name)
+		w.findings.Fail(finding.PlaintextSecret, w.at(name),
+			"The file would hold credentials and Git does not ignore it, so it was not written. "+
+				"Add its name to %s, take it out of Git if it is there, and convert again.", gitignoreFile)
+	}
+	return nil
 }
 
 // keepIgnoring keeps the files of earlier runs in the .gitignore, since they still hold their credentials.

@@ -6,7 +6,10 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping"
@@ -28,12 +31,20 @@ func getLive(ctx context.Context, cluster mapping.Getter, k key, version string)
 	live.SetGroupVersionKind(k.WithVersion(version))
 	err := cluster.Get(ctx, k.namespacedName(), live)
 	switch {
-	case apierrors.IsNotFound(err):
+	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("getting %s from the cluster: %w", k.ref(), err)
 	}
 	return live, nil
+}
+
+// Live returns an object as [Options].Cluster has it, whatever the files say. It is nil if there is no cluster, or no such object.
+func (s *Set) Live(ctx context.Context, kind schema.GroupVersionKind, name types.NamespacedName) (*unstructured.Unstructured, error) {
+	if s.opts.Cluster == nil {
+		return nil, nil
+	}
+	return getLive(ctx, s.opts.Cluster, key{kind.GroupKind(), name.Namespace, name.Name}, kind.Version)
 }
 
 // addStatus gives each HelmRelease from a file the status of its namesake in the cluster.

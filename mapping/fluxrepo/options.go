@@ -32,7 +32,7 @@ type Options struct {
 	// each HelmRelease, and for the ConfigMaps, Secrets and sources that are absent or encrypted.
 	Cluster mapping.Getter
 	// FindOtherEntries makes a walk also build the repository's other clusters, to learn which files they share.
-	// [Set.Removal] needs that to be safe. It takes about as long again for each of them.
+	// Without it, [Set.Removal] takes every file outside the entry for shared. It takes about as long again for each of them.
 	FindOtherEntries bool
 }
 

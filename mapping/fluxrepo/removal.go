@@ -10,6 +10,7 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
 // Removal says how to make Flux stop applying one object to one cluster, and nothing else.
@@ -20,6 +21,7 @@ type Removal struct {
 	// It is known only after a walk with [Options].FindOtherEntries.
 	SharedWith []string
 	// File is the file to change, from the repository's top, and Instruction says how.
+	// If no edit is shown to be safe, Instruction says that instead.
 	File        string
 	Instruction string
 	// Patch, unless it is empty, is the list item to add to the patches that Instruction names.
@@ -31,31 +33,37 @@ type Removal struct {
 func (s *Set) Removal(object *unstructured.Unstructured) Removal {
 	e := s.entries[keyOf(object)]
 	if e == nil || e.origin.File == "" || e.object.GetUID() != "" {
-		return Removal{Instruction: "Remove it from the files that Flux applies." + notSearched}
+		return Removal{Instruction: notWalked}
 	}
 	removal := Removal{File: e.origin.File, SharedWith: s.sharing.usersOf(e.origin.File)}
-	if e.generator != nil {
-		removal.Instruction = "Change " + asDeclared(e.generator) + " so that it no longer generates this one object." + notSearched
-		return removal
-	}
-	if e.parent == nil {
-		removal.Instruction = "Remove " + asDeclared(e) + ", and any patch for it." + notSearched
-		return removal
-	}
-	removal.Kustomization = e.parent.key.namespacedName()
-	if len(removal.SharedWith) == 0 && s.timesDeclared(e) == 1 {
-		removal.Instruction = instructionToDelete(e)
-	} else {
+	switch {
+	case e.generator != nil && (e.generator.parent == nil || s.mayBeShared(e.origin.File)):
+		removal.Instruction = "No edit is known to be safe, since other clusters may have " + asDeclared(e.generator) +
+			" too. For this cluster alone, it has to stop generating this one object."
+	case e.generator != nil:
+		removal.Instruction = "Change " + asDeclared(e.generator) + " so that it no longer generates this one object."
+	case e.parent == nil:
+		removal.Instruction = notWalked
+	case !s.mayBeShared(e.origin.File) && s.timesDeclared(e) == 1:
+		removal.Kustomization, removal.Instruction = e.parent.key.namespacedName(), instructionToDelete(e)
+	default:
+		removal.Kustomization = e.parent.key.namespacedName()
 		s.placePatch(&removal, e.parent, map[string]any{"patch": patchToDelete(e)})
-	}
-	if s.sharing == nil {
-		removal.Instruction += notSearched
 	}
 	return removal
 }
 
-const notSearched = " If other clusters apply the same file, " +
-	"remove it for this one alone: it would be uninstalled there."
+const notWalked = "No edit is known to be safe, since it is not known which clusters apply the object, and a removal " +
+	"uninstalls it from each. Convert from this cluster's entry to get one, or remove the object for this cluster alone."
+
+// mayBeShared reports whether another cluster may apply a file. Unless they were looked for, any outside the entry may be.
+func (s *Set) mayBeShared(file string) bool {
+	if s.sharing != nil {
+		return len(s.sharing.usersOf(file)) > 0
+	}
+	entry := source.Clean(s.walked[0].spec.Path)
+	return entry != "." && !strings.HasPrefix(file, entry+"/")
+}
 
 // asDeclared names an object as its file does. A line would not do, since one edit moves the lines of the next.
 func asDeclared(e *entry) string {
@@ -132,7 +140,7 @@ func (s *Set) placePatch(removal *Removal, k *kustomization, patch map[string]an
 		removal.File = k.entry.origin.File
 		removal.Instruction += "Add this to spec.patches of " + asDeclared(k.entry) +
 			", in whatever makes that Kustomization, and for no other that it makes."
-	case k.parent == nil || len(s.sharing.usersOf(k.declared.origin.File)) == 0 && s.timesDeclared(k.declared) == 1:
+	case k.parent == nil || !s.mayBeShared(k.declared.origin.File) && s.timesDeclared(k.declared) == 1:
 		removal.File = k.declared.origin.File
 		removal.Instruction += "Add this to spec.patches of " + asDeclared(k.declared) + "."
 	default:
@@ -149,7 +157,7 @@ func (s *Set) placePatch(removal *Removal, k *kustomization, patch map[string]an
 
 // servesOnly reports whether a kustomization file is built for nothing but one Kustomization.
 func (s *Set) servesOnly(k *kustomization, file string) bool {
-	return len(s.sharing.usersOf(file)) == 0 && !slices.ContainsFunc(s.walked, func(other *kustomization) bool {
+	return !s.mayBeShared(file) && !slices.ContainsFunc(s.walked, func(other *kustomization) bool {
 		return other != k && other.build != nil && other.build.Kustomizations[file]
 	})
 }

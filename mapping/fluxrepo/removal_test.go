@@ -116,8 +116,57 @@ func TestOtherEntryAtAnotherDepth(t *testing.T) {
 	testkit.Equal(t, "shared with", []string{"clusters/staging"}, set.Removal(set.Input().HelmReleases[0]).SharedWith)
 
 	set = testkit.Must(fluxrepo.WalkFS(t.Context(), tree, "clusters/prod/eu", fluxrepo.Options{}))
-	instruction := set.Removal(set.Input().HelmReleases[0]).Instruction
-	testkit.Equal(t, "a caution, without the search", true, strings.Contains(instruction, "other clusters"))
+	testkit.Equal(t, "the file to edit, without the search", "clusters/prod/eu/apps.yaml", set.Removal(set.Input().HelmReleases[0]).File)
+}
+
+func TestWhoElseMayApplyAFile(t *testing.T) {
+	setsPath := func(dir string) string {
+		return "resources: [../base]\npatches: [{target: {name: flux-system}, " +
+			"patch: '[{\"op\": \"replace\", \"path\": \"/spec/path\", \"value\": \"./" + dir + "\"}]'}]"
+	}
+	for name, test := range map[string]struct {
+		more        files
+		wantEntries []string
+		wantShared  []string
+	}{
+		"nobody": {wantEntries: []string{"clusters/prod/00"}},
+		"a cluster that sets its path by a patch": {
+			more:        files{"clusters/prod/01/kustomization.yaml": setsPath("clusters/prod/01")},
+			wantEntries: []string{"clusters/prod/00", "clusters/prod/01"}, wantShared: []string{"clusters/prod/01"},
+		},
+		"an overlay for a cluster that is set up elsewhere": {
+			more:        files{"edge/kustomization.yaml": "resources: [../apps/db.yaml]"},
+			wantEntries: []string{"clusters/prod/00"}, wantShared: []string{"edge"},
+		},
+		"such an overlay that does not build": {
+			more:        files{"edge/kustomization.yaml": "{resources: [../apps/db.yaml], patches: [{path: absent.yaml}]}"},
+			wantEntries: []string{"clusters/prod/00"}, wantShared: []string{"edge"},
+		},
+		"a Kustomization that someone applies by hand": {
+			more:        files{"manual/edge.yaml": applying("edge", "./apps", "")},
+			wantEntries: []string{"clusters/prod/00"}, wantShared: []string{"apps"},
+		},
+		"an overlay of other files": {
+			more:        files{"edge/kustomization.yaml": "resources: [web.yaml]", "edge/web.yaml": release("web", "")},
+			wantEntries: []string{"clusters/prod/00"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree := files{
+				"flux/sync.yaml":                        applying("flux-system", "./set-by-each-cluster", "") + applying("apps", "./apps", ""),
+				"flux/kustomization.yaml":               "resources: [sync.yaml]",
+				"clusters/prod/base/kustomization.yaml": "resources: [../../../flux]",
+				"clusters/prod/00/kustomization.yaml":   setsPath("clusters/prod/00"),
+				"apps/db.yaml":                          release("db", ""),
+			}
+			maps.Copy(tree, test.more)
+			testkit.Equal(t, "the entries", test.wantEntries, testkit.Must(fluxrepo.Entries(inMemory(tree))))
+			set := testkit.Must(fluxrepo.WalkFS(t.Context(), inMemory(tree), "clusters/prod/00", fluxrepo.Options{FindOtherEntries: true}))
+			removal := set.Removal(set.Input().HelmReleases[0])
+			testkit.Equal(t, "shared with", test.wantShared, removal.SharedWith)
+			testkit.Equal(t, "the advice is a patch", test.wantShared != nil, removal.Patch != "")
+		})
+	}
 }
 
 func TestRemovalFromAFileThatIsNotShared(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/config"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
@@ -29,7 +30,6 @@ type sources struct {
 	// branch is the one that is checked out, or "" if that is not known.
 	branch string
 
-	opened    []*os.Root
 	folders   map[string]*source.Tree
 	filtered  map[filter]*source.Tree
 	artifacts map[string]*source.Tree
@@ -48,6 +48,10 @@ func openSources(repository fs.FS, root string) (*sources, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the repository %s: %w", root, err)
 	}
+	if root != "" {
+		// The files of the source do not include .git.
+		repository = os.DirFS(root)
+	}
 	s := &sources{
 		remotes:   remotesOf(repository),
 		branch:    branchOf(repository),
@@ -62,12 +66,6 @@ func openSources(repository fs.FS, root string) (*sources, error) {
 	return s, err
 }
 
-func (s *sources) close() {
-	for _, root := range s.opened {
-		_ = root.Close() // It was only read.
-	}
-}
-
 func (s *sources) isRoot(dir string) bool {
 	absolute, err := filepath.Abs(dir)
 	return err == nil && absolute == s.root
@@ -79,12 +77,7 @@ func (s *sources) folder(dir, ignore string) (*source.Tree, error) {
 		return s.own(ignore), nil
 	}
 	if s.folders[dir] == nil {
-		root, err := os.OpenRoot(dir)
-		if err != nil {
-			return nil, err
-		}
-		s.opened = append(s.opened, root)
-		listed, err := source.List(root.FS(), filepath.ToSlash(dir))
+		listed, err := source.List(worktree.Open(dir, worktree.Options{}), filepath.ToSlash(dir))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", dir, err)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
@@ -26,14 +27,13 @@ const (
 
 // Walk reads a repository as Flux would build it, from the folder that a cluster
 // is bootstrapped from, given from root. It reads nothing outside root, but for
-// [Options].Sources and Extra. What cannot be built is a finding, and the rest is still read.
+// [Options].Sources and Extra, and like Flux it does not see the files that Git ignores.
+// What cannot be built is a finding, and the rest is still read.
 func Walk(ctx context.Context, root, entry string, opts Options) (*Set, error) {
-	opened, err := os.OpenRoot(root)
-	if err != nil {
+	if _, err := os.Stat(root); err != nil {
 		return nil, err
 	}
-	defer opened.Close()
-	return walkRepository(ctx, opened.FS(), root, entry, opts)
+	return walkRepository(ctx, worktree.Open(root, worktree.Options{}), root, entry, opts)
 }
 
 // WalkFS is [Walk] for a repository that is not a folder on disk, such as one commit of it.
@@ -51,7 +51,6 @@ func walkRepository(ctx context.Context, repository fs.FS, root, entry string, o
 	if err != nil {
 		return nil, err
 	}
-	defer sources.close()
 	dir, err := sources.findEntry(entry)
 	if err != nil {
 		return nil, err

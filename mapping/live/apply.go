@@ -23,6 +23,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
+	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // ownPrefix starts the annotations that Apply keeps in step with the release.
@@ -77,7 +78,7 @@ func Apply(
 		if err := mayReplace(current, desired, opts); err != nil {
 			return err
 		}
-		if !isRendered && len(current.Spec.IgnoreDifferences) > len(desired.Spec.IgnoreDifferences) {
+		if !isRendered && !rules.AllKept(current.Spec.IgnoreDifferences, desired.Spec.IgnoreDifferences) {
 			return fmt.Errorf("%w: without a render, the Application would lose its ignore rules", ErrIncomplete)
 		}
 		applied = current

@@ -2,8 +2,8 @@ package live
 
 import (
 	"context"
-	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/report"
@@ -23,8 +23,7 @@ func (m *move) childrenWithFlux(ctx context.Context) ([]finding.Object, error) {
 	var children []finding.Object
 	inventory, _ := deployed.Inventory(m.original)
 	for _, item := range inventory {
-		deploys := deployed.IsFluxKind(item.Group) &&
-			slices.Contains([]string{helmReleaseKind.Kind, kustomizationKind.Kind, resourceSetKind.Kind}, item.Kind)
+		deploys := deployed.Deploys(schema.GroupKind{Group: item.Group, Kind: item.Kind})
 		_, isFenced := m.fenced.Load(item.Ref())
 		if !deploys || isFenced || item.Ref() == m.atOriginal("").Object {
 			continue

@@ -65,8 +65,11 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 		return nil, err
 	}
 	migration.Command = commandLine
-	general := slices.Concat(migration.Source.Findings, migration.Source.Unused(), c.adviseOnEntry(args, migration.Source))
-	general = finding.Sorted(general)
+	advice := c.adviseOnEntry(args, migration.Source)
+	if finding.Has(advice, finding.NoEntry) {
+		holdUnbuilt(migration.Releases)
+	}
+	general := finding.Sorted(slices.Concat(migration.Source.Findings, migration.Source.Unused(), advice))
 	if c.convert.Dir != "" {
 		written, err := migration.Write(ctx, c.convert.Dir)
 		if err != nil {

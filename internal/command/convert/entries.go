@@ -8,6 +8,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/shell"
+	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )
@@ -35,6 +36,19 @@ func (c *config) adviseOnEntry(args []string, source *fluxrepo.Set) report.List 
 		}
 	}
 	return findings
+}
+
+// holdUnbuilt holds the releases of a Flux repository that was read as its files stand.
+func holdUnbuilt(releases []*mapping.Release) {
+	for _, release := range releases {
+		if release.Application == nil {
+			continue
+		}
+		var findings report.List
+		at := report.Place{Object: finding.Object{Kind: "HelmRelease", Namespace: release.Namespace, Name: release.Name}}
+		findings.Hold(finding.NoEntry, at, "The release was read as its file has it, which may not be how Flux applies it. Give --entry.")
+		release.Add(findings...)
+	}
 }
 
 // commandsForClusters returns a command for each cluster of the repository that a folder is, or is in.

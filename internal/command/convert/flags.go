@@ -91,7 +91,7 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 func (c *config) defineDestination(flags *pflag.FlagSet) {
 	o := &c.convert
 	flags.StringVar(&o.ArgoNamespace, "argo-namespace", "argocd", "namespace of the Applications")
-	flags.StringVar(&o.ArgoVersion, "argo-version", "3.4", "version of Argo CD, from 2.14")
+	flags.StringVar(&o.ArgoVersion, "argo-version", "3.4", "version of Argo CD, from 2.14; without a patch number, the newest patch")
 	flags.StringVar((*string)(&o.Tracking), "tracking-method", "",
 		"label, annotation or annotation+label (default: that of the version)")
 	flags.StringVar(&o.Project, "project", "default", "AppProject of the Applications")
@@ -110,6 +110,8 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.adopt, "adopt", false,
 		"take over live objects safely: no automated sync and no finalizer until the cut-over ends")
 	flags.BoolVar(&o.NoPrune, "no-prune", false, "keep automated sync from deleting objects")
+	flags.BoolVar(&o.KeptObjectsProtected, "kept-objects-protected", false,
+		"the live objects that Flux never deletes have Prune=false, so their Applications may prune")
 	flags.BoolVar(&o.ServerSideApply, "server-side", false,
 		"use server-side apply for releases whose spec and status do not say")
 	flags.StringVar(&c.rulesFile, "rules", "", cli.RulesUsage)
@@ -118,7 +120,9 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.QualifyNames, "qualify-names", false,
 		"start each new Application's name with its release's namespace")
 	flags.BoolVar(&o.PinVersions, "pin-versions", false,
-		"replace a range, moving tag or branch by what runs or was rendered")
+		"pin a branch too, and not only a range or a moving tag, to what runs or was rendered")
+	flags.BoolVar(&o.FollowVersions, "follow-versions", false,
+		"pin no range or moving tag, although a later chart may need other rules")
 	flags.BoolVar(&o.AllowSecretValues, "allow-secret-values", false,
 		"write values from Secrets into Applications, as plain text")
 	flags.BoolVar(&o.WriteCredentials, "write-credentials", false, "copy credentials into the repository Secrets")
@@ -151,8 +155,6 @@ func (c *config) complete(ctx context.Context, args []string, streams cli.Stream
 		return errors.New("--kustomizations needs --entry; these clusters were found: " + commandsForClusters(args[0]))
 	case o.Kustomizations && c.entry == "":
 		return errors.New("--kustomizations needs --entry")
-	case o.Impersonation && !o.Kustomizations:
-		return errors.New("tenants get their projects only with --kustomizations")
 	case o.ValuesFiles && o.Git.URL == "":
 		return errors.New("--values-files needs --git-url, since Argo CD reads the files from Git")
 	case c.adopt && c.flags.Changed("sync-policy") && o.Sync == mapping.SyncAutomated:
@@ -168,6 +170,7 @@ func (c *config) complete(ctx context.Context, args []string, streams cli.Stream
 	if c.adopt {
 		c.stayManual, o.Sync = o.Sync == mapping.SyncManual, mapping.SyncAdopt
 	}
+	o.ServiceAccountsEnforced = o.Impersonation
 	if c.entry != "" {
 		o.Checkout = args[0]
 	}
