@@ -13,9 +13,6 @@ const (
 	CompareOptionsAnnotation = "argocd.argoproj.io/compare-options"
 )
 
-// FluxPruneMark is the annotation or the label which, set to "disabled", keeps kustomize-controller from deleting an object.
-const FluxPruneMark = "kustomize.toolkit.fluxcd.io/prune"
-
 // IsKeptByHelm reports whether Helm leaves the object in the cluster when it leaves the chart, by its annotation.
 func (o *Object) IsKeptByHelm() bool {
 	return strings.EqualFold(strings.TrimSpace(o.Annotation("helm.sh/resource-policy")), "keep")

@@ -19,7 +19,10 @@ func claim(annotations string) string {
 
 func TestAnApplicationDoesNotPruneWhatHelmKeeps(t *testing.T) {
 	const keep = "helm.sh/resource-policy: keep"
-	crd := document("apiextensions.k8s.io/v1", "CustomResourceDefinition", "as.example.com", "")
+	crd := func(metadata string) string {
+		return document("apiextensions.k8s.io/v1", "CustomResourceDefinition", "as.example.com, "+metadata, "")
+	}
+	const keptCRD, instanceLabel = "CustomResourceDefinition//as.example.com", "labels: {app.kubernetes.io/instance: r} "
 	for name, test := range map[string]struct {
 		files map[string]string
 		// inCluster are further objects of the input.
@@ -35,8 +38,12 @@ func TestAnApplicationDoesNotPruneWhatHelmKeeps(t *testing.T) {
 		"a claim that Argo CD keeps too": {
 			files: map[string]string{"templates/a.yaml": claim(keep + ", argocd.argoproj.io/sync-options: Prune=false")},
 		},
-		"a CRD of crds/":        {files: map[string]string{"crds/a.yaml": crd}, wantKept: "CustomResourceDefinition//as.example.com"},
-		"a CRD from a template": {files: map[string]string{"templates/crds/a.yaml": crd}},
+		"a CRD of crds/ that Argo CD does not track": {files: map[string]string{"crds/a.yaml": crd(instanceLabel)}},
+		"a CRD of crds/ that names a namespace":      {files: map[string]string{"crds/a.yaml": crd("namespace: ns")}, wantKept: keptCRD},
+		"a CRD of crds/ that has the tracking label": {
+			files: map[string]string{"crds/a.yaml": crd(instanceLabel)}, opts: mapping.Options{Tracking: "label"}, wantKept: keptCRD,
+		},
+		"a CRD from a template": {files: map[string]string{"templates/crds/a.yaml": crd("namespace: ns")}},
 		"the caller protects it": {
 			files: map[string]string{"templates/a.yaml": claim(keep)}, opts: mapping.Options{KeptObjectsProtected: true},
 		},

@@ -154,14 +154,6 @@ func StopAutomation(ctx context.Context, c client.Client, application *argov1.Ap
 	})
 }
 
-func mergePatch(ctx context.Context, c client.Client, object client.Object, patch map[string]any) error {
-	data, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
-	return c.Patch(ctx, object, client.RawPatch(types.MergePatchType, data))
-}
-
 // Delete deletes an Application in the given way, whatever finalizers it has now. It does not wait.
 // An Application that has gone, or has been replaced by another of its name, is no error.
 func Delete(ctx context.Context, c client.Client, application *argov1.Application, how mapping.Deletion) error {
@@ -198,6 +190,15 @@ func Delete(ctx context.Context, c client.Client, application *argov1.Applicatio
 // It refuses a Secret that would lack its login, since that hides a working one for the same URL.
 // If owner is not nil, it becomes one of the Secret's owners, so that the Secret goes with the last of them.
 func ApplyRepository(ctx context.Context, c client.Client, desired *corev1.Secret, owner *argov1.Application) error {
+	err := applyRepository(ctx, c, desired, owner)
+	if apierrors.IsAlreadyExists(err) {
+		// Another release with this source was quicker, and may have written other keys or another owner.
+		return retryOnConflict(func() error { return applyRepository(ctx, c, desired, owner) })
+	}
+	return err
+}
+
+func applyRepository(ctx context.Context, c client.Client, desired *corev1.Secret, owner *argov1.Application) error {
 	current := &corev1.Secret{ObjectMeta: *desired.ObjectMeta.DeepCopy()}
 	err := c.Get(ctx, client.ObjectKeyFromObject(desired), current)
 	isNew := apierrors.IsNotFound(err)
@@ -221,7 +222,7 @@ func ApplyRepository(ctx context.Context, c client.Client, desired *corev1.Secre
 	}
 	switch {
 	case isNew:
-		return client.IgnoreAlreadyExists(c.Create(ctx, changed))
+		return c.Create(ctx, changed)
 	case equality.Semantic.DeepEqual(current, changed):
 		return nil
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/apprender"
@@ -26,10 +23,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
-const (
-	kustomizeController   = "kustomize-controller"
-	syncOptionsAnnotation = "argocd.argoproj.io/sync-options"
-)
+const kustomizeController = "kustomize-controller"
 
 // compareBuild builds a Kustomization's Application from Git as Argo CD will, and holds that against the live objects.
 func (m *move) compareBuild(ctx context.Context, v *verification) error {
@@ -56,7 +50,8 @@ func (m *move) compareBuild(ctx context.Context, v *verification) error {
 			}
 		}
 	}
-	return nil
+	v.objects = objects
+	return c.tryFirstSync(ctx, v)
 }
 
 func (m *move) build(ctx context.Context, v *verification) ([]*manifest.Object, error) {
@@ -130,60 +125,31 @@ func (c *Cluster) findKey(ctx context.Context, key manifest.Key) (*unstructured.
 // compareWithLive asks the API server what would change if Flux applied our object. Flux keeps no record of
 // what it has applied, but the server knows its fields, so this also shows one that our object lacks.
 func (c *comparison) compareWithLive(ctx context.Context, target *Cluster, object *manifest.Object) error {
-	live := &unstructured.Unstructured{}
-	live.SetGroupVersionKind(object.GVK())
-	err := target.client.Get(ctx, types.NamespacedName{Namespace: object.Namespace, Name: object.Name}, live)
-	if isAbsent(err) {
+	live, err := target.liveObject(ctx, object)
+	if err != nil {
+		return err
+	}
+	if live == nil {
 		c.findings.Block(finding.InventoryDiffers, placeOf(object, ""),
 			"Flux has applied this object, but it has gone. The first sync would create it.")
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	c.checkPruneMark(object, live)
-
-	ours := &unstructured.Unstructured{Object: jsontree.Clone(object.Content)}
-	ours.SetNamespace(object.Namespace)
+	ours := placed(object)
 	ours.SetLabels(labels.Merge(ours.GetLabels(), map[string]string{
 		deployed.KustomizationNameLabel: c.key.Name, deployed.KustomizationNamespaceLabel: c.key.Namespace,
 	}))
 	err = target.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(ours),
 		client.FieldOwner(kustomizeController), client.ForceOwnership, client.DryRunAll)
 	if err != nil {
-		// The server's message can quote the object.
-		c.findings.Block(finding.NotCompared, placeOf(object, ""),
-			"The API server refuses a dry run of this object (%s), so it was not compared. That takes the right to patch it.",
-			apierrors.ReasonForError(err))
+		c.reportRefusedDryRun(object, err)
 		return ctx.Err()
 	}
-	for _, field := range rules.Differences(c.appliedFields(object.Key, live), c.appliedFields(object.Key, ours)) {
+	c.judged[object.Key] = rules.Differences(
+		c.given.Without(object.Key, withoutBookkeeping(live)), c.given.Without(object.Key, withoutBookkeeping(ours)))
+	for _, field := range c.judged[object.Key] {
 		c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
 			"The Application has this field otherwise than Flux has applied it. "+
 				"Let Flux apply the newest commit, and convert again from that one, with the cluster's variables.")
 	}
 	return nil
-}
-
-func (c *comparison) appliedFields(key manifest.Key, object *unstructured.Unstructured) map[string]any {
-	content := jsontree.Clone(c.given.Without(key, object.Object))
-	delete(content, "status")
-	for _, field := range []string{"managedFields", "resourceVersion", "generation"} {
-		unstructured.RemoveNestedField(content, "metadata", field)
-	}
-	unstructured.RemoveNestedField(content, "metadata", "annotations", syncOptionsAnnotation)
-	return content
-}
-
-// checkPruneMark finds a guard that someone has put on the live object alone.
-func (c *comparison) checkPruneMark(object *manifest.Object, live *unstructured.Unstructured) {
-	isOurs := slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return strings.HasPrefix(entry.Manager, fieldManager+"-")
-	})
-	isGuarded := live.GetAnnotations()[pruneAnnotation] == disabled || live.GetLabels()[pruneAnnotation] == disabled
-	if isGuarded && !isOurs && !strings.Contains(object.Annotation(syncOptionsAnnotation), "Prune=false") {
-		c.findings.Warn(finding.KeepPolicy, placeOf(object, "/metadata"),
-			"Flux never prunes this object, by a mark that only the cluster has, and Argo CD would. Put the mark "+
-				"into Git, and convert again.")
-	}
 }

@@ -16,14 +16,16 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
 )
 
-// catchUpTimeout is short because no step relies on an answer: without one, it takes the safe way.
-const catchUpTimeout = 30 * time.Second
+// answerTimeout is how long a controller may take to begin with a request. One that has begun gets the step's timeout.
+const answerTimeout = 30 * time.Second
 
 // fluxRef names a Flux object.
 type fluxRef struct {
 	kind schema.GroupKind
 	key  types.NamespacedName
 }
+
+func (r fluxRef) String() string { return r.kind.Kind + " " + r.key.String() }
 
 func sourceOf(object *unstructured.Unstructured) fluxRef {
 	return referredSource(jsontree.Get[any](object.Object, "spec", "sourceRef"), object.GetNamespace())
@@ -36,20 +38,20 @@ func referredSource(reference any, ownNamespace string) fluxRef {
 }
 
 // catchUp has Flux fetch and apply what was pushed, from the outermost Kustomization down to the given one.
-// It reports whether Flux has confirmed that. Until then, an inventory may be about an older commit.
-func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (confirmed bool, err error) {
+// It returns the first object for which Flux has not confirmed that, or nil. Until then, an inventory may be about an older commit.
+func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (lagging *fluxRef, err error) {
 	var chain []fluxRef
 	for key.Name != "" && !slices.Contains(chain, fluxRef{kustomizationKind, key}) {
 		kustomization, err := m.Flux.find(ctx, kustomizationKind, key)
 		if err != nil {
-			return false, err
+			return nil, err
 		}
 		if kustomization == nil {
 			break
 		}
 		sources, err := m.reconcilersOf(ctx, sourceOf(kustomization))
 		if err != nil {
-			return false, err
+			return nil, err
 		}
 		chain = slices.Concat(sources, []fluxRef{{kustomizationKind, key}}, chain)
 		key = deployed.KustomizationOf(kustomization)
@@ -57,10 +59,10 @@ func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (confirmed
 	for _, ref := range chain {
 		done, err := m.caughtUp.get(ref, func() (bool, error) { return m.reconcile(ctx, ref) })
 		if err != nil || !done {
-			return false, err
+			return &ref, err
 		}
 	}
-	return true, nil
+	return nil, nil
 }
 
 // reconcilersOf returns what has to reconcile for a source to be up to date. No controller
@@ -92,31 +94,39 @@ func (m *move) reconcile(ctx context.Context, ref fluxRef) (bool, error) {
 	if err != nil || object == nil || jsontree.Get[bool](object.Object, "spec", "suspend") {
 		return false, err
 	}
-	token := time.Now().Format(time.RFC3339Nano)
-	name := ref.kind.Kind + " " + ref.key.String()
-	err = m.change("ask Flux to reconcile "+name, func() error {
-		return mergePatch(ctx, m.Flux.client, object, annotationPatch(fluxmeta.ReconcileRequestAnnotation, token))
+	began := time.Now()
+	err = m.change("ask Flux to reconcile "+ref.String(), func() error {
+		return mergePatch(ctx, m.Flux.client, object, annotationPatch(fluxmeta.ReconcileRequestAnnotation, began.Format(time.RFC3339Nano)))
 	})
 	if err != nil {
 		return false, err
 	}
-	answered, err := m.await(ctx, "Flux to reconcile "+name, min(m.Timeout, catchUpTimeout), func() (bool, error) {
+	// A dry run asks for nothing, and so goes by the last answer.
+	isAnswered := m.DryRun
+	_, err = m.await(ctx, "Flux to reconcile "+ref.String(), m.Timeout, func() (bool, error) {
 		var err error
 		if object, err = m.Flux.find(ctx, ref.kind, ref.key); err != nil || object == nil {
 			return true, err
 		}
+		// A new commit makes a Kustomization wait until its dependencies have applied it.
+		if isAtWork(object) || readyCondition(object, "reason") == fluxmeta.DependencyNotReadyReason {
+			return false, nil
+		}
 		handled := jsontree.Get[string](object.Object, "status", "lastHandledReconcileAt")
 		// A later request of someone else's serves as well as ours.
-		return handled != "" && handled == object.GetAnnotations()[fluxmeta.ReconcileRequestAnnotation] &&
-			!isAtWork(object), nil
+		isAnswered = handled != "" && handled == object.GetAnnotations()[fluxmeta.ReconcileRequestAnnotation]
+		return isAnswered || time.Since(began) >= answerTimeout, nil
 	})
-	return answered && object != nil && (m.DryRun || readyStatus(object) == "True"), err
+	return isAnswered && object != nil && readyStatus(object) == "True", err
 }
 
-func readyStatus(object *unstructured.Unstructured) string {
+func readyStatus(object *unstructured.Unstructured) string { return readyCondition(object, "status") }
+
+// readyCondition returns one field of the condition Ready.
+func readyCondition(object *unstructured.Unstructured, field string) string {
 	for _, condition := range jsontree.Get[[]any](object.Object, "status", "conditions") {
 		if jsontree.Get[string](condition, "type") == fluxmeta.ReadyCondition {
-			return jsontree.Get[string](condition, "status")
+			return jsontree.Get[string](condition, field)
 		}
 	}
 	return ""

@@ -38,7 +38,7 @@ func sourceKind(kind string) schema.GroupKind {
 // Cluster is a connection to one cluster. It is safe for concurrent use.
 type Cluster struct {
 	client    client.Client
-	discovery *discovery.DiscoveryClient
+	discovery discovery.DiscoveryInterface
 	host      string
 
 	mu sync.Mutex

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -29,10 +28,12 @@ type comparison struct {
 	rendered map[manifest.Key]*manifest.Object
 	// given are the Application's rules, and needed those that the render calls for.
 	given, needed *rules.Set
+	// judged has the fields in which each object differs from what Flux has deployed, be that harmless or reported.
+	judged map[manifest.Key][]string
 }
 
 func newComparison(m *move, objects []*manifest.Object, needed []analysis.Rule) (*comparison, error) {
-	c := &comparison{move: m, rendered: byKey(objects)}
+	c := &comparison{move: m, rendered: byKey(objects), judged: map[manifest.Key][]string{}}
 	converted := make([]argov1.ResourceIgnoreDifferences, len(needed))
 	for i, rule := range needed {
 		converted[i] = argov1.ResourceIgnoreDifferences(rule)
@@ -76,14 +77,12 @@ func (c *comparison) checkRules() {
 }
 
 // compareWithDeployed compares the lists of objects, and each object field by field if there is a record.
-func (c *comparison) compareWithDeployed(
-	ctx context.Context, target *Cluster, request charts.Request, record *helmrecord.Record,
-) error {
+func (c *comparison) compareWithDeployed(target *Cluster, request charts.Request, record *helmrecord.Record) error {
 	inventory, known := deployed.Inventory(c.original)
 	running := map[manifest.Key]bool{}
 	for _, item := range inventory {
 		// Flux lists the CRDs of the folder crds/ even if it has skipped them. Helm's record has any others.
-		if !request.SkipCRDs || item.Kind != crdKind.Kind || c.rendered[item.Key] != nil {
+		if !request.SkipCRDs || !item.IsCRD() || c.rendered[item.Key] != nil {
 			running[item.Key] = true
 		}
 	}
@@ -100,7 +99,7 @@ func (c *comparison) compareWithDeployed(
 	if known || record != nil {
 		c.compareInventory(running)
 	}
-	return c.compareLooseCRDs(ctx, target)
+	return nil
 }
 
 func (c *comparison) compareInventory(running map[manifest.Key]bool) {
@@ -111,7 +110,8 @@ func (c *comparison) compareInventory(running map[manifest.Key]bool) {
 		}
 	}
 	for key, object := range c.rendered {
-		if !running[key] && !isLooseCRD(object) {
+		// Helm keeps no record of what it installs from crds/.
+		if !running[key] && !(object.IsCRD() && object.IsFromCRDsDirectory()) {
 			c.findings.Block(finding.InventoryDiffers, placeOf(object, ""),
 				"The Application has this object, and Flux has not deployed it. The first sync would create it.")
 		}
@@ -119,28 +119,39 @@ func (c *comparison) compareInventory(running map[manifest.Key]bool) {
 }
 
 func (c *comparison) compareFields(stored *manifest.Object) {
-	const shown = 10
 	object := c.rendered[stored.Key]
 	if object == nil {
 		return
 	}
-	fields := rules.Differences(c.stableFields(stored), c.stableFields(object))
-	if len(fields) > shown {
-		fields = []string{""}
-	}
-	for _, field := range fields {
+	c.judged[object.Key] = rules.Differences(c.stableFields(stored), c.stableFields(object))
+	for _, field := range fewOrAll(c.judged[object.Key]) {
 		keys := jsontree.Split(field)
 		ours, theirs := jsontree.Get[string](object.Content, keys...), jsontree.Get[string](stored.Content, keys...)
-		if ours != "" && strings.TrimRight(ours, "\n") == strings.TrimRight(theirs, "\n") {
+		text := strings.TrimRight(ours, "\n")
+		switch {
+		case ours == "" || text != strings.TrimRight(theirs, "\n"):
+			c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
+				"The Application renders this differently from what Flux has deployed, so the first sync would change it. "+
+					"`helm get manifest` shows Flux's side.")
+		case strings.Contains(text, "\n") && !strings.Contains(field, "/template/"):
+			// A text of several lines is a script or a file, and no password. Outside a Pod's template it restarts nothing.
+			c.findings.Inform(finding.ManifestDiffers, placeOf(object, field),
+				"The first sync puts back the line break at the end of this text, which Flux's Helm has trimmed.")
+		default:
 			c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
 				"This text differs from what Flux has deployed only in the line break at its end, which Flux's Helm trims from "+
-					"the last text of a manifest. That is harmless in a script or a configuration file, and not in a password.")
-			continue
+					"the last text of a manifest. That would change a password, and in a Pod's template it restarts the Pods.")
 		}
-		c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
-			"The Application renders this differently from what Flux has deployed, so the first sync would change it. "+
-				"`helm get manifest` shows Flux's side.")
 	}
+}
+
+// fewOrAll returns the fields if they are few enough to read, and otherwise the whole object as one.
+func fewOrAll(fields []string) []string {
+	const shown = 10
+	if len(fields) > shown {
+		return []string{""}
+	}
+	return fields
 }
 
 // stableFields returns an object without what is ignored, what is generated, and what Flux adds to each object.

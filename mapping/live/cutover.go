@@ -90,26 +90,26 @@ type Result struct {
 
 // Status says where each release stands. It only reads.
 func (c Cutover) Status(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, childrenFirst, (*move).status, (*move).warnOfStalled)
+	return c.run(ctx, childrenFirst, ifKnown((*move).status), (*move).warnOfStalled)
 }
 
 // Verify says for each release whether Argo CD would deploy what Flux has deployed. It only reads.
 // Its findings name fields, and never show a value.
 func (c Cutover) Verify(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, childrenFirst, (*move).verify)
+	return c.run(ctx, childrenFirst, ifKnown((*move).verify))
 }
 
 // Start verifies each release, creates its Application, fences its HelmRelease, and syncs without pruning
 // and without hooks. It goes wave by wave, waits until each is Healthy, and takes Flux's own release last.
 // Then it does the same for each Kustomization, unless that applies something which stays with Flux.
 func (c Cutover) Start(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, childrenFirst, (*move).start, (*move).warnOfStalled)
+	return c.run(ctx, childrenFirst, ifKnown((*move).start), (*move).warnOfStalled)
 }
 
 // Undo gives each release back to Flux, and deletes its Application but none of its objects.
 // It is refused once Finish has begun.
 func (c Cutover) Undo(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, parentsFirst, (*move).undo)
+	return c.run(ctx, parentsFirst, ifKnown((*move).undo))
 }
 
 // Finish deletes each started HelmRelease and Helm's records, takes Flux's marks off the workloads,
@@ -120,7 +120,7 @@ func (c Cutover) Finish(ctx context.Context) ([]Result, error) {
 }
 
 // run takes one step for each selected release. An error means that none could be taken, or that ctx has ended.
-func (c Cutover) run(ctx context.Context, direction direction, steps ...func(*move, context.Context) error) ([]Result, error) {
+func (c Cutover) run(ctx context.Context, direction direction, steps ...step) ([]Result, error) {
 	if c.Flux == nil {
 		return nil, errNoFlux
 	}

@@ -3,20 +3,13 @@ package live
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
-	"github.com/argobridge/argobridge/naming"
 )
 
 // patchOriginal applies a patch that is worked out from the latest HelmRelease. A merge
@@ -116,61 +109,4 @@ func (m *move) awaitFluxAtRest(ctx context.Context) (bool, error) {
 		}
 		return !isAtWork(m.original) && (acknowledged || time.Since(began) >= min(grace, m.Timeout/2)), nil
 	})
-}
-
-// guardNamespace keeps Flux from pruning the release's namespace. That often stands in
-// one file with the HelmRelease, and to remove the whole file would delete every workload.
-func (m *move) guardNamespace(ctx context.Context, v *verification) error {
-	if m.kind != helmReleaseKind {
-		return nil
-	}
-	namespace, err := m.findNamespace(ctx, v.target)
-	if err != nil || namespace == nil || deployed.KustomizationOf(namespace).Name == "" || m.guards(namespace) {
-		return err
-	}
-	return m.change("keep Flux from pruning Namespace "+namespace.GetName(), func() error {
-		err := m.applyToNamespace(ctx, v.target, map[string]string{pruneAnnotation: disabled})
-		if apierrors.IsConflict(err) {
-			// Git gives the annotation another value, and Flux would put that back.
-			return nil
-		}
-		return err
-	})
-}
-
-func (m *move) unguardNamespace(ctx context.Context, target *Cluster) error {
-	if m.kind != helmReleaseKind {
-		return nil
-	}
-	namespace, err := m.findNamespace(ctx, target)
-	if err != nil || namespace == nil || !m.guards(namespace) {
-		return err
-	}
-	return m.change("withdraw this release's guard from Namespace "+namespace.GetName(), func() error {
-		return m.applyToNamespace(ctx, target, nil)
-	})
-}
-
-func (m *move) findNamespace(ctx context.Context, target *Cluster) (*unstructured.Unstructured, error) {
-	name := types.NamespacedName{Name: m.desired.Spec.Destination.Namespace}
-	return target.find(ctx, schema.GroupKind{Kind: "Namespace"}, name)
-}
-
-// guardManager is a field manager for this release alone. So the annotation stays as long as any release wants it.
-func (m *move) guardManager() string {
-	return fieldManager + "-" + naming.UniqueApplication(m.key.Namespace, m.key.Name)
-}
-
-func (m *move) guards(namespace *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(namespace.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == m.guardManager()
-	})
-}
-
-func (m *move) applyToNamespace(ctx context.Context, target *Cluster, annotations map[string]string) error {
-	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
-	namespace.SetName(m.desired.Spec.Destination.Namespace)
-	namespace.SetAnnotations(annotations)
-	return target.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(namespace),
-		client.FieldOwner(m.guardManager()))
 }

@@ -9,6 +9,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +24,11 @@ const fluxFinalizer = "finalizers.fluxcd.io"
 func (m *move) finish(ctx context.Context) error {
 	if m.record.IsIdle() {
 		return m.finishIdle(ctx)
+	}
+	if m.state() == StateUnknown {
+		if err := m.recoverApplication(ctx); err != nil || m.application == nil {
+			return err
+		}
 	}
 	switch m.state() {
 	case StateFinished:
@@ -41,14 +47,20 @@ func (m *move) finish(ctx context.Context) error {
 	if err := m.checkFinishable(ctx); err != nil || m.refused() {
 		return err
 	}
+	// A mark may have been added since start. Helm's own marks tell which CRDs it keeps, so this comes before they go.
+	protector := m.protector(target)
+	if err := protector.protectAll(ctx); err != nil {
+		return err
+	}
+	m.findings = append(m.findings, protector.unprotected...)
 	for _, stage := range []func(context.Context, *Cluster) error{
-		m.deleteOriginal, m.deleteHelmChart, m.deleteHelmRecords, m.removeFluxMarks, m.empower,
+		m.deleteOriginal, m.deleteHelmChart, m.deleteHelmRecords, m.removeFluxMarks,
 	} {
 		if err := stage(ctx, target); err != nil {
 			return err
 		}
 	}
-	return nil
+	return m.empower(ctx, m.powers(len(protector.unprotected) == 0))
 }
 
 func (m *move) checkFinishable(ctx context.Context) error {
@@ -81,6 +93,10 @@ func (m *move) checkFinishable(ctx context.Context) error {
 	if !refreshed && !m.DryRun {
 		// The status may be of any age, and an Argo CD that does not answer must not become the only manager.
 		return m.errNotRefreshed()
+	}
+	if m.application.Status.Sync.Status == argov1.SyncStatusCodeUnknown {
+		// That may have been accepted, but without the list of objects none would be protected or lose Flux's marks.
+		return errors.New("the Application's objects are not known, since Argo CD cannot compare it")
 	}
 	return nil
 }
@@ -175,12 +191,24 @@ func (m *move) removeFluxMarks(ctx context.Context, target *Cluster) error {
 	return m.removeMarks(ctx, target, m.fluxMarks())
 }
 
-// powers returns what the Application is to gain: what its file says if that
-// has any, and else what the conversion found.
-func (m *move) powers() outdir.Powers {
-	powers := outdir.PowersOf(m.desired)
-	if powers.Automated == nil && len(powers.Finalizers) == 0 {
-		powers = m.record.Adopted
+// plannedPowers returns what the Application's file says if that has any, and else what the conversion found.
+func (m *move) plannedPowers() outdir.Powers {
+	if powers := outdir.PowersOf(m.desired); powers.Automated != nil || len(powers.Finalizers) > 0 {
+		return powers
+	}
+	return m.record.Adopted
+}
+
+// powers returns what the Application is to gain. It deletes nothing unless all that Flux keeps is protected.
+func (m *move) powers(isProtected bool) outdir.Powers {
+	powers := m.plannedPowers()
+	if !isProtected && powers.Automated != nil {
+		powers.Automated = powers.Automated.DeepCopy()
+		powers.Automated.Prune = false
+	}
+	// When it deletes an Application, Argo CD heeds Helm's mark, and not Flux's.
+	if !isProtected && m.kind == kustomizationKind {
+		powers.Finalizers = nil
 	}
 	if !isSynced(m.application) {
 		// The user has accepted the difference, but not that it be synced or pruned away unseen.
@@ -198,8 +226,7 @@ func (m *move) powers() outdir.Powers {
 }
 
 // empower changes nothing but the powers. The rest of the folder's Application may not have been verified.
-func (m *move) empower(ctx context.Context, _ *Cluster) error {
-	powers := m.powers()
+func (m *move) empower(ctx context.Context, powers outdir.Powers) error {
 	if err := m.updateFolder(powers); err != nil {
 		return err
 	}
@@ -220,8 +247,12 @@ func (m *move) empower(ctx context.Context, _ *Cluster) error {
 			m.application.Annotations[corev1.LastAppliedConfigAnnotation] = jsontree.Canonical(map[string]any{
 				"apiVersion": m.desired.APIVersion, "kind": m.desired.Kind, "spec": m.application.Spec,
 			})
-			return m.Argo.client.Patch(ctx, m.application,
-				client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+			wanted := outdir.PowersOf(m.application)
+			err := m.Argo.client.Patch(ctx, m.application, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+			if err == nil && !equality.Semantic.DeepEqual(wanted, outdir.PowersOf(m.application)) {
+				return errors.New("the cluster has not kept that, as happens if an admission webhook undoes it")
+			}
+			return err
 		})
 	})
 }

@@ -58,7 +58,8 @@ func (m *move) checkGate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := m.catchUp(ctx, m.nearestParent(objects, nil)); err != nil {
+	lagging, err := m.catchUp(ctx, m.nearestParent(objects, nil))
+	if err != nil {
 		return err
 	}
 	if objects, err = m.fluxObjects(ctx); err != nil {
@@ -71,6 +72,11 @@ func (m *move) checkGate(ctx context.Context) error {
 	if len(stillApplying) == 0 {
 		parent := m.nearestParent(objects, m.reportParentStillApplied)
 		m.checkParents(objects, parent)
+		if lagging != nil {
+			m.findings.Block(finding.UnknownParent, m.atOriginal(""),
+				"%s has not confirmed that it is up to date, so Git may have the %s again. Flux would then install it anew. "+
+					"See that it is Ready and not suspended, and run the step again.", lagging, m.kind.Kind)
+		}
 		if err := m.checkParentIsCurrent(ctx, parent); err != nil {
 			return err
 		}

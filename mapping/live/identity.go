@@ -30,9 +30,6 @@ func (m *move) checkClusters(ctx context.Context) error {
 	fence, hasFence := m.fence()
 	progress, hasProgress := m.progress()
 	switch ownName := client.ObjectKeyFromObject(m.desired).String(); {
-	case m.state() == StateUnknown:
-		wrong("The cluster at %s has no such %s, and Argo CD has no Application for it. Check the context.",
-			m.Flux.host, m.kind.Kind)
 	case m.record.ClusterID != "" && m.record.ClusterID != m.fluxID:
 		wrong("The folder was converted from another cluster than the one at %s. Check the context.", m.Flux.host)
 	case hasProgress && progress.FluxCluster != m.fluxID:
@@ -48,6 +45,23 @@ func (m *move) checkClusters(ctx context.Context) error {
 		return m.checkKustomizations(ctx)
 	}
 	return nil
+}
+
+// ifKnown refuses a step for a release of which the clusters know nothing.
+func ifKnown(step step) step {
+	return func(m *move, ctx context.Context) error {
+		if m.state() == StateUnknown {
+			m.reportUnknown("If its Application was deleted during finish, run finish again.")
+			return nil
+		}
+		return step(m, ctx)
+	}
+}
+
+func (m *move) reportUnknown(otherwise string) {
+	m.findings.Block(finding.WrongCluster, m.atOriginal(""),
+		"The cluster at %s has no such %s, and Argo CD has no Application for it. Check the context. %s",
+		m.Flux.host, m.kind.Kind, otherwise)
 }
 
 // checkKustomizations tells the clusters of one repository apart by the folders that they apply.
@@ -76,7 +90,7 @@ func (m *move) checkKustomizations(ctx context.Context) error {
 // If that cannot be reached, it refuses the step.
 func (m *move) target() (*Cluster, string) {
 	progress, hasProgress := m.progress()
-	isRemote := hasProgress && progress.TargetCluster != m.fluxID
+	isRemote := hasProgress && progress.TargetCluster != m.fluxID || !hasProgress && m.record.Remote
 	if m.original != nil {
 		isRemote = jsontree.Get[any](m.original.Object, "spec", "kubeConfig") != nil
 	}

@@ -41,6 +41,9 @@ func (m *move) startIdle(ctx context.Context) error {
 }
 
 func (m *move) finishIdle(ctx context.Context) error {
+	if m.state() == StateStarting {
+		m.findings.Block(finding.WrongState, m.atOriginal(""), "Its fence has been lifted by hand. Run the step start first.")
+	}
 	if m.state() != StateStarted {
 		return nil
 	}

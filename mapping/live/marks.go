@@ -5,21 +5,26 @@ import (
 	"fmt"
 	"slices"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
 )
 
-const trackingAnnotation = "argocd.argoproj.io/tracking-id"
+const (
+	trackingAnnotation    = "argocd.argoproj.io/tracking-id"
+	instanceLabel         = "app.kubernetes.io/instance"
+	helmReleaseAnnotation = "meta.helm.sh/release-name"
+)
 
 // marks are what one owner leaves on the objects that it deploys.
 type marks struct {
 	owner string
 	// isOwn reports whether an object has this owner's marks for this release.
-	isOwn               func(*metav1.PartialObjectMetadata) bool
+	isOwn               func(metav1.Object) bool
 	labels, annotations []string
 	// managers co-own the fields that the owner has set. Under server-side apply such a
 	// field stays live after it has left the chart, while everything shows as in sync.
@@ -30,7 +35,7 @@ func (m *move) fluxMarks() marks {
 	if m.kind == kustomizationKind {
 		return marks{
 			owner: "Flux",
-			isOwn: func(object *metav1.PartialObjectMetadata) bool {
+			isOwn: func(object metav1.Object) bool {
 				labels := object.GetLabels()
 				return labels[deployed.KustomizationNamespaceLabel] == m.key.Namespace &&
 					labels[deployed.KustomizationNameLabel] == m.key.Name
@@ -41,13 +46,13 @@ func (m *move) fluxMarks() marks {
 	}
 	return marks{
 		owner: "Flux",
-		isOwn: func(object *metav1.PartialObjectMetadata) bool {
+		isOwn: func(object metav1.Object) bool {
 			labels := object.GetLabels()
 			return labels[deployed.ReleaseNamespaceLabel] == m.key.Namespace &&
 				labels[deployed.ReleaseNameLabel] == m.key.Name
 		},
 		labels:      []string{deployed.ReleaseNameLabel, deployed.ReleaseNamespaceLabel},
-		annotations: []string{"meta.helm.sh/release-name", "meta.helm.sh/release-namespace"},
+		annotations: []string{helmReleaseAnnotation, "meta.helm.sh/release-namespace"},
 		// The second is the helm program, with which the release may have been installed before Flux took it over.
 		managers: []string{"helm-controller", "helm"},
 	}
@@ -55,42 +60,45 @@ func (m *move) fluxMarks() marks {
 
 // argoMarks leaves a tracking label, since the chart may set the same one.
 func (m *move) argoMarks() marks {
-	const manager = "argocd-controller"
 	return marks{
 		owner: "Argo CD",
-		isOwn: func(object *metav1.PartialObjectMetadata) bool {
-			isArgo := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager }
-			return m.fluxMarks().isOwn(object) && slices.ContainsFunc(object.ManagedFields, isArgo)
+		isOwn: func(object metav1.Object) bool {
+			return m.fluxMarks().isOwn(object) && isManagedBy(object, argoManager)
 		},
 		annotations: []string{
 			trackingAnnotation, "argocd.argoproj.io/installation-id", corev1.LastAppliedConfigAnnotation,
 		},
-		managers: []string{manager},
+		managers: []string{argoManager},
 	}
 }
 
 // removeMarks takes an owner's marks off each of the Application's objects. It reads only their metadata.
 func (m *move) removeMarks(ctx context.Context, target *Cluster, marks marks) error {
-	for _, resource := range m.application.Status.Resources {
-		kind := schema.GroupVersionKind{Group: resource.Group, Version: resource.Version, Kind: resource.Kind}
-		key := types.NamespacedName{Namespace: resource.Namespace, Name: resource.Name}
-		object, err := metadataOf(ctx, target, kind, key)
-		if err != nil {
-			return err
+	return m.forEachObject(ctx, target, func(resource argov1.ResourceStatus, object *metav1.PartialObjectMetadata) error {
+		if !marks.isOwn(object) {
+			return nil
 		}
-		if object == nil || !marks.isOwn(object) {
-			continue
-		}
-		err = m.change(fmt.Sprintf("remove %s's marks and field ownership from %s %s", marks.owner, kind.Kind,
-			key.Name), func() error {
+		return m.change(fmt.Sprintf("remove %s's marks and field ownership from %s %s", marks.owner, resource.Kind, resource.Name), func() error {
 			return retryOnConflict(func() error {
-				latest, err := metadataOf(ctx, target, kind, key)
+				latest, err := metadataOf(ctx, target.client, resource)
 				if err != nil || latest == nil {
 					return err
 				}
 				return mergePatch(ctx, target.client, latest, marks.removal(latest))
 			})
 		})
+	})
+}
+
+// forEachObject visits the metadata of each live object in the Application's status.
+func (m *move) forEachObject(
+	ctx context.Context, target *Cluster, visit func(argov1.ResourceStatus, *metav1.PartialObjectMetadata) error,
+) error {
+	for _, resource := range m.application.Status.Resources {
+		object, err := metadataOf(ctx, target.client, resource)
+		if err == nil && object != nil {
+			err = visit(resource, object)
+		}
 		if err != nil {
 			return err
 		}
@@ -98,16 +106,15 @@ func (m *move) removeMarks(ctx context.Context, target *Cluster, marks marks) er
 	return nil
 }
 
-func metadataOf(
-	ctx context.Context, cluster *Cluster, kind schema.GroupVersionKind, key types.NamespacedName,
-) (*metav1.PartialObjectMetadata, error) {
-	object := &metav1.PartialObjectMetadata{}
-	object.SetGroupVersionKind(kind)
+// metadataOf returns nil for an object that is not there.
+func metadataOf(ctx context.Context, c client.Client, resource argov1.ResourceStatus) (*metav1.PartialObjectMetadata, error) {
 	// A hook that has only a generateName is listed without a name.
-	if key.Name == "" {
+	if resource.Name == "" {
 		return nil, nil
 	}
-	err := cluster.client.Get(ctx, key, object)
+	object := &metav1.PartialObjectMetadata{}
+	object.SetGroupVersionKind(resource.GroupVersionKind())
+	err := c.Get(ctx, types.NamespacedName{Namespace: resource.Namespace, Name: resource.Name}, object)
 	if isAbsent(err) {
 		return nil, nil
 	}

@@ -57,8 +57,11 @@ func newMove(r *run, entry outdir.Entry) *move {
 	}
 }
 
+// step is what one command does for one move.
+type step func(*move, context.Context) error
+
 // take takes a step. A failure is the release's own finding, so that it does not stop the others.
-func (m *move) take(ctx context.Context, step func(*move, context.Context) error) error {
+func (m *move) take(ctx context.Context, step step) error {
 	err := m.load(ctx)
 	if err == nil {
 		m.checkRecord()

@@ -25,24 +25,8 @@ import (
 )
 
 // compareRender renders the Application as Argo CD will in this cluster, and holds that against what runs.
-func (m *move) compareRender(
-	ctx context.Context, v *verification, cluster Capabilities, record *helmrecord.Record,
-) error {
-	renderer, err := charts.NewRenderer(charts.Options{
-		KubeVersion: cluster.KubeVersion,
-		APIVersions: cluster.APIVersions,
-		// What the cluster changes is not in Helm's record, and to go without such rules is the user's choice.
-		SkipClusterDrift: true,
-		Fetcher:          m.Fetcher,
-		ChartsDir:        m.ChartsDir,
-		DockerConfig:     m.DockerConfig,
-		Limits:           m.Limits,
-		Workers:          m.Workers,
-	})
-	if err != nil {
-		return err
-	}
-	objects, err := m.renderAndCompare(ctx, v, renderer, record)
+func (m *move) compareRender(ctx context.Context, v *verification, record *helmrecord.Record) error {
+	request, result, err := m.render(ctx, v)
 	if err != nil {
 		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source"),
 			"The Application cannot be rendered here, so it was not compared with what runs: %v. "+
@@ -52,34 +36,8 @@ func (m *move) compareRender(
 				"The conversion did not render the chart either, so the Application has no rules, "+
 					"and a sync would replace any password that the chart generates. Convert again with the chart.")
 		}
-	}
-	m.checkPermitted(v, objects)
-	return nil
-}
-
-func (m *move) renderAndCompare(
-	ctx context.Context, v *verification, renderer *charts.Renderer, record *helmrecord.Record,
-) ([]*manifest.Object, error) {
-	request, err := m.request(ctx, v)
-	if err != nil {
-		return nil, err
-	}
-	request.Confidential, request.Helm = m.record.Confidential, render.HelmOf(m.record.ArgoVersion)
-	m.compareValues(v.status, request)
-	fetched, err := renderer.Fetch(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	if !m.record.Wrapped {
-		v.revision = fetched.Revision
-	}
-	if m.compareVersion(v.status, fetched) {
-		// With Flux's suffix on it, the version gives the same labels and checksums as in Helm's record.
-		fetched.Chart.Metadata.Version = v.status.RunningVersion
-	}
-	result, err := renderer.Run(ctx, request, fetched, charts.Work{Tasks: job.Analyse | job.KeepObjects})
-	if err != nil {
-		return nil, err
+		m.checkPermitted(v, nil)
+		return nil
 	}
 	for _, f := range result.Findings {
 		if f.Severity == finding.Error {
@@ -90,13 +48,52 @@ func (m *move) renderAndCompare(
 	objects := withTrueScope(v.target, result.Objects)
 	c, err := newComparison(m, objects, result.Rules)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	c.checkRules()
-	if err := c.compareWithDeployed(ctx, v.target, request, record); err != nil {
-		return nil, err
+	if err := c.compareWithDeployed(v.target, request, record); err != nil {
+		return err
 	}
-	return slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Role() == manifest.IdleHook }), nil
+	v.objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Role() == manifest.IdleHook })
+	m.checkPermitted(v, v.objects)
+	return c.tryFirstSync(ctx, v)
+}
+
+// render renders a release's Application. On the way it compares the values and the chart with those that run.
+func (m *move) render(ctx context.Context, v *verification) (charts.Request, *job.Result, error) {
+	renderer, err := charts.NewRenderer(charts.Options{
+		KubeVersion: v.capabilities.KubeVersion,
+		APIVersions: v.capabilities.APIVersions,
+		// What the cluster changes is not in Helm's record, and to go without such rules is the user's choice.
+		SkipClusterDrift: true,
+		Fetcher:          m.Fetcher,
+		ChartsDir:        m.ChartsDir,
+		DockerConfig:     m.DockerConfig,
+		Limits:           m.Limits,
+		Workers:          m.Workers,
+	})
+	if err != nil {
+		return charts.Request{}, nil, err
+	}
+	request, err := m.request(ctx, v)
+	if err != nil {
+		return request, nil, err
+	}
+	request.Confidential, request.Helm = m.record.Confidential, render.HelmOf(m.record.ArgoVersion)
+	m.compareValues(v.status, request)
+	fetched, err := renderer.Fetch(ctx, request)
+	if err != nil {
+		return request, nil, err
+	}
+	if !m.record.Wrapped {
+		v.revision = fetched.Revision
+	}
+	if m.compareVersion(v.status, fetched) {
+		// With Flux's suffix on it, the version gives the same labels and checksums as in Helm's record.
+		fetched.Chart.Metadata.Version = v.status.RunningVersion
+	}
+	result, err := renderer.Run(ctx, request, fetched, charts.Work{Tasks: job.Analyse | job.KeepObjects})
+	return request, result, err
 }
 
 func (m *move) request(ctx context.Context, v *verification) (charts.Request, error) {

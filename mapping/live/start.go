@@ -2,6 +2,8 @@ package live
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping"
@@ -42,7 +45,7 @@ func (m *move) start(ctx context.Context) error {
 		return err
 	}
 	for _, stage := range []func(context.Context, *verification) error{
-		m.createProject, m.createApplication, m.checkArgoCanRender, m.checkArgoReachesTarget, m.raiseFence, m.guardNamespace,
+		m.createProject, m.createApplication, m.checkArgoCanRender, m.checkArgoReachesTarget, m.raiseFence, m.guardNamespaces,
 		m.syncAndWait,
 	} {
 		if m.refused() {
@@ -85,24 +88,37 @@ func (m *move) createApplication(ctx context.Context, v *verification) error {
 		}
 	}
 
-	adopting := m.desired.DeepCopy()
-	policy.Disarm(adopting)
-	if _, hasProgress := m.progress(); hasProgress && sameSpec(m.application, adopting) {
+	if _, hasProgress := m.progress(); hasProgress && sameSpec(m.application, m.adopting()) {
 		return nil
 	}
-	mark := progress{
+	return m.applyAdopting(ctx, progress{
 		FluxCluster:   m.fluxID,
 		TargetCluster: v.targetID,
 		Kustomization: m.labelledParent(),
 		HelmChart:     ownHelmChart(m.original.Object),
-	}
+	})
+}
+
+// adopting returns the folder's Application without its powers.
+func (m *move) adopting() *argov1.Application {
+	adopting := m.desired.DeepCopy()
+	policy.Disarm(adopting)
+	return adopting
+}
+
+func (m *move) applyAdopting(ctx context.Context, mark progress) error {
+	adopting := m.adopting()
 	metav1.SetMetaDataAnnotation(&adopting.ObjectMeta, cutoverAnnotation, jsontree.Canonical(mark))
 	return m.change("apply Application "+adopting.Name+", without automated sync or a finalizer", func() error {
 		applied, err := Apply(ctx, m.Argo.client, &mapping.Release{Application: adopting}, ApplyOptions{})
-		if err == nil {
-			m.application = applied
+		if err != nil {
+			return err
 		}
-		return err
+		m.application = applied
+		if !outdir.PowersOf(applied).IsZero() {
+			return errors.New("the cluster has given it automated sync or a finalizer, as an admission webhook may")
+		}
+		return confirm(applied, annotationPatch(cutoverAnnotation, jsontree.Canonical(mark)))
 	})
 }
 
@@ -170,7 +186,17 @@ func (m *move) deleteApplication(ctx context.Context) error {
 		if err := Delete(ctx, m.Argo.client, m.application, mapping.DeletionNonCascading); err != nil {
 			return err
 		}
-		m.application = nil
-		return nil
+		var left argov1.Application
+		gone, err := m.await(ctx, "the Application to go", m.Timeout, func() (bool, error) {
+			err := m.Argo.client.Get(ctx, client.ObjectKeyFromObject(m.desired), &left)
+			return err != nil || left.UID != m.application.UID, client.IgnoreNotFound(err)
+		})
+		if err == nil && !gone {
+			return fmt.Errorf("it is kept by the finalizers %q", left.Finalizers)
+		}
+		if err == nil {
+			m.application = nil
+		}
+		return err
 	})
 }

@@ -61,6 +61,12 @@ func (m *move) syncAndWait(ctx context.Context, v *verification) error {
 			return err
 		}
 	}
+	if m.application != nil {
+		// An object that has left the chart before may count as the Application's, and is Synced only once it is protected.
+		if err := m.protector(v.target).protectAll(ctx); err != nil {
+			return err
+		}
+	}
 	if err := m.awaitOutcome(ctx); err != nil || m.refused() {
 		return err
 	}
@@ -209,8 +215,12 @@ func (m *move) stopSync(ctx context.Context) error {
 		if err := mergePatch(ctx, m.Argo.client, m.application, patch); err != nil {
 			return err
 		}
-		// An Argo CD that does not answer does not sync either.
-		_, err := m.awaitApplication(ctx, "the sync to end", isIdle)
+		ended, err := m.awaitApplication(ctx, "the sync to end", isIdle)
+		if err == nil && !ended {
+			m.findings.Block(finding.NotSynced, m.atApplication("/operation"),
+				"Argo CD has not ended its sync within %s, and would write to the objects at the same time as Flux. "+
+					"Undo again once it has. If it is not running, accept this.", m.Timeout)
+		}
 		return err
 	})
 }

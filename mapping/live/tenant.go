@@ -2,9 +2,11 @@ package live
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -45,7 +47,16 @@ func (m *move) createProject(ctx context.Context, v *verification) error {
 		return nil
 	}
 	return m.change("create AppProject "+v.project.Name, func() error {
-		// Another release of the tenant may have been quicker.
-		return client.IgnoreAlreadyExists(m.Argo.client.Create(ctx, v.project))
+		stored := v.project.DeepCopy()
+		err := m.Argo.client.Create(ctx, stored)
+		if apierrors.IsAlreadyExists(err) {
+			// Another release of the tenant may have been quicker.
+			stored = &argov1.AppProject{}
+			err = m.Argo.client.Get(ctx, client.ObjectKeyFromObject(v.project), stored)
+		}
+		if err == nil && !slices.Equal(stored.Spec.DestinationServiceAccounts, v.project.Spec.DestinationServiceAccounts) {
+			return errors.New("the cluster has it with other destinationServiceAccounts")
+		}
+		return err
 	})
 }

@@ -3,6 +3,8 @@ package live
 import (
 	"context"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -21,7 +23,7 @@ func (m *move) undo(ctx context.Context) error {
 	if target == nil {
 		return nil
 	}
-	if err := m.withdrawArgo(ctx, target); err != nil {
+	if err := m.withdrawArgo(ctx, target); err != nil || m.refused() {
 		return err
 	}
 	f, fenced := m.fence()
@@ -36,7 +38,7 @@ func (m *move) undo(ctx context.Context) error {
 		return err
 	}
 	if !mayBePruned {
-		if err := m.unguardNamespace(ctx, target); err != nil {
+		if err := m.unguardNamespaces(ctx, target); err != nil {
 			return err
 		}
 	}
@@ -56,7 +58,14 @@ func (m *move) withdrawArgo(ctx context.Context, target *Cluster) error {
 			return err
 		}
 	}
-	if err := m.stopSync(ctx); err != nil {
+	if err := m.stopSync(ctx); err != nil || m.refused() {
+		return err
+	}
+	protector := m.protector(target)
+	err := m.forEachObject(ctx, target, func(_ argov1.ResourceStatus, object *metav1.PartialObjectMetadata) error {
+		return protector.withdraw(ctx, object)
+	})
+	if err != nil {
 		return err
 	}
 	if err := m.removeMarks(ctx, target, m.argoMarks()); err != nil {
@@ -72,7 +81,7 @@ func (m *move) mayBePruned(ctx context.Context) (bool, error) {
 	if key.Name == "" {
 		return false, nil
 	}
-	confirmed, err := m.catchUp(ctx, key)
+	lagging, err := m.catchUp(ctx, key)
 	if err != nil {
 		return false, err
 	}
@@ -85,7 +94,7 @@ func (m *move) mayBePruned(ctx context.Context) (bool, error) {
 			"Kustomization %s no longer applies the %s, so it runs on but does not follow Git. "+
 				"Revert the commit that removed it.", key, m.kind.Kind)
 		return false, nil
-	case confirmed || !prunes(parent):
+	case lagging == nil || !prunes(parent):
 		return false, nil
 	}
 	m.findings.Warn(finding.NotInGit, m.atOriginal(""),

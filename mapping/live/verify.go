@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/argobridge/argobridge/internal/helmrecord"
+	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/deployed"
@@ -24,6 +25,12 @@ type verification struct {
 	argo     *argocd.Installation
 	target   *Cluster
 	targetID string
+	// capabilities are the target's.
+	capabilities Capabilities
+	// objects are what the Application renders, if it could be rendered.
+	objects []*manifest.Object
+	// guards are the Namespaces that Flux has to be kept from pruning.
+	guards []namespaceGuard
 	// destinationProven is set if the Application's destination is known to be the target.
 	destinationProven bool
 	// repository is the Secret that Argo CD still needs, or nil.
@@ -58,41 +65,52 @@ func (m *move) compareWithFlux(ctx context.Context) (*verification, error) {
 		return nil, err
 	}
 	v := &verification{status: m.fluxStatus()}
-	v.target, v.targetID = m.target()
-	if v.target == nil {
-		return v, nil
+	if err := m.checkSurroundings(ctx, v); err != nil || v.target == nil {
+		return v, err
+	}
+	m.repeatHolds()
+	m.checkReady(v.status)
+	compare := m.compareRelease
+	if m.kind == kustomizationKind {
+		compare = m.compareBuild
+	}
+	if err := compare(ctx, v); err != nil {
+		return nil, err
+	}
+	return v, m.planGuards(ctx, v)
+}
+
+// checkSurroundings reads what a render needs of the clusters, and checks that Argo CD can take the Application.
+// It leaves the target nil if that cannot be reached.
+func (m *move) checkSurroundings(ctx context.Context, v *verification) error {
+	if v.target, v.targetID = m.target(); v.target == nil {
+		return nil
 	}
 	var err error
 	if v.argo, err = m.installation(ctx, m.desired.Namespace); err != nil {
-		return nil, err
+		return err
 	}
-	capabilities, err := m.capabilities.get(v.target, func() (Capabilities, error) {
-		return v.target.Capabilities(ctx)
-	})
+	v.capabilities, err = m.capabilities.get(v.target, func() (Capabilities, error) { return v.target.Capabilities(ctx) })
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := m.checkName(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := m.checkRepository(v); err != nil {
-		return nil, err
-	}
-	if err := m.checkTenant(v); err != nil {
-		return nil, err
+		return err
 	}
 	v.destinationProven = m.checkDestination(v.argo, v.target, v.targetID)
-	m.repeatHolds()
-	m.checkReady(v.status)
-	if m.kind == kustomizationKind {
-		return v, m.compareBuild(ctx, v)
-	}
-	m.checkCapabilities(capabilities)
+	return m.checkTenant(v)
+}
+
+func (m *move) compareRelease(ctx context.Context, v *verification) error {
+	m.checkCapabilities(v.capabilities)
 	record, err := m.readHelmRecord(ctx, v)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return v, m.compareRender(ctx, v, capabilities, record)
+	return m.compareRender(ctx, v, record)
 }
 
 // fluxStatus returns the HelmRelease's status. The fence makes a new generation, which is no change to wait for.

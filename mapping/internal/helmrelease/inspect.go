@@ -4,11 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/inspect"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/tracking"
 )
 
 // inspectObject reports what one rendered object means for the sync and the cut-over.
@@ -46,7 +50,8 @@ func (p *Projection) reportKept(objects []*manifest.Object, rendered Rendered) {
 		}
 		all = append(all, o.Ref())
 		isLooseCRD := o.IsCRD() && !slices.Contains(rendered.TemplatedCRDs, o.Name)
-		if isKept := o.IsKeptByHelm() || isLooseCRD || slices.Contains(rendered.KeptInCluster, o.Ref()); isKept && !o.IsNeverPruned() {
+		isKept := o.IsKeptByHelm() || slices.Contains(rendered.KeptInCluster, o.Ref()) || isLooseCRD && p.tracksCRD(o)
+		if isKept && !o.IsNeverPruned() {
 			kept = append(kept, o.Ref())
 		}
 		if isLooseCRD {
@@ -54,6 +59,13 @@ func (p *Projection) reportKept(objects []*manifest.Object, rendered Rendered) {
 		}
 	}
 	p.ReportKept(kept, all, p.settings)
+}
+
+// tracksCRD reports whether Argo CD would count a CRD as the Application's, and so could prune it.
+// It marks only a CRD that names a namespace, but under label tracking the chart's own label serves as a mark.
+func (p *Projection) tracksCRD(crd *manifest.Object) bool {
+	_, isMarked := tracking.Config{Method: p.settings.Tracking}.Read(&unstructured.Unstructured{Object: crd.Content})
+	return isMarked || jsontree.Get[string](crd.Content, "metadata", "namespace") != ""
 }
 
 // leaveDriftAlone switches self-heal off, for an object that opts out of Flux's drift correction.

@@ -141,6 +141,9 @@ func PowersOf(application *argov1.Application) Powers {
 	return powers
 }
 
+// IsZero reports whether there are no powers.
+func (p Powers) IsZero() bool { return p.Automated == nil && !p.Replace && len(p.Finalizers) == 0 }
+
 // GiveTo gives an Application these powers, and no others.
 func (p Powers) GiveTo(application *argov1.Application) {
 	policy.Disarm(application)

@@ -30,9 +30,7 @@ func (s *Set) Without(key manifest.Key, content map[string]any) map[string]any {
 	// A rule matches by the namespace that the object ends up in, and may apply only to an object that has a UID.
 	object.SetNamespace(key.Namespace)
 	object.SetUID("live")
-	if s.normalizer.Normalize(object) != nil {
-		return content
-	}
+	object = s.normalized(object)
 	object.SetUID("")
 	return object.Object
 }

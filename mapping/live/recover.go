@@ -1,0 +1,86 @@
+package live
+
+import (
+	"context"
+	"path"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/shell"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/tracking"
+)
+
+// recoverApplication makes the Application anew if someone has deleted it after the Flux object had gone, which leaves
+// the workloads without an owner. A wrong context looks the same, so the live objects have to show that Argo CD synced them.
+func (m *move) recoverApplication(ctx context.Context) error {
+	if m.record.Finished {
+		m.reportUnknown("If the Application was deleted after finish, `kubectl apply -f " +
+			shell.Word(path.Join(m.Dir, outdir.ApplicationFile(m.desired.Name))) + "` takes the objects over again.")
+		return nil
+	}
+	v := &verification{}
+	if err := m.checkSurroundings(ctx, v); err != nil || m.refused() {
+		return err
+	}
+	objects, err := m.objectsOfApplication(ctx, v)
+	if err != nil {
+		m.reportUnknown("If the Application was deleted during finish, it has to render here to be made anew, and it does not: " +
+			m.quote(err.Error()))
+		return nil
+	}
+	wasSynced, err := m.hasMarkedObject(ctx, v, objects)
+	if err != nil {
+		return err
+	}
+	if !wasSynced {
+		m.reportUnknown("No object there has been synced by this Application.")
+		return nil
+	}
+	mark := progress{FluxCluster: m.fluxID, TargetCluster: v.targetID, Synced: true, Finishing: true}
+	parents := m.record.Kustomizations
+	if m.kind == kustomizationKind && len(parents) > 0 {
+		parents = parents[:len(parents)-1]
+	}
+	if last := len(parents) - 1; last >= 0 {
+		mark.Kustomization = types.NamespacedName{Namespace: parents[last].Namespace, Name: parents[last].Name}
+	}
+	return m.applyAdopting(ctx, mark)
+}
+
+func (m *move) objectsOfApplication(ctx context.Context, v *verification) ([]*manifest.Object, error) {
+	if m.kind == kustomizationKind {
+		return m.build(ctx, v)
+	}
+	_, result, err := m.render(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	return withTrueScope(v.target, result.Objects), nil
+}
+
+// hasMarkedObject reports whether Argo CD has written one of these objects for the Application.
+func (m *move) hasMarkedObject(ctx context.Context, v *verification, objects []*manifest.Object) (bool, error) {
+	marks, err := tracking.ConfigFrom(v.argo.Namespace, v.argo.Config)
+	if err != nil {
+		return false, err
+	}
+	for _, object := range objects {
+		if object.Name == "" {
+			continue
+		}
+		live, err := v.target.liveObject(ctx, object)
+		if err != nil {
+			return false, err
+		}
+		if live == nil || !isManagedBy(live, argoManager) {
+			continue
+		}
+		if owner, _ := marks.Read(live); owner == client.ObjectKeyFromObject(m.desired) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
