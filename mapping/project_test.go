@@ -369,7 +369,7 @@ func TestAttach(t *testing.T) {
 			want: "source.targetRevision: abc"},
 		"CRDs that Flux is told not to update": {
 			spec: fromRepository + ", upgrade: {crds: Skip}", rendered: crd,
-			want: "syncPolicy.automated.enabled: false", codes: "approximate keep-policy",
+			want: "syncPolicy.automated.enabled: false", codes: "approximate",
 		},
 		"CRDs that Flux is told not to install": {
 			spec: fromRepository + ", install: {crds: Skip}", rendered: crd,

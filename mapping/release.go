@@ -103,8 +103,8 @@ func (r *Release) Add(findings ...Finding) {
 	switch {
 	case finding.Blocked(r.Findings):
 		r.Application, r.Repository, r.Chart, r.Files = nil, nil, nil, nil
-	case r.Application != nil && !finding.AllowAutomation(r.Findings):
-		policy.StopAutomation(r.Application)
+	case r.Application != nil:
+		policy.Restrain(r.Application, r.Findings)
 	}
 }
 
@@ -112,9 +112,7 @@ func (r *Release) Add(findings ...Finding) {
 // also one that was appended to Findings. The release itself stays as it is.
 func (r *Release) Decided() *Release {
 	decided := *r
-	if !finding.AllowAutomation(r.Findings) {
-		decided.Application = r.Application.DeepCopy()
-	}
+	decided.Application = r.Application.DeepCopy()
 	decided.Add()
 	return &decided
 }

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -176,15 +175,10 @@ func TestLifeOfARelease(t *testing.T) {
 	c.kubectl("delete --timeout 2m " + hr)
 	testkit.Equal(t, "after deletion", "", c.get(app, "{.metadata.name}")+c.get(secret, "{.metadata.name}"))
 
-	oldPassword := c.get("-n life secret/life-db", "{.data.password}")
-	c.kubectl("delete --wait=false app/life-db")
-	c.await(t, "-n life events --field-selector reason=ApplicationDeleted", "{.items[*].involvedObject.name}", "life-db")
-	testkit.Check(poll(func() error {
-		if now := c.get("-n life secret/life-db", "{.data.password}"); now == "" || now == oldPassword {
-			return errors.New("the Application has not come back with a new password")
-		}
-		return nil
-	}))
+	before := c.identity("life", "life-db")
+	c.kubectl("delete app/life-db")
+	c.await(t, "app/life-db", "{.status.sync.status}", "Synced")
+	testkit.Equal(t, "after a deletion by hand", before, c.identity("life", "life-db"))
 
 	c.patch("-n life helmrelease/life-db", `{"spec": {"suspend": true}}`)
 	c.kubectl("delete --timeout 2m -n life helmrelease/life-db")

@@ -7,13 +7,19 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	fluxvalues "github.com/fluxcd/pkg/chartutil"
 	"github.com/opencontainers/go-digest"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/chartserver"
+	"github.com/argobridge/argobridge/internal/cli/kube"
 	"github.com/argobridge/argobridge/internal/testkit"
 	"github.com/argobridge/argobridge/mapping/live"
 )
@@ -25,6 +31,8 @@ type staged struct {
 	name, repository string
 	charts           *repository
 	before           string
+	// isFluxDown keeps requests to reconcile from being answered.
+	isFluxDown atomic.Bool
 }
 
 func stage(t *testing.T, c *cluster, name string) *staged {
@@ -50,10 +58,37 @@ func stage(t *testing.T, c *cluster, name string) *staged {
 	c.kubectl(fmt.Sprintf("-n %s label --field-manager helm-controller secret/%[1]s cm/%[1]s clusterrole/%[1]s:%[1]s "+
 		"helm.toolkit.fluxcd.io/name=%[1]s helm.toolkit.fluxcd.io/namespace=%[1]s", name))
 	s.setStatus("True", "1.0.0")
+	c.apply(source(name, "GitRepository", "url: https://git.example.com/fleet"))
+	c.patch("-n "+name+" kustomization/apps", `{"spec": {"sourceRef": {"name": "charts", "namespace": "`+name+`"}}}`)
+	var answering sync.WaitGroup
+	answering.Go(s.answerRequests)
+	t.Cleanup(answering.Wait)
 	s.setInventory(name + "_" + name + "_helm.toolkit.fluxcd.io_HelmRelease")
 	s.convert("")
 	s.before = c.identity(name, name)
 	return s
+}
+
+// answerRequests confirms each request to reconcile, until the test ends.
+func (s *staged) answerRequests() {
+	ctx, c := s.t.Context(), testkit.Must(live.Connect(testkit.Must(kube.Config(s.flux.admin, "")))).Client()
+	objects := []*unstructured.Unstructured{
+		testkit.Object("apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: charts, namespace: " + s.name + "}"),
+		testkit.Object("apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: " + s.name + "}"),
+	}
+	for ; ctx.Err() == nil; time.Sleep(300 * time.Millisecond) {
+		for _, object := range objects {
+			if s.isFluxDown.Load() || c.Get(ctx, client.ObjectKeyFromObject(object), object) != nil {
+				continue
+			}
+			request := object.GetAnnotations()["reconcile.fluxcd.io/requestedAt"]
+			if handled, _, _ := unstructured.NestedString(object.Object, "status", "lastHandledReconcileAt"); handled != request {
+				// An answer that fails is given again in the next round.
+				_ = c.Status().Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status": {"lastHandledReconcileAt": %q,
+ "conditions": [{"type": "Ready", "status": "True", "reason": "Staged", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`, request)))
+			}
+		}
+	}
 }
 
 func (s *staged) helmRelease() string { return "-n " + s.name + " helmrelease/" + s.name }
@@ -142,12 +177,13 @@ func TestStepsInOrderAndOutOfIt(t *testing.T) {
 	c.patch("-n steps kustomization/apps", `{"spec": {"healthChecks": null}}`)
 
 	// Flux has fetched a commit that it has not applied, and that may have the release again.
-	c.apply(source("steps", "GitRepository", "url: https://git.example.com/fleet"))
 	c.patch("--subresource status -n steps gitrepository/charts", `{"status": {"artifact": {"revision": "new",
  "digest": "sha256:0", "path": "p", "url": "u", "lastUpdateTime": "2026-01-01T00:00:00Z"}}}`)
-	c.patch("-n steps kustomization/apps", `{"spec": {"sourceRef": {"name": "charts", "namespace": "steps"}}}`)
+	s.expect("finish", live.StateStarted, "unknown-parent")
+	c.patch("--subresource status -n steps gitrepository/charts", `{"status": {"artifact": null}}`)
+	s.isFluxDown.Store(true)
 	s.expect("finish --timeout 3s", live.StateStarted, "unknown-parent")
-	c.kubectl("-n steps delete gitrepository/charts")
+	s.isFluxDown.Store(false)
 
 	c.patch(s.helmRelease(), `{"spec": {"suspend": false}}`)
 	s.expect("finish", live.StateStarting, "wrong-state")
@@ -309,13 +345,14 @@ func TestUndoRestoresWhatWasThere(t *testing.T) {
 	c.patch(s.helmRelease(), `{"spec": {"suspend": false}}`)
 	s.expect("start", live.StateStarted)
 	c.patch("app/undone", `{"metadata": {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}}`)
-	warning := s.expect("undo", live.StateFlux)[0].Findings[0]
+	s.isFluxDown.Store(true)
+	warning := s.expect("undo --timeout 5s", live.StateFlux)[0].Findings[0]
 	testkit.Equal(t, "while Flux does not answer", "not-in-git: false  disabled",
 		warning.Code+": "+c.get(s.helmRelease(), fenceFields))
 	testkit.Equal(t, "Argo CD's marks", "",
 		c.get("-n undone secret/undone", `{.metadata.annotations.argocd\.argoproj\.io/tracking-id}`))
 
-	c.patch("-n undone kustomization/apps", `{"spec": {"prune": false}}`)
+	s.isFluxDown.Store(false)
 	s.expect("undo", live.StateFlux)
 	testkit.Equal(t, "afterwards", "false", c.get(s.helmRelease(), fenceFields+"{.metadata.annotations}"))
 	testkit.Equal(t, "the Namespace's guard", "", c.get("namespace/undone", "{.metadata.annotations}"))
@@ -353,7 +390,6 @@ func TestHeldReleaseStaysManual(t *testing.T) {
 func TestEachStepSurvivesAKill(t *testing.T) {
 	t.Parallel()
 	s := stage(t, lab(), "killed")
-	s.flux.patch("-n killed kustomization/apps", `{"spec": {"prune": false}}`)
 	s.killBeforeEachChange(live.Cutover.Start, s.expectIntact)
 	s.killBeforeEachChange(live.Cutover.Undo, s.expectIntact)
 	s.expectUntouched()

@@ -53,7 +53,7 @@ type Options struct {
 	// its login. The other functions look among their objects.
 	HelmRepositories client.Reader
 	// LookupObjects is where [Render] answers a chart's `lookup`, to hold a release that would lose what it finds.
-	// Unless it is a client.Reader too, it is asked only for ConfigMaps and Secrets by name.
+	// Unless it is a client.Reader too, it is asked only for ConfigMaps and Secrets by name. The answer Forbidden holds the release.
 	LookupObjects mapping.Getter
 
 	// Concurrency is how many releases are worked on at once; the default is twice the number of CPUs.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/manifest"
 	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
@@ -45,6 +46,32 @@ func surroundingsOf(objects mapping.Getter, opts Options) surroundings {
 	return surroundings{sources: share(opts.HelmRepositories), lookups: share(opts.LookupObjects)}
 }
 
+// chartLookups answers the lookups of one chart, and notes those that were refused.
+type chartLookups struct {
+	objects *sharedObjects
+	refused sync.Map
+}
+
+func (l *chartLookups) answer(ctx context.Context, query render.Query) ([]map[string]any, error) {
+	found, err := l.objects.lookup(ctx, query)
+	if apierrors.IsForbidden(err) {
+		l.refused.Store(query.Kind, true)
+		return nil, nil
+	}
+	return found, err
+}
+
+// findings hold a release whose chart may have read, under Flux, what could not be read here.
+func (l *chartLookups) findings(release *mapping.Release) report.List {
+	var findings report.List
+	for kind := range l.refused.Range {
+		findings.Hold(finding.Lookup, placeOf(release),
+			"The chart looks up an object of kind %q that may not be read here, so nothing shows that a sync keeps what the chart "+
+				"has found under Flux. Allow that, or compare the Application with the live objects and sync by hand.", kind)
+	}
+	return findings
+}
+
 // lookup answers a chart's `lookup`. A Getter that cannot list is asked only for ConfigMaps and Secrets.
 func (s *sharedObjects) lookup(ctx context.Context, query render.Query) ([]map[string]any, error) {
 	s.turn.Lock()
@@ -61,8 +88,7 @@ func (s *sharedObjects) lookup(ctx context.Context, query render.Query) ([]map[s
 	case holdsData || canList:
 		found, err = get(ctx, s.getter, query)
 	}
-	// For an object that cannot be seen, the warning about the lookup stands.
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || meta.IsNoMatchError(err) {
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -113,7 +139,7 @@ func keptInCluster(ctx context.Context, lookup render.LookupFunc, objects []*man
 			continue
 		}
 		found, err := lookup(ctx, render.Query{APIVersion: o.GVK().GroupVersion().String(), Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
-		if err != nil {
+		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}
 		if len(found) == 1 && manifest.New(found[0], "", "").IsKeptByHelm() {

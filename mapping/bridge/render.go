@@ -106,9 +106,10 @@ func renderRelease(
 	logins := around.sources.subchartLogins(release)
 	request.SubchartCredentials = logins.credentials
 	work := charts.Work{Tasks: job.Analyse | job.KeepObjects | job.Contrast}
+	lookups := chartLookups{objects: around.lookups}
 	// The objects at hand are not those of a remote cluster.
 	if around.lookups != nil && !release.Chart.Remote {
-		work.Lookup = around.lookups.lookup
+		work.Lookup = lookups.answer
 	}
 	if release.Existing != nil {
 		work.Previous = previousOf(release)
@@ -125,7 +126,7 @@ func renderRelease(
 		return failed(release, fmt.Sprintf("The chart cannot be compared with what Flux renders: %v.", err))
 	}
 	rendered := mapping.Rendered{
-		Findings:        slices.Concat(result.Findings, unlikeFlux),
+		Findings:        slices.Concat(result.Findings, unlikeFlux, lookups.findings(release)),
 		Revision:        fetched.Revision,
 		Digest:          fetched.Digest,
 		CoversNewFields: true,
@@ -144,7 +145,7 @@ func renderRelease(
 		}
 	}
 	if work.Lookup != nil && !opts.KeptObjectsProtected && opts.Sync != mapping.SyncAdopt {
-		if rendered.KeptInCluster, err = keptInCluster(ctx, work.Lookup, result.Objects); err != nil {
+		if rendered.KeptInCluster, err = keptInCluster(ctx, around.lookups.lookup, result.Objects); err != nil {
 			return failed(release, fmt.Sprintf("The chart's objects cannot be looked up: %v.", err))
 		}
 	}

@@ -9,6 +9,12 @@ rules:
     verbs: [list, watch]
   # Values, and the credentials of sources.
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch]}
+  # To see which objects Helm keeps, and to annotate them. An Application with one of another kind does not prune.
+  - {apiGroups: ["*"], resources: ["*"], verbs: [get]}
+  - apiGroups: [""]
+    resources: [configmaps, namespaces, persistentvolumeclaims, persistentvolumes, secrets, serviceaccounts, services]
+    verbs: [patch]
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [patch]}
   # To find Argo CD; not needed with --argo-namespace.
   - {apiGroups: [""], resources: [services], verbs: [list]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}

@@ -48,6 +48,8 @@ type schedule struct {
 	// failure is why the last attempt failed; retries counts those in a row.
 	failure *health.State
 	retries int
+	// isProtected is set once the objects that Helm keeps have been protected, after the sync of this attempt.
+	isProtected bool
 }
 
 func (s *schedule) fail(reason, message string, interval time.Duration) health.State {
@@ -77,10 +79,13 @@ func (r *reconciler) deploy(ctx context.Context, h helmRelease) (time.Duration, 
 	}
 	o := rollout{reconciler: r, helmRelease: h, options: r.bridge}
 	o.options.KubeVersion, o.options.APIVersions = served.KubeVersion, served.APIVersions
-	if o.release, err = mapping.Project(ctx, h.Unstructured, r.flux, o.options.Options); err != nil {
+	if err := o.project(ctx); err != nil {
 		return 0, err
 	}
 	if o.current, err = r.applications.find(ctx, o.key()); err != nil {
+		return 0, err
+	}
+	if err := r.applications.spare(ctx, o.current); err != nil {
 		return 0, err
 	}
 	if o.release.Application == nil {
@@ -100,6 +105,22 @@ func (r *reconciler) deploy(ctx context.Context, h helmRelease) (time.Duration, 
 		again = min(again, pollInterval)
 	}
 	return again, r.setStatus(ctx, h, state, o.current)
+}
+
+// project works the Application out, but for what a render adds.
+func (o *rollout) project(ctx context.Context) (err error) {
+	o.options.KeptObjectsProtected = o.reachesWorkloads(o.helmRelease)
+	if o.release, err = mapping.Project(ctx, o.Unstructured, o.flux, o.options.Options); err != nil {
+		return err
+	}
+	// Which account Argo CD takes depends on the Application's destination, so that has to be known first.
+	if o.options.ServiceAccountsEnforced, err = o.syncsAsAccount(ctx, o.helmRelease, o.release.Application); o.options.ServiceAccountsEnforced {
+		o.release, err = mapping.Project(ctx, o.Unstructured, o.flux, o.options.Options)
+	}
+	if err == nil && o.release.Application != nil {
+		spareWorkloads(o.release.Application)
+	}
+	return err
 }
 
 func (o *rollout) key() types.NamespacedName { return client.ObjectKeyFromObject(o.Unstructured) }
@@ -149,7 +170,12 @@ func (o *rollout) converge(ctx context.Context) (health.State, error) {
 			}
 		}
 		o.schedule.retries = 0
+		if err := o.protectOnceSynced(ctx); err != nil {
+			return health.State{}, err
+		}
 		return o.advance(ctx)
+	case o.awaitsRunningSync():
+		return health.State{Phase: health.PhaseWorking, Reason: "Progressing", Message: "The change waits for the sync that is running"}, nil
 	case o.current == nil && name == "":
 		const message = "Other Applications have every name that this one could get"
 		return health.State{Phase: health.PhaseStalled, Reason: "NameCollision", Message: message}, nil
@@ -184,6 +210,12 @@ func (o *rollout) renderAndApply(ctx context.Context, name string) (health.State
 	if o.release.Application == nil {
 		return blockedState(o.release.Findings), nil
 	}
+	unprotected, err := o.protect(ctx)
+	if err != nil {
+		return health.State{}, err
+	}
+	o.release.Add(unprotected...)
+	o.schedule.isProtected = false
 	desired := o.release.Application
 	desired.Name = name
 	desired.Annotations[inputsAnnotation] = o.inputs

@@ -29,7 +29,7 @@ type config struct {
 	unsuffixedCharts                              []string
 	bridge                                        bridge.Options
 	rulesFile                                     string
-	repositorySecrets                             bool
+	repositorySecrets, crossNamespaceLookups      bool
 
 	workers                               workers.Flags
 	concurrency                           int
@@ -68,13 +68,15 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 	flags.StringVar(&b.DestinationServer, "argo-dest-server", defaultServer, "URL of the destination cluster")
 	flags.StringVar(&b.DestinationName, "argo-dest-name", "", "name of the destination cluster, in place of its URL")
 	flags.StringVar(&b.Project, "argo-project", "default", "AppProject of the Applications")
-	flags.StringVar(&b.ArgoVersion, "argo-version", "3.4", "version of Argo CD, from 2.14")
+	flags.StringVar(&b.ArgoVersion, "argo-version", "3.4", "version of Argo CD, from 2.14; without a patch number, the newest patch")
 	flags.BoolVar(&b.ServerSideApply, "server-side", false, "use server-side apply for releases that do not say")
 	flags.StringVar(&c.rulesFile, "rules", "", cli.RulesUsage)
 	flags.BoolVar(&b.AllowSecretValues, "allow-secret-values", false,
 		"write values from Secrets into Applications, as plain text")
 	flags.BoolVar(&b.NoCrossNamespaceRefs, "no-cross-namespace-refs", false,
-		"refuse sources in another namespace than the release's, and let no chart look up a ConfigMap there")
+		"refuse sources in another namespace than the release's")
+	flags.BoolVar(&c.crossNamespaceLookups, "allow-cross-namespace-lookups", false,
+		"let a chart look up ConfigMaps and Secrets outside its release's namespace; Events can then tell of them")
 	flags.BoolVar(&c.repositorySecrets, "repository-secrets", false,
 		"keep a repository Secret, with credentials, for each source that needs one")
 }
@@ -123,6 +125,8 @@ func (c *config) validate() error {
 		return fmt.Errorf("--cluster-name %q cannot name a namespace", c.clusterName)
 	case !managed && c.argoKubeconfig != "":
 		return errors.New("--argo-kubeconfig is for managed mode")
+	case c.crossNamespaceLookups && c.bridge.NoCrossNamespaceRefs:
+		return errors.New("--allow-cross-namespace-lookups contradicts --no-cross-namespace-refs")
 	case c.concurrency < 1:
 		return errors.New("--concurrent is at least 1")
 	}

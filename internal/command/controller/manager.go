@@ -72,7 +72,7 @@ func newManager(ctx context.Context, c *config) (ctrl.Manager, error) {
 	r := &reconciler{
 		config:       c,
 		flux:         manager.GetClient(),
-		liveFlux:     manager.GetAPIReader(),
+		liveFlux:     served.Client(),
 		events:       manager.GetEventRecorderFor("argobridge"),
 		applications: applications{config: c, cached: argo.GetClient(), direct: direct.Client()},
 		capabilities: &capabilityCache{ask: served.Capabilities},

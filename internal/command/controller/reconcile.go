@@ -16,7 +16,6 @@ import (
 
 	"github.com/argobridge/argobridge/health"
 	"github.com/argobridge/argobridge/mapping"
-	"github.com/argobridge/argobridge/mapping/live"
 )
 
 const (
@@ -28,8 +27,9 @@ const (
 
 type reconciler struct {
 	*config
-	flux         client.Client
-	liveFlux     client.Reader
+	flux client.Client
+	// liveFlux has no cache.
+	liveFlux     client.Client
 	events       record.EventRecorder
 	applications applications
 	capabilities *capabilityCache
@@ -103,6 +103,9 @@ func (r *reconciler) suspend(ctx context.Context, h helmRelease) error {
 	if err != nil {
 		return err
 	}
+	if err := r.applications.spare(ctx, application); err != nil {
+		return err
+	}
 	if err := r.applications.stopAutomation(ctx, application); err != nil {
 		return err
 	}
@@ -128,7 +131,7 @@ func (r *reconciler) finalize(ctx context.Context, h helmRelease) (time.Duration
 	case application != nil:
 		// Flux's "orphan" has no finalizer, like any other word.
 		how := cmp.Or(mapping.Deletion(h.text("spec", "uninstall", "deletionPropagation")), mapping.DeletionBackground)
-		return pollInterval, live.Delete(ctx, r.applications.direct, application, how)
+		return pollInterval, r.applications.deleteWithWorkloads(ctx, application, how)
 	}
 	return 0, client.IgnoreNotFound(r.setFinalizer(ctx, h, false))
 }

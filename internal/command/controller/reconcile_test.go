@@ -9,6 +9,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/testkit"
@@ -87,11 +88,14 @@ func TestHeldReleaseDoesNotSync(t *testing.T) {
 func TestWhatALookupWouldLoseHoldsTheFirstSync(t *testing.T) {
 	for _, test := range []struct {
 		flags, kind, namespace string
-		isSeen                 bool
+		// ranUnderFlux gives the release a history. Without isSeen, the chart must not see the object.
+		ranUnderFlux, isSeen bool
 	}{
 		{kind: "ConfigMap", namespace: "ns", isSeen: true},
-		{kind: "ConfigMap", namespace: "other", isSeen: true},
-		{kind: "ConfigMap", namespace: "other", flags: "--no-cross-namespace-refs"},
+		{kind: "ConfigMap", namespace: "other"},
+		{kind: "ConfigMap", namespace: "other", ranUnderFlux: true},
+		{kind: "ConfigMap", namespace: "other", flags: "--allow-cross-namespace-lookups", isSeen: true},
+		{kind: "Service", namespace: "ns", flags: "--allow-cross-namespace-lookups", ranUnderFlux: true},
 		{kind: "Secret", namespace: "ns", isSeen: true},
 		{kind: "Secret", namespace: "other"},
 	} {
@@ -99,9 +103,13 @@ func TestWhatALookupWouldLoseHoldsTheFirstSync(t *testing.T) {
 		isHeld := func() bool { return !r.application("web").Spec.SyncPolicy.IsAutomatedSyncEnabled() }
 		r.create("apiVersion: v1, kind: " + test.kind + ", metadata: {name: cloud, namespace: " + test.namespace + "}, data: {role: aHVudGVy}")
 		r.addRelease("web", "values: {seek: {kind: "+test.kind+", namespace: "+test.namespace+"}}")
+		if test.ranUnderFlux {
+			history := client.RawPatch(types.MergePatchType, []byte(`{"status": {"history": [{"version": 1, "status": "uninstalled"}]}}`))
+			testkit.Check(r.flux.Status().Patch(t.Context(), r.release("web").Unstructured, history))
+		}
 		r.reconcile("web")
-		name := fmt.Sprint(test)
-		testkit.Equal(t, name+" is held", test.isSeen, isHeld())
+		name, wantHeld := fmt.Sprint(test), test.isSeen || test.ranUnderFlux
+		testkit.Equal(t, name+" is held", wantHeld, isHeld())
 		events := r.takeEvents()
 		testkit.Equal(t, name+" names the field", test.isSeen, strings.Contains(events, "/metadata/annotations/role"))
 		testkit.Equal(t, name+" shows the value", false, strings.Contains(events, "aHVudGVy") || strings.Contains(events, "hunter"))
@@ -115,7 +123,7 @@ func TestWhatALookupWouldLoseHoldsTheFirstSync(t *testing.T) {
 			r.patchSpec("web", fmt.Sprintf(`{"values": {"unused": %d}}`, i))
 			r.reconcile("web")
 			isWhole := !sync.DryRun && sync.Resources == nil
-			testkit.Equal(t, fmt.Sprint(name, " is held after sync ", i), test.isSeen && !isWhole, isHeld())
+			testkit.Equal(t, fmt.Sprint(name, " is held after sync ", i), wantHeld && !isWhole, isHeld())
 		}
 	}
 }
@@ -183,41 +191,4 @@ func TestPlaceOfRepositorySecrets(t *testing.T) {
 		}
 		testkit.Equal(t, flags, []place{want}, got)
 	}
-}
-
-func TestDeletion(t *testing.T) {
-	for name, test := range map[string]struct {
-		spec               string
-		deletesApplication bool
-	}{
-		"a release":           {spec: "{}", deletesApplication: true},
-		"a suspended release": {spec: `{"suspend": true}`},
-	} {
-		r := newRig(t, "")
-		r.addRelease("web", "")
-		r.reconcile("web")
-		before := r.application("web")
-		r.patchSpec("web", test.spec)
-		testkit.Check(r.flux.Delete(t.Context(), r.release("web").Unstructured))
-		r.reconcile("web")
-		after := r.application("web")
-		testkit.Equal(t, name+" deletes its Application", test.deletesApplication, after.DeletionTimestamp != nil)
-		testkit.Equal(t, name+" waits for that", test.deletesApplication, r.release("web").GetName() != "")
-
-		r.warnOfDeletion(t.Context(), before, after)
-		testkit.Equal(t, name+" gets a warning", false, strings.Contains(r.takeEvents(), "ApplicationDeleted"))
-	}
-}
-
-func TestDeletionByHandIsWarnedOfOnce(t *testing.T) {
-	r := newRig(t, "")
-	r.addRelease("web", "")
-	r.reconcile("web")
-	before := r.application("web")
-	testkit.Check(r.flux.Delete(t.Context(), r.application("web")))
-	deleting := r.application("web")
-	r.warnOfDeletion(t.Context(), before, before)
-	r.warnOfDeletion(t.Context(), before, deleting)
-	r.warnOfDeletion(t.Context(), deleting, deleting)
-	testkit.Equal(t, "warnings", 1, strings.Count(r.takeEvents(), "Warning ApplicationDeleted"))
 }

@@ -85,6 +85,9 @@ metadata: {name: keys{{ if .Values.randomName }}{{ randNumeric 5 }}{{ end }} }
 data:
   first: {{ randAlphaNum 16 | b64enc }}
   {{ if .Values.more }}second: {{ randAlphaNum 16 | b64enc }}{{ end }}`,
+		"templates/kept.yaml": `{{ if .Values.kept }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: data, annotations: {helm.sh/resource-policy: keep} } }
+{{ end }}`,
 		"templates/account.yaml": `{{ with .Values.seek }}
 apiVersion: v1
 kind: ServiceAccount

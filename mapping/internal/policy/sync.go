@@ -39,6 +39,16 @@ func (s *Settings) Automation(selfHeal bool, findings []finding.Finding) *argov1
 	return automated
 }
 
+// Restrain takes from an Application what its findings forbid: pruning, or automated sync altogether.
+func Restrain(application *argov1.Application, findings []finding.Finding) {
+	if sync := application.Spec.SyncPolicy; sync != nil && sync.Automated != nil && slices.ContainsFunc(findings, forbidsPruning) {
+		sync.Automated.Prune = false
+	}
+	if !finding.AllowAutomation(findings) {
+		StopAutomation(application)
+	}
+}
+
 // StopAutomation switches an Application's automated sync off, in the form in which it was on.
 func StopAutomation(application *argov1.Application) {
 	policy := application.Spec.SyncPolicy
