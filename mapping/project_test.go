@@ -373,7 +373,7 @@ func TestAttach(t *testing.T) {
 		},
 		"CRDs that Flux is told not to install": {
 			spec: fromRepository + ", install: {crds: Skip}", rendered: crd,
-			want: "syncPolicy.automated.enabled: false", codes: "approximate keep-policy",
+			want: "syncPolicy.automated.enabled: false", codes: "approximate",
 		},
 		"a selector that the tracking label breaks": {
 			spec: fromRepository + ", releaseName: other", opts: mapping.Options{ArgoVersion: "3.1", Tracking: "label"},

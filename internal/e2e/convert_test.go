@@ -192,7 +192,7 @@ func TestRulesHold(t *testing.T) {
 			git.Commit(nil)
 			c.apply(namespace(name) + convert(t, source(name, "GitRepository", "url: "+url)+
 				release(name, name, "chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: charts}}}"),
-				"--adopt --server-side"))
+				"--adopt --server-side --argo-version 3.4.3"))
 			c.sync(t, name)
 			secrets := c.get("secrets -n "+name, "{.items[*].data}")
 			c.refresh(t, name)

@@ -145,6 +145,18 @@ func (c *comparison) compareFields(stored *manifest.Object) {
 	}
 }
 
+// takeAsApplied goes on with the objects that Argo CD applies. Where they differ
+// from those so far, Flux's suffix on the version has gone, and the conversion has judged that.
+func (c *comparison) takeAsApplied(objects []*manifest.Object) {
+	applied := byKey(objects)
+	for key, object := range applied {
+		if suffixed := c.rendered[key]; suffixed != nil {
+			c.judged[key] = append(c.judged[key], rules.Differences(c.stableFields(suffixed), c.stableFields(object))...)
+		}
+	}
+	c.rendered = applied
+}
+
 // fewOrAll returns the fields if they are few enough to read, and otherwise the whole object as one.
 func fewOrAll(fields []string) []string {
 	const shown = 10

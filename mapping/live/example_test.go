@@ -67,6 +67,25 @@ func ExampleDelete() {
 	// Output: <nil>
 }
 
+func ExampleProtect() {
+	ctx, cluster := context.Background(), inMemory()
+	claim := &corev1.PersistentVolumeClaim{}
+	claim.Namespace, claim.Name, claim.Annotations = "retail", "data", map[string]string{"helm.sh/resource-policy": "keep"}
+	if err := cluster.Create(ctx, claim); err != nil {
+		log.Fatal(err)
+	}
+	// Argo CD lists an Application's objects in its status.
+	application := shop(bridge.Options{}).Application
+	application.Status.Resources = []argov1.ResourceStatus{{Version: "v1", Kind: "PersistentVolumeClaim", Namespace: "retail", Name: "data"}}
+
+	unprotected, err := live.Protect(ctx, cluster, application)
+	if err := errors.Join(err, cluster.Get(ctx, client.ObjectKeyFromObject(claim), claim)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(unprotected), claim.Annotations["argocd.argoproj.io/sync-options"])
+	// Output: 0 Prune=false,Delete=false
+}
+
 func ExampleStopAutomation() {
 	ctx, cluster := context.Background(), inMemory()
 	application, err := live.Apply(ctx, cluster, shop(bridge.Options{}), live.ApplyOptions{})

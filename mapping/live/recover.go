@@ -54,11 +54,11 @@ func (m *move) objectsOfApplication(ctx context.Context, v *verification) ([]*ma
 	if m.kind == kustomizationKind {
 		return m.build(ctx, v)
 	}
-	_, result, err := m.render(ctx, v)
+	rendered, err := m.render(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	return withTrueScope(v.target, result.Objects), nil
+	return rendered.objects, nil
 }
 
 // hasMarkedObject reports whether Argo CD has written one of these objects for the Application.

@@ -2,6 +2,7 @@ package live
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ import (
 
 // compareRender renders the Application as Argo CD will in this cluster, and holds that against what runs.
 func (m *move) compareRender(ctx context.Context, v *verification, record *helmrecord.Record) error {
-	request, result, err := m.render(ctx, v)
+	rendered, err := m.render(ctx, v)
 	if err != nil {
 		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source"),
 			"The Application cannot be rendered here, so it was not compared with what runs: %v. "+
@@ -39,28 +40,38 @@ func (m *move) compareRender(ctx context.Context, v *verification, record *helmr
 		m.checkPermitted(v, nil)
 		return nil
 	}
-	for _, f := range result.Findings {
+	for _, f := range rendered.asFlux.Findings {
 		if f.Severity == finding.Error {
 			f.Effect = finding.Blocks
 			m.findings = append(m.findings, f)
 		}
 	}
-	objects := withTrueScope(v.target, result.Objects)
-	c, err := newComparison(m, objects, result.Rules)
+	c, err := newComparison(m, withTrueScope(v.target, rendered.asFlux.Objects), rendered.asFlux.Rules)
 	if err != nil {
 		return err
 	}
 	c.checkRules()
-	if err := c.compareWithDeployed(v.target, request, record); err != nil {
+	if err := c.compareWithDeployed(v.target, rendered.request, record); err != nil {
 		return err
 	}
-	v.objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Role() == manifest.IdleHook })
+	c.takeAsApplied(rendered.objects)
+	v.objects = slices.DeleteFunc(rendered.objects, func(o *manifest.Object) bool { return o.Role() == manifest.IdleHook })
 	m.checkPermitted(v, v.objects)
 	return c.tryFirstSync(ctx, v)
 }
 
+// releaseRender is what a release's Application renders.
+type releaseRender struct {
+	request charts.Request
+	// asFlux was rendered with the chart's version as Flux spells it, which may have a suffix.
+	// That gives the same labels and checksums as in Helm's record.
+	asFlux *job.Result
+	// objects are those that Argo CD applies.
+	objects []*manifest.Object
+}
+
 // render renders a release's Application. On the way it compares the values and the chart with those that run.
-func (m *move) render(ctx context.Context, v *verification) (charts.Request, *job.Result, error) {
+func (m *move) render(ctx context.Context, v *verification) (*releaseRender, error) {
 	renderer, err := charts.NewRenderer(charts.Options{
 		KubeVersion: v.capabilities.KubeVersion,
 		APIVersions: v.capabilities.APIVersions,
@@ -73,27 +84,34 @@ func (m *move) render(ctx context.Context, v *verification) (charts.Request, *jo
 		Workers:          m.Workers,
 	})
 	if err != nil {
-		return charts.Request{}, nil, err
+		return nil, err
 	}
 	request, err := m.request(ctx, v)
 	if err != nil {
-		return request, nil, err
+		return nil, err
 	}
 	request.Confidential, request.Helm = m.record.Confidential, render.HelmOf(m.record.ArgoVersion)
 	m.compareValues(v.status, request)
 	fetched, err := renderer.Fetch(ctx, request)
 	if err != nil {
-		return request, nil, err
+		return nil, err
 	}
 	if !m.record.Wrapped {
 		v.revision = fetched.Revision
 	}
-	if m.compareVersion(v.status, fetched) {
-		// With Flux's suffix on it, the version gives the same labels and checksums as in Helm's record.
+	work := charts.Work{Tasks: job.Analyse | job.KeepObjects}
+	var asArgo *job.Result
+	if m.compareVersion(v.status, fetched) && fetched.Chart.Metadata.Version != v.status.RunningVersion {
+		if asArgo, err = renderer.Run(ctx, request, fetched, work); err != nil {
+			return nil, err
+		}
 		fetched.Chart.Metadata.Version = v.status.RunningVersion
 	}
-	result, err := renderer.Run(ctx, request, fetched, charts.Work{Tasks: job.Analyse | job.KeepObjects})
-	return request, result, err
+	asFlux, err := renderer.Run(ctx, request, fetched, work)
+	if err != nil {
+		return nil, err
+	}
+	return &releaseRender{request: request, asFlux: asFlux, objects: withTrueScope(v.target, cmp.Or(asArgo, asFlux).Objects)}, nil
 }
 
 func (m *move) request(ctx context.Context, v *verification) (charts.Request, error) {

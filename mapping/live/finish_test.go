@@ -1,0 +1,96 @@
+package live
+
+import (
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+func (w *world) expectFenced() {
+	w.t.Helper()
+	testkit.Equal(w.t, "the HelmRelease is suspended", "true", w.field(theRelease, "spec", "suspend"))
+	testkit.Equal(w.t, "Helm's record is there", true, w.get(theRecord) != nil)
+}
+
+func TestFinishLeavesOnlyTheWorkloads(t *testing.T) {
+	w := started(t, worldOptions{})
+	w.expect(Cutover.Finish, StateFinished)
+	testkit.Equal(t, "Flux's objects have gone", true, w.get(theRelease) == nil && w.get(theRecord) == nil)
+	testkit.Equal(t, "Flux's marks", "", w.annotation(theSettings, helmReleaseAnnotation)+w.get(theSettings).GetLabels()["helm.toolkit.fluxcd.io/name"])
+	testkit.Equal(t, "it prunes", "true", w.field(theApplication, "spec", "syncPolicy", "automated", "prune"))
+	testkit.Equal(t, "the changes of a second finish", 0, len(w.expect(Cutover.Finish, StateFinished).Changes))
+	w.expect(Cutover.Undo, StateFinished, finding.WrongState)
+}
+
+func TestFinishRefuses(t *testing.T) {
+	patching := func(object, fields string) func(*world) { return func(w *world) { w.patch(object, fields) } }
+	for name, test := range map[string]struct {
+		change func(*world)
+		want   string
+	}{
+		"while Git has the release": {
+			patching(theKustomization, "status: {inventory: {entries: [{id: shop_web_helm.toolkit.fluxcd.io_HelmRelease}]}}"), finding.StillApplied,
+		},
+		"while Flux cannot fetch":       {patching(theSource, `status: {conditions: [{type: Ready, status: "False"}]}`), finding.UnknownParent},
+		"while Flux is still applying":  {patching(theKustomization, `status: {conditions: [{type: Ready, status: Unknown}]}`), finding.UnknownParent},
+		"while the source is suspended": {patching(theSource, "spec: {suspend: true}"), finding.UnknownParent},
+		"while Flux does not answer":    {func(w *world) { w.isFluxDown = true }, finding.UnknownParent},
+		"while a commit is not applied": {patching(theSource, "status: {artifact: {revision: new}}"), finding.UnknownParent},
+		"without the Kustomization":     {func(w *world) { w.remove(theKustomization) }, finding.UnknownParent},
+		"while something waits for it":  {patching(theKustomization, "spec: {healthChecks: [{kind: HelmRelease, name: web}]}"), finding.StillNeeded},
+		"while Argo CD does not answer": {func(w *world) { w.isArgoDown = true }, finding.StepFailed},
+		"while it is not Synced": {
+			patching(theSettings, "metadata: {annotations: {argocd.argoproj.io/tracking-id: null}}"), finding.NotSynced,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := started(t, worldOptions{})
+			test.change(w)
+			w.expect(Cutover.Finish, StateStarted, test.want)
+			w.expectFenced()
+		})
+	}
+}
+
+func TestFinishDeletesNoReleaseThatWasResumed(t *testing.T) {
+	w := started(t, worldOptions{})
+	w.cutover.Progress = func(_ types.NamespacedName, message string) {
+		if strings.HasPrefix(message, "delete HelmRelease") {
+			w.patch(theRelease, "spec: {suspend: false}")
+		}
+	}
+	w.expect(Cutover.Finish, StateStarting, finding.StepFailed)
+	testkit.Equal(t, "it is being deleted", "", w.field(theRelease, "metadata", "deletionTimestamp"))
+}
+
+func TestFinishSaysIfAutomatedSyncDidNotStick(t *testing.T) {
+	w := started(t, worldOptions{})
+	w.webhook = func(patch string) string {
+		return strings.Replace(patch, `"automated":{"prune":true}`, `"automated":null`, 1)
+	}
+	w.expect(Cutover.Finish, StateFinished, finding.StepFailed)
+}
+
+func TestFinishMakesADeletedApplicationAnew(t *testing.T) {
+	w := started(t, worldOptions{})
+	w.remove(theRelease)
+	w.remove(theApplication)
+	w.expect(Cutover.Start, StateUnknown, finding.WrongCluster)
+	w.expect(Cutover.Finish, StateFinished)
+	testkit.Equal(t, "Helm's record has gone", true, w.get(theRecord) == nil)
+
+	w.remove(theApplication)
+	w.expect(Cutover.Finish, StateUnknown, finding.WrongCluster)
+	testkit.Equal(t, "one that was deleted after finish is back", false, w.get(theApplication) != nil)
+}
+
+func TestFinishMakesNoApplicationWhereNoneHasSynced(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.remove(theRelease)
+	w.removeFromGit()
+	testkit.Equal(t, "the changes", 0, len(w.expect(Cutover.Finish, StateUnknown, finding.WrongCluster).Changes))
+}

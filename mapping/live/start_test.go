@@ -1,0 +1,99 @@
+package live
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+func (w *world) expectUntouched() {
+	w.t.Helper()
+	testkit.Equal(w.t, "the fence", "", w.annotation(theRelease, cutoverAnnotation)+w.field(theRelease, "spec", "suspend"))
+	testkit.Equal(w.t, "there is an Application", false, w.get(theApplication) != nil)
+}
+
+func TestStartFencesBeforeItSyncs(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.expect(Cutover.Finish, StateFlux, finding.WrongState)
+	w.cutover.DryRun = true
+	planned := w.expect(Cutover.Start, StateFlux).Changes
+	w.expectUntouched()
+
+	w.cutover.DryRun = false
+	made := w.expect(Cutover.Start, StateStarted).Changes
+	testkit.Equal(t, "the changes", []string{
+		"apply Application web, without automated sync or a finalizer",
+		"fence HelmRelease shop/web, so that Flux neither acts on it nor prunes it",
+		"keep Flux from pruning Namespace shop",
+		"sync Application web, without pruning and without hooks",
+	}, made)
+	testkit.Equal(t, "those of the dry run", made, planned)
+	testkit.Equal(t, "its powers", "", w.field(theApplication, "spec", "syncPolicy", "automated")+w.field(theApplication, "metadata", "finalizers"))
+	testkit.Equal(t, "the changes of a second start", 0, len(w.expect(Cutover.Start, StateStarted).Changes))
+}
+
+func TestStartRefuses(t *testing.T) {
+	for name, test := range map[string]struct{ object, patch, want string }{
+		"a release that is not Ready": {theRelease, `status: {conditions: [{type: Ready, status: "False"}]}`, finding.NotReady},
+		"an object that only Flux has": {
+			theRelease, "status: {inventory: {entries: [{id: shop_more__Secret, v: v1}]}}", finding.InventoryDiffers,
+		},
+		"a change by hand":       {theSettings, "data: {size: large}", finding.ManifestDiffers},
+		"another cluster's path": {theKustomization, "spec: {path: ./east}", finding.WrongCluster},
+		"a Namespace that Git wants pruned": {
+			theNamespace, "metadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: enabled}}", finding.KeepPolicy,
+		},
+		"an object that the sync makes anew": {
+			theSettings, "metadata: {annotations: {argocd.argoproj.io/sync-options: 'Replace=true,Force=true'}}", finding.ManifestDiffers,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, worldOptions{})
+			w.patch(test.object, test.patch)
+			w.expect(Cutover.Verify, StateFlux, test.want)
+			w.expect(Cutover.Start, StateFlux, test.want)
+			w.expectUntouched()
+		})
+	}
+}
+
+func TestStartDoesNotSyncBehindAFenceThatDidNotHold(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.webhook = func(patch string) string { return strings.Replace(patch, `"suspend":true`, `"suspend":false`, 1) }
+	w.expect(Cutover.Start, StateStarting, finding.StepFailed)
+	testkit.Equal(t, "Argo CD's mark", "", w.annotation(theSettings, trackingAnnotation))
+}
+
+func TestStartLeavesFluxAloneWhileArgoCDIsDown(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.isArgoDown = true
+	w.expect(Cutover.Start, StateStarting, finding.StepFailed)
+	testkit.Equal(t, "the fence", "", w.field(theRelease, "spec", "suspend"))
+}
+
+func TestEachNamespaceOfTheReleaseIsGuarded(t *testing.T) {
+	w := newWorld(t, worldOptions{chart: settingsChart + `
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: applied, name: a}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: generated, name: a}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: plain, name: a}}`})
+	w.create("apiVersion: v1, kind: Namespace, metadata: {name: applied, labels: {" + appliedByApps + "}}")
+	w.create("apiVersion: v1, kind: Namespace, metadata: {name: generated, labels: {resourceset.fluxcd.controlplane.io/name: set}}")
+	w.create("apiVersion: v1, kind: Namespace, metadata: {name: plain}")
+	guards := func() (all []map[string]string) {
+		for _, name := range []string{"shop", "applied", "generated", "plain"} {
+			all = append(all, w.get("apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}").GetAnnotations())
+		}
+		return all
+	}
+	w.expect(Cutover.Start, StateStarted)
+	testkit.Equal(t, "after start", []map[string]string{
+		{pruneAnnotation: disabled}, {pruneAnnotation: disabled}, {resourceSetPruneAnnotation: disabled}, nil,
+	}, guards())
+	w.expect(Cutover.Undo, StateFlux)
+	testkit.Equal(t, "after undo", make([]map[string]string, 4), guards())
+}
