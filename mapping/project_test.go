@@ -171,6 +171,10 @@ func TestProjection(t *testing.T) {
 		"lost metadata": {spec: with("commonMetadata: {labels: {a: b}}"), want: off, codes: "no-equivalent"},
 		"a wrapper": {spec: fromRepository + patched, opts: wrapping, want: "source: {repoURL: " +
 			"'ssh://git@git.example.com/r', path: argo/wrappers/web, targetRevision: master}", codes: "enable-helm"},
+		"a wrapper, with an integer that it would print as a float": {
+			spec: with("valuesFrom: [{kind: ConfigMap, name: c, valuesKey: big, targetPath: a}]") + patched, opts: wrapping,
+			objects: repository + holder("ConfigMap", "c", `data: {big: "1000000"}`), want: off, codes: "approximate enable-helm",
+		},
 		"a wrapper, own Git":     {spec: fromGit + patched, objects: git(""), opts: wrapping, want: on, codes: "enable-helm"},
 		"a wrapper, another ref": {spec: fromGit + patched, objects: git("branch: staging"), opts: wrapping, codes: "!post-renderers"},
 		"a wrapper, moving tag":  {spec: fromOCI + patched, objects: oci("tag: latest"), opts: wrapping, codes: "!post-renderers"},

@@ -136,13 +136,24 @@ func TestAllowedValuesReachOnlyFilesThatAreNamed(t *testing.T) {
 	}
 }
 
-func TestLoginInAURLIsReportedWithItsFile(t *testing.T) {
+func TestLoginInAURLGoesIntoNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
-	input := helmRelease("web", fromRepository) +
-		fluxSource("HelmRepository", "url: 'https://me:"+marker+"@charts.example.com'")
+	input := helmRelease("web", fromRepository) + fluxSource("HelmRepository", "url: 'https://me:"+marker+"@charts.example.com'")
+	args := "convert - --offline --out-dir out --root all --values-files --git-url https://ci:" + marker + "@git.example.com/fleet"
+	_, stderr, _ := testkit.Run(t, command.Root, input, strings.Fields(args)...)
+	expectNoLeak(t, "the findings", stderr)
+	files := filesUnder("out")
+	testkit.Equal(t, "the Application's URL", true, strings.Contains(files["out/applications/web.yaml"], "https://git.example.com/fleet"))
+	for name, content := range files {
+		expectNoLeak(t, name, content)
+	}
+}
+
+func TestLoginInValuesIsReportedWithItsFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	input := helmRelease("web", fromRepository+", values: {database: 'https://me:"+marker+"@db'}") +
+		fluxSource("HelmRepository", "url: https://charts.example.com")
 	_, stderr, _ := testkit.Run(t, command.Root, input, strings.Fields("convert - --offline --out-dir out")...)
 	expectNoLeak(t, "the findings", stderr)
-	for name, content := range filesUnder("out") {
-		testkit.Equal(t, name+" is named", leak.MatchString(content), strings.Contains(stderr, "File "+name+"\n"))
-	}
+	testkit.Equal(t, "the file is named", true, strings.Contains(stderr, "File out/applications/web.yaml\n"))
 }

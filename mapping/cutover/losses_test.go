@@ -116,6 +116,20 @@ func TestASecondConversionKeepsWhatFinishedReleasesNeed(t *testing.T) {
 	}
 }
 
+func TestAFinishedTenantKeepsItsProject(t *testing.T) {
+	tree, opts := listed(settings(""), ""), cutover.Options{}
+	tree["site/a.yaml"], opts.Sync = manifestOf("v1", "ConfigMap", "name: site", ""), mapping.SyncAdopt
+	dir, site := t.TempDir(), fluxKustomization("site", "")
+	testkit.Must(convertFleet(t, site+fluxKustomization("app", "serviceAccountName: red"), tree, fluxrepo.Options{}, opts).Write(t.Context(), dir))
+	root := testkit.Must(os.OpenRoot(dir))
+	defer root.Close()
+	record := testkit.Must(outdir.ReadRecord(root.FS(), "app"))
+	testkit.Check(outdir.Folder{Root: root}.Finish(record, record.Adopted))
+
+	testkit.Must(convertFleet(t, site, tree, fluxrepo.Options{}, opts).Write(t.Context(), dir))
+	testkit.Equal(t, "the project is applied", true, strings.Contains(read(dir, "kustomization.yaml"), outdir.ProjectFile(record.Project)))
+}
+
 func TestPathsStartAtTheTopOfTheCheckout(t *testing.T) {
 	charts := fluxSource("HelmRepository", "charts", "https://charts.example.com")
 	for name, test := range map[string]struct {

@@ -93,7 +93,7 @@ func (c Cutover) Status(ctx context.Context) ([]Result, error) {
 	return c.run(ctx, childrenFirst, ifKnown((*move).status), (*move).warnOfStalled)
 }
 
-// Verify says for each release whether Argo CD would deploy what Flux has deployed. It only reads.
+// Verify says for each release whether Argo CD would deploy what Flux has deployed, and keep what is live. Its only writes are dry runs.
 // Its findings name fields, and never show a value.
 func (c Cutover) Verify(ctx context.Context) ([]Result, error) {
 	return c.run(ctx, childrenFirst, ifKnown((*move).verify))

@@ -1,14 +1,14 @@
 // Package live is all that talks to a cluster: it reads Flux's objects and the
 // cluster's capabilities, writes Applications safely, and moves running releases from Flux to Argo CD.
 //
-// [Connect] gives a [Cluster]. [Apply], [Delete], [StopAutomation] and
+// [Connect] gives a [Cluster]. [Apply], [Delete], [Protect], [StopAutomation] and
 // [ApplyRepository] take any controller-runtime client that knows Argo CD's types.
 //
 // # The cut-over
 //
 // A [Cutover] works on an output folder of package cutover. Each release goes through these steps:
 //
-//   - Verify only reads. It renders the Application and compares that with what Flux has deployed.
+//   - Verify changes nothing. It compares the Application with what Flux has deployed, and tries its first sync as a dry run.
 //   - Start puts a fence around the HelmRelease, and syncs the Application without pruning.
 //   - A person removes the HelmRelease from Git.
 //   - Finish passes the gate, deletes the HelmRelease, and lets the Application sync by itself.

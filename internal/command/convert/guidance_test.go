@@ -61,6 +61,18 @@ func TestGuidance(t *testing.T) {
 	}
 }
 
+func TestRepositoryThatIsNotWalkedIsHeld(t *testing.T) {
+	t.Chdir(testkit.Folder(t, map[string]string{
+		"fleet/.git/HEAD": "", "fleet/apps/all.yaml": chartSource + fmt.Sprintf(releaseStart, "web"),
+		"fleet/clusters/east/all.yaml": fluxKustomization("apps", "flux-system", "path: ./apps"),
+		"charts/c/Chart.yaml":          "{apiVersion: v2, name: c, version: 1.0.0}",
+	}))
+	for args, want := range map[string]string{"fleet": "enabled: false", "fleet --entry clusters/east": "enabled: true"} {
+		stdout, _, _ := testkit.Run(t, Command, "", strings.Fields(args+" --charts charts --offline")...)
+		testkit.Equal(t, args+" gives "+want, true, strings.Contains(stdout, want))
+	}
+}
+
 func TestValuesFiles(t *testing.T) {
 	const values = "# Held back on purpose.\nimage: db:1.4.0 # {\"$imagepolicy\": \"flux-system:db\"}\ncount: 2 # for prod\n"
 	release := fmt.Sprintf(releaseStart, "db")

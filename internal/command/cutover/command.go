@@ -31,7 +31,7 @@ var steps = []step{
 		name: "verify", take: live.Cutover.Verify,
 		short: "Say whether Argo CD would deploy what Flux has deployed",
 		long: `Render each Application, and compare it with the chart version, the values and the objects that Flux has
-deployed. It only reads. Its findings name fields, and never show a value.`,
+deployed, and keep what is live. It changes nothing. Its findings name fields, and never show a value.`,
 	},
 	{
 		name: "start", take: live.Cutover.Start,
