@@ -81,6 +81,10 @@ func (c *comparison) compareWithDeployed(target *Cluster, request charts.Request
 	inventory, known := deployed.Inventory(c.original)
 	running := map[manifest.Key]bool{}
 	for _, item := range inventory {
+		// Flux notes the namespace that a manifest names, even for a kind that has none.
+		if unscoped := (manifest.Key{Group: item.Group, Kind: item.Kind, Name: item.Name}); c.rendered[unscoped] != nil {
+			item.Key = unscoped
+		}
 		// Flux lists the CRDs of the folder crds/ even if it has skipped them. Helm's record has any others.
 		if !request.SkipCRDs || !item.IsCRD() || c.rendered[item.Key] != nil {
 			running[item.Key] = true
@@ -111,7 +115,8 @@ func (c *comparison) compareInventory(running map[manifest.Key]bool) {
 	}
 	for key, object := range c.rendered {
 		// Helm keeps no record of what it installs from crds/.
-		if !running[key] && !(object.IsCRD() && object.IsFromCRDsDirectory()) {
+		isLooseCRD := object.IsCRD() && object.IsFromCRDsDirectory()
+		if !running[key] && !isLooseCRD {
 			c.findings.Block(finding.InventoryDiffers, placeOf(object, ""),
 				"The Application has this object, and Flux has not deployed it. The first sync would create it.")
 		}

@@ -59,6 +59,12 @@ func TestStartRefuses(t *testing.T) {
 	}
 }
 
+func TestNamespaceOfAClusterScopedObjectIsNoDifference(t *testing.T) {
+	w := newWorld(t, worldOptions{chart: "{apiVersion: v1, kind: Namespace, metadata: {name: made}}"})
+	w.patch(theRelease, "status: {inventory: {entries: [{id: shop_made__Namespace, v: v1}]}}")
+	w.expect(Cutover.Verify, StateFlux)
+}
+
 func TestStartDoesNotSyncBehindAFenceThatDidNotHold(t *testing.T) {
 	w := newWorld(t, worldOptions{})
 	w.webhook = func(patch string) string { return strings.Replace(patch, `"suspend":true`, `"suspend":false`, 1) }
