@@ -4,10 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
 func (w *world) expectFenced() {
@@ -54,6 +56,28 @@ func TestFinishRefuses(t *testing.T) {
 			w.expectFenced()
 		})
 	}
+}
+
+func TestFinishNeedsTheListOfObjectsWhateverIsAccepted(t *testing.T) {
+	w := started(t, worldOptions{})
+	w.remove(theSettings)
+	w.cutover.Accept = []string{finding.NotSynced}
+	w.expect(Cutover.Finish, StateStarted, finding.StepFailed)
+	w.expectFenced()
+}
+
+func TestFinishRefusesAnIdleKustomizationThatWasResumed(t *testing.T) {
+	m := &move{kind: kustomizationKind, record: &outdir.Record{Kind: "Kustomization"}, loaded: true, original: testkit.Object(theKustomization)}
+	m.original.SetAnnotations(map[string]string{cutoverAnnotation: "{}"})
+	testkit.Check(m.finish(t.Context()))
+	testkit.Equal(t, "it is refused", true, finding.Has(m.findings, finding.WrongState))
+}
+
+func TestKustomizationGetsNoFinalizerBesideAnUnprotectedObject(t *testing.T) {
+	planned := outdir.Powers{Finalizers: []string{argov1.BackgroundPropagationPolicyFinalizer}}
+	m := &move{kind: kustomizationKind, record: &outdir.Record{Adopted: planned}, desired: &argov1.Application{}, application: &argov1.Application{}}
+	testkit.Equal(t, "when all is protected", planned.Finalizers, m.powers(true).Finalizers)
+	testkit.Equal(t, "otherwise", nil, m.powers(false).Finalizers)
 }
 
 func TestFinishDeletesNoReleaseThatWasResumed(t *testing.T) {

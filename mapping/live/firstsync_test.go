@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/internal/testkit"
@@ -38,6 +40,18 @@ func TestFirstSyncIsTriedInItsOwnApplyMode(t *testing.T) {
 			testkit.Equal(t, "the field", "/data/added", refusal.Field)
 			testkit.Equal(t, "the value is shown", false, strings.Contains(refusal.String(), "hunter2"))
 		})
+	}
+}
+
+func TestFirstSyncThatCannotBeTriedHasNotPassed(t *testing.T) {
+	for code, failure := range map[string]error{
+		finding.NotCompared:  apierrors.NewForbidden(schema.GroupResource{}, "hunter2", nil),
+		finding.ApplyRefused: apierrors.NewInvalid(schema.GroupKind{}, "hunter2", nil),
+	} {
+		w := newWorld(t, worldOptions{})
+		w.dryRunFailure = failure
+		refusal := w.expect(Cutover.Start, StateFlux, code).Findings[0]
+		testkit.Equal(t, "the server's message is shown", false, strings.Contains(refusal.Message, "hunter2"))
 	}
 }
 

@@ -67,6 +67,22 @@ func TestProtect(t *testing.T) {
 	}
 }
 
+func TestOnlyATrackedCRDOfTheCRDsDirectoryIsKept(t *testing.T) {
+	p := protector{application: &argov1.Application{}}
+	for name, test := range map[string]struct {
+		annotations map[string]string
+		want        bool
+	}{
+		"one that Argo CD tracks": {map[string]string{trackingAnnotation: "web"}, true},
+		"one that it does not":    {nil, false},
+		"one from a template":     {map[string]string{trackingAnnotation: "web", helmReleaseAnnotation: "web"}, false},
+	} {
+		crd := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Annotations: test.annotations}}
+		crd.APIVersion, crd.Kind = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
+		testkit.Equal(t, name, test.want, testkit.Must(p.isKept(crd)))
+	}
+}
+
 func TestCutoverProtectsWhatIsKeptAtEitherEnd(t *testing.T) {
 	w := started(t, worldOptions{chart: keptChart})
 	testkit.Equal(t, "after start", protected+" IgnoreExtraneous",

@@ -4,6 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/argobridge/argobridge/internal/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
@@ -70,6 +74,30 @@ func TestStartDoesNotSyncBehindAFenceThatDidNotHold(t *testing.T) {
 	w.webhook = func(patch string) string { return strings.Replace(patch, `"suspend":true`, `"suspend":false`, 1) }
 	w.expect(Cutover.Start, StateStarting, finding.StepFailed)
 	testkit.Equal(t, "Argo CD's mark", "", w.annotation(theSettings, trackingAnnotation))
+}
+
+func TestStartDoesNotGoOnWithAnApplicationThatWasArmed(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.beforeCreate = func(object client.Object) { object.SetFinalizers([]string{"resources-finalizer.argocd.argoproj.io"}) }
+	w.expect(Cutover.Start, StateStarting, finding.StepFailed)
+	testkit.Equal(t, "the fence", "", w.field(theRelease, "spec", "suspend"))
+}
+
+func TestWhatAnotherHasJustCreatedIsLookedAt(t *testing.T) {
+	w := &world{t: t, store: newStore()}
+	m := &move{run: &run{Cutover: Cutover{Argo: w.connect()}}}
+	project := &argov1.AppProject{}
+	project.Namespace, project.Name = "argocd", "red"
+	project.Spec.DestinationServiceAccounts = []argov1.ApplicationDestinationServiceAccount{{DefaultServiceAccount: "red"}}
+	w.create("apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {namespace: argocd, name: red}")
+	testkit.Equal(t, "a project without the account is refused", true, m.createProject(t.Context(), &verification{project: project}) != nil)
+
+	const repository = "apiVersion: v1, kind: Secret, metadata: {namespace: argocd, name: charts}"
+	w.beforeCreate = func(client.Object) { w.create(repository) }
+	secret := &corev1.Secret{Data: map[string][]byte{"url": []byte("u")}}
+	secret.Namespace, secret.Name = "argocd", "charts"
+	testkit.Check(ApplyRepository(t.Context(), m.Argo.client, secret, nil))
+	testkit.Equal(t, "the repository's URL", "dQ==", w.field(repository, "data", "url"))
 }
 
 func TestStartLeavesFluxAloneWhileArgoCDIsDown(t *testing.T) {

@@ -68,6 +68,10 @@ type world struct {
 	objects []*manifest.Object
 
 	isFluxDown, isArgoDown bool
+	// dryRunFailure, if set, is the answer to each dry run.
+	dryRunFailure error
+	// beforeCreate, if set, sees each object that is about to be created.
+	beforeCreate func(client.Object)
 	// webhook, if set, edits each patch on its way to the cluster.
 	webhook func(patch string) string
 }
@@ -152,7 +156,7 @@ func (w *world) install(recorded string) {
 }
 
 func (w *world) connect() *Cluster {
-	played := interceptor.NewClient(w.store, interceptor.Funcs{Patch: w.servePatch, Apply: w.serveApply})
+	played := interceptor.NewClient(w.store, interceptor.Funcs{Create: w.serveCreate, Patch: w.servePatch, Apply: w.serveApply})
 	return &Cluster{
 		client:    client.WithFieldOwner(played, fieldManager),
 		discovery: &fakediscovery.FakeDiscovery{Fake: &clienttesting.Fake{}, FakedServerVersion: &version.Info{GitVersion: "v1.34.0"}},
@@ -166,10 +170,17 @@ func (w *world) scratch(object client.Object) client.Client {
 		object.GetObjectKind().GroupVersionKind().Kind, object.GetNamespace(), object.GetName())))
 }
 
+func (w *world) serveCreate(ctx context.Context, c client.WithWatch, object client.Object, opts ...client.CreateOption) error {
+	if w.beforeCreate != nil {
+		w.beforeCreate(object)
+	}
+	return c.Create(ctx, object, opts...)
+}
+
 func (w *world) servePatch(ctx context.Context, c client.WithWatch, object client.Object, patch client.Patch, opts ...client.PatchOption) error {
 	options := new(client.PatchOptions).ApplyOptions(opts)
 	if len(options.DryRun) > 0 {
-		return w.scratch(object).Patch(ctx, object, patch, client.FieldOwner(options.FieldManager))
+		return cmp.Or(w.dryRunFailure, w.scratch(object).Patch(ctx, object, patch, client.FieldOwner(options.FieldManager)))
 	}
 	if w.webhook != nil {
 		patch = client.RawPatch(patch.Type(), []byte(w.webhook(string(testkit.Must(patch.Data(object))))))
@@ -211,8 +222,10 @@ func (w *world) playArgo(application *argov1.Application) {
 			patch := client.RawPatch(types.MergePatchType, []byte(jsontree.Canonical(annotationPatch(trackingAnnotation, mark))))
 			testkit.Check(w.store.Patch(w.t.Context(), live, patch, client.FieldOwner(argoManager)))
 		}
-		testkit.Check(w.store.Get(w.t.Context(), client.ObjectKeyFromObject(live), live))
-		if live.GetAnnotations()[trackingAnnotation] != mark {
+		if w.store.Get(w.t.Context(), client.ObjectKeyFromObject(live), live) != nil {
+			// A missing object stands for whatever keeps Argo CD from comparing.
+			status.Sync.Status = argov1.SyncStatusCodeUnknown
+		} else if live.GetAnnotations()[trackingAnnotation] != mark {
 			status.Sync.Status = argov1.SyncStatusCodeOutOfSync
 		}
 	}
