@@ -2,6 +2,8 @@ package fluxrepo_test
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -165,6 +167,65 @@ func TestWhoElseMayApplyAFile(t *testing.T) {
 			removal := set.Removal(set.Input().HelmReleases[0])
 			testkit.Equal(t, "shared with", test.wantShared, removal.SharedWith)
 			testkit.Equal(t, "the advice is a patch", test.wantShared != nil, removal.Patch != "")
+		})
+	}
+}
+
+func TestWaysToAFileThatAWalkDoesNotFollow(t *testing.T) {
+	const variables = "\n  postBuild: {substituteFrom: [{kind: ConfigMap, name: absent}]}"
+	object := func(apiVersion, kind, spec string) string {
+		return "---\n{apiVersion: " + apiVersion + ", kind: " + kind + ", metadata: {name: a, namespace: flux-system}, spec: {" + spec + "}}\n"
+	}
+	for name, test := range map[string]struct {
+		// more are further files. A text that starts with "->" is a link.
+		more       files
+		wantShared []string
+	}{
+		"none": {more: files{"clusters/dr/apps.yaml": applying("apps", "./apps/dr", ""), "apps/dr/web.yaml": release("web", "")}},
+		"a link to the folder": {
+			files{"clusters/dr/apps.yaml": applying("apps", "./apps/dr", ""), "apps/dr": "->prod"}, []string{"clusters/dr"},
+		},
+		"a link within this cluster": {
+			files{"clusters/prod/more.yaml": applying("more", "./apps/more", "\n  targetNamespace: more"), "apps/more": "->prod"}, []string{"clusters/prod"},
+		},
+		"a remote base": {files{
+			"clusters/dr/apps.yaml":      applying("apps", "./apps/dr", ""),
+			"apps/dr/kustomization.yaml": "resources: ['https://git.example.com/fleet.git//apps/prod?ref=main']",
+		}, []string{"clusters/dr"}},
+		"an artifact that is made from a folder": {files{
+			"clusters/dr/apps.yaml": strings.Replace(applying("apps", "./prod", ""), "GitRepository, name: flux-system", "OCIRepository, name: apps", 1),
+		}, []string{"clusters/dr"}},
+		"an include": {files{
+			"clusters/dr/apps.yaml": object("source.toolkit.fluxcd.io/v1", "GitRepository", "include: [{fromPath: apps/prod}]"),
+		}, []string{"clusters/dr"}},
+		"a ResourceSet whose inputs are not known": {files{
+			"clusters/dr/apps.yaml": object("fluxcd.controlplane.io/v1", "ResourceSet",
+				"inputsFrom: [{name: a}], resourcesTemplate: 'spec: {path: ./apps/<< inputs.env >>}'"),
+		}, []string{"clusters/dr"}},
+		"a variable whose default may not count": {files{
+			"clusters/dr/apps.yaml": applying("layers", "./layers", variables),
+			"layers/apps.yaml":      applying("apps", "'./apps/${ENV:=dev}'", ""), "apps/dev/web.yaml": release("web", ""),
+		}, []string{"clusters/dr"}},
+		"a Kustomization of the same name in a spoke": {files{
+			"clusters/prod/spoke.yaml": applying("spoke", "./spoke", "\n  kubeConfig: {secretRef: {name: spoke}}"),
+			"spoke/apps.yaml":          applying("apps", "./apps/prod", ""),
+		}, []string{"clusters/prod"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := testkit.Folder(t, files{
+				"clusters/prod/sync.yaml": applying("flux-system", "./clusters/prod", "") + applying("apps", "./apps/prod", ""),
+				"clusters/dr/sync.yaml":   applying("flux-system", "./clusters/dr", ""),
+				"apps/prod/db.yaml":       release("db", ""),
+			})
+			for name, text := range test.more {
+				if target, isLink := strings.CutPrefix(text, "->"); isLink {
+					testkit.Check(os.Symlink(target, filepath.Join(root, name)))
+				} else {
+					testkit.Write(root, files{name: text})
+				}
+			}
+			set := testkit.Must(fluxrepo.Walk(t.Context(), root, "clusters/prod", fluxrepo.Options{FindOtherEntries: true}))
+			testkit.Equal(t, "shared with", test.wantShared, set.Removal(set.Input().HelmReleases[0]).SharedWith)
 		})
 	}
 }

@@ -1,11 +1,15 @@
 package fluxrepo
 
 import (
+	"iter"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
@@ -47,16 +51,32 @@ func (s *Set) usedFiles() map[string]bool {
 // sharing says which files the repository's other entries use.
 type sharing struct {
 	ownEntry string
-	usedBy   map[string][]string
+	// root is the repository's folder on disk, or "". usedBy is by each file's real path, so that links hide nothing.
+	root   string
+	usedBy map[string][]string
 	// incomplete are the entries that could not be walked whole. They may use any file outside our own entry.
 	incomplete []string
+}
+
+func (s *sharing) realPath(file string) string {
+	if s.root == "" {
+		return file
+	}
+	return worktree.RealPath(filepath.Join(s.root, file))
+}
+
+func (s *sharing) add(user string, files iter.Seq[string]) {
+	for file := range files {
+		onDisk := s.realPath(file)
+		s.usedBy[onDisk] = append(s.usedBy[onDisk], user)
+	}
 }
 
 func (s *sharing) usersOf(file string) []string {
 	if s == nil {
 		return nil
 	}
-	users := slices.Clone(s.usedBy[file])
+	users := slices.Clone(s.usedBy[s.realPath(file)])
 	if !strings.HasPrefix(file, s.ownEntry+"/") {
 		users = append(users, s.incomplete...)
 	}
@@ -66,9 +86,10 @@ func (s *sharing) usersOf(file string) []string {
 
 // findSharedFiles walks the other entries, and notes which files each of them uses.
 func (w *walker) findSharedFiles() {
-	found := &sharing{ownEntry: w.entry, usedBy: map[string][]string{}}
+	found := &sharing{ownEntry: w.entry, root: w.sources.root, usedBy: map[string][]string{}}
 	hints, own := findBootstrapHints(w.sources.own("")), w.set.usedFiles()
 	reached := maps.Clone(own)
+	found.add(w.entry, slices.Values(slices.Concat(w.filesBeyondTheWalk(hints.overlays), found.linkedTwice(own))))
 	walkFrom := func(entry string) *walker {
 		// This cluster's variables say nothing about another's, so they are left out.
 		other := newWalker(w.ctx, w.sources, entry, Options{Sources: w.opts.Sources})
@@ -81,9 +102,11 @@ func (w *walker) findSharedFiles() {
 				}
 			}
 		}
-		for file := range used {
-			found.usedBy[file], reached[file] = append(found.usedBy[file], entry), true
+		for _, file := range slices.Concat(other.filesBeyondTheWalk(hints.overlays), other.filesOfGuessedPaths(hints.overlays)) {
+			used[file] = true
 		}
+		found.add(entry, maps.Keys(used))
+		maps.Copy(reached, used)
 		return other
 	}
 	for _, entry := range w.otherEntries(hints, own) {
@@ -95,6 +118,15 @@ func (w *walker) findSharedFiles() {
 		walkFrom(dir)
 	}
 	w.set.sharing = found
+}
+
+// linkedTwice returns those of a walk's files that it has also read under another name.
+func (s *sharing) linkedTwice(files map[string]bool) []string {
+	names := map[string]int{}
+	for file := range files {
+		names[s.realPath(file)]++
+	}
+	return slices.DeleteFunc(jsontree.Keys(files), func(file string) bool { return names[s.realPath(file)] == 1 })
 }
 
 // unexplained returns the folders that lead to files of this cluster or to further Kustomizations, and that no known
