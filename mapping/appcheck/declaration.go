@@ -110,9 +110,12 @@ type application struct {
 	verdict *coverage.Verdict
 	// isWhole is set if all sources were rendered, and isCertain if no other render is likely either.
 	isWhole, isCertain bool
-	inventory          inspect.Inventory
-	configMaps         []*unstructured.Unstructured
-	hasChildren        bool
+	// mayDiffer is set if Argo CD may have other files or another spec than were rendered. mayHaveMoreFields is set
+	// if the cluster's version may bring out fields that the render lacks.
+	mayDiffer, mayHaveMoreFields bool
+	inventory                    inspect.Inventory
+	configMaps                   []*unstructured.Unstructured
+	hasChildren                  bool
 	// losesGeneratedValues is set if a rule covers a generated field, and a sync does not respect it.
 	losesGeneratedValues bool
 	// lacksOptions are the sync options that the render calls for.

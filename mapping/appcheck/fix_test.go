@@ -53,6 +53,38 @@ func TestFixRemovesNothingInDoubt(t *testing.T) {
 	}
 }
 
+func TestFixRemovesOnlyWhatArgoCDWouldRenderAsStable(t *testing.T) {
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {password: {{ .Values.fixed | default (randAlpha 8) }} } }"
+	for name, test := range map[string]struct {
+		branch, later string
+		more          map[string]string
+		kubeVersion   string
+		wantRemoved   bool
+	}{
+		"the main branch": {branch: "main", wantRemoved: true},
+		"another branch":  {branch: "production"},
+		"an Application that a kustomization patches": {
+			branch: "main", more: map[string]string{"apps/kustomization.yaml": "patches: [{path: a.json, target: {kind: Application}}]"},
+		},
+		"a field that a guessed version leaves out": {branch: "main", later: "{{/* .Capabilities.KubeVersion */}}"},
+		"the same, with the version":                {branch: "main", later: "{{/* .Capabilities.KubeVersion */}}", kubeVersion: "1.33.0", wantRemoved: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t)
+			testkit.Write(f.Dir, map[string]string{"own/Chart.yaml": "{apiVersion: v2, name: own, version: 1.0.0}", "own/templates/a.yaml": secret})
+			f.write(application("source: {repoURL: '" + ownURL + "', path: own, targetRevision: " + test.branch + "}"))
+			f.expect(fixing, unproven)
+			testkit.Write(f.Dir, test.more)
+			testkit.Write(f.Dir, map[string]string{"own/values.yaml": "fixed: c2V0"})
+			if test.later != "" {
+				testkit.Write(f.Dir, map[string]string{"own/templates/a.yaml": test.later + "{apiVersion: v1, kind: Secret, metadata: {name: a} }"})
+			}
+			f.check(appcheck.Options{Fix: true, KubeVersion: test.kubeVersion})
+			testkit.Equal(t, "the rule is removed", test.wantRemoved, !strings.Contains(f.read(), "/data/password"))
+		})
+	}
+}
+
 func TestFixKeepsARuleThatAnAbsentAPIWouldNeed(t *testing.T) {
 	f := newFleet(t, strings.Replace(onlyWithAPI, "extra}", "extra}, data: {a: {{ randAlpha 8 }} }", 1))
 	f.write(application(withValues("keys: []")))
@@ -150,8 +182,10 @@ func TestFixNeverChangesWhatAHandWrittenRuleDoes(t *testing.T) {
 		"a password needs the option too": {
 			rule: ofRunner + "jsonPointers: [/spec/size]", wantFindings: []string{missingPassword, notFixed, notRespected},
 		},
-		"a field that only a controller sets": {values: "keys: []", rule: ofRunner + "jsonPointers: [/spec/node]", wantFixed: true},
-		"a rule for just the password":        {rule: "kind: Secret, jsonPointers: [/data/password]", wantFixed: true},
+		"a field that the chart may set later": {
+			values: "keys: []", rule: ofRunner + "jsonPointers: [/spec/node]", wantFindings: []string{notRespected},
+		},
+		"a rule for just the password": {rule: "kind: Secret, jsonPointers: [/data/password]", wantFixed: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, runner)

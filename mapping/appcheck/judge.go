@@ -51,6 +51,7 @@ func (c *checker) judge(ctx context.Context, repo *repository, app *application)
 	all, hasDiff := j.allRules(), j.argo.HasServerSideDiff(app.typed)
 	verdict := coverage.Judge(j.Render, all, hasDiff)
 	app.verdict, app.isCertain = &verdict, app.isWhole
+	app.mayDiffer, app.mayHaveMoreFields = j.readsOtherBranch || repo.patchesApplications, j.guessesVersion
 	if app.isWhole && len(j.absentAPIs) > 0 && app.hasIdleRule() {
 		// The cluster may have an API that was not given, and a rule may be for what the chart renders then.
 		other := c.render(ctx, repo, app, j.absentAPIs)

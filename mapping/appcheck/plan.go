@@ -88,6 +88,12 @@ func (a *application) mayChangeWithRespect() bool {
 		if (i >= len(own) || isOthers(own[i])) && use.WouldKeepStableFields() {
 			return true
 		}
+		// A field that the chart lacks today would not be deployed once it has it.
+		for _, effect := range use.Entries {
+			if i < len(own) && isOthers(own[i]) && use.MatchesObject && !effect.Needed {
+				return true
+			}
+		}
 	}
 	return false
 }

@@ -1,6 +1,7 @@
 package appcheck
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,7 +9,9 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"helm.sh/helm/v3/pkg/chart"
 
+	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/analysis"
 	"github.com/argobridge/argobridge/internal/argolimits"
 	"github.com/argobridge/argobridge/internal/job"
@@ -35,6 +38,9 @@ type rendering struct {
 	absentAPIs []string
 	// rendered counts the sources that gave no error.
 	rendered int
+	// readsOtherBranch is set if the working folder stood in for another branch. guessesVersion is set if
+	// a chart asks for the Kubernetes version, and none was given.
+	readsOtherBranch, guessesVersion bool
 }
 
 // renderRun is one render of one Application.
@@ -99,8 +105,12 @@ func (r *renderRun) read(
 	reader := apprender.Reader{
 		Argo:          repo.argo(),
 		Helm:          render.HelmOf(r.argoVersionOf(r.app)),
-		Open:          repo.checkouts.Open,
 		HasLocalChart: r.renderer.HasLocalCopy,
+		Open: func(ctx context.Context, source fetch.Source) (checkouts.Checkout, error) {
+			checkout, err := repo.checkouts.Open(ctx, source)
+			r.readsOtherBranch = r.readsOtherBranch || checkout.IsOtherBranch
+			return checkout, err
+		},
 	}
 	part, err := reader.Read(ctx, app.typed, source)
 	if request, record := part.Chart, r.app.declaration.record; request != nil {
@@ -144,6 +154,7 @@ func (r *renderRun) renderChart(
 		r.problems.Fail(finding.RenderFailed, at, "%s", charts.Explain(err))
 		return nil
 	}
+	r.guessesVersion = r.guessesVersion || request.KubeVersion == "" && asksForKubeVersion(fetched.Chart)
 	target := argolimits.Target{Version: r.argoVersionOf(r.app), NativeOCI: source.IsOCI()}
 	unreadable, _ := argolimits.Check(fetched, target, at) // This fails only for a version that is not valid.
 	r.problems = append(r.problems, unreadable...)
@@ -151,6 +162,11 @@ func (r *renderRun) renderChart(
 		r.problems = append(r.problems, report.StaleDigest(at)...)
 	}
 	return result
+}
+
+func asksForKubeVersion(c *chart.Chart) bool {
+	asks := func(template *chart.File) bool { return bytes.Contains(template.Data, []byte("KubeVersion")) }
+	return slices.ContainsFunc(c.Templates, asks) || slices.ContainsFunc(c.Dependencies(), asksForKubeVersion)
 }
 
 func (r *renderRun) analyseObjects(ctx context.Context, at report.Place, contents []map[string]any) *job.Result {

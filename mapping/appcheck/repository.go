@@ -6,11 +6,13 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/argobridge/argobridge/internal/input"
 	"github.com/argobridge/argobridge/internal/report"
@@ -32,6 +34,8 @@ type repository struct {
 	applications []*application
 	// findings are those that belong to no Application.
 	findings []finding.Finding
+	// patchesApplications is set if a kustomization may change Applications on their way to Argo CD.
+	patchesApplications bool
 }
 
 // forArgoCD matches the text of every object that a check reads. Other files are not even parsed.
@@ -42,10 +46,10 @@ func readRepository(ctx context.Context, paths []string, stdin io.Reader, from *
 	if err != nil {
 		return nil, err
 	}
+	repo := &repository{checkouts: from, patchesApplications: slices.ContainsFunc(files, targetsApplications)}
 	files = slices.DeleteFunc(files, func(f input.File) bool { return !f.Unreadable && !forArgoCD.MatchString(f.Text) })
 	opts := input.AsKubectl()
 	opts.Wanted, opts.OldBooleans = isMissed, true
-	repo := &repository{checkouts: from}
 	if repo.objects, repo.findings, err = input.Parse(ctx, files, opts); err != nil {
 		return nil, err
 	}
@@ -62,6 +66,13 @@ func readRepository(ctx context.Context, paths []string, stdin io.Reader, from *
 	return repo, nil
 }
 
+var applicationKind = regexp.MustCompile(`kind"?:\s*["']?Application`)
+
+// targetsApplications reports whether a file is a kustomization with a patch or a replacement for Applications.
+func targetsApplications(file input.File) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file.Name)) && applicationKind.MatchString(file.Text)
+}
+
 // isMissed matches a document that a check cannot do without.
 var isMissed = regexp.MustCompile(`(?m)^(?:kind|\s*"kind"):\s*"?(?:Application|ApplicationSet|AppProject)\b|name: argocd-cm\b`)
 
@@ -75,6 +86,8 @@ func (r *repository) declare(ctx context.Context, d *declaration) {
 		d.add(d.Unstructured)
 	}
 	r.applications = append(r.applications, d.applications...)
+	isPatch := func(app *application) bool { return app.isValid && traps.IsPatch(app.typed.Spec) }
+	r.patchesApplications = r.patchesApplications || slices.ContainsFunc(d.applications, isPatch)
 }
 
 func (r *repository) expand(ctx context.Context, d *declaration) {

@@ -63,7 +63,11 @@ func (d *declaration) isNeedless(index int, entry rules.Entry) bool {
 	isToBeReplaced := slices.ContainsFunc(d.applications, isInWrongForm)
 	return d.holdsForAll(func(app *application) bool {
 		effect := app.effectOf(index, entry)
-		return effect != nil && !effect.Needed && (app.verdict.Uses[index].MatchesObject || isToBeReplaced)
+		if effect == nil || effect.Needed {
+			return false
+		}
+		isShown := app.verdict.Uses[index].MatchesObject && !app.mayDiffer && (len(effect.Hides) > 0 || !app.mayHaveMoreFields)
+		return isShown || isToBeReplaced
 	})
 }
 

@@ -13,6 +13,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-git/go-git/v5"
@@ -33,6 +35,8 @@ type Checkout struct {
 	OnDisk bool
 	// Commit is empty for a working folder.
 	Commit string
+	// IsOtherBranch is set if the working folder stands in for a branch that it is not on, and is not likely to be merged into.
+	IsOtherBranch bool
 }
 
 // Local returns the files if they are on disk, and otherwise nil.
@@ -110,7 +114,10 @@ func (s *Set) fromDisk(folder, revision string) (Checkout, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	checkout := Checkout{OnDisk: true}
-	if repository, err := worktree.Repository(folder); err == nil && isPinned(repository, revision) {
+	repository, err := worktree.Repository(folder)
+	if err == nil && !isPinned(repository, revision) {
+		checkout.IsOtherBranch = !standsFor(repository, revision)
+	} else if err == nil {
 		commit, err := repository.ResolveRevision(plumbing.Revision(revision))
 		if err != nil {
 			return Checkout{}, plumbing.ErrObjectNotFound
@@ -125,6 +132,17 @@ func (s *Set) fromDisk(folder, revision string) (Checkout, error) {
 	}
 	checkout.Files = s.trees[folder]
 	return checkout, nil
+}
+
+// standsFor reports whether a branch is the one that is checked out, or a main one.
+func standsFor(repository *git.Repository, revision string) bool {
+	branches := []string{"", "HEAD", "main", "master"}
+	for _, name := range []plumbing.ReferenceName{plumbing.HEAD, plumbing.NewRemoteHEADReferenceName(git.DefaultRemoteName)} {
+		if head, err := repository.Reference(name, false); err == nil {
+			branches = append(branches, strings.TrimPrefix(head.Target().Short(), git.DefaultRemoteName+"/"))
+		}
+	}
+	return slices.Contains(branches, strings.TrimPrefix(revision, "refs/heads/"))
 }
 
 func isPinned(repository *git.Repository, revision string) bool {
