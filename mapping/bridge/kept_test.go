@@ -68,6 +68,9 @@ func TestAnApplicationDoesNotPruneWhatHelmKeeps(t *testing.T) {
 func TestPruningStaysOffOnceAKeptObjectHasLeftTheChart(t *testing.T) {
 	chart := lifeChart{template: secretDocument("s", "") + ifMore(claim("helm.sh/resource-policy: keep"))}
 	application := chart.convert(t, nil, "more: true").Application
+	chart.opts.Sync = mapping.SyncAdopt
+	application = chart.convert(t, application, "").Application
+	chart.opts.Sync = mapping.SyncAutomated
 	for range 2 {
 		application = chart.convert(t, application, "").Application
 		testkit.Equal(t, "it prunes", false, application.Spec.SyncPolicy.Automated.Prune)

@@ -13,6 +13,7 @@ import (
 	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
@@ -73,10 +74,20 @@ func (w *writer) mayReplace(release *mapping.Release, key finding.Object, earlie
 		w.findings.Fail(finding.FileKept, w.at(name),
 			"The file has ignore rules that this run, for want of a render, lacks, so it stays as it was. "+
 				"Convert again with the chart.")
+	case present.Spec.HasMultipleSources() && !application.Spec.HasMultipleSources() && w.isEdited(helmrelease.ValuesFile(application.Name)):
+		w.findings.Fail(finding.FileKept, w.at(name),
+			"The Application reads %s, which was edited, and this run would have it go without those edits. So it stays as it was. "+
+				"Convert with values files, or move the edits into the HelmRelease and delete that file.", helmrelease.ValuesFile(application.Name))
 	default:
 		return true
 	}
 	return false
+}
+
+func (w *writer) isEdited(name string) bool {
+	content, err := w.Root.ReadFile(name)
+	_, intact := outdir.ReadStamp(content)
+	return err == nil && !intact
 }
 
 func (w *writer) isFinished(application string) bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/argobridge/argobridge/internal/testkit"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/cutover"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
@@ -90,6 +91,19 @@ func TestARunWithoutARenderKeepsThePasswordsRule(t *testing.T) {
 	migration := testkit.Must(cutover.Convert(t.Context(), readText(t, drifting), opts))
 	testkit.Equal(t, "the findings", []string{"!file-kept"}, testkit.Codes(testkit.Must(migration.Write(t.Context(), dir))))
 	testkit.Equal(t, "the file", before, read(dir, "applications/shop.yaml"))
+}
+
+func TestARunWithoutValuesFilesDropsNoEditToOne(t *testing.T) {
+	opts := cutover.Options{Dir: t.TempDir()}
+	opts.Git.URL, opts.ChartsDir, opts.ValuesFiles = fleetURL, "../../examples/convert/sample/charts", true
+	write := func() []finding.Finding {
+		return testkit.Must(testkit.Must(cutover.Convert(t.Context(), readText(t, oneShop()), opts)).Write(t.Context(), opts.Dir))
+	}
+	write()
+	testkit.Write(opts.Dir, files{"values/shop.yaml": read(opts.Dir, "values/shop.yaml") + "# Edited.\n"})
+	opts.ValuesFiles = false
+	testkit.Equal(t, "it is an error", true, finding.HasError(write()))
+	testkit.Equal(t, "the Application reads the file", true, strings.Contains(read(opts.Dir, "applications/shop.yaml"), "values/shop.yaml"))
 }
 
 func TestASecondConversionKeepsWhatFinishedReleasesNeed(t *testing.T) {

@@ -24,6 +24,10 @@ func (s *Subject) ReportKept(kept, rendered []finding.Object, settings *Settings
 			s.Findings.Inform(finding.KeepPolicy, report.Place{Object: object},
 				"Flux never deletes this object. The live object gets Prune=false, so that Argo CD does not either.")
 		}
+		// The cut-over may never be made, and a later conversion then needs the list.
+		if !settings.KeptObjectsProtected && len(s.keptEarlier()) > 0 {
+			metav1.SetMetaDataAnnotation(&s.Application.ObjectMeta, KeptAnnotation, s.Existing.Annotations[KeptAnnotation])
+		}
 		return
 	}
 	for _, object := range s.keptEarlier() {
