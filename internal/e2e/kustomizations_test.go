@@ -115,7 +115,13 @@ func TestFluxIsSwitchedOff(t *testing.T) {
 	c.await(t, "-n shop cm/site", "{.data.host}", "www.example.org")
 	out.expect("start --only flux-system/site", live.StateFlux, "manifest-differs")
 	f.convert(c, "cluster", "--kustomizations --values-files --from-cluster")
-	f.Commit(nil)
+	commit := f.Commit(nil)
+	f.fetch(c)
+	// A step refuses a Kustomization that takes a commit in while it is being verified.
+	for _, name := range []string{"root", "base", "releases", "shop", "site", "tenants"} {
+		c.await(t, "-n flux-system kustomization/"+name, "{.status.lastAppliedRevision}", "master@sha1:"+commit)
+	}
+	c.await(t, "-n red kustomization/red", "{.status.lastAppliedRevision}", "master@sha1:"+commit)
 
 	// The wrong order: a parent before its release, and a release that is finished while its parent could be undone.
 	testkit.Equal(t, "the parents first", []string{"shop still-needed", "tenants still-needed"}, out.refusals("start --only flux-system"))
