@@ -86,7 +86,7 @@ type scriptSet struct {
 }
 
 type patternScript struct {
-	pattern glob.Glob
+	pattern *glob.Pattern
 	script  *script
 }
 

@@ -164,5 +164,5 @@ func willSync(application *argov1.Application) bool {
 	if policy == nil || !policy.IsAutomatedSyncEnabled() {
 		return false
 	}
-	return policy.Automated.SelfHeal || !lastSyncIsCurrent(application)
+	return policy.Automated.GetSelfHeal() || !lastSyncIsCurrent(application)
 }

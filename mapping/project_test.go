@@ -175,9 +175,20 @@ func TestProjection(t *testing.T) {
 			spec: with("valuesFrom: [{kind: ConfigMap, name: c, valuesKey: big, targetPath: a}]") + patched, opts: wrapping,
 			objects: repository + holder("ConfigMap", "c", `data: {big: "1000000"}`), want: off, codes: "approximate enable-helm",
 		},
-		"a wrapper, own Git":     {spec: fromGit + patched, objects: git(""), opts: wrapping, want: on, codes: "enable-helm"},
-		"a wrapper, another ref": {spec: fromGit + patched, objects: git("branch: staging"), opts: wrapping, codes: "!post-renderers"},
-		"a wrapper, moving tag":  {spec: fromOCI + patched, objects: oci("tag: latest"), opts: wrapping, codes: "!post-renderers"},
+		"an OCIRepository within the release": {
+			spec: "chart: {kind: OCIRepository, spec: {url: 'oci://r.example.com/c/web', ref: {tag: 1.0.0}}}",
+			want: "source.repoURL: 'oci://r.example.com/c/web', source.targetRevision: 1.0.0, " + on,
+		},
+		"the same, with a filter for its tags": {
+			spec: "chart: {kind: OCIRepository, spec: {url: 'oci://r.example.com/c/web', ref: {tag: 1.0.0, semverFilter: rc}}}",
+			want: off, codes: "no-equivalent",
+		},
+		"a HelmChart that says so":           {spec: strings.Replace(fromRepository, "chart: {spec", "chart: {kind: HelmChart, spec", 1), want: on},
+		"a HelmChart with the other's field": {spec: chart("version: 1.0.0, url: 'oci://r.example.com/c/web'"), want: off, codes: "unknown-field"},
+		"a HelmChart without a source":       {spec: "chart: {spec: {chart: web}}", codes: "!unsupported-source"},
+		"a wrapper, own Git":                 {spec: fromGit + patched, objects: git(""), opts: wrapping, want: on, codes: "enable-helm"},
+		"a wrapper, another ref":             {spec: fromGit + patched, objects: git("branch: staging"), opts: wrapping, codes: "!post-renderers"},
+		"a wrapper, moving tag":              {spec: fromOCI + patched, objects: oci("tag: latest"), opts: wrapping, codes: "!post-renderers"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if test.objects == "" {

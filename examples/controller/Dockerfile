@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build -f examples/controller/Dockerfile -t argobridge-controller .
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

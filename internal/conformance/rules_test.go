@@ -1,15 +1,16 @@
 package conformance
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/diff"
+	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/sync/hook"
+	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/utils/kube"
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v3/util/argo/normalizers"
-	"github.com/argoproj/gitops-engine/pkg/diff"
-	"github.com/argoproj/gitops-engine/pkg/sync/hook"
-	"github.com/argoproj/gitops-engine/pkg/utils/kube"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
@@ -58,7 +59,7 @@ func outOfSync(rules []ignoregen.Rule, target, applied *unstructured.Unstructure
 	diff.NormalizeSecret(live)
 	testkit.Check(normalizer.Normalize(target))
 	testkit.Check(normalizer.Normalize(live))
-	return testkit.Must(diff.Diff(target, live, diff.WithNormalizer(normalizer))).Modified
+	return testkit.Must(diff.Diff(context.Background(), target, live, diff.WithNormalizer(normalizer))).Modified
 }
 
 func TestArgoCDAcceptsTheRules(t *testing.T) {

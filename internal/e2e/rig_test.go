@@ -88,9 +88,6 @@ func newCluster(name string, port int) *cluster {
 	testkit.Check(poll(func() error { _, err := c.run("", "kubectl", "get", "--raw", "/readyz"); return err }))
 	c.kubectl("create namespace argocd")
 	c.kubectl("apply --server-side -f " + filepath.Join(work, "crds"))
-	// The CRDs are made from API types that are older than Flux's controllers, and lack a HelmRelease's inventory.
-	c.kubectl("patch crd/helmreleases.helm.toolkit.fluxcd.io --type json -p", `[{"op": "add", "value": true,
-		"path": "/spec/versions/0/schema/openAPIV3Schema/properties/status/x-kubernetes-preserve-unknown-fields"}]`)
 	c.awaitCRDs()
 	c.kubectl("apply -k ../../examples/controller/deploy")
 	c.kubectl("apply -f ../../examples/controller/deploy/repository-secrets/rbac.yaml")

@@ -60,6 +60,10 @@ func (h Helm) ownAPIs() []string {
 
 // assumedAPIs returns the API versions that `helm template` assumes of any cluster.
 func (h Helm) assumedAPIs() []string {
-	shared := slices.DeleteFunc(slices.Clone(chartutil.DefaultVersionSet), isAssumedByOneHelm)
+	// Our own Kubernetes library is newer than that of either.
+	newer := []string{"lifecycle.k8s.io/v1alpha1", "scheduling.k8s.io/v1alpha3", "storagemigration.k8s.io/v1"}
+	shared := slices.DeleteFunc(slices.Clone(chartutil.DefaultVersionSet), func(api string) bool {
+		return isAssumedByOneHelm(api) || slices.Contains(newer, api)
+	})
 	return append(shared, h.ownAPIs()...)
 }

@@ -3,11 +3,8 @@ package render
 import (
 	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/internal/jsontree"
@@ -18,7 +15,7 @@ import (
 // isNewInHelm4 reports whether Helm 3 lacks the function, and so refuses any file that names it.
 func isNewInHelm4(function string) bool { return function == "mustToYaml" || function == "mustToToml" }
 
-// differsInHelm4 reports whether the steering has to replace the function to imitate Helm 4.
+// differsInHelm4 reports whether the two Helms do not have the function alike.
 func differsInHelm4(function string) bool { return isNewInHelm4(function) || function == "toToml" }
 
 var (
@@ -46,44 +43,6 @@ func (s *steering) MustToYaml(value any) (string, error) {
 	_, err := yaml.Marshal(value)
 	return "", err
 }
-
-// MustToToml writes TOML as Helm 4 does.
-func (s *steering) MustToToml(value any) (string, error) {
-	var text strings.Builder
-	err := toml.NewEncoder(&text).Encode(withTOMLFloats(value))
-	return text.String(), err
-}
-
-// ToToml is MustToToml, but like Helm's function it returns an error as its text.
-func (s *steering) ToToml(value any) string {
-	text, err := s.MustToToml(value)
-	if err != nil {
-		return err.Error()
-	}
-	return text
-}
-
-// withTOMLFloats prepares a copy of a value in which very large and very small numbers get an exponent.
-func withTOMLFloats(value any) any {
-	return jsontree.Map(value, func(leaf any) any {
-		switch leaf := leaf.(type) {
-		case chartutil.Values:
-			return withTOMLFloats(map[string]any(leaf))
-		case float64:
-			shortest := strconv.FormatFloat(leaf, 'g', -1, 64)
-			if strings.Contains(shortest, "e") {
-				return tomlLiteral(shortest)
-			}
-		}
-		return leaf
-	})
-}
-
-// tomlLiteral is written without quotes.
-type tomlLiteral string
-
-// MarshalTOML implements toml.Marshaler.
-func (l tomlLiteral) MarshalTOML() ([]byte, error) { return []byte(l), nil }
 
 // turnChartsIntoMaps replaces .Chart in a dot and in those of its subcharts. Helm 3 has a struct there,
 // and Helm 4 a map by the names of its fields, which prints differently and can be indexed and changed.

@@ -38,6 +38,10 @@ func functionCases() []helmCase {
 		chart:  withTemplate(`{{ .Capabilities.APIVersions.Has "autoscaling/v2beta2" }}`),
 		want3:  "true", want4: "false",
 	}, {
+		reason: "an API that only our own library has, beside one of Helm 4",
+		chart:  withTemplate(`{{ range list "v1" "v1beta1" }}{{ $.Capabilities.APIVersions.Has (print "storagemigration.k8s.io/" .) }}{{ end }}`),
+		want3:  "falsefalse", want4: "falsetrue",
+	}, {
 		reason: ".Chart is a map",
 		chart:  withTemplate(`{{ kindOf .Chart }} {{ .Chart.Name }}`),
 		want3:  "struct top", want4: "map top",

@@ -21,7 +21,7 @@ func (w *rewriter) method(function string) string {
 		function = "dateInZone"
 	}
 	isSteered := w.mode == steered && isSteeredFunction(function)
-	isImitated := w.helm == Helm4 && differsInHelm4(function)
+	isImitated := w.helm == Helm4 && isNewInHelm4(function) || w.helm == Helm3 && function == "toToml"
 	if isLimitedFunction(function) || isSteered || isImitated {
 		return strings.ToUpper(function[:1]) + function[1:]
 	}

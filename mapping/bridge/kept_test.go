@@ -59,7 +59,7 @@ func TestAnApplicationDoesNotPruneWhatHelmKeeps(t *testing.T) {
 			charts := testkit.Folder(t, chartserver.Chart{Name: "c", Version: "1.0.0", Files: test.files}.Under("c/"))
 			application := testkit.Must(bridge.ConvertAll(t.Context(), set.Input(), bridge.Options{Options: test.opts, ChartsDir: charts}))[0].Adopted()
 			testkit.Equal(t, "it syncs by itself", true, application.Spec.SyncPolicy.IsAutomatedSyncEnabled())
-			testkit.Equal(t, "it prunes", test.wantKept == "", application.Spec.SyncPolicy.Automated.Prune)
+			testkit.Equal(t, "it prunes", test.wantKept == "", application.Spec.SyncPolicy.Automated.GetPrune())
 			testkit.Equal(t, "the annotation", test.wantKept, application.Annotations[keptAnnotation])
 		})
 	}
@@ -73,8 +73,8 @@ func TestPruningStaysOffOnceAKeptObjectHasLeftTheChart(t *testing.T) {
 	chart.opts.Sync = mapping.SyncAutomated
 	for range 2 {
 		application = chart.convert(t, application, "").Application
-		testkit.Equal(t, "it prunes", false, application.Spec.SyncPolicy.Automated.Prune)
+		testkit.Equal(t, "it prunes", false, application.Spec.SyncPolicy.Automated.GetPrune())
 	}
 	chart.opts.KeptObjectsProtected = true
-	testkit.Equal(t, "it prunes, once the object is protected", true, chart.convert(t, application, "").Application.Spec.SyncPolicy.Automated.Prune)
+	testkit.Equal(t, "it prunes, once the object is protected", true, chart.convert(t, application, "").Application.Spec.SyncPolicy.Automated.GetPrune())
 }

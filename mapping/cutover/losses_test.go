@@ -228,7 +228,7 @@ func TestAKustomizationDoesNotPruneWhatTheClusterMarks(t *testing.T) {
 	cluster := fake.NewClientBuilder().WithObjects(marked).Build()
 	prunes := func() bool {
 		m := convertFleet(t, fluxKustomization("app", "prune: true"), listed(settings(""), ""), fluxrepo.Options{Cluster: cluster}, cutover.Options{})
-		return m.Kustomizations[0].Application.Spec.SyncPolicy.Automated.Prune
+		return m.Kustomizations[0].Application.Spec.SyncPolicy.Automated.GetPrune()
 	}
 	testkit.Equal(t, "it prunes", false, prunes())
 	marked.Labels = nil

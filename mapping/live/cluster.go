@@ -31,6 +31,8 @@ var (
 	fluxInstanceKind  = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "FluxInstance"}
 )
 
+const helmChartKind = "HelmChart"
+
 func sourceKind(kind string) schema.GroupKind {
 	return schema.GroupKind{Group: "source.toolkit.fluxcd.io", Kind: kind}
 }

@@ -79,6 +79,7 @@ func dryRunServerSide(
 	// The server fills its defaults in again, so those do not count as removed.
 	result.Object = jsontree.Get[map[string]any](without(result.Object, dropped))
 	result.SetManagedFields(live.GetManagedFields())
+	result.SetResourceVersion(live.GetResourceVersion())
 	return result, c.Patch(ctx, result, client.MergeFrom(live), client.FieldOwner(argoManager), client.DryRunAll)
 }
 

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -153,11 +154,12 @@ func (m *move) deleteHelmChart(ctx context.Context, _ *Cluster) error {
 	if progress.HelmChart.Name == "" {
 		return nil
 	}
-	chart, err := m.Flux.find(ctx, sourceKind("HelmChart"), progress.HelmChart)
+	kind := cmp.Or(progress.ChartKind, helmChartKind)
+	chart, err := m.Flux.find(ctx, sourceKind(kind), progress.HelmChart)
 	if err != nil || chart == nil {
 		return err
 	}
-	return m.change("delete HelmChart "+progress.HelmChart.String(), func() error {
+	return m.change("delete "+kind+" "+progress.HelmChart.String(), func() error {
 		return client.IgnoreNotFound(m.Flux.client.Delete(ctx, chart))
 	})
 }
@@ -204,7 +206,7 @@ func (m *move) powers(isProtected bool) outdir.Powers {
 	powers := m.plannedPowers()
 	if !isProtected && powers.Automated != nil {
 		powers.Automated = powers.Automated.DeepCopy()
-		powers.Automated.Prune = false
+		powers.Automated.Prune = nil
 	}
 	// When it deletes an Application, Argo CD heeds Helm's mark, and not Flux's.
 	if !isProtected && m.kind == kustomizationKind {

@@ -28,6 +28,21 @@ func TestFinishLeavesOnlyTheWorkloads(t *testing.T) {
 	w.expect(Cutover.Undo, StateFinished, finding.WrongState)
 }
 
+func TestFinishDeletesOnlyTheChartThatFluxHasMade(t *testing.T) {
+	for status, wantLeft := range map[string]string{"shop/shop-web": theArtifact, "OCIRepository/shop/shop-web": theChart} {
+		w := newWorld(t, worldOptions{})
+		w.create(theChart)
+		w.create(theArtifact)
+		w.patch(theRelease, "status: {helmChart: "+status+"}")
+		w.expect(Cutover.Start, StateStarted)
+		w.removeFromGit()
+		w.expect(Cutover.Finish, StateFinished)
+		for _, object := range []string{theChart, theArtifact} {
+			testkit.Equal(t, status+" leaves "+object, object == wantLeft, w.get(object) != nil)
+		}
+	}
+}
+
 func TestFinishRefuses(t *testing.T) {
 	patching := func(object, fields string) func(*world) { return func(w *world) { w.patch(object, fields) } }
 	for name, test := range map[string]struct {

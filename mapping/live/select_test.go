@@ -126,6 +126,6 @@ func TestStoredNames(t *testing.T) {
 		jsontree.Canonical(fence{"a/b", "c", &on, &word, &word, true}))
 	testkit.Equal(t, "the progress",
 		`{"fluxCluster":"f","targetCluster":"t","kustomization":{"Namespace":"a","Name":"b"},`+
-			`"helmChart":{"Namespace":"a","Name":"b"},"synced":true,"finishing":true}`,
-		jsontree.Canonical(progress{"f", "t", name, name, true, true}))
+			`"helmChart":{"Namespace":"a","Name":"b"},"chartKind":"w","synced":true,"finishing":true}`,
+		jsontree.Canonical(progress{"f", "t", name, name, word, true, true}))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -91,12 +90,15 @@ func (m *move) createApplication(ctx context.Context, v *verification) error {
 	if _, hasProgress := m.progress(); hasProgress && sameSpec(m.application, m.adopting()) {
 		return nil
 	}
-	return m.applyAdopting(ctx, progress{
-		FluxCluster:   m.fluxID,
-		TargetCluster: v.targetID,
-		Kustomization: m.labelledParent(),
-		HelmChart:     ownHelmChart(m.original.Object),
-	})
+	mark := progress{FluxCluster: m.fluxID, TargetCluster: v.targetID, Kustomization: m.labelledParent()}
+	// A chart that a chartRef names is the user's, and not one that Flux has made.
+	if chart := v.status.GetHelmChartReference(); chart != nil && jsontree.Get[any](m.original.Object, "spec", "chartRef") == nil {
+		mark.HelmChart = types.NamespacedName{Namespace: chart.Namespace, Name: chart.Name}
+		if chart.Kind != helmChartKind {
+			mark.ChartKind = chart.Kind
+		}
+	}
+	return m.applyAdopting(ctx, mark)
 }
 
 // adopting returns the folder's Application without its powers.
@@ -132,15 +134,6 @@ func sameSpec(live, desired *argov1.Application) bool {
 	}
 	samePowers := equality.Semantic.DeepEqual(outdir.PowersOf(live), outdir.PowersOf(desired))
 	return samePowers && withoutEmptyPolicy(live.Spec) == withoutEmptyPolicy(desired.Spec)
-}
-
-// ownHelmChart returns the HelmChart that Flux has made for a HelmRelease. One that a chartRef names is the user's.
-func ownHelmChart(helmRelease map[string]any) types.NamespacedName {
-	namespace, name, _ := strings.Cut(jsontree.Get[string](helmRelease, "status", "helmChart"), "/")
-	if jsontree.Get[any](helmRelease, "spec", "chartRef") != nil {
-		return types.NamespacedName{}
-	}
-	return types.NamespacedName{Namespace: namespace, Name: name}
 }
 
 func (m *move) checkArgoCanRender(ctx context.Context, _ *verification) error {

@@ -44,8 +44,10 @@ type progress struct {
 	// Kustomization has applied the HelmRelease, and HelmChart is the one that Flux made for it. Either may be zero.
 	Kustomization types.NamespacedName `json:"kustomization,omitzero"`
 	HelmChart     types.NamespacedName `json:"helmChart,omitzero"`
-	Synced        bool                 `json:"synced,omitempty"`
-	Finishing     bool                 `json:"finishing,omitempty"`
+	// ChartKind is set if that is an OCIRepository in place of a HelmChart.
+	ChartKind string `json:"chartKind,omitempty"`
+	Synced    bool   `json:"synced,omitempty"`
+	Finishing bool   `json:"finishing,omitempty"`
 }
 
 func readMark[T any](object metav1.Object) (mark T, found bool) {

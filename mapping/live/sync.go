@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/health"
+	synccommon "github.com/argoproj/argo-cd/gitops-engine/v3/pkg/sync/common"
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"github.com/argoproj/gitops-engine/pkg/health"
-	synccommon "github.com/argoproj/gitops-engine/pkg/sync/common"
 
 	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/mapping/finding"

@@ -52,6 +52,8 @@ const (
 	theApplication   = "apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {namespace: argocd, name: web}"
 	theNamespace     = "apiVersion: v1, kind: Namespace, metadata: {name: shop}"
 	theSettings      = "apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: settings}"
+	theChart         = "apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {namespace: shop, name: shop-web}"
+	theArtifact      = "apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {namespace: shop, name: shop-web}"
 	theRecord        = "apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: sh.helm.release.v1.web.v1}"
 
 	appliedByApps = "kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: shop"
@@ -120,7 +122,7 @@ func newStore(objects ...client.Object) client.WithWatch {
 	scheme, kinds := runtime.NewScheme(), []schema.GroupVersionKind{}
 	testkit.Check(errors.Join(corev1.AddToScheme(scheme), argov1.AddToScheme(scheme)))
 	var versions []schema.GroupVersion
-	for _, object := range []string{theRelease, theKustomization, theSource, theApplication, theSettings, theRecord} {
+	for _, object := range []string{theRelease, theKustomization, theSource, theChart, theArtifact, theApplication, theSettings, theRecord} {
 		kind := testkit.Object(object).GroupVersionKind()
 		kinds, versions = append(kinds, kind), append(versions, kind.GroupVersion())
 	}

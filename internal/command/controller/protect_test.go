@@ -31,7 +31,7 @@ func (r *rig) isProtected() bool {
 	return strings.Contains(kept.Annotations["argocd.argoproj.io/sync-options"], "Prune=false")
 }
 
-func (r *rig) prunes() bool { return r.application("web").Spec.SyncPolicy.Automated.Prune }
+func (r *rig) prunes() bool { return r.application("web").Spec.SyncPolicy.Automated.GetPrune() }
 
 func TestKeptObjectIsProtectedOnceSynced(t *testing.T) {
 	r := withKeptConfigMap(t)

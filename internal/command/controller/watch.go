@@ -119,6 +119,8 @@ func references(object client.Object) []string {
 		}
 	}
 	add("", "chart", "spec", "sourceRef")
+	add("Secret", "chart", "spec", "secretRef")
+	add("Secret", "chart", "spec", "certSecretRef")
 	add("", "chartRef")
 	add("", "sourceRef")
 	add("", "valuesFrom")

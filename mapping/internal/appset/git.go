@@ -75,7 +75,7 @@ func (e *expander) directories(files fs.FS, spec map[string]any) ([]parameters, 
 
 // pathspecMatcher matches as `git ls-files` does, to which Argo CD hands the pattern: a star crosses slashes.
 func pathspecMatcher() func(pattern, name string) bool {
-	compiled := map[string]glob.Glob{}
+	compiled := map[string]*glob.Pattern{}
 	literalBraces := strings.NewReplacer("{", `\{`, "}", `\}`)
 	return func(pattern, name string) bool {
 		pattern = path.Clean(pattern)

@@ -44,9 +44,9 @@ func fieldAnswers() map[string][]answer {
 		text:    "Flux does not enforce this field. In Argo CD, the AppProject limits who may use a source.",
 	}
 	return map[string][]answer{
-		"HelmRelease":   append(chartAnswers("chart.spec."), releaseAnswers()...),
+		"HelmRelease":   releaseAnswers(),
 		"Kustomization": kustomizationAnswers(),
-		"HelmChart":     append(chartAnswers(""), suspended, access),
+		"HelmChart":     append(chartAnswers(), suspended, access),
 		"HelmRepository": {
 			{fields: "url", verdict: exact, text: "source.repoURL."},
 			{
@@ -95,7 +95,7 @@ func fieldAnswers() map[string][]answer {
 				verdict: approximate,
 				text:    "insecureOCIForceHttp in the repository Secret, from Argo CD 3.1.",
 			},
-			verifyAnswer(""), credentials, identity, proxy, polling, suspended,
+			verifyAnswer(), credentials, identity, proxy, polling, suspended,
 		},
 		"GitRepository": {
 			{
@@ -146,9 +146,9 @@ func fieldAnswers() map[string][]answer {
 	}
 }
 
-func verifyAnswer(prefix string) answer {
+func verifyAnswer() answer {
 	return answer{
-		fields:  prefix + "verify.*",
+		fields:  "verify.*",
 		verdict: noEquivalent,
 		notice:  asHold,
 		text:    "Flux verifies the signature, and Argo CD does not. Verify it in CI and pin the digest, and then remove this field.",
@@ -156,37 +156,37 @@ func verifyAnswer(prefix string) answer {
 }
 
 // chartAnswers serves a HelmChart, and the template for one in a HelmRelease.
-func chartAnswers(prefix string) []answer {
+func chartAnswers() []answer {
 	return []answer{
 		{
-			fields:  prefix + "chart " + prefix + "sourceRef.{apiVersion,kind,name,namespace}",
+			fields:  "chart sourceRef.{apiVersion,kind,name,namespace}",
 			verdict: exact,
 			text:    "source.repoURL with chart or path. A Bucket blocks the release.",
 		},
 		{
-			fields:  prefix + "version",
+			fields:  "version",
 			verdict: exact,
 			text: "targetRevision. A partial version such as 1.2 becomes 1.2.x, the range that Flux takes it " +
 				"for.",
 		},
 		{
-			fields:  prefix + "reconcileStrategy",
+			fields:  "reconcileStrategy",
 			verdict: approximate,
 			allowed: []string{"ChartVersion", "Revision"},
 			text:    "Argo CD deploys every commit to a chart in Git, as Revision does.",
 		},
 		{
-			fields:  prefix + "{valuesFiles,valuesFile,ignoreMissingValuesFiles}",
+			fields:  "{valuesFiles,valuesFile,ignoreMissingValuesFiles}",
 			verdict: approximate,
 			text: "helm.valueFiles. Exact if values.yaml comes first; otherwise Argo CD keeps defaults that " +
 				"Flux drops.",
 		},
 		{
-			fields:  prefix + "interval",
+			fields:  "interval",
 			verdict: noEquivalent,
 			notice:  asInfo,
 			text:    "Argo CD polls on one timer for all Applications (timeout.reconciliation in argocd-cm).",
 		},
-		verifyAnswer(prefix),
+		verifyAnswer(),
 	}
 }

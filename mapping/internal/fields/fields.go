@@ -99,6 +99,15 @@ func (a *answer) paths() []string {
 // Answer reports each field of a spec that is unknown, invalid, or does not carry over exactly.
 func Answer(findings *report.List, at report.Place, spec map[string]any) {
 	fieldIndexes()[at.Object.Kind].answerAll(findings, at, "", spec)
+	if at.Object.Kind != "HelmRelease" {
+		return
+	}
+	// The template for a chart is the spec of another kind.
+	kind := "HelmChart"
+	if jsontree.Get[string](spec, "chart", "kind") == "OCIRepository" {
+		kind = "OCIRepository"
+	}
+	fieldIndexes()[kind].answerAll(findings, at.At(at.Field+"/chart/spec"), "", jsontree.Get[any](spec, "chart", "spec"))
 }
 
 func (index fieldIndex) answerAll(findings *report.List, at report.Place, path string, node any) {

@@ -18,16 +18,6 @@ import (
 	"github.com/argobridge/argobridge/internal/testkit"
 )
 
-// newerFields came with helm-controller 1.5 and 1.6 and source-controller 1.9, after the API types.
-var newerFields = map[string]string{
-	"HelmRelease": "install.serverSideApply upgrade.serverSideApply rollback.serverSideApply upgrade.chartNameChangeStrategy " +
-		"valuesFrom[].literal postRenderStrategy waitStrategy.name healthCheckExprs[].apiVersion healthCheckExprs[].kind " +
-		"healthCheckExprs[].current healthCheckExprs[].inProgress healthCheckExprs[].failed",
-	"GitRepository": "serviceAccountName sparseCheckout",
-	"Kustomization": "buildMetadata ignoreMissingComponents ignore[].paths ignore[].target.kind postBuild.substituteStrategy",
-	"OCIRepository": "verify.trustedRootSecretRef.name",
-}
-
 func leafFields(t reflect.Type, path string) []string {
 	switch {
 	case t.Kind() == reflect.Pointer:
@@ -63,7 +53,7 @@ func TestEveryFieldHasAnAnswer(t *testing.T) {
 		sourcev1.OCIRepositorySpec{}, sourcev1beta2.OCIRepositorySpec{}, kustomizev1.KustomizationSpec{},
 	} {
 		kind := strings.TrimSuffix(reflect.TypeOf(spec).Name(), "Spec")
-		for _, field := range append(leafFields(reflect.TypeOf(spec), ""), strings.Fields(newerFields[kind])...) {
+		for _, field := range leafFields(reflect.TypeOf(spec), "") {
 			if !isAnswered(fieldIndexes()[kind], field) {
 				t.Errorf("%T: %s has no answer", spec, field)
 			}

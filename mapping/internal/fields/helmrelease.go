@@ -1,8 +1,15 @@
 package fields
 
-// releaseAnswers has the fields of a HelmRelease, but for those of its chart template.
+// releaseAnswers has the fields of a HelmRelease.
 func releaseAnswers() []answer {
 	return []answer{
+		{
+			fields:  "chart.kind",
+			verdict: exact,
+			allowed: []string{"HelmChart", "OCIRepository"},
+			text:    "Says which of the two the template is for; the default is HelmChart.",
+		},
+		{fields: "chart.spec.*", verdict: exact, text: "As the same field of that kind, below."},
 		{
 			fields:  "chartRef.{apiVersion,kind,name,namespace}",
 			verdict: exact,

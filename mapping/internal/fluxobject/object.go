@@ -44,10 +44,23 @@ type Origin struct {
 type Object struct {
 	*unstructured.Unstructured
 	Origin Origin
+	// release is set if Flux makes the object from the chart template of that HelmRelease.
+	release *Object
+}
+
+// ChartTemplate returns the object that Flux makes from a HelmRelease's spec.chart.
+func (o Object) ChartTemplate(kind string) Object {
+	made := &unstructured.Unstructured{Object: map[string]any{"kind": kind, "spec": jsontree.Get[any](o.Object, "spec", "chart", "spec")}}
+	made.SetNamespace(o.GetNamespace())
+	made.SetName(o.GetNamespace() + "-" + o.GetName())
+	return Object{Unstructured: made, release: &o}
 }
 
 // At returns the place of one of the object's fields, or of the whole object for "".
 func (o Object) At(field string) report.Place {
+	if o.release != nil {
+		return o.release.At("/spec/chart" + field)
+	}
 	return report.Place{Object: finding.ObjectOf(o), Field: field, File: o.Origin.File, LineOf: o.Origin.LineOf}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -20,14 +21,12 @@ import (
 
 // chartRequest is a HelmChart, or the template for one in a HelmRelease.
 type chartRequest struct {
-	holder fluxobject.Object
-	// pointer is where the spec stands in the holder.
-	pointer         string
+	holder          fluxobject.Object
 	spec            sourcev1.HelmChartSpec
 	sourceNamespace string
 }
 
-func (r chartRequest) at(field string) report.Place { return r.holder.At(r.pointer + field) }
+func (r chartRequest) at(field string) report.Place { return r.holder.At("/spec" + field) }
 
 // reference leads from one Flux object to a source.
 type reference struct {
@@ -42,6 +41,14 @@ func (p *Projection) resolveSource(ctx context.Context) error {
 		p.Findings.Block(finding.InvalidInput, p.self.At("/spec/chart"),
 			"A HelmRelease has either chart or chartRef. If this one is a Kustomize patch, convert the whole repository.")
 		return nil
+	}
+	if template != nil && template.Kind == sourcev1.OCIRepositoryKind {
+		repository := p.self.ChartTemplate(template.Kind)
+		if !p.readURL(repository) {
+			return nil
+		}
+		p.useOCIRepository(repository, template.Spec.OCIRepositorySpec)
+		return p.describeRepository(ctx, repository)
 	}
 	if template != nil {
 		return p.resolveChart(ctx, p.requestOfTemplate())
@@ -63,7 +70,7 @@ func (p *Projection) resolveSource(ctx context.Context) error {
 		if !usable {
 			return err
 		}
-		return p.resolveChart(ctx, chartRequest{holder: chart, pointer: "/spec", spec: spec})
+		return p.resolveChart(ctx, chartRequest{holder: chart, spec: spec})
 	}
 	p.blockUnsupported(ref)
 	return nil
@@ -71,17 +78,17 @@ func (p *Projection) resolveSource(ctx context.Context) error {
 
 func (p *Projection) requestOfTemplate() chartRequest {
 	spec := p.spec.Chart.Spec
+	sourceRef := cmp.Or(spec.SourceRef, &helmv2.CrossNamespaceObjectReference{})
 	return chartRequest{
-		holder:          p.self,
-		pointer:         "/spec/chart/spec",
-		sourceNamespace: spec.SourceRef.Namespace,
+		holder:          p.self.ChartTemplate(sourcev1.HelmChartKind),
+		sourceNamespace: sourceRef.Namespace,
 		spec: sourcev1.HelmChartSpec{
 			Chart:                    spec.Chart,
 			Version:                  spec.Version,
 			ReconcileStrategy:        spec.ReconcileStrategy,
 			ValuesFiles:              spec.ValuesFiles,
 			IgnoreMissingValuesFiles: spec.IgnoreMissingValuesFiles,
-			SourceRef:                sourcev1.LocalHelmChartSourceReference{Kind: spec.SourceRef.Kind, Name: spec.SourceRef.Name},
+			SourceRef:                sourcev1.LocalHelmChartSourceReference{Kind: sourceRef.Kind, Name: sourceRef.Name},
 		},
 	}
 }
@@ -267,7 +274,7 @@ func gitRevision(ref *sourcev1.GitRepositoryRef) string {
 func (p *Projection) readValuesFiles(request chartRequest) {
 	files := slices.Clone(request.spec.ValuesFiles)
 	// The beta versions also have a single file, which comes first.
-	if single := jsontree.Get[string](request.holder.Object, jsontree.Split(request.pointer+"/valuesFile")...); single != "" {
+	if single := jsontree.Get[string](request.holder.Object, "spec", "valuesFile"); single != "" {
 		files = slices.Insert(files, 0, single)
 	}
 	if len(files) == 0 {

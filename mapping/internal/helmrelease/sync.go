@@ -9,7 +9,6 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
@@ -108,29 +107,26 @@ func (p *Projection) reportForce() {
 	}
 }
 
-// usesServerSideApply says how Flux would apply the next upgrade. It reads the raw
-// object, since the fields are newer than the API types.
+// usesServerSideApply says how Flux would apply the next upgrade.
 func (p *Projection) usesServerSideApply(ctx context.Context) (bool, error) {
-	installField := p.self.At("/spec/install/serverSideApply")
-	onInstall := jsontree.Get[any](p.self.Object, "spec", "install", "serverSideApply")
-	installed, specSays := onInstall.(bool)
-	if !specSays && onInstall != nil {
-		p.Findings.Block(finding.InvalidInput, installField, "Flux accepts only true and false here.")
-	}
+	install, upgrade := p.actions()
+	specSays := install.ServerSideApply != nil
+	installed := specSays && *install.ServerSideApply
 
 	var serverSide bool
-	switch jsontree.Get[any](p.self.Object, "spec", "upgrade", "serverSideApply") {
-	case "enabled":
+	switch upgrade.ServerSideApply {
+	case helmv2.ServerSideApplyEnabled:
 		serverSide = true
-	case "disabled":
-	case "auto", nil:
+	case helmv2.ServerSideApplyDisabled:
+	case helmv2.ServerSideApplyAuto, "":
 		return p.lastApplyMode(ctx, installed, specSays)
 	default:
 		p.Findings.Block(finding.InvalidInput, p.self.At("/spec/upgrade/serverSideApply"),
 			"Flux accepts only enabled, disabled and auto here.")
 	}
 	if specSays && installed != serverSide {
-		p.Findings.Inform(finding.Approximate, installField, "Argo CD has one switch, and it follows upgrade.serverSideApply.")
+		p.Findings.Inform(finding.Approximate, p.self.At("/spec/install/serverSideApply"),
+			"Argo CD has one switch, and it follows upgrade.serverSideApply.")
 	}
 	return serverSide, nil
 }

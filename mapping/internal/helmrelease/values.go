@@ -51,7 +51,7 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 			p.Findings.Block(finding.InvalidValues, p.self.At(field), "The values are refused: %v.", err)
 			continue
 		}
-		if ref.TargetPath != "" && jsontree.Get[bool](p.self.Object, jsontree.Split(field+"/literal")...) {
+		if ref.TargetPath != "" && ref.Literal {
 			text = quoteLiteral(text)
 		}
 		// The comments of a Secret are as secret as its values, and may hold earlier ones.

@@ -46,11 +46,10 @@ type Projection struct {
 	belowTop string
 }
 
-// spec has the fields that came after Flux's API types, too.
+// spec is a Kustomization's, with targets in its ignore rules that can be matched against objects.
 type spec struct {
 	kustomizev1.KustomizationSpec
-	IgnoreMissingComponents bool `json:"ignoreMissingComponents"`
-	Ignore                  []struct {
+	Ignore []struct {
 		Paths  []string          `json:"paths"`
 		Target manifest.Selector `json:"target"`
 	} `json:"ignore"`

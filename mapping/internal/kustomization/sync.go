@@ -42,8 +42,8 @@ func (p *Projection) syncPolicy() *argov1.SyncPolicy {
 // automation heals by itself, since Flux always corrects drift.
 func (p *Projection) automation(findings []finding.Finding) *argov1.SyncPolicyAutomated {
 	automated := p.settings.Automation(true, findings)
-	if automated != nil {
-		automated.Prune = automated.Prune && p.spec.Prune
+	if automated != nil && !p.spec.Prune {
+		automated.Prune = nil
 	}
 	return automated
 }

@@ -28,7 +28,7 @@ func (s *Settings) Automation(selfHeal bool, findings []finding.Finding) *argov1
 	}
 	allowed := finding.AllowAutomation(findings)
 	prunes := !s.NoPrune && !slices.ContainsFunc(findings, forbidsPruning)
-	automated := &argov1.SyncPolicyAutomated{Prune: prunes, SelfHeal: selfHeal}
+	automated := &argov1.SyncPolicyAutomated{Prune: onlyIfTrue(prunes), SelfHeal: onlyIfTrue(selfHeal)}
 	switch {
 	case s.AtLeast(3, 1):
 		// A person who lifts the hold then has one word to change.
@@ -39,10 +39,18 @@ func (s *Settings) Automation(selfHeal bool, findings []finding.Finding) *argov1
 	return automated
 }
 
+// onlyIfTrue leaves a switch out of the manifest where it has its default.
+func onlyIfTrue(isOn bool) *bool {
+	if !isOn {
+		return nil
+	}
+	return &isOn
+}
+
 // Restrain takes from an Application what its findings forbid: pruning, or automated sync altogether.
 func Restrain(application *argov1.Application, findings []finding.Finding) {
 	if sync := application.Spec.SyncPolicy; sync != nil && sync.Automated != nil && slices.ContainsFunc(findings, forbidsPruning) {
-		sync.Automated.Prune = false
+		sync.Automated.Prune = nil
 	}
 	if !finding.AllowAutomation(findings) {
 		StopAutomation(application)

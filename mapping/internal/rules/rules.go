@@ -4,9 +4,9 @@ package rules
 import (
 	"maps"
 
+	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/diff"
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v3/util/argo/normalizers"
-	"github.com/argoproj/gitops-engine/pkg/diff"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/jsontree"

@@ -28,11 +28,10 @@ import (
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
-// Spec is a Flux Kustomization's spec, with a field that the API types lack.
+// Spec is a Flux Kustomization's spec, with targets in its ignore rules that can be matched against objects.
 type Spec struct {
 	kustomizev1.KustomizationSpec
-	IgnoreMissingComponents bool         `json:"ignoreMissingComponents"`
-	Ignore                  []IgnoreRule `json:"ignore"`
+	Ignore []IgnoreRule `json:"ignore"`
 }
 
 // IgnoreRule names fields that Flux leaves as they are in the cluster. An empty target selects every object.

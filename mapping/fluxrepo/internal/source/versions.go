@@ -12,7 +12,7 @@ import (
 // TextFields are the fields of Flux's objects that hold text, but are often written as numbers.
 var TextFields = []string{
 	"/metadata/name", "/metadata/namespace", "/spec/releaseName", "/spec/targetNamespace",
-	"/spec/chart/spec/version", "/spec/version",
+	"/spec/chart/spec/version", "/spec/chart/spec/ref/tag", "/spec/chart/spec/ref/semver", "/spec/version",
 	"/spec/ref/tag", "/spec/ref/semver", "/spec/ref/branch", "/spec/ref/commit",
 }
 
