@@ -82,7 +82,7 @@ func (c *Cache) Put(key, content []byte) {
 		return
 	}
 	defer root.Close()
-	sealed := sealer.Seal(nil, nil, content, nil)
+	sealed := sealer.Seal(nil, nil, content, nil) //nolint:gosec // This cipher draws its own nonce.
 	if folder.ReplaceCached(root, name, sealed, 0o600) != nil {
 		return
 	}

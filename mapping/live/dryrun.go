@@ -1,7 +1,6 @@
 package live
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -116,7 +115,7 @@ func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
 	if entry.FieldsV1 == nil {
 		return fields, nil
 	}
-	return fields, fields.FromJSON(bytes.NewReader(entry.FieldsV1.Raw))
+	return fields, fields.FromJSON(entry.FieldsV1.GetRawReader())
 }
 
 func annotationPath(key string) fieldpath.Path {

@@ -72,7 +72,7 @@ func TestOnlyAHarmlessLineBreakPasses(t *testing.T) {
 
 func TestMigrationDropsOnlyWhatNobodyElseOwns(t *testing.T) {
 	entry := func(manager string, operation metav1.ManagedFieldsOperationType, fields string) metav1.ManagedFieldsEntry {
-		return metav1.ManagedFieldsEntry{Manager: manager, Operation: operation, FieldsV1: &metav1.FieldsV1{Raw: []byte(fields)}}
+		return metav1.ManagedFieldsEntry{Manager: manager, Operation: operation, FieldsV1: metav1.NewFieldsV1(fields)}
 	}
 	managers := []metav1.ManagedFieldsEntry{
 		entry(kubectlManager, "Update", `{"f:shared": {}, "f:own": {}, "f:set": {"v:\"own\"": {}},

@@ -73,7 +73,7 @@ func newManager(ctx context.Context, c *config) (ctrl.Manager, error) {
 		config:       c,
 		flux:         manager.GetClient(),
 		liveFlux:     served.Client(),
-		events:       manager.GetEventRecorderFor("argobridge"),
+		events:       manager.GetEventRecorderFor("argobridge"), //nolint:staticcheck // The Role that users have installed allows only core Events.
 		applications: applications{config: c, cached: argo.GetClient(), direct: direct.Client()},
 		capabilities: &capabilityCache{ask: served.Capabilities},
 	}

@@ -12,7 +12,7 @@ import (
 	helmv2beta2 "github.com/fluxcd/helm-controller/api/v2beta2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
-	sourcev1beta1 "github.com/fluxcd/source-controller/api/v1beta1"
+	sourcev1beta1 "github.com/fluxcd/source-controller/api/v1beta1" //nolint:staticcheck // Repositories still have this version.
 	sourcev1beta2 "github.com/fluxcd/source-controller/api/v1beta2"
 
 	"github.com/argobridge/argobridge/internal/testkit"
