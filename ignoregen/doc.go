@@ -8,7 +8,7 @@
 // A [Rule] tells Argo CD to leave such a field alone. The rules belong in an Application's
 // spec.ignoreDifferences, together with the sync option RespectIgnoreDifferences=true:
 // without that, a sync still replaces the values. They hold for one chart version and
-// one set of values. A [Finding] says what a rule costs, or why a field can have none.
+// one set of values. A [finding.Finding] says what a rule costs, or why a field can have none.
 //
 // A plain rule also keeps a field absent: if an upgrade adds a generated key to a live Secret,
 // no sync writes it. The option ServerSideApply gives live-only rules, which do not have that fault.

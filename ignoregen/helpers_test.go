@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argobridge/argobridge/mapping/finding"
+
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 
@@ -72,7 +74,7 @@ func outcomeOf(result *ignoregen.Result) outcome {
 			ignored = append(ignored, rule.Name+" "+field)
 		}
 	}
-	codesOf := func(severity ignoregen.Severity) string {
+	codesOf := func(severity finding.Severity) string {
 		var codes []string
 		for _, f := range result.Findings {
 			if f.Severity == severity && !slices.Contains(codes, f.Code) {
@@ -83,7 +85,7 @@ func outcomeOf(result *ignoregen.Result) outcome {
 	}
 	return outcome{
 		Ignored: ignored,
-		Error:   codesOf(ignoregen.SeverityError),
-		Warning: codesOf(ignoregen.SeverityWarning),
+		Error:   codesOf(finding.Error),
+		Warning: codesOf(finding.Warning),
 	}
 }

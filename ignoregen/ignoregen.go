@@ -15,24 +15,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Finding is something that a rule cannot fix, or that it costs. It has a
-// stable Code, a Severity, the Object, the Field as a JSON pointer, the
-// template as File, and a Message with the remedy.
-type Finding = finding.Finding
-
-// Severity says how much a Finding matters.
-type Severity = finding.Severity
-
-// ObjectRef is the Kind, Namespace and Name of the object that a Finding is about.
-type ObjectRef = finding.Object
-
-// The severities of a Finding.
-const (
-	SeverityInfo    = finding.Info
-	SeverityWarning = finding.Warning
-	SeverityError   = finding.Error
-)
-
 // Rule is one entry of spec.ignoreDifferences. It converts to Argo CD's
 // ResourceIgnoreDifferences with a plain Go conversion.
 type Rule struct {
@@ -53,8 +35,8 @@ type Rule struct {
 
 // Result holds the rules, one per object, and the findings, most serious first.
 type Result struct {
-	Rules    []Rule    `json:"ignoreDifferences"`
-	Findings []Finding `json:"findings"`
+	Rules    []Rule            `json:"ignoreDifferences"`
+	Findings []finding.Finding `json:"findings"`
 	// ServerSideDiff is set if the Application needs the annotation argocd.argoproj.io/compare-options
 	// with the value ServerSideDiff=true. That happens only with the option ServerSideApply.
 	ServerSideDiff bool `json:"serverSideDiff,omitempty"`
@@ -182,13 +164,13 @@ func FromManifests(ctx context.Context, renders [][]byte, opts ManifestOptions) 
 	return publicResult(analyzed.Rules, analyzed.Findings, analyzed.ServerSideDiff), nil
 }
 
-func publicResult(rules []analysis.Rule, findings []Finding, serverSideDiff bool) *Result {
+func publicResult(rules []analysis.Rule, findings []finding.Finding, serverSideDiff bool) *Result {
 	result := &Result{Rules: make([]Rule, len(rules)), Findings: findings, ServerSideDiff: serverSideDiff}
 	for i, rule := range rules {
 		result.Rules[i] = Rule(rule)
 	}
 	if findings == nil {
-		result.Findings = []Finding{}
+		result.Findings = []finding.Finding{}
 	}
 	return result
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argobridge/argobridge/mapping/finding"
+
 	"github.com/argobridge/argobridge/internal/testkit"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
@@ -22,7 +24,7 @@ func FuzzProject(f *testing.F) {
 		set := testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, fluxrepo.Options{Stdin: strings.NewReader(input)}))
 		for _, r := range testkit.Must(mapping.ProjectAll(t.Context(), set.Input(), mapping.Options{Git: mapping.GitLocation{URL: "https://g/r"}})) {
 			testkit.Must(json.Marshal(r))
-			if r.Application == nil && !slices.ContainsFunc(r.Findings, func(f mapping.Finding) bool { return f.Severity == mapping.SeverityError }) {
+			if r.Application == nil && !slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error }) {
 				t.Error("blocked without a reason")
 			} else if r.Application != nil && r.Application.Spec.SyncPolicy.IsAutomatedSyncEnabled() {
 				t.Error("automated without rules")

@@ -13,22 +13,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 )
 
-// Finding is something to know or fix. Package finding has its fields, its codes and its effects.
-type Finding = finding.Finding
-
-// Severity says how much a Finding matters.
-type Severity = finding.Severity
-
-// ObjectRef is the Kind, Namespace and Name of the object that a Finding is about.
-type ObjectRef = finding.Object
-
-// The severities of a Finding.
-const (
-	SeverityInfo    = finding.Info
-	SeverityWarning = finding.Warning
-	SeverityError   = finding.Error
-)
-
 // Getter looks up the sources, ConfigMaps and Secrets that a HelmRelease refers
 // to, always into an *unstructured.Unstructured. A controller-runtime client is
 // one, and so is a fluxrepo.Set. A projection makes one lookup at a time.
@@ -54,7 +38,7 @@ type Origin struct {
 	// Folder is a local copy of what a source holds, if there is one.
 	Folder string
 	// Findings apply to every release that uses the object, or the key of it that they name. An error blocks it.
-	Findings []Finding
+	Findings []finding.Finding
 	// Unsubstituted is set if a ${VAR} in the object may be one that Flux would replace.
 	Unsubstituted bool
 	// Confidential is set if a Secret's value may have been substituted into the object.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argobridge/argobridge/mapping/finding"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -308,7 +310,7 @@ func TestAttach(t *testing.T) {
 	annotated := func(text string) mapping.Rendered {
 		return one("apiVersion: v1, kind: ConfigMap, metadata: {annotations: {" + text + "}}")
 	}
-	stringData := []mapping.Finding{{Code: "string-data", Severity: mapping.SeverityWarning}}
+	stringData := []finding.Finding{{Code: "string-data", Severity: finding.Warning}}
 	crd := one("apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.example.com}")
 	onBranch := "chart: {spec: {chart: web, reconcileStrategy: Revision, sourceRef: {kind: GitRepository, name: src}}}"
 	sources := repository + source("OCIRepository", "url: oci://r.example.com/web") + source("GitRepository", "url: https://git.example.com/r")
@@ -406,7 +408,7 @@ func TestAttach(t *testing.T) {
 				test.spec = fromRepository
 			}
 			r := project(release("web", test.spec)+sources, test.opts)[0]
-			r.Attach(mapping.Rendered{Findings: []mapping.Finding{{Code: "render-failed", Severity: mapping.SeverityError}}})
+			r.Attach(mapping.Rendered{Findings: []finding.Finding{{Code: "render-failed", Severity: finding.Error}}})
 			r.Attach(test.rendered)
 			r.Attach(mapping.Rendered{Findings: stringData}) // too late
 			testkit.Equal(t, "codes", strings.Fields(test.codes), testkit.Codes(r.Findings))

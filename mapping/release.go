@@ -30,7 +30,7 @@ type Release struct {
 	// GeneratedRules are those of the Application's rules that come from rendering the chart.
 	GeneratedRules []argov1.ResourceIgnoreDifferences
 	// Findings are sorted, most serious first. Add your own with [Release.Add].
-	Findings []Finding
+	Findings []finding.Finding
 	// Existing is the Application that this one is to replace, with its status if it has one, or nil.
 	// It shows which generated fields are new. [ProjectAll] takes it from its input.
 	// After [Project], set it yourself before the chart is rendered. It is only read.
@@ -58,14 +58,14 @@ func newRelease(p *helmrelease.Projection) *Release {
 type Rendered struct {
 	Rules []argov1.ResourceIgnoreDifferences
 	// Findings has an error if the render failed or the rules are not enough.
-	Findings []Finding
+	Findings []finding.Finding
 	// Objects is one render, after [Release.PostRender]. It is read for sizes, hooks and labels, and not kept.
 	// Without it, a release is held if it has post-renderers, or selects the drift to ignore by a pattern.
 	Objects []*unstructured.Unstructured
 	// TemplatedCRDs names the CRDs that come from a template. Any other counts as one of crds/, which Helm never deletes.
 	TemplatedCRDs []string
 	// KeptInCluster are the objects that have helm.sh/resource-policy: keep in the cluster, whatever the chart says.
-	KeptInCluster []ObjectRef
+	KeptInCluster []finding.Object
 	// Revision is the chart version, OCI tag or commit that was rendered, and Digest that of the OCI manifest.
 	Revision, Digest string
 	// CoversNewFields is set if Rules and Findings already allow for [Release].Existing, as those of package
@@ -98,7 +98,7 @@ func (r *Release) Attach(rendered Rendered) {
 //
 // A finding that you append to Findings yourself counts from the next call of
 // Add or Attach, and in all that this module writes or applies.
-func (r *Release) Add(findings ...Finding) {
+func (r *Release) Add(findings ...finding.Finding) {
 	r.Findings = finding.Sorted(slices.Concat(r.Findings, findings))
 	switch {
 	case finding.Blocked(r.Findings):
@@ -150,10 +150,10 @@ func (r Release) MarshalJSON() ([]byte, error) {
 		application = manifest.Object
 	}
 	return json.Marshal(struct {
-		Namespace   string         `json:"namespace"`
-		Name        string         `json:"name"`
-		Application map[string]any `json:"application"`
-		Findings    []Finding      `json:"findings"`
+		Namespace   string            `json:"namespace"`
+		Name        string            `json:"name"`
+		Application map[string]any    `json:"application"`
+		Findings    []finding.Finding `json:"findings"`
 	}{r.Namespace, r.Name, application, decided.Findings})
 }
 

@@ -147,16 +147,16 @@ func ExampleOptions_Validate() {
 // oldReader is an OriginGetter that was written before findings had effects.
 type oldReader struct {
 	mapping.Getter
-	finding mapping.Finding
+	finding finding.Finding
 }
 
 func (r oldReader) Origin(*unstructured.Unstructured) mapping.Origin {
-	return mapping.Origin{Findings: []mapping.Finding{r.finding}}
+	return mapping.Origin{Findings: []finding.Finding{r.finding}}
 }
 
 func TestOriginFindingWithoutAnEffect(t *testing.T) {
 	input := read(release("web", fromRepository) + repository)
-	for want, f := range map[string]mapping.Finding{
+	for want, f := range map[string]finding.Finding{
 		"blocked":   {Code: "mine", Severity: finding.Error},
 		"held":      {Code: finding.SuspendedParent, Severity: finding.Warning},
 		"automated": {Code: "mine", Severity: finding.Warning},

@@ -8,13 +8,9 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Finding is something to know or fix. It has a stable Code, a Severity, the
-// Object, the Field as a JSON pointer, and a Message with the remedy.
-type Finding = finding.Finding
-
 // CheckChange says what happens to live objects if Argo CD changes from one
 // configuration to another: which it loses, which it takes, and which selectors break.
-func CheckChange(from, to Config, objects []*unstructured.Unstructured) []Finding {
+func CheckChange(from, to Config, objects []*unstructured.Unstructured) []finding.Finding {
 	var findings report.List
 	objectsByOwner := map[types.NamespacedName][]*unstructured.Unstructured{}
 	for _, object := range objects {

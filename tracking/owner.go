@@ -81,7 +81,7 @@ func inheritsMarks(object *unstructured.Unstructured) bool {
 }
 
 // CheckOwners reports each object that more than one owner claims.
-func (c Config) CheckOwners(objects []*unstructured.Unstructured) []Finding {
+func (c Config) CheckOwners(objects []*unstructured.Unstructured) []finding.Finding {
 	var findings report.List
 	for _, object := range objects {
 		var names []string

@@ -28,7 +28,7 @@ var (
 // matching when the tracking label is overwritten, as it is if the Application's
 // name is not the Helm release's. Argo CD leaves Pod templates alone, so selectors
 // for Pods are safe, unless the Pod itself is one of the objects.
-func (c Config) CheckSelectors(application types.NamespacedName, objects []*unstructured.Unstructured) []Finding {
+func (c Config) CheckSelectors(application types.NamespacedName, objects []*unstructured.Unstructured) []finding.Finding {
 	written := c.labelValue(application)
 	if written == "" {
 		return nil

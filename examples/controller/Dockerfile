@@ -4,11 +4,11 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /controller ./examples/controller
+RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /argobridge ./examples/argobridge
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /controller /controller
+COPY --from=build /argobridge /argobridge
 USER 65532:65532
-ENTRYPOINT ["/controller"]
+ENTRYPOINT ["/argobridge", "controller"]
 CMD ["run"]

@@ -5,22 +5,8 @@ import (
 	"testing"
 
 	"github.com/argobridge/argobridge/internal/command"
-	"github.com/argobridge/argobridge/internal/command/convert"
 	"github.com/argobridge/argobridge/internal/testkit"
 )
-
-func TestSubcommandPrintsTheSameAsItsProgram(t *testing.T) {
-	t.Chdir("../../examples/convert")
-	for _, line := range []string{
-		"sample --charts sample/charts", "testdata/fleet --entry clusters/prod --no-render -o json -v",
-	} {
-		args := strings.Fields(line)
-		stdout, stderr, status := testkit.Run(t, convert.Command, "", args...)
-		ours, ourErrors, ourStatus := testkit.Run(t, command.Root, "", append([]string{"convert"}, args...)...)
-		testkit.Equal(t, line, []any{stdout, stderr, status}, []any{ours, ourErrors, ourStatus})
-		testkit.Equal(t, "there is output", true, len(stdout) > 0)
-	}
-}
 
 func TestHelpAndStatus(t *testing.T) {
 	for args, want := range map[string]struct {

@@ -39,8 +39,7 @@ func TestReleasedAPIStillHolds(t *testing.T) {
 	slices.Sort(present)
 	released := strings.Split(strings.TrimSpace(string(testkit.Must(os.ReadFile(releasedAPI)))), "\n")
 	for _, line := range released {
-		// The first release had the finding type in an internal package, and showed it through aliases.
-		line = strings.Replace(strings.TrimSpace(line), " internal/finding.", " mapping/finding.", 1)
+		line = strings.TrimSpace(line)
 		if _, found := slices.BinarySearch(present, line); !found {
 			t.Errorf("this was released, and has to stay: %s", line)
 		}

@@ -34,11 +34,11 @@ func (c *cluster) startController(t testing.TB, shards, flags string) controller
 	t.Helper()
 	listener := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	testkit.Check(listener.Close())
-	args := append(strings.Fields(flags), "run", "--kubeconfig", c.controller, "--watch-label-selector",
+	args := append(strings.Fields("controller "+flags), "run", "--kubeconfig", c.controller, "--watch-label-selector",
 		"shard in ("+shards+")",
 		"--health-probe-bind-address", "0", "--metrics-secure=false", "--metrics-bind-address",
 		listener.Addr().String())
-	running := controller{start(c.dir, nil, "controller", args...), "http://" + listener.Addr().String() + "/metrics"}
+	running := controller{start(c.dir, nil, "argobridge", args...), "http://" + listener.Addr().String() + "/metrics"}
 	t.Cleanup(func() {
 		running.kill()
 		logFile, _ := running.Stderr.(*os.File)

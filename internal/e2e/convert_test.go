@@ -23,7 +23,7 @@ import (
 
 func convert(t *testing.T, input, flags string) string {
 	t.Helper()
-	output, err := lab().run(input, "convert", strings.Fields("- "+flags)...)
+	output, err := lab().run(input, "argobridge", strings.Fields("convert - "+flags)...)
 	if err != nil {
 		t.Fatal(err)
 	}

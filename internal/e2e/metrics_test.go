@@ -25,12 +25,12 @@ func TestMetricsNeedALoginByDefault(t *testing.T) {
 	testkit.Check(err)
 	certDir := testkit.Write(t.TempDir(), map[string]string{"tls.crt": string(chain), "tls.key": string(key)})
 	listener := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	_, err = c.run("", "controller", "run", "--kubeconfig", c.controller, "--health-probe-bind-address", listener.Addr().String())
+	_, err = c.run("", "argobridge", "controller", "run", "--kubeconfig", c.controller, "--health-probe-bind-address", listener.Addr().String())
 	if err == nil || !strings.Contains(err.Error(), "give another address") {
 		t.Errorf("with an address that is taken: %v", err)
 	}
 	testkit.Check(listener.Close())
-	defer controller{Cmd: start(c.dir, nil, "controller", "run", "--kubeconfig", c.controller,
+	defer controller{Cmd: start(c.dir, nil, "argobridge", "controller", "run", "--kubeconfig", c.controller,
 		"--watch-label-selector", "shard=metrics",
 		"--health-probe-bind-address", "0", "--metrics-bind-address", listener.Addr().String(), "--cert-dir",
 		certDir)}.kill()

@@ -95,7 +95,7 @@ func expectWithinTwoGiB(t *testing.T, peak int64) {
 
 func TestRunawayReleasesFailAloneInConvert(t *testing.T) {
 	input, want := runawayFleet(t)
-	convert := exec.CommandContext(t.Context(), "convert", "-", "-o", "json", "--workers", "2")
+	convert := exec.CommandContext(t.Context(), "argobridge", "convert", "-", "-o", "json", "--workers", "2")
 	var stdout bytes.Buffer
 	convert.Stdin, convert.Stdout = strings.NewReader(input), &stdout
 	testkit.Check(convert.Start())

@@ -27,7 +27,7 @@ type Kustomization struct {
 	// Files is the overlay, if there is one, by path from the output folder.
 	Files map[string][]byte
 	// Findings are sorted, most serious first. One that you append counts in all that this package writes.
-	Findings []Finding
+	Findings []finding.Finding
 
 	// projection is nil in a Kustomization that the caller has made.
 	projection *kustomization.Projection

@@ -14,7 +14,6 @@ import (
 
 	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping"
-	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/repository"
@@ -25,9 +24,6 @@ const (
 	kustomizationFile = "kustomization.yaml"
 	planFile          = "PLAN.md"
 )
-
-// Finding is something to know or fix; see package finding.
-type Finding = finding.Finding
 
 // Migration is the outcome of a conversion.
 type Migration struct {

@@ -113,7 +113,7 @@ type unfilledSecret struct{ File, Keys string }
 
 // cause is one message, with all that it is about.
 type cause struct {
-	Finding
+	finding.Finding
 	Subjects []string
 }
 
@@ -194,14 +194,14 @@ func subjectName(kind string, outcome *mapping.Release) string {
 	return strings.TrimSpace(kind + " " + outcome.Namespace + "/" + outcome.Name)
 }
 
-func blocking(findings []Finding) []Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Effect != finding.Blocks })
+func blocking(findings []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Effect != finding.Blocks })
 }
 
 // causes groups findings that say the same, by their code and message.
 type causes map[string]*cause
 
-func (c *causes) add(release string, findings []Finding) {
+func (c *causes) add(release string, findings []finding.Finding) {
 	if *c == nil {
 		*c = causes{}
 	}

@@ -70,7 +70,7 @@ func (r *recorder) noteDependant(object *unstructured.Unstructured) {
 				r.dependants[on] = map[string]string{}
 			}
 			at := report.Place{Field: wait.Field, LineOf: origin.LineOf}
-			r.dependants[on][finding.ObjectOf(object).String()] = Finding{File: origin.File, Line: at.Line()}.Location()
+			r.dependants[on][finding.ObjectOf(object).String()] = finding.Finding{File: origin.File, Line: at.Line()}.Location()
 		}
 	}
 }
@@ -120,7 +120,7 @@ func (r *recorder) newRecord(kind string, outcome *mapping.Release) *outdir.Reco
 func afterCutover(outcome *mapping.Release) *mapping.Release {
 	after := *outcome
 	if outdir.PowersOf(outcome.Application).Automated == nil {
-		after.Findings = slices.DeleteFunc(slices.Clone(after.Findings), func(f Finding) bool { return f.Code == finding.Tenant })
+		after.Findings = slices.DeleteFunc(slices.Clone(after.Findings), func(f finding.Finding) bool { return f.Code == finding.Tenant })
 	}
 	return &after
 }

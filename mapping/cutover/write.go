@@ -29,7 +29,7 @@ const gitignoreFile = outdir.Repositories + "/.gitignore"
 // Write writes one file for each object, the wrappers, a kustomization and PLAN.md.
 // Each file is replaced atomically, and the same migration gives the same bytes.
 // The findings name the files that it kept as they were, and those that hold a secret.
-func (m Migration) Write(ctx context.Context, dir string) ([]Finding, error) {
+func (m Migration) Write(ctx context.Context, dir string) ([]finding.Finding, error) {
 	m = m.decided()
 	if _, err := m.Supporting(); err != nil {
 		return nil, err

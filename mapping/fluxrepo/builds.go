@@ -35,7 +35,7 @@ type Build struct {
 	// The Set's findings say which.
 	Failed bool
 	// Findings are about what the build has left out, such as a remote base or a broken file.
-	Findings []Finding
+	Findings []finding.Finding
 	// AfterReleases and AfterKustomizations have to be ready first, by its own dependsOn or by that of a parent.
 	AfterReleases, AfterKustomizations []types.NamespacedName
 	// Objects are in kustomize's order, with their variables substituted and the common metadata added.

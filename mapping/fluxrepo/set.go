@@ -19,9 +19,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Finding is something to know or fix; see package finding.
-type Finding = finding.Finding
-
 // Object names something that was read.
 type Object struct {
 	Kind, Namespace, Name string
@@ -33,7 +30,7 @@ type Object struct {
 // Set is the objects that were read. It is a [mapping.OriginGetter], and safe for concurrent use.
 type Set struct {
 	// Findings are about files and Kustomizations. What bears on a release is among that release's findings.
-	Findings []Finding
+	Findings []finding.Finding
 	// Kustomizations are Flux's, parents before their children.
 	Kustomizations []Object
 	// Others are the objects that no Application replaces: all but HelmReleases, Flux's own and Argo CD's.

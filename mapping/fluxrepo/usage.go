@@ -34,7 +34,7 @@ func (s *Set) folderFor(source key, url string) string {
 
 // Unused returns a warning for each of [Options].Variables and Sources that nothing has asked for, as it may be misspelt.
 // Call it after the conversion, since a source that only the cluster has is looked up then.
-func (s *Set) Unused() []Finding {
+func (s *Set) Unused() []finding.Finding {
 	var findings report.List
 	check := func(kind string, given map[string]string, message string) {
 		for _, name := range jsontree.Keys(given) {

@@ -21,7 +21,7 @@ import (
 type withheld struct {
 	name string
 	// problem is the finding for an object that ends up with the marker.
-	problem Finding
+	problem finding.Finding
 }
 
 var markerPattern = regexp.MustCompile(`(?i)argobridgewithheld(\d+)x`)
@@ -99,7 +99,7 @@ func (w *walker) scopeOf(k *kustomization) *scope {
 
 func (w *walker) loadVariables(s *scope, from key) {
 	e := w.lookupData(from)
-	spoilsAll := func(f Finding) bool { return f.Severity == finding.Error && f.Field == "" }
+	spoilsAll := func(f finding.Finding) bool { return f.Severity == finding.Error && f.Field == "" }
 	if e == nil || slices.ContainsFunc(e.findings, spoilsAll) {
 		s.unreadable = append(s.unreadable, from.ref().String())
 		return

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argobridge/argobridge/mapping/finding"
+
 	"github.com/argobridge/argobridge/internal/testkit"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
@@ -396,7 +398,7 @@ func TestWalk(t *testing.T) {
 				got = append(got,
 					strings.Join(strings.Fields(fmt.Sprintf("%s/%s %s %v", r.Namespace, r.Name, state,
 						testkit.Codes(r.Findings))), " "))
-				set.Findings = append(set.Findings, fluxrepo.Finding{Message: fmt.Sprint(r.Findings)})
+				set.Findings = append(set.Findings, finding.Finding{Message: fmt.Sprint(r.Findings)})
 			}
 			testkit.Equal(t, fmt.Sprint(set.Findings), test.want,
 				fmt.Sprint(strings.Join(got, "; "), " | ", testkit.Codes(set.Findings)))

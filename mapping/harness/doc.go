@@ -10,8 +10,8 @@
 // Start with [Check], which takes the objects of Argo CD's namespace and returns a [Plan] and the
 // findings. The zero [Options] mean an account's agent on an existing Argo CD, with no mappings
 // yet: each entity is checked, and none is reported for being unmapped. [Plan.Terraform] writes the
-// mappings as Terraform, and [Plan.CopyManifests] the repository Secrets to add. [Fix] and [FixWith]
-// repair the labels in manifests, and [SupportOf] says whether Harness has verified an agent's
+// mappings as Terraform, and [Plan.CopyManifests] the repository Secrets to add. [Fix]
+// repairs the labels in manifests, and [SupportOf] says whether Harness has verified an agent's
 // version with Argo CD's. None of them uses the network.
 //
 // Nothing here was tried on a live Harness. The rules for labels and mappings and the table of

@@ -31,7 +31,7 @@ func ExampleCheck() {
 }
 
 func ExampleFix() {
-	fixed, err := harness.Fix([]byte("{kind: Application, metadata: {labels: {harness.io/envRef: eu-prod}}} # stays"))
+	fixed, err := harness.Fix([]byte("{kind: Application, metadata: {labels: {harness.io/envRef: eu-prod}}} # stays"), harness.FixOptions{})
 	fmt.Println(string(fixed), err)
 	// Output: {kind: Application, metadata: {labels: {harness.io/envRef: eu_prod}}} # stays <nil>
 }
@@ -41,9 +41,9 @@ func ExampleSupportOf() {
 	// Output: same-minor
 }
 
-func ExampleFixWith() {
+func ExampleFix_addService() {
 	manifests := []byte("{kind: Application, metadata: {name: web-shop}}")
-	fixed, err := harness.FixWith(manifests, harness.FixOptions{AddService: true})
+	fixed, err := harness.Fix(manifests, harness.FixOptions{AddService: true})
 	fmt.Println(string(fixed), err)
 	// Output: {kind: Application, metadata: {name: web-shop, labels: {harness.io/serviceRef: web_shop}}} <nil>
 }

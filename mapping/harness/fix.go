@@ -16,12 +16,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argocd"
 )
 
-// Fix returns YAML or JSON manifests with the invalid Harness labels of Applications and ApplicationSets
-// repaired, and all else, comments too, as it was. Different values stay different. An Application that a set
-// generates is left alone, since the set would undo an edit, and so are templates, scoped values and values with a YAML anchor.
-func Fix(manifests []byte) ([]byte, error) { return FixWith(manifests, FixOptions{}) }
-
-// FixOptions say what [FixWith] does beyond [Fix].
+// FixOptions say what [Fix] does beyond repairing plain labels.
 type FixOptions struct {
 	// Templates repairs a label in an ApplicationSet that has placeholders, where an expansion shows the repair to be right.
 	Templates bool
@@ -34,8 +29,10 @@ type FixOptions struct {
 	Sources map[string]fs.FS
 }
 
-// FixWith is [Fix] with options.
-func FixWith(manifests []byte, opts FixOptions) ([]byte, error) {
+// Fix returns YAML or JSON manifests with the invalid Harness labels of Applications and ApplicationSets
+// repaired, and all else, comments too, as it was. Different values stay different. An Application that a set
+// generates is left alone, since the set would undo an edit, and so are scoped values and values with a YAML anchor.
+func Fix(manifests []byte, opts FixOptions) ([]byte, error) {
 	text, err := yamlstream.Text(manifests)
 	if err != nil {
 		return nil, err

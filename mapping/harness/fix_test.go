@@ -33,7 +33,7 @@ func TestFix(t *testing.T) {
 		"my.app", "my_app_13d7e3",
 		"on-", "on",
 	).Replace(toFix)
-	testkit.Equal(t, "fixed", want, string(testkit.Must(harness.Fix([]byte(toFix)))))
+	testkit.Equal(t, "fixed", want, string(testkit.Must(harness.Fix([]byte(toFix), harness.FixOptions{}))))
 }
 
 // FuzzFix checks that manifests which parse still do afterwards.
@@ -42,14 +42,14 @@ func FuzzFix(f *testing.F) {
 	f.Add("{" + gitSet(true, "'a-{{.path.basename}}'") + "}")
 	f.Add("kind: Application\r\nmetadata:\r\n labels:\r\n  harness.io/envRef: 1\r\n")
 	f.Fuzz(func(t *testing.T, manifests string) {
-		fixed, err := harness.FixWith([]byte(manifests), harness.FixOptions{Templates: true, AddService: true, AddEnvironment: "e"})
+		fixed, err := harness.Fix([]byte(manifests), harness.FixOptions{Templates: true, AddService: true, AddEnvironment: "e"})
 		if err != nil {
 			return
 		}
 		if unchanged := testkit.Must(yamlstream.Text([]byte(manifests))); string(fixed) == unchanged {
 			return
 		}
-		if _, err := harness.Fix(fixed); err != nil {
+		if _, err := harness.Fix(fixed, harness.FixOptions{}); err != nil {
 			t.Errorf("%q became %q: %v", manifests, fixed, err)
 		}
 	})

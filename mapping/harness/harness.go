@@ -8,10 +8,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Finding is something to know or fix. It has a stable Code, a Severity, the
-// Object, the Field as a JSON pointer, and a Message with the remedy.
-type Finding = finding.Finding
-
 // Mapping sends the entities of an Argo CD project to a Harness project.
 type Mapping struct {
 	ArgoProject string `json:"argoProject"`
@@ -106,6 +102,6 @@ type Link struct {
 
 // Result is the plan and every problem with it, most serious first.
 type Result struct {
-	Plan     Plan      `json:"plan"`
-	Findings []Finding `json:"findings"`
+	Plan     Plan              `json:"plan"`
+	Findings []finding.Finding `json:"findings"`
 }

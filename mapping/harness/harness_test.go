@@ -83,7 +83,7 @@ func runCases(t *testing.T, cases map[string]importCase) {
 }
 
 // codesOf returns the distinct codes of one severity, with spaces between them.
-func codesOf(findings []harness.Finding, severity finding.Severity) string {
+func codesOf(findings []finding.Finding, severity finding.Severity) string {
 	var codes []string
 	for _, f := range findings {
 		if f.Severity == severity && !slices.Contains(codes, f.Code) {

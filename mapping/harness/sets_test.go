@@ -88,7 +88,7 @@ func TestFixOfSets(t *testing.T) {
 		"what a set made":  {manifest: generated},
 	} {
 		manifest := "{" + test.manifest + "}"
-		fixed := testkit.Must(harness.FixWith([]byte(manifest), harness.FixOptions{Templates: true}))
+		fixed := testkit.Must(harness.Fix([]byte(manifest), harness.FixOptions{Templates: true}))
 		testkit.Equal(t, name, strings.Replace(manifest, test.from, test.to, 1), string(fixed))
 	}
 }
@@ -144,11 +144,11 @@ spec:
 {"kind": "Application", "metadata": {"name": "json"}}
 `
 	opts := harness.FixOptions{AddService: true, AddEnvironment: "eu-prod"}
-	fixed := testkit.Must(harness.FixWith([]byte(manifests), opts))
+	fixed := testkit.Must(harness.Fix([]byte(manifests), opts))
 	testkit.Golden(t, "testdata/labelled.yaml", string(fixed))
-	testkit.Equal(t, "fixed again", string(fixed), string(testkit.Must(harness.FixWith(fixed, opts))))
+	testkit.Equal(t, "fixed again", string(fixed), string(testkit.Must(harness.Fix(fixed, opts))))
 
 	windows := strings.NewReplacer("\n", "\r\n")
-	fixedOnWindows := testkit.Must(harness.FixWith([]byte(windows.Replace(manifests)), opts))
+	fixedOnWindows := testkit.Must(harness.Fix([]byte(windows.Replace(manifests)), opts))
 	testkit.Equal(t, "with CRLF", windows.Replace(string(fixed)), string(fixedOnWindows))
 }

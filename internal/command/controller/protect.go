@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/live"
 )
@@ -22,7 +21,7 @@ func (r *reconciler) reachesWorkloads(h helmRelease) bool {
 }
 
 // protect protects the objects of the Application as it is now, and returns a finding for each that it could not.
-func (o *rollout) protect(ctx context.Context) ([]mapping.Finding, error) {
+func (o *rollout) protect(ctx context.Context) ([]finding.Finding, error) {
 	if o.current == nil || !o.options.KeptObjectsProtected {
 		return nil, nil
 	}

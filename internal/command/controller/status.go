@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/health"
-	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/tracking"
 )
@@ -91,11 +90,11 @@ func stateOf(application *argov1.Application) health.State {
 }
 
 // blockedState waits for an object that may yet appear, and stalls on anything else.
-func blockedState(findings []mapping.Finding) health.State {
+func blockedState(findings []finding.Finding) health.State {
 	state := health.State{Phase: health.PhaseWaiting, Reason: reasonOf(findings[0].Code)}
 	var messages []string
 	for _, f := range findings {
-		if f.Severity == mapping.SeverityError {
+		if f.Severity == finding.Error {
 			messages = append(messages, describe(f))
 			if f.Code != finding.MissingSource && f.Code != finding.MissingValues {
 				state.Phase = health.PhaseStalled
@@ -107,21 +106,21 @@ func blockedState(findings []mapping.Finding) health.State {
 }
 
 // announce records an Event for each finding that is more than information.
-func (r *reconciler) announce(h helmRelease, findings []mapping.Finding) {
+func (r *reconciler) announce(h helmRelease, findings []finding.Finding) {
 	// The client drops an object's Events past a burst of 25; the most serious come first.
 	const most = 10
 	for _, f := range findings[:min(len(findings), most)] {
-		if f.Severity != mapping.SeverityInfo {
+		if f.Severity != finding.Info {
 			r.events.Event(h.Unstructured, corev1.EventTypeWarning, reasonOf(f.Code), describe(f))
 		}
 	}
 }
 
-func describe(f mapping.Finding) string {
+func describe(f finding.Finding) string {
 	return fmt.Sprintf("%s: %s", strings.TrimSpace(f.Object.String()+" "+f.Field), f.Message)
 }
 
-func holdingCodes(findings []mapping.Finding) []string {
+func holdingCodes(findings []finding.Finding) []string {
 	var codes []string
 	for _, f := range findings {
 		if f.Effect != finding.Informs {

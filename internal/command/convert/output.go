@@ -18,7 +18,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-func writeJSON(w io.Writer, m cutover.Migration, general []mapping.Finding) error {
+func writeJSON(w io.Writer, m cutover.Migration, general []finding.Finding) error {
 	objects, err := m.Supporting()
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func writeYAML(ctx context.Context, w io.Writer, m cutover.Migration) error {
 }
 
 // report prints the findings as one table, with a summary, and returns them.
-func (c *config) report(w io.Writer, m cutover.Migration, findings []mapping.Finding) ([]mapping.Finding, error) {
+func (c *config) report(w io.Writer, m cutover.Migration, findings []finding.Finding) ([]finding.Finding, error) {
 	var releases, kustomizations tally
 	for _, release := range m.Releases {
 		findings = append(findings, releases.add(release)...)
@@ -119,7 +119,7 @@ func (c *config) report(w io.Writer, m cutover.Migration, findings []mapping.Fin
 type tally struct{ converted, automated, blocked, idle, withFiles int }
 
 // add returns the findings as the table shows them.
-func (t *tally) add(outcome *mapping.Release) []mapping.Finding {
+func (t *tally) add(outcome *mapping.Release) []finding.Finding {
 	switch {
 	case outcome.Application != nil:
 		t.converted++
@@ -132,7 +132,7 @@ func (t *tally) add(outcome *mapping.Release) []mapping.Finding {
 	default:
 		t.idle++
 	}
-	findings := make([]mapping.Finding, len(outcome.Findings))
+	findings := make([]finding.Finding, len(outcome.Findings))
 	for i, f := range outcome.Findings {
 		findings[i] = cli.ForRelease(f, outcome.Namespace, outcome.Name)
 	}

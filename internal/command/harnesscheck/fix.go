@@ -62,7 +62,7 @@ func repair(files []input.File, opts harness.FixOptions) ([]input.File, error) {
 	for _, file := range files {
 		texts = append(texts, strings.TrimSuffix(file.Text, "\n")+"\n")
 	}
-	fixed, err := harness.FixWith([]byte(strings.Join(texts, "---\n")), opts)
+	fixed, err := harness.Fix([]byte(strings.Join(texts, "---\n")), opts)
 	if err != nil {
 		return nil, err
 	}
