@@ -117,8 +117,9 @@ func TestFluxDependantsWavesOCIAndAWrapper(t *testing.T) {
 		"cluster/all.yaml": f.entry("cluster", "apps"),
 		"apps/base.yaml": namespace("whole") +
 			source("whole", "HelmRepository", "url: "+newRepository(t, web("1.0.0")).url) +
+			// The CRDs are those of Flux 2.10, which no longer fill in the defaults that an older source-controller needs.
 			source("whole", "OCIRepository",
-				"insecure: true, ref: {semver: 1.x}, url: "+strings.Replace(serve(t, registry), "http", "oci", 1)+
+				"timeout: 60s, provider: generic, insecure: true, ref: {semver: 1.x}, url: "+strings.Replace(serve(t, registry), "http", "oci", 1)+
 					"/charts/web"),
 		"apps/db.yaml": release("whole", "db", "interval: 1h, chartRef: {kind: OCIRepository, name: charts}"),
 		"apps/api.yaml": release("whole", "api",
