@@ -96,15 +96,11 @@ func (m Migration) needsEdit(record *outdir.Record, staying map[finding.Object]f
 	if _, stays := staying[record.Object()]; stays {
 		return false
 	}
-	above := record.Kustomizations
-	if record.Kind == policy.KustomizationKind && len(above) > 0 {
-		above = above[:len(above)-1]
-	}
-	if len(above) == 0 {
+	parent := record.Parent()
+	if parent.Name == "" {
 		// Nothing applies the entry's own Kustomization but itself.
 		return m.Kustomizations == nil || m.Source == nil || record.Object() != objectOf(m.Source.Builds()[0])
 	}
-	parent := above[len(above)-1]
 	_, parentStays := staying[finding.Object{Kind: policy.KustomizationKind, Namespace: parent.Namespace, Name: parent.Name}]
 	return m.Kustomizations == nil || parentStays
 }

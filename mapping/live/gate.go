@@ -121,10 +121,7 @@ func (m *move) nearestParent(
 				stillApplied(parent, applier)
 			}
 		}
-		parent = types.NamespacedName{}
-		if chain := record.Kustomizations; len(chain) > 1 {
-			parent = types.NamespacedName{Namespace: chain[len(chain)-2].Namespace, Name: chain[len(chain)-2].Name}
-		}
+		parent = record.Parent()
 	}
 	return parent
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/manifest"
@@ -39,15 +38,9 @@ func (m *move) recoverApplication(ctx context.Context) error {
 		m.reportUnknown("No object there has been synced by this Application.")
 		return nil
 	}
-	mark := progress{FluxCluster: m.fluxID, TargetCluster: v.targetID, Synced: true, Finishing: true}
-	parents := m.record.Kustomizations
-	if m.kind == kustomizationKind && len(parents) > 0 {
-		parents = parents[:len(parents)-1]
-	}
-	if last := len(parents) - 1; last >= 0 {
-		mark.Kustomization = types.NamespacedName{Namespace: parents[last].Namespace, Name: parents[last].Name}
-	}
-	return m.applyAdopting(ctx, mark)
+	return m.applyAdopting(ctx, progress{
+		FluxCluster: m.fluxID, TargetCluster: v.targetID, Kustomization: m.record.Parent(), Synced: true, Finishing: true,
+	})
 }
 
 func (m *move) objectsOfApplication(ctx context.Context, v *verification) ([]*manifest.Object, error) {

@@ -70,7 +70,8 @@ func (a applications) edit(ctx context.Context, application *argov1.Application,
 // warnOfDeletion records an Event if someone else has just deleted an Application with a cascade, which an older Argo CD obeys.
 // It looks at the change itself, since the Application can be gone before its release is next reconciled.
 func (r *reconciler) warnOfDeletion(ctx context.Context, before, after client.Object) {
-	if before.GetDeletionTimestamp() != nil || after.GetDeletionTimestamp() == nil || !slices.ContainsFunc(after.GetFinalizers(), isCascading) {
+	wasJustDeleted := before.GetDeletionTimestamp() == nil && after.GetDeletionTimestamp() != nil
+	if !wasJustDeleted || !slices.ContainsFunc(after.GetFinalizers(), isCascading) {
 		return
 	}
 	release, key := newObject(helmReleaseKind), r.applications.releaseOf(after)

@@ -114,7 +114,8 @@ func (o *rollout) project(ctx context.Context) (err error) {
 		return err
 	}
 	// Which account Argo CD takes depends on the Application's destination, so that has to be known first.
-	if o.options.ServiceAccountsEnforced, err = o.syncsAsAccount(ctx, o.helmRelease, o.release.Application); o.options.ServiceAccountsEnforced {
+	o.options.ServiceAccountsEnforced, err = o.syncsAsAccount(ctx, o.helmRelease, o.release.Application)
+	if o.options.ServiceAccountsEnforced {
 		o.release, err = mapping.Project(ctx, o.Unstructured, o.flux, o.options.Options)
 	}
 	if err == nil && o.release.Application != nil {

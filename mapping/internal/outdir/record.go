@@ -106,6 +106,19 @@ func (r *Record) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
 }
 
+// Parent returns the Kustomization that applies the Flux object, or the zero name if none is recorded.
+func (r *Record) Parent() types.NamespacedName {
+	above := r.Kustomizations
+	if r.Kind == policy.KustomizationKind && len(above) > 0 {
+		above = above[:len(above)-1]
+	}
+	if len(above) == 0 {
+		return types.NamespacedName{}
+	}
+	nearest := above[len(above)-1]
+	return types.NamespacedName{Namespace: nearest.Namespace, Name: nearest.Name}
+}
+
 // Kustomization is a Flux Kustomization. Its Path is empty if that is not known.
 type Kustomization struct {
 	Namespace string `json:"namespace"`
