@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/health"
-	"github.com/argobridge/argobridge/internal/healthcases"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/healthcases"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func TestArgoCDsOwnCases(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/gobwas/glob"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 )
 
 // scripts holds all Lua checks. Those from argocd-cm win over those that ship with Argo CD.

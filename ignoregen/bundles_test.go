@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 // bundleUntil returns a CA bundle, in base64, that is valid for the given time from now.

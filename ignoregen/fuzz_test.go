@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // FuzzManifests checks that the rules for any two renders pass their own proof, and that a
-// render held against itself needs none. FuzzRules in internal/conformance asks Argo CD's normalizer.
+// render held against itself needs none. FuzzRules in examples/internal/conformance asks Argo CD's normalizer.
 func FuzzManifests(f *testing.F) {
 	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: p}, " +
 		"spec: {containers: [{name: c, args: [--a=1, x], env: [{name: A, value: x}]}]}}"

@@ -11,7 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/argobridge/argobridge/internal/analysis"
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/render"
-	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 

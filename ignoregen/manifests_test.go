@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 // compareTwoRenders analyses a manifest in which each VARIES is a value that differs between two renders.

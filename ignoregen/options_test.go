@@ -10,7 +10,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func TestSubchartsAndOptions(t *testing.T) {

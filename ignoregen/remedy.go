@@ -5,8 +5,8 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/remedy"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/remedy"
 )
 
 // Remedy is a set of values under which a chart generates less, and what those values need.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func TestSchemaIsReadForANull(t *testing.T) {

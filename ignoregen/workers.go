@@ -4,8 +4,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/render"
 )
 
 // Limits bound the work on one chart. A field that is zero has its default.

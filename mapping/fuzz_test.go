@@ -8,7 +8,7 @@ import (
 
 	"github.com/argobridge/argobridge/mapping/finding"
 
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/argobridge/argobridge/internal/cli/workers"
-	"github.com/argobridge/argobridge/internal/command"
+	"github.com/argobridge/argobridge/examples/internal/cli/workers"
+	"github.com/argobridge/argobridge/examples/internal/command"
 )
 
 func main() { workers.Main(command.Root()) }

@@ -11,8 +11,8 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/chartserver"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/chartserver"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 const (

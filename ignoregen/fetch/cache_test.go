@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func TestCache(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/chartserver"
+	"github.com/argobridge/argobridge/internal/test/chartserver"
 )
 
 // password is that of the user "me" on the servers that want a login. No error may ever show it.

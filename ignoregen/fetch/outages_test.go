@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/chartserver"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/chartserver"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func stall(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }

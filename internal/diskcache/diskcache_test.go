@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/argobridge/argobridge/internal/diskcache"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func filesIn(dir string) []string { return testkit.Must(filepath.Glob(filepath.Join(dir, "c", "*"))) }

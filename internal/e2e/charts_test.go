@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/argobridge/argobridge/internal/chartserver"
+	"github.com/argobridge/argobridge/internal/test/chartserver"
 )
 
 // web has a generated password and no Pods, so that it can become Healthy here.

@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/argobridge/argobridge/internal/cli/kube"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/live"
 )
@@ -74,7 +74,7 @@ func (f folder) expect(words string, state live.State, refusals ...string) []liv
 // killBeforeEachChange runs a step again and again, and stops it a little later each time, until it runs to its end.
 func (f folder) killBeforeEachChange(step func(live.Cutover, context.Context) ([]live.Result, error), check func()) {
 	f.t.Helper()
-	cluster := testkit.Must(live.Connect(testkit.Must(kube.Config(f.flux.admin, ""))))
+	cluster := testkit.Must(live.Connect(testkit.Must(clientcmd.BuildConfigFromFlags("", f.flux.admin))))
 	begun := map[string]bool{}
 	for kills := 0; ; kills++ {
 		ctx, kill := context.WithCancel(f.t.Context())

@@ -12,7 +12,7 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func TestMetricsNeedALoginByDefault(t *testing.T) {

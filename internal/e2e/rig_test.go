@@ -19,7 +19,7 @@ import (
 
 	"k8s.io/client-go/util/keyutil"
 
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 var work = os.Getenv("E2E_WORK")

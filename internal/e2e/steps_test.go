@@ -16,11 +16,11 @@ import (
 	"github.com/opencontainers/go-digest"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/internal/chartserver"
-	"github.com/argobridge/argobridge/internal/cli/kube"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/chartserver"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/live"
 )
 
@@ -71,7 +71,7 @@ func stage(t *testing.T, c *cluster, name string) *staged {
 
 // answerRequests confirms each request to reconcile, until the test ends.
 func (s *staged) answerRequests() {
-	ctx, c := s.t.Context(), testkit.Must(live.Connect(testkit.Must(kube.Config(s.flux.admin, "")))).Client()
+	ctx, c := s.t.Context(), testkit.Must(live.Connect(testkit.Must(clientcmd.BuildConfigFromFlags("", s.flux.admin)))).Client()
 	objects := []*unstructured.Unstructured{
 		testkit.Object("apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: charts, namespace: " + s.name + "}"),
 		testkit.Object("apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: " + s.name + "}"),

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/argobridge/argobridge/internal/folder"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func TestReplaceKeepsTheModeAndTheOwner(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/argobridge/argobridge/internal/parallel"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func TestMap(t *testing.T) {

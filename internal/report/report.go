@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 

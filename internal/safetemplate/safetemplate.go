@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 )
 
 // maxTextBytes is more than etcd stores of one object.

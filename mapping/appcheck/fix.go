@@ -9,16 +9,16 @@ import (
 	"strings"
 
 	"github.com/argobridge/argobridge/internal/folder"
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/yamledit"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/worktree"
-	"github.com/argobridge/argobridge/internal/yamledit"
-	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
-	"github.com/argobridge/argobridge/mapping/internal/traps"
 )
 
 // notes are what a fix has to say about each Application. They outlast the check that follows it.

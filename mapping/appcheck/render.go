@@ -12,19 +12,19 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/analysis"
-	"github.com/argobridge/argobridge/internal/argolimits"
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/manifest"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/apprender"
-	"github.com/argobridge/argobridge/mapping/internal/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argolimits"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/coverage"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
-	"github.com/argobridge/argobridge/mapping/internal/checkouts"
-	"github.com/argobridge/argobridge/mapping/internal/coverage"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
@@ -86,7 +86,7 @@ func (r *renderRun) renderSource(ctx context.Context, index int, source argov1.A
 	switch {
 	case errors.Is(err, checkouts.ErrUnavailable):
 		r.problems.Warn(finding.NotChecked, at, "The source is not checked, since %v. Give a copy of it.", err)
-	case errors.Is(err, apprender.ErrUnsupported):
+	case errors.Is(err, reposerver.ErrUnsupported):
 		r.problems.Warn(finding.NotChecked, at, "The source is not checked, and may need rules: %v.", err)
 	case err != nil:
 		r.problems.Fail(finding.RenderFailed, at, "The source cannot be read: %v.", err)
@@ -101,8 +101,8 @@ func (r *renderRun) renderSource(ctx context.Context, index int, source argov1.A
 // read reads a source of an Application at any revision, for the cluster and the sync options of the one being checked.
 func (r *renderRun) read(
 	ctx context.Context, repo *repository, app *application, source argov1.ApplicationSource,
-) (apprender.Part, error) {
-	reader := apprender.Reader{
+) (reposerver.Part, error) {
+	reader := reposerver.Reader{
 		Argo:          repo.argo(),
 		Helm:          render.HelmOf(r.argoVersionOf(r.app)),
 		HasLocalChart: r.renderer.HasLocalCopy,

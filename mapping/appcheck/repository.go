@@ -14,15 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/argobridge/argobridge/internal/input"
+	"github.com/argobridge/argobridge/internal/object/input"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/apprender"
-	"github.com/argobridge/argobridge/mapping/internal/appset"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/checkouts"
-	"github.com/argobridge/argobridge/mapping/internal/inspect"
-	"github.com/argobridge/argobridge/mapping/internal/traps"
+	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
+	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
 )
 
 // repository is the input at one revision.
@@ -123,7 +123,7 @@ func (r *repository) expand(ctx context.Context, d *declaration) {
 
 func (r *repository) filesOf(ctx context.Context, url, revision string) (fs.FS, error) {
 	source := argov1.ApplicationSource{RepoURL: url, TargetRevision: revision}
-	checkout, err := r.checkouts.Open(ctx, apprender.SourceOf(source, "", r.argo()))
+	checkout, err := r.checkouts.Open(ctx, reposerver.SourceOf(source, "", r.argo()))
 	return checkout.Files, err
 }
 

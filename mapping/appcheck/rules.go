@@ -6,13 +6,13 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/coverage"
+	"github.com/argobridge/argobridge/mapping/internal/argo/coverage"
+	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
-	"github.com/argobridge/argobridge/mapping/internal/traps"
 )
 
 // Most rules that people write are for controllers, whose changes no render shows. So such a rule is

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/appcheck"
 )
 

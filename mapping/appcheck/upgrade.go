@@ -8,11 +8,11 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
-	"github.com/argobridge/argobridge/mapping/internal/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 

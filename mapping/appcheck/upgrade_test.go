@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/appcheck"
 )
 

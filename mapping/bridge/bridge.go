@@ -14,7 +14,7 @@ import (
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/mapping"
-	"github.com/argobridge/argobridge/mapping/internal/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
 )
 
 // Options add to those of the projection what fetching and rendering need.

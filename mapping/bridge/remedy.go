@@ -12,16 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/remedy"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/remedy"
+	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/internal/report"
-	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
-	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 )
 
 // remedyFindings gives the values under which a release's chart generates less. The search

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/analysis"
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping"

@@ -1,9 +1,9 @@
 package bridge
 
 import (
-	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping"
-	"github.com/argobridge/argobridge/mapping/internal/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
 )
 
 func inventoryOf(release *mapping.Release, rendered mapping.Rendered) inspect.Inventory {

@@ -8,14 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
-	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
-	"github.com/argobridge/argobridge/mapping/internal/repository"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 )
 
 // subchartLogins finds logins for the subcharts of one chart in Git. As in Flux, a subchart

@@ -10,11 +10,11 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/analysis"
-	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping"
-	"github.com/argobridge/argobridge/mapping/internal/apprender"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
@@ -45,7 +45,7 @@ func fetchDeployed(
 	if deployed.Spec.HasMultipleSources() || deployed.Spec.GetSource().Helm == nil {
 		return charts.Request{}, nil
 	}
-	request, err := apprender.ChartRequest(ctx, deployed, &argocd.Installation{})
+	request, err := reposerver.ChartRequest(ctx, deployed, &argocd.Installation{})
 	current := requestOf(release)
 	// Only the release's own source is ever asked, so that its credentials go nowhere else.
 	isSameSource := sameRepository(deployed, release.Application)

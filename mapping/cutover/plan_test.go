@@ -3,7 +3,7 @@ package cutover
 import (
 	"testing"
 
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
 func TestUsersTextStaysText(t *testing.T) {

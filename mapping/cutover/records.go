@@ -10,16 +10,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/repository"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 

@@ -15,13 +15,13 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
-	"github.com/argobridge/argobridge/mapping/internal/repository"
 )
 
 const gitignoreFile = outdir.Repositories + "/.gitignore"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/cutover"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-git/go-git/v5/config"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/fluxcd/pkg/envsubst"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // findAgentNamespace works out Argo CD's namespace from the objects, unless the options give it.

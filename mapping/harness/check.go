@@ -9,7 +9,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // Check plans the import of the objects in Argo CD's namespace. Problems with the import

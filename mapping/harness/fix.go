@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/identifier"
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/yamledit"
-	"github.com/argobridge/argobridge/internal/yamlstream"
-	"github.com/argobridge/argobridge/mapping/internal/appset"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/yamledit"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
+	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // FixOptions say what [Fix] does beyond repairing plain labels.

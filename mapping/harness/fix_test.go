@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argobridge/argobridge/internal/testkit"
-	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/harness"
 )
 

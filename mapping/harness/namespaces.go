@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // An object outside Argo CD's namespace may be that of another Argo CD, so no advice here takes it away from where it is.

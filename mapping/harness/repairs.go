@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/identifier"
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/mapping/internal/appset"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // labeler works out the values for Harness labels, so that findings suggest what Fix writes.

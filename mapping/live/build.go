@@ -14,11 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/apprender"
-	"github.com/argobridge/argobridge/mapping/internal/checkouts"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/kustomization"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
@@ -59,7 +59,7 @@ func (m *move) build(ctx context.Context, v *verification) ([]*manifest.Object, 
 	if m.desired.Spec.HasMultipleSources() || source.IsOCI() {
 		return nil, errors.New("its source is not one folder in Git")
 	}
-	pushed, commit, err := m.Fetcher.Checkout(ctx, apprender.SourceOf(source, m.desired.Spec.Project, v.argo))
+	pushed, commit, err := m.Fetcher.Checkout(ctx, reposerver.SourceOf(source, m.desired.Spec.Project, v.argo))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (m *move) build(ctx context.Context, v *verification) ([]*manifest.Object, 
 			return nil, err
 		}
 	}
-	reader := apprender.Reader{
+	reader := reposerver.Reader{
 		Argo: v.argo, Strict: !strings.Contains(v.argo.Config["kustomize.buildOptions"], "LoadRestrictionsNone"),
 		Open: func(context.Context, fetch.Source) (checkouts.Checkout, error) {
 			return checkouts.Checkout{Files: pushed, Commit: commit}, nil

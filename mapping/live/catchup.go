@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 )
 
 // answerTimeout is how long a controller may take to begin with a request. One that has begun gets the step's timeout.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 )
 
 // childrenWithFlux returns the objects that a Kustomization applies and that Flux still deploys from.

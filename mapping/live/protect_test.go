@@ -10,8 +10,8 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argobridge/argobridge/internal/manifest"
-	"github.com/argobridge/argobridge/internal/testkit"
+	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 

@@ -14,14 +14,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/helmrecord"
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/manifest"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/apprender"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/charts"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/flux/helmrecord"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 )
 
@@ -122,11 +122,11 @@ func (m *move) request(ctx context.Context, v *verification) (charts.Request, er
 		return charts.Request{}, errors.New("it does not have exactly one source")
 	}
 	if !m.record.Wrapped {
-		return apprender.ChartRequest(ctx, m.desired, v.argo)
+		return reposerver.ChartRequest(ctx, m.desired, v.argo)
 	}
 	// Argo CD reads the wrapper from Git, so that is the copy which counts.
 	source := m.desired.Spec.GetSource()
-	pushed, commit, err := m.Fetcher.Checkout(ctx, apprender.SourceOf(source, m.desired.Spec.Project, v.argo))
+	pushed, commit, err := m.Fetcher.Checkout(ctx, reposerver.SourceOf(source, m.desired.Spec.Project, v.argo))
 	if err != nil {
 		return charts.Request{}, err
 	}
@@ -134,7 +134,7 @@ func (m *move) request(ctx context.Context, v *verification) (charts.Request, er
 	if err := m.checkPushed(pushed, path.Join("wrappers", m.desired.Name), path.Clean(source.Path)); err != nil {
 		return charts.Request{}, err
 	}
-	return apprender.WrapperRequest(m.desired, pushed, v.argo)
+	return reposerver.WrapperRequest(m.desired, pushed, v.argo)
 }
 
 // requestWithValuesFile reads the values from Git, as Argo CD will.
@@ -147,7 +147,7 @@ func (m *move) requestWithValuesFile(ctx context.Context, v *verification) (char
 	helm := sources[0].Helm
 	last := len(helm.ValueFiles) - 1
 	name := strings.ReplaceAll(strings.TrimPrefix(helm.ValueFiles[last], "$"+sources[1].Ref+"/"), "$$", "$")
-	pushed, commit, err := m.Fetcher.Checkout(ctx, apprender.SourceOf(sources[1], single.Spec.Project, v.argo))
+	pushed, commit, err := m.Fetcher.Checkout(ctx, reposerver.SourceOf(sources[1], single.Spec.Project, v.argo))
 	if err != nil {
 		return charts.Request{}, err
 	}
@@ -161,7 +161,7 @@ func (m *move) requestWithValuesFile(ctx context.Context, v *verification) (char
 	}
 	helm.ValueFiles, helm.Values = helm.ValueFiles[:last], string(values)
 	single.Spec.Source, single.Spec.Sources = &sources[0], nil
-	return apprender.ChartRequest(ctx, single, v.argo)
+	return reposerver.ChartRequest(ctx, single, v.argo)
 }
 
 // checkPushed compares a file or a wrapper of the folder with its copy in Git.

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
-	"github.com/argobridge/argobridge/mapping/internal/repository"
 )
 
 // run is what the releases of one step share.

@@ -12,11 +12,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/argobridge/argobridge/internal/helmrecord"
-	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/flux/helmrecord"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 

@@ -21,7 +21,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argobridge/argobridge/internal/input"
+	"github.com/argobridge/argobridge/internal/object/input"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 

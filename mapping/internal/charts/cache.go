@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/render"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/render"
 )
 
 // A result is kept under a key that has the program, the options, the request and the chart's fingerprint.

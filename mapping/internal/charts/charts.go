@@ -16,10 +16,10 @@ import (
 
 	"github.com/argobridge/argobridge/ignoregen"
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/analysis"
+	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/diskcache"
-	"github.com/argobridge/argobridge/internal/job"
-	"github.com/argobridge/argobridge/internal/render"
 )
 
 // Options are those of bridge.Options that bear on fetching and rendering.

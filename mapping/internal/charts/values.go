@@ -7,7 +7,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/strvals"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 )
 
 // File is a file that a render reads beside the chart.

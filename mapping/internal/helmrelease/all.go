@@ -9,7 +9,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/parallel"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 

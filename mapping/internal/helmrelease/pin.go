@@ -4,7 +4,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 )
 
 // The rules fit one chart. An Application that follows a range gets the next one without them, and with it perhaps

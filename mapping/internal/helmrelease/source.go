@@ -13,10 +13,10 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 )
 
 // chartRequest is a HelmChart, or the template for one in a HelmRelease.

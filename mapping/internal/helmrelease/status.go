@@ -3,8 +3,8 @@ package helmrelease
 import (
 	"context"
 
-	"github.com/argobridge/argobridge/internal/helmrecord"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/flux/helmrecord"
 )
 
 // compareWithStatus holds a live release that does not run what its spec asks for.

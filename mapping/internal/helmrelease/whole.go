@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argobridge/argobridge/internal/report"
-	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 

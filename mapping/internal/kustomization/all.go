@@ -11,13 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/parallel"
 	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
-	"github.com/argobridge/argobridge/mapping/internal/fluxobject"
-	"github.com/argobridge/argobridge/mapping/internal/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/gobwas/glob"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/kustomize"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/naming"
 )
 

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 

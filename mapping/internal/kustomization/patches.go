@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/yamlstream"
-	"github.com/argobridge/argobridge/mapping/internal/deployed"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 )
 
 // ownPatches returns the patches that do what Flux does after its build, and that leave Flux's objects out.

@@ -8,13 +8,13 @@ import (
 	"testing/fstest"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/kustomize"
-	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/object/kustomize"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/apprender"
-	"github.com/argobridge/argobridge/mapping/internal/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
@@ -94,7 +94,7 @@ func (p *Projection) try(ctx context.Context, l layout, files fs.FS) *attempt {
 	for name, content := range l.files {
 		overlay[path.Join(p.settings.Git.Path, name)] = &fstest.MapFile{Data: content}
 	}
-	reader := apprender.Reader{
+	reader := reposerver.Reader{
 		Argo: &argocd.Installation{}, Strict: true, SkipRemote: true,
 		Open: func(context.Context, fetch.Source) (checkouts.Checkout, error) {
 			return checkouts.Checkout{Files: overlaid{overlay, files}}, nil

@@ -3,7 +3,7 @@ package kustomization
 import (
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 )
 
 // operation is one step of a JSON patch.

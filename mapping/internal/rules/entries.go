@@ -11,8 +11,8 @@ import (
 	"github.com/itchyny/gojq"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 )
 
 // liveOnlyPrefix starts an expression that matches a live object, but not a chart's output.

@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 )
 
 // checkAliases refuses the patches and the configuration whose aliases kustomize would expand

@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/argobridge/argobridge/internal/jsontree"
-	"github.com/argobridge/argobridge/internal/kustomize"
-	"github.com/argobridge/argobridge/internal/manifest"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/kustomize"
+	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/internal/report"
-	"github.com/argobridge/argobridge/internal/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )

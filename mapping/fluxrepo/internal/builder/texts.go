@@ -1,7 +1,7 @@
 package builder
 
 import (
-	"github.com/argobridge/argobridge/internal/jsontree"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 )
 
 // gatherTexts keeps what people have written, since kustomize drops their comments.

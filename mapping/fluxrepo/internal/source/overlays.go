@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 )
 
 // Overlays says which files and folders the kustomization files of a tree include. It builds nothing, so it

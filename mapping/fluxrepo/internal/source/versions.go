@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/yamlstream"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 )
 
 // TextFields are the fields of Flux's objects that hold text, but are often written as numbers.

@@ -1,0 +1,79 @@
+package conformance
+
+import (
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/test/testkit"
+)
+
+const module = "github.com/argobridge/argobridge/"
+
+// TestImports checks what each package, and for the light ones their tests, may depend on.
+func TestImports(t *testing.T) {
+	const heavy = `argoproj|fluxcd`
+	for _, rule := range []struct{ pattern, flags, forbidden, allowed string }{
+		{pattern: "identifier", forbidden: `.`, allowed: module + `identifier$`},
+		{pattern: "identifier", flags: "-test", forbidden: heavy},
+		{pattern: "mapping/harness", forbidden: module + `ignoregen`},
+		{pattern: "naming", forbidden: `.`, allowed: module + `(naming|identifier)$`},
+		{pattern: "naming", flags: "-test", forbidden: heavy},
+		{pattern: "tracking", flags: "-test", forbidden: heavy + `|helm\.sh`},
+		{pattern: "ignoregen/...", flags: "-test", forbidden: heavy},
+		{pattern: "health", forbidden: module + `(mapping|ignoregen)`, allowed: module + `mapping/finding$`},
+		{pattern: "mapping/finding", forbidden: `.`, allowed: module + `mapping/finding$`},
+		{
+			pattern:   "mapping",
+			forbidden: module + `(ignoregen|internal/chart|mapping/)`,
+			allowed:   module + `mapping/(finding$|internal/)`,
+		},
+		{pattern: "mapping/appcheck", forbidden: `fluxcd`},
+		{pattern: "mapping/objects", forbidden: heavy},
+		{pattern: "mapping/fluxrepo", forbidden: module + `ignoregen`},
+	} {
+		args := append(strings.Fields("-deps "+rule.flags), "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}")
+		for _, dependency := range goList(t, append(args, module+rule.pattern)...) {
+			isAllowed := rule.allowed != "" && regexp.MustCompile(rule.allowed).MatchString(dependency)
+			if regexp.MustCompile(rule.forbidden).MatchString(dependency) && !isAllowed {
+				t.Errorf("%s depends on %s", rule.pattern, dependency)
+			}
+		}
+	}
+}
+
+// TestWhatIsMeantToBeCopiedUsesOnlyThePublicAPI lets the controller share the other commands' flags and help.
+func TestWhatIsMeantToBeCopiedUsesOnlyThePublicAPI(t *testing.T) {
+	for _, pattern := range []string{
+		"examples/internal/command/controller", "examples/minimal-convert", "examples/minimal-rules",
+	} {
+		imports := goList(t, "-f", `{{join .Imports " "}}`, module+pattern)
+		if !slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, module) }) {
+			t.Errorf("%s imports nothing of this module", pattern)
+		}
+		for _, path := range imports {
+			isShared := strings.HasPrefix(pattern, "examples/internal/") && strings.HasPrefix(path, module+"examples/internal/cli")
+			if strings.Contains(strings.TrimPrefix(path, module), "internal/") && strings.HasPrefix(path, module) && !isShared {
+				t.Errorf("%s imports %s", pattern, path)
+			}
+		}
+	}
+}
+
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	output := testkit.Must(exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output())
+	return strings.Fields(string(output))
+}
+
+func TestEveryFindingCodeIsDocumented(t *testing.T) {
+	declared := findingCodes()
+	documented := matches("../../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$", "")
+	slices.Sort(declared)
+	slices.Sort(documented)
+	testkit.Equal(t, "codes in docs/findings.md", declared, documented)
+	testkit.Equal(t, "codes in package report", declared, slices.Sorted(slices.Values(report.Codes())))
+}

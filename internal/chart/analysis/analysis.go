@@ -1,0 +1,162 @@
+package analysis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// Rule has the fields of Argo CD's ResourceIgnoreDifferences.
+type Rule struct {
+	Group                 string
+	Kind                  string
+	Name                  string
+	Namespace             string
+	JSONPointers          []string
+	JQPathExpressions     []string
+	ManagedFieldsManagers []string
+}
+
+// Result is the outcome of an analysis.
+type Result struct {
+	Rules    []Rule
+	Findings []finding.Finding
+	// Objects is the base render. That of a chart has stand-ins in place of random
+	// values and keys, so it must never leave the library.
+	Objects []*manifest.Object
+	// ServerSideDiff is set if the rules are right only with server-side apply and server-side diff.
+	ServerSideDiff bool
+
+	// analyzer and ignored are kept for the methods.
+	analyzer *analyzer
+	ignored  []ignoredField
+}
+
+// RuleOptions say which rules are wanted, and in which form.
+type RuleOptions struct {
+	// ClusterDrift asks for rules also for the fields that the cluster will change.
+	ClusterDrift bool
+	// Apply is how the Application will be applied.
+	Apply Apply
+}
+
+// Manifests analyses renders that were made elsewhere.
+func Manifests(ctx context.Context, renders []string, namespace string, opts RuleOptions) (*Result, error) {
+	if len(renders) == 0 {
+		return nil, errors.New("no manifests were given")
+	}
+	parser := manifest.NewParser(namespace)
+	samples := make([]sample, len(renders))
+	for i, text := range renders {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		objects, err := parser.Parse("", text)
+		if err != nil {
+			return nil, fmt.Errorf("render %d: %w", i+1, err)
+		}
+		samples[i].setObjects(objects)
+	}
+	return ofSamples(ctx, samples, opts)
+}
+
+// Objects analyses objects that are the same every time, such as those of a folder.
+func Objects(ctx context.Context, objects []*manifest.Object, opts RuleOptions) (*Result, error) {
+	samples := make([]sample, 1)
+	samples[0].setObjects(objects)
+	return ofSamples(ctx, samples, opts)
+}
+
+func ofSamples(ctx context.Context, samples []sample, opts RuleOptions) (*Result, error) {
+	a := newAnalyzer(samples, nil)
+	if err := a.run(ctx, opts); err != nil {
+		return nil, err
+	}
+	a.reportRefusals("")
+	return a.result(), nil
+}
+
+// analyzer accumulates the rules and findings for one list of samples.
+type analyzer struct {
+	samples []sample
+	// values are the chart's values. They are nil if the chart is not known.
+	values map[string]any
+	// valueTexts is the set of scalars in values. It is built when it is first needed.
+	valueTexts  map[string]bool
+	differences []*difference
+	// serverSideApply is set if Argo CD is known to apply that way.
+	serverSideApply bool
+	// serverSideDiff is set if Argo CD will compare by a dry run on the API server.
+	serverSideDiff bool
+	// generated are the differences that get a rule, and drifting the fields that get one for cluster drift.
+	generated []*difference
+	drifting  []field
+	findings  report.List
+}
+
+func newAnalyzer(samples []sample, values map[string]any) *analyzer {
+	return &analyzer{samples: samples, values: values, differences: compare(samples)}
+}
+
+// base returns the sample that the others are held against.
+func (a *analyzer) base() *sample { return &a.samples[0] }
+
+// isSteered reports whether it is known why each sample differs from the base.
+func (a *analyzer) isSteered() bool { return a.base().isSteered() }
+
+// run turns the differences into rules and findings.
+func (a *analyzer) run(ctx context.Context, opts RuleOptions) error {
+	a.reportInvalidObjects()
+	a.reportUnfixable()
+	a.generated = a.withholdUnsafe(a.varyingValues())
+	for _, d := range a.generated {
+		a.reportCosts(d)
+	}
+	a.chooseDiff(opts.Apply)
+	if err := a.prove(ctx, a.inUsualForm(a.generatedFields())); err != nil {
+		return err
+	}
+	if opts.ClusterDrift {
+		a.drifting = a.clusterDrift()
+	}
+	return nil
+}
+
+func (a *analyzer) generatedFields() []field {
+	return mapSlice(a.generated, func(d *difference) field { return d.field })
+}
+
+// resources returns the objects of the base render that Argo CD compares, and that a rule can name.
+func (a *analyzer) resources() []*manifest.Object {
+	return slices.DeleteFunc(slices.Clone(a.base().objects), func(o *manifest.Object) bool {
+		return o.Role() != manifest.Resource || o.Name == ""
+	})
+}
+
+// varyingValues returns the differences that a rule could hide.
+func (a *analyzer) varyingValues() []*difference {
+	var values []*difference
+	for _, d := range a.differences {
+		if d.kind == valueVaries && d.object.Role() == manifest.Resource {
+			values = append(values, d)
+		}
+	}
+	return values
+}
+
+func (a *analyzer) result() *Result {
+	ignored := a.inUsualForm(slices.Concat(a.generatedFields(), a.drifting))
+	return &Result{
+		Rules:          buildRules(ignored, a.base().objects),
+		Findings:       finding.Sorted(a.findings),
+		Objects:        slices.Concat(a.base().objects, a.base().idleHooks),
+		ServerSideDiff: a.serverSideDiff,
+		analyzer:       a,
+		ignored:        ignored,
+	}
+}

@@ -1,0 +1,104 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+// DriftEnding follows the cause in the message of each finding about cluster drift.
+const DriftEnding = ", so the field is ignored."
+
+// clusterDrift reports and returns the fields that the renders agree on, but that the cluster will change.
+func (a *analyzer) clusterDrift() []field {
+	var drifting []field
+	ignore := func(fields []field, why string) {
+		for _, f := range fields {
+			if !a.variesAlready(f) {
+				a.findings.Inform(finding.ClusterDrift, f.place(), "%s%s", why, DriftEnding)
+				drifting = append(drifting, f)
+			}
+		}
+	}
+	resources := a.resources()
+	schemas := schemasIn(resources)
+	for _, o := range resources {
+		for _, change := range controllerChanges {
+			// A server-side diff sees for itself what the API server does.
+			if !change.byAPIServer || !a.serverSideDiff {
+				ignore(change.fields(a, o), change.why)
+			}
+		}
+		a.reportUnknownFields(schemas.unknownFields(o))
+		if a.serverSideDiff {
+			continue
+		}
+		stored := storedByType(o)
+		ignore(stored.dropped, "The API server does not store this")
+		ignore(schemas.droppedNulls(o), "The API server does not store this null")
+		ignore(stored.filled, "The API server adds this default")
+		ignore(stored.nullEntries, "Client-side apply leaves out a key whose value is null")
+		ignore(emptiedMaps(stored.nullEntries), "Client-side apply leaves out a map that holds only nulls")
+		a.reportNullData(stored.nullEntries)
+	}
+	for _, f := range drifting {
+		if f.path.hasKey("volumeClaimTemplates") && f.path.hasKey("kind") {
+			a.reportFrozenList(f, finding.Info, "Kubernetes refuses a change to claim templates anyway.")
+		}
+	}
+	return drifting
+}
+
+// variesAlready reports whether the renders disagree on the field, or on the name of its object.
+// The diff has then decided whether it gets a rule.
+func (a *analyzer) variesAlready(f field) bool {
+	return slices.ContainsFunc(a.differences, func(d *difference) bool {
+		return d.object == f.object && (d.kind == nameVaries || d.path.pointer() == f.path.pointer())
+	})
+}
+
+// reportNullData reports the nulls that a program could miss, which those in labels and annotations are not.
+func (a *analyzer) reportNullData(nulls []field) {
+	for _, f := range nulls {
+		holdsData := f.object.Is("", "ConfigMap") || f.object.Is("", "Secret")
+		if holdsData && f.path[0].key != "metadata" {
+			a.findings.Warn(finding.DroppedField, f.place(),
+				"Helm stores this null as an empty text, but Argo CD's client-side apply does not create the key. "+
+					"The rule keeps it where it is live. If the key has to exist, set it to \"\" in the values.")
+		}
+	}
+}
+
+func (a *analyzer) reportUnknownFields(unknown []field) {
+	for _, f := range unknown {
+		a.findings.Hold(finding.DroppedField, f.place(),
+			"The chart's own CRD has no such field, so the API server refuses or drops it, and the object "+
+				"never becomes Synced. Take it out of the values, or mend its spelling.")
+	}
+}
+
+// ifSet returns the field if the object has it. One that the manifest omits needs no rule: Argo CD leaves it alone.
+func ifSet(object *manifest.Object, p path) []field {
+	if !p.isSetIn(object) {
+		return nil
+	}
+	return []field{{object, p}}
+}
+
+// text returns the field's value if that is a text.
+func (f field) text() string {
+	text, _ := f.path.valueIn(f.object).(string)
+	return text
+}
+
+// isBlank reports whether a value is null, or the zero value of its type.
+func isBlank(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	}
+	return value == nil || value == "" || value == false || value == int64(0)
+}

@@ -1,0 +1,78 @@
+package analysis
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+)
+
+// timeWord matches the parts of a time that two times may have in common: digits, offsets and zones.
+var timeWord = regexp.MustCompile(`^(?:[+\d]+|[A-Z]{3,4})$`)
+
+// holdsConfiguration guesses whether a varying text also holds, or hashes, something that a user could change.
+func (a *analyzer) holdsConfiguration(contrasts []contrast, followsClock bool) bool {
+	stable, _ := splitWords(contrasts)
+	if followsClock {
+		stable = slices.DeleteFunc(stable, timeWord.MatchString)
+	}
+	if a.wordsAreConfiguration(stable) || slices.ContainsFunc(contrasts, a.isJoinedToConfiguration) {
+		return true
+	}
+
+	// The text itself is all generated. If it is a hash, the question moves on to what was hashed.
+	var inputs []contrast
+	for _, c := range contrasts {
+		if input, ok := c.hashInputs(); ok {
+			inputs = append(inputs, input)
+		}
+	}
+	if len(inputs) == 0 {
+		// Only a steered render shows what a password hash was made from. Without one, assume a real password.
+		return !a.isSteered() && bcryptPrefix.MatchString(contrasts[0].base)
+	}
+	// If the hash varies and its input does not, it is a fixed input with a random salt.
+	inputVaries := slices.ContainsFunc(inputs, func(c contrast) bool { return c.base != c.other })
+	return !inputVaries || a.holdsConfiguration(inputs, followsClock)
+}
+
+// wordsAreConfiguration judges the words of a text that are the same in every sample.
+func (a *analyzer) wordsAreConfiguration(stable []string) bool {
+	if len(stable) != 1 {
+		return len(stable) > 1
+	}
+	// A lone word is most often just a label for the random part, as in --token=RANDOM.
+	isPEMBlock := strings.HasPrefix(stable[0], "-----")
+	return isPEMBlock || a.isChartValue(stable[0])
+}
+
+// isJoinedToConfiguration looks for a value of the chart, or a hash of something
+// fixed, that is not a word of its own because it touches the varying part.
+func (a *analyzer) isJoinedToConfiguration(c contrast) bool {
+	const shortestValue = 3 // Two random texts share shorter stretches by chance.
+	isPunctuation := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for _, part := range sharedParts(c.base, c.other) {
+		part = strings.TrimFunc(part, isPunctuation)
+		i, showsHash := findHash(c.baseHashes, part, "")
+		isFixedHash := showsHash && slices.Contains(c.otherHashes, c.baseHashes[i])
+		if isFixedHash {
+			return true
+		}
+		if len(part) >= shortestValue && a.isChartValue(part) {
+			return true
+		}
+	}
+	return false
+}
+
+// isChartValue reports whether the text is one of the scalars in the chart's values.
+func (a *analyzer) isChartValue(text string) bool {
+	if a.valueTexts == nil {
+		a.valueTexts = map[string]bool{}
+		jsontree.Walk(a.values, "", func(_ string, value any) { a.valueTexts[fmt.Sprint(value)] = true })
+	}
+	return a.valueTexts[text]
+}

@@ -1,0 +1,91 @@
+package kustomize_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/kustomize"
+	"github.com/argobridge/argobridge/internal/test/testkit"
+)
+
+const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
+
+func plugin(kind, fields string) string {
+	return "{apiVersion: builtin, kind: " + kind + ", metadata: {name: p}, " + fields + "}"
+}
+
+func TestNoBuildMakesARequest(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	transformer := func(kind, fields string) map[string]string {
+		return map[string]string{"kustomization.yaml": "transformers: [p.yaml]", "p.yaml": plugin(kind, fields)}
+	}
+	only := func(kustomization string) map[string]string {
+		return map[string]string{"kustomization.yaml": kustomization}
+	}
+	for name, files := range map[string]map[string]string{
+		"a resource":                        only("resources: ['URL/a.yaml']"),
+		"a base":                            only("bases: ['URL/org/repo.git//base']"),
+		"a component":                       only("components: ['URL/org/repo.git']"),
+		"a URL that looks like inline text": only(`resources: ["URL/a.yaml#\n"]`),
+		"a strategic merge patch":           only("patchesStrategicMerge: ['URL/{']"),
+		"a schema":                          only("openapi: {path: 'URL/a'}"),
+		"a generator's old field":           only("configMapGenerator: [{name: a, env: 'URL/a'}]"),
+		"a remote plugin":                   only("validators: ['URL/a']"),
+		"an inline plugin":                  only(`transformers: ["` + plugin("PatchTransformer", "path: 'URL/a'") + `"]`),
+		"a later item of a flow list": {
+			"kustomization.yaml": "generators: [p.yaml]", "p.yaml": plugin("ConfigMapGenerator", "files: [a=p.yaml, 'b=URL/a']"),
+		},
+		"a key in another case": transformer("PatchTransformer", "PATH: 'URL/a'"),
+		"an alias":              transformer("PatchTransformer", "x: &u 'URL/a', path: *u"),
+		"a list of patches":     transformer("PatchStrategicMergeTransformer", "paths: ['URL/a']"),
+		"replacements":          transformer("ReplacementTransformer", "replacements: [{path: 'URL/a'}]"),
+		"a file of targets":     transformer("ValueAddTransformer", "targetFilePath: 'URL/a'"),
+		"a URL that a patch puts into local configuration": {
+			"kustomization.yaml": "transformers: [dir]",
+			"dir/kustomization.yaml": "{resources: [p.yaml], commonAnnotations: {config.kubernetes.io/local-config: 'true'}, " +
+				`patches: [{target: {name: p}, patch: '[{"op": "add", "path": "/path", "value": "URL/a"}]'}]}`,
+			"dir/p.yaml": plugin("PatchTransformer", "target: {name: a}"),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			memory := filesys.MakeFsInMemory()
+			for name, text := range files {
+				testkit.Check(memory.WriteFile("/"+name, []byte(strings.ReplaceAll(text, "URL", server.URL))))
+			}
+			if _, err := kustomize.Build(memory, "/"); err == nil {
+				t.Error("the build succeeds")
+			}
+			testkit.Equal(t, "requests", 0, requests.Swap(0))
+		})
+	}
+}
+
+func TestLocalPluginsAndOddNamesStillWork(t *testing.T) {
+	files := fstest.MapFS{
+		"kustomization.yaml":     {Data: []byte("{resources: ['me@home:a.yaml'], transformers: [prefix.yaml, dir]}")},
+		"me@home:a.yaml":         {Data: []byte(configMap)},
+		"prefix.yaml":            {Data: []byte(plugin("PrefixTransformer", "prefix: my-, fieldSpecs: [{path: metadata/name}]"))},
+		"dir/kustomization.yaml": {Data: []byte("{resources: [p.yaml], commonAnnotations: {config.kubernetes.io/local-config: 'true'}}")},
+		"dir/p.yaml":             {Data: []byte(plugin("PatchTransformer", "target: {kind: ConfigMap}, path: patch.yaml"))},
+		"patch.yaml":             {Data: []byte("- {op: add, path: /data, value: {url: 'https://example.com'}}")},
+	}
+	objects := testkit.Must(kustomize.Folder{Files: files, Dir: "."}.Build())
+	testkit.Equal(t, "the objects",
+		`[{"apiVersion":"v1","data":{"url":"https://example.com"},"kind":"ConfigMap","metadata":{"name":"my-a"}}]`, jsontree.Canonical(objects))
+}
+
+func TestAPluginDirectoryThatNamesItselfEnds(t *testing.T) {
+	files := fstest.MapFS{"a/kustomization.yaml": {Data: []byte("generators: [../b]")}, "b/kustomization.yaml": {Data: []byte("generators: [../a]")}}
+	if _, err := (kustomize.Folder{Files: files, Dir: "a"}).Build(); err == nil {
+		t.Error("the build succeeds")
+	}
+}

@@ -1,0 +1,19 @@
+package manifest
+
+import "github.com/argobridge/argobridge/internal/object/jsontree"
+
+// HookWithDataWarning is the message for an object of which [Object.IsHookWithData] is true.
+const HookWithDataWarning = "Argo CD deletes a hook and makes it anew on every full sync, " +
+	"and this one takes data with it. Create it outside the chart, or make it no hook."
+
+// IsHookWithData reports whether each full sync would delete the object, and data with it.
+func (o *Object) IsHookWithData() bool {
+	holdsData := o.Is("", "PersistentVolumeClaim") || o.Is("", "Namespace") || o.IsCRD()
+	return holdsData && o.Role() == SyncHook
+}
+
+// OptsOutOfFluxDrift reports whether the object tells Flux not to correct its drift.
+func (o *Object) OptsOutOfFluxDrift() bool {
+	const mark = "helm.toolkit.fluxcd.io/driftDetection"
+	return o.Annotation(mark) == "disabled" || jsontree.Get[string](o.Content, "metadata", "labels", mark) == "disabled"
+}

@@ -1,0 +1,145 @@
+package manifest
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
+)
+
+// Parser parses the renders of one chart. It parses each distinct document
+// once, so renders that agree on a document share its objects.
+type Parser struct {
+	// HashSchemas puts a hash in the place of each CRD's schema, which is most of what many charts render.
+	HashSchemas bool
+
+	namespace string
+	// parsed has the objects of each document that was seen.
+	parsed map[document][]*Object
+	// hashed has the whole text of each CRD whose schemas were hashed.
+	hashed map[*Object]yamlstream.Chunk
+}
+
+type document struct{ template, text string }
+
+// NewParser returns a parser for an Application with the given destination namespace.
+func NewParser(namespace string) *Parser {
+	return &Parser{namespace: namespace, parsed: map[document][]*Object{}, hashed: map[*Object]yamlstream.Chunk{}}
+}
+
+// sourceComment matches the comment in which `helm template` names the file that a document came from.
+var sourceComment = regexp.MustCompile(`(?m)^# Source: (.*\S)`)
+
+// Parse returns the objects in a stream, with Lists flattened. If template is
+// empty, it is taken from the comments that `helm template` writes.
+func (p *Parser) Parse(template, stream string) ([]*Object, error) {
+	var objects []*Object
+	for _, chunk := range yamlstream.Split(stream) {
+		doc := document{template: template, text: chunk.Text}
+		if template == "" {
+			if match := sourceComment.FindStringSubmatch(chunk.Text); match != nil {
+				doc.template = match[1]
+			}
+		}
+		found, done := p.parsed[doc]
+		if !done {
+			content, isHashed, err := p.decode(chunk)
+			if err != nil {
+				return nil, err
+			}
+			found = p.flatten(content, doc.template)
+			p.parsed[doc] = found
+			if isHashed && len(found) == 1 {
+				p.hashed[found[0]] = chunk
+			}
+		}
+		objects = append(objects, found...)
+	}
+	return objects, nil
+}
+
+// decode decodes one document, without its schemas if it is a CRD and the parser hashes them.
+func (p *Parser) decode(chunk yamlstream.Chunk) (content map[string]any, isHashed bool, err error) {
+	if p.HashSchemas {
+		if short, isCRD := hashSchemas(chunk.Text); isCRD {
+			// This fails if a schema has an anchor that is used outside it. Then the whole text is decoded.
+			if content, err := decode(yamlstream.Chunk{Text: short}); err == nil {
+				return content, true, nil
+			}
+		}
+	}
+	content, err = decode(chunk)
+	return content, false, err
+}
+
+// decode reads one document as Kubernetes does.
+func decode(chunk yamlstream.Chunk) (map[string]any, error) {
+	// Helm trims each document, which decides how its first line is indented.
+	text := strings.TrimSpace(chunk.Text)
+	trimmedStart := chunk.Text[:strings.Index(chunk.Text, text)]
+	chunk.Line += strings.Count(trimmedStart, "\n")
+	if err := yamlstream.CheckAliases(text); err != nil {
+		return nil, fmt.Errorf("the document at line %d: %w", chunk.Line, err)
+	}
+	if content, ok := decodeDirectly(text + "\n"); ok {
+		return content, nil
+	}
+	data, err := yaml.YAMLToJSON([]byte(text + "\n"))
+	if err != nil {
+		return nil, chunk.Explain(err)
+	}
+	var content map[string]any
+	if err := utiljson.Unmarshal(data, &content); err != nil {
+		// The cause is left out, because it may quote a Secret.
+		return nil, fmt.Errorf("line %d: the document is not a Kubernetes object", chunk.Line)
+	}
+	return content, nil
+}
+
+// flatten returns the object that a document holds, or the items of a List.
+func (p *Parser) flatten(content map[string]any, template string) []*Object {
+	if len(content) == 0 {
+		return nil
+	}
+	items, hasItems := content["items"]
+	list, isList := items.([]any)
+	isEmptyList := hasItems && items == nil && strings.HasSuffix(jsontree.Get[string](content, "kind"), "List")
+	if !isList && !isEmptyList {
+		return []*Object{New(content, template, p.namespace)}
+	}
+	var objects []*Object
+	for _, item := range list {
+		objects = append(objects, p.flatten(jsontree.Get[map[string]any](item), template)...)
+	}
+	return objects
+}
+
+// Distinct returns the objects that take part in a sync. Of two with one key
+// the last wins, as in Argo CD.
+func Distinct(objects []*Object) []*Object {
+	type slot struct {
+		Key
+		role Role
+	}
+	var distinct []*Object
+	index := map[slot]int{}
+	for _, object := range objects {
+		at := slot{object.Key, object.Role()}
+		if at.role == IdleHook {
+			continue
+		}
+		// Objects without a name, such as hooks with a generateName, do not replace each other.
+		if i, seen := index[at]; seen && object.Name != "" {
+			distinct[i] = object
+			continue
+		}
+		index[at] = len(distinct)
+		distinct = append(distinct, object)
+	}
+	return distinct
+}

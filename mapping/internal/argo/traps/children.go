@@ -1,0 +1,63 @@
+package traps
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// This file has the traps of Applications that manage other Applications.
+
+func (c *applicationCheck) checkRoot() {
+	i := slices.IndexFunc(c.object.GetFinalizers(), policy.IsCascading)
+	if i >= 0 && c.managesApplications() {
+		c.findings.Warn(finding.CascadingRoot, c.at(jsontree.Index("/metadata/finalizers", i)),
+			"This looks like an app-of-apps root. "+
+				"Deleting it deletes every child Application, and their workloads with them. Remove the finalizer.")
+	}
+}
+
+// rootName matches what people call a root, or its folder. A source at the top of its repository has the folder ".".
+var rootName = regexp.MustCompile(`(?:^|[-_])(?:root|apps|applications|appsets|bootstrap)$|^(?:root[-_].*|\.)$`)
+
+func (c *applicationCheck) managesApplications() bool {
+	if hasChildren, isRendered := c.related.rendersChildren[c.object]; isRendered {
+		return hasChildren
+	}
+	if c.related.parents[c.object.GetName()] {
+		return true
+	}
+	if resources := jsontree.Get[[]any](c.object.Object, "status", "resources"); len(resources) > 0 {
+		return slices.ContainsFunc(resources, func(resource any) bool {
+			return jsontree.Get[string](resource, "group") == "argoproj.io" &&
+				strings.HasPrefix(jsontree.Get[string](resource, "kind"), "Application")
+		})
+	}
+	// Add-ons go to Argo CD's own namespace too, so a name has to say that this folder is a root.
+	source := c.spec.GetSource()
+	_, isConverted := policy.LinkOf(c.object)
+	isFolder := source.Chart == "" && !source.IsOCI() && !isConverted
+	inOwnNamespace := c.spec.Destination.Namespace == cmp.Or(c.object.GetNamespace(), "argocd")
+	isCalledRoot := rootName.MatchString(c.object.GetName()) || rootName.MatchString(path.Base(source.Path))
+	return isFolder && inOwnNamespace && isCalledRoot
+}
+
+// checkWave reports the one cause once, at the first Application that is meant to wait.
+func (c *applicationCheck) checkWave() {
+	if c.object != c.related.firstToWait || c.related.Argo.ChecksApplicationHealth() {
+		return
+	}
+	severity := finding.Warning
+	if c.related.Argo.Config == nil {
+		severity = finding.Info
+	}
+	c.findings.Add(finding.WavesDoNotWait, severity, c.at(jsontree.Child("/metadata/annotations", policy.WaveAnnotation)),
+		"The waves of Applications wait for each other only if argocd-cm has a health check for Applications, "+
+			"and the input has none. Add resource.customizations.health.argoproj.io_Application.")
+}
