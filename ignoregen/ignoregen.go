@@ -8,6 +8,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/chart/render"
@@ -15,23 +16,8 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Rule is one entry of spec.ignoreDifferences. It converts to Argo CD's
-// ResourceIgnoreDifferences with a plain Go conversion.
-type Rule struct {
-	// Group, Kind and Name are the object's. Group is empty for the core API.
-	Group string `json:"group,omitempty"`
-	Kind  string `json:"kind"`
-	Name  string `json:"name,omitempty"`
-	// Namespace is empty for cluster-scoped kinds, and for custom resources whose name is enough.
-	Namespace string `json:"namespace,omitempty"`
-	// JSONPointers name the ignored fields that are reached through maps alone.
-	JSONPointers []string `json:"jsonPointers,omitempty"`
-	// JQPathExpressions name the others: those in lists, those ignored only while
-	// they have a certain value, and those ignored only in the live object.
-	JQPathExpressions []string `json:"jqPathExpressions,omitempty"`
-	// ManagedFieldsManagers is never set in a generated rule.
-	ManagedFieldsManagers []string `json:"managedFieldsManagers,omitempty"`
-}
+// Rule is one entry of spec.ignoreDifferences. Package rule judges what one does.
+type Rule = rule.Rule
 
 // Result holds the rules, one per object, and the findings, most serious first.
 type Result struct {
@@ -40,6 +26,8 @@ type Result struct {
 	// ServerSideDiff is set if the Application needs the annotation argocd.argoproj.io/compare-options
 	// with the value ServerSideDiff=true. That happens only with the option ServerSideApply.
 	ServerSideDiff bool `json:"serverSideDiff,omitempty"`
+	// Mode is how the Application has to apply and compare. It is nil unless an option asks for one.
+	Mode *rule.Mode `json:"-"`
 }
 
 // ChartOptions say how Argo CD will render the chart.
@@ -66,6 +54,12 @@ type ChartOptions struct {
 	// keeps a value that is live and writes one that is not. They need a server-side diff. If the API server
 	// would refuse that, the rules stay plain, and a finding says why. [Result].ServerSideDiff tells which it is.
 	ServerSideApply bool
+	// Mode, if set, takes the place of ServerSideApply. It is how the Application would like to apply and compare.
+	// The rules then cover only the drift of that mode, and [Result].Mode is another one if the chart needs that.
+	Mode *rule.Mode
+	// Upgrade is for an Application that exists. The findings then name the generated fields that a sync would not
+	// write and the passwords that it would lose, and the rules are those for the one sync that writes the new fields.
+	Upgrade *Upgrade
 	// ExtraRules are rules of your own. They follow the generated ones in the result, as they are.
 	ExtraRules []Rule
 	// ArgoVersion, such as "3.5", decides which Helm the render follows. The default is one with Helm 3.
@@ -74,6 +68,14 @@ type ChartOptions struct {
 	Limits Limits
 	// Workers, if set, do the rendering. Without them a chart can bring the calling process down.
 	Workers *Workers
+}
+
+// Upgrade is what an Application has now.
+type Upgrade struct {
+	rule.Previous
+	// Chart and Values are what it has deployed. Without a chart, a generated field that has no rule yet may be new, and is held.
+	Chart  *chart.Chart
+	Values map[string]any
 }
 
 // fallbackNamespace is what a chart is rendered for if there is no destination.
@@ -89,10 +91,10 @@ func FromChart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	result := publicResult(analyzed.Rules, analyzed.Findings, analyzed.ServerSideDiff)
+	result := publicResult(analyzed.Rules, analyzed.Findings, analyzed.Mode)
 	// Without a destination, the rules must not name the namespace that stood in for it.
-	for i, rule := range result.Rules {
-		if opts.Namespace == "" && rule.Namespace == fallbackNamespace {
+	for i := range result.Rules {
+		if opts.Namespace == "" && result.Rules[i].Namespace == fallbackNamespace {
 			result.Rules[i].Namespace = ""
 		}
 	}
@@ -107,28 +109,37 @@ func (opts ChartOptions) run(ctx context.Context, c *chart.Chart, tasks job.Task
 	work := job.Job{Tasks: tasks, Chart: c, Options: analysis.ChartOptions{
 		RuleOptions: ruleOptions(opts.SkipClusterDrift, opts.ServerSideApply),
 		// Whether a server-side diff works can depend on a schema.
-		SkipSchemas: !opts.ServerSideApply,
-		FindRetyped: true,
-		Observe:     true,
-		Options: render.Options{
-			Values:               opts.Values,
-			ReleaseName:          cmp.Or(opts.ReleaseName, "release-name"),
-			Namespace:            cmp.Or(opts.Namespace, fallbackNamespace),
-			KubeVersion:          opts.KubeVersion,
-			APIVersions:          opts.APIVersions,
-			SkipCRDs:             opts.SkipCRDs,
-			SkipSchemaValidation: opts.SkipSchemaValidation,
-			Helm:                 render.HelmOf(opts.ArgoVersion),
-			Limits:               render.Limits(opts.Limits),
-		},
+		SkipSchemas:          !opts.ServerSideApply && opts.Mode == nil,
+		FindRetyped:          true,
+		Observe:              true,
+		Values:               opts.Values,
+		ReleaseName:          cmp.Or(opts.ReleaseName, "release-name"),
+		Namespace:            cmp.Or(opts.Namespace, fallbackNamespace),
+		KubeVersion:          opts.KubeVersion,
+		APIVersions:          opts.APIVersions,
+		SkipCRDs:             opts.SkipCRDs,
+		SkipSchemaValidation: opts.SkipSchemaValidation,
+		Helm:                 render.HelmOf(opts.ArgoVersion),
+		Limits:               render.Limits(opts.Limits),
 	}}
+	if opts.Mode != nil {
+		work.Options.Apply = analysis.Apply{Mode: *opts.Mode, Choice: analysis.ChooseMode}
+	}
+	if upgrade := opts.Upgrade; upgrade != nil {
+		work.Previous = &analysis.Previous{Previous: upgrade.Previous}
+		if upgrade.Chart != nil {
+			deployed := &job.Job{Chart: upgrade.Chart, Options: work.Options}
+			deployed.Options.Values = upgrade.Values
+			work.Host.Deployed = func(context.Context) *job.Job { return deployed }
+		}
+	}
 	return work.Run(ctx, (*job.Pool)(opts.Workers))
 }
 
 func ruleOptions(skipClusterDrift, serverSideApply bool) analysis.RuleOptions {
 	opts := analysis.RuleOptions{ClusterDrift: !skipClusterDrift}
 	if serverSideApply {
-		opts.Apply = analysis.ServerSide
+		opts.Apply = analysis.Apply{Mode: rule.Mode{ServerSideApply: true, ServerSideDiff: true}, Choice: analysis.ChooseDiff}
 	}
 	return opts
 }
@@ -161,16 +172,11 @@ func FromManifests(ctx context.Context, renders [][]byte, opts ManifestOptions) 
 	if err != nil {
 		return nil, err
 	}
-	return publicResult(analyzed.Rules, analyzed.Findings, analyzed.ServerSideDiff), nil
+	return publicResult(analyzed.Rules, analyzed.Findings, analyzed.Mode), nil
 }
 
-func publicResult(rules []analysis.Rule, findings []finding.Finding, serverSideDiff bool) *Result {
-	result := &Result{Rules: make([]Rule, len(rules)), Findings: findings, ServerSideDiff: serverSideDiff}
-	for i, rule := range rules {
-		result.Rules[i] = Rule(rule)
+func publicResult(rules rule.Set, findings []finding.Finding, mode *rule.Mode) *Result {
+	return &Result{
+		Rules: append([]Rule{}, rules...), Findings: finding.Sorted(findings), Mode: mode, ServerSideDiff: mode != nil && mode.ServerSideDiff,
 	}
-	if findings == nil {
-		result.Findings = []finding.Finding{}
-	}
-	return result
 }

@@ -9,7 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
@@ -25,6 +27,8 @@ type Release struct {
 	Repository *corev1.Secret
 	// Files is the Kustomize wrapper or the values file, if there is one, by path from [GitLocation].Path.
 	Files map[string][]byte
+	// FilesAt is where those files have to be committed.
+	FilesAt GitLocation
 	// Chart says what to fetch and how to render it. It is nil if the release is blocked.
 	Chart *Chart
 	// GeneratedRules are those of the Application's rules that come from rendering the chart.
@@ -47,6 +51,7 @@ func newRelease(p *helmrelease.Projection) *Release {
 		Application: p.Application,
 		Repository:  p.Repository,
 		Files:       p.Files,
+		FilesAt:     GitLocation(p.Git()),
 		Chart:       chartOf(p.Chart),
 		Findings:    p.Findings,
 		Existing:    p.Existing,
@@ -59,6 +64,8 @@ type Rendered struct {
 	Rules []argov1.ResourceIgnoreDifferences
 	// Findings has an error if the render failed or the rules are not enough.
 	Findings []finding.Finding
+	// Mode is the one that the rules were made for, if the chart was analysed for [Release.Mode]. The Application takes it.
+	Mode *rule.Mode
 	// Objects is one render, after [Release.PostRender]. It is read for sizes, hooks and labels, and not kept.
 	// Without it, a release is held if it has post-renderers, or selects the drift to ignore by a pattern.
 	Objects []*unstructured.Unstructured
@@ -68,9 +75,33 @@ type Rendered struct {
 	KeptInCluster []finding.Object
 	// Revision is the chart version, OCI tag or commit that was rendered, and Digest that of the OCI manifest.
 	Revision, Digest string
-	// CoversNewFields is set if Rules and Findings already allow for [Release].Existing, as those of package
-	// bridge do. Otherwise a release is held for each field that has a rule now, and had none there.
+	// CoversNewFields is set if the chart was analysed as an upgrade of [Release.Previous].
+	// Otherwise a release is held for each field that has a rule now, and had none there.
 	CoversNewFields bool
+}
+
+// Mode returns how the Application would like to apply and compare, for the option of that name in package ignoregen.
+// It is nil for a release that is blocked, or whose objects are replaced and not applied.
+func (r *Release) Mode() *rule.Mode {
+	if r.Application == nil || argocd.HasOption(r.Application, argocd.Replace) {
+		return nil
+	}
+	isServerSide := argocd.HasOption(r.Application, argocd.ServerSideApply)
+	return &rule.Mode{ServerSideApply: isServerSide, ServerSideDiff: isServerSide}
+}
+
+// Previous returns what Existing says about the live objects, for the option Upgrade in package ignoregen. It is nil without Existing.
+func (r *Release) Previous() *rule.Previous {
+	if r.projection == nil || r.Chart == nil {
+		return nil
+	}
+	p := *r.projection
+	p.Application, p.Existing = r.Application, r.Existing
+	previous := p.Previous()
+	if previous != nil {
+		previous.NowWritten = r.Chart.NewFieldsWritten
+	}
+	return previous
 }
 
 // Attach adds the generated rules and findings, and switches automated sync on

@@ -7,6 +7,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/naming"
@@ -31,7 +32,7 @@ func Root(name string, opts Options) (*argov1.Application, error) {
 	root.Spec.Source = &argov1.ApplicationSource{
 		RepoURL: s.Git.URL, TargetRevision: s.Git.Revision, Path: path.Join(s.Git.Path, ApplicationsFolder),
 	}
-	root.Spec.Destination = argov1.ApplicationDestination{Server: policy.InClusterServer, Namespace: s.ArgoNamespace}
+	root.Spec.Destination = argov1.ApplicationDestination{Server: argocd.InClusterServer, Namespace: s.ArgoNamespace}
 	if s.Sync == policy.SyncAutomated {
 		root.Spec.SyncPolicy = &argov1.SyncPolicy{Automated: &argov1.SyncPolicyAutomated{}}
 	}
@@ -56,7 +57,7 @@ func ArgoCDConfig(releases []*Release) map[string]string {
 		if helmrelease.HasWrapper(r.Files) {
 			config["kustomize.buildOptions"] = "--enable-helm"
 		}
-		if r.Application != nil && r.Application.Annotations[policy.WaveAnnotation] != "" {
+		if r.Application != nil && r.Application.Annotations[argocd.WaveAnnotation] != "" {
 			config["resource.customizations.health.argoproj.io_Application"] = applicationHealth
 		}
 	}

@@ -1,13 +1,21 @@
 package fetch
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
+	"path"
+	"strings"
+	"testing/fstest"
 )
 
-// Checkout returns the files of a Git source at its Version, and the commit that this resolved to.
-// The source needs no Chart. The files are shared with the cache, and are only to be read.
+// Checkout returns the files of a Git source or an OCI artifact at its Version, and the commit or the digest that this
+// resolved to. The source needs no Chart. The files are shared with the cache, and are only to be read.
+// The directories of Git submodules are empty.
 func (f *Fetcher) Checkout(ctx context.Context, source Source) (files fs.FS, commit string, err error) {
 	ctx, cancel := f.withTimeout(ctx)
 	defer cancel()
@@ -15,12 +23,16 @@ func (f *Fetcher) Checkout(ctx context.Context, source Source) (files fs.FS, com
 	switch {
 	case err != nil:
 		return nil, "", err
-	case source.Kind != Git:
-		return nil, "", errors.New("only a Git source can be checked out")
+	case source.Kind != Git && source.Kind != OCI:
+		return nil, "", errors.New("only a Git source or an OCI artifact can be checked out")
 	case f.opts.Offline:
 		return nil, "", fetchError(ctx, source, errorf(ErrNotFound, "it is not local, and the network is switched off"))
 	}
-	tree, err := f.checkOut(ctx, source)
+	open := f.checkOut
+	if source.Kind == OCI {
+		open = f.unpackArtifact
+	}
+	tree, err := open(ctx, source)
 	if err != nil {
 		return nil, "", fetchError(ctx, source, err)
 	}
@@ -42,4 +54,41 @@ func (f *Fetcher) checkOut(ctx context.Context, source Source) (checkout, error)
 		})
 	})
 	return tree, gitError(err)
+}
+
+// unpackArtifact leaves out the directory around a packaged chart, as Argo CD does.
+func (f *Fetcher) unpackArtifact(ctx context.Context, source Source) (checkout, error) {
+	pulled, err := f.pull(ctx, source, "")
+	if err != nil {
+		return checkout{}, err
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(pulled.archive))
+	if err != nil {
+		return checkout{}, err
+	}
+
+	files, entries, room := fstest.MapFS{}, tar.NewReader(unzipped), int64(maxChartBytes)
+	for {
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return checkout{commit: pulled.digest, files: files}, nil
+		}
+		if err != nil {
+			return checkout{}, err
+		}
+		// An entry takes memory even if it is empty.
+		if room -= max(header.Size, 1024); room < 0 {
+			return checkout{}, tooLarge("the artifact", maxChartBytes)
+		}
+		name := path.Clean("/" + header.Name)[1:]
+		if pulled.layer.MediaType == chartMediaTypes[0] {
+			_, name, _ = strings.Cut(name, "/")
+		}
+		if header.Typeflag == tar.TypeReg {
+			files[name] = &fstest.MapFile{}
+			if files[name].Data, err = io.ReadAll(entries); err != nil {
+				return checkout{}, err
+			}
+		}
+	}
 }

@@ -7,14 +7,18 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"strings"
 
 	"github.com/go-git/go-billy/v5/helper/iofs"
 	"github.com/go-git/go-billy/v5/memfs"
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/storage/memory"
+
+	"github.com/argobridge/argobridge/internal/worktree"
 )
 
 var commitPattern = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
@@ -24,6 +28,23 @@ type checkout struct {
 	commit string
 	files  fs.FS
 }
+
+// superproject is a tree with submodules, whose directories are empty.
+type superproject struct {
+	fs.FS
+	commits map[string]string
+}
+
+// SubmoduleCommit returns the commit of the submodule in a directory, or "".
+func (s superproject) SubmoduleCommit(dir string) string { return s.commits[dir] }
+
+// ReadDir and Stat pass on what the embedded interface would hide.
+func (s superproject) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(s.FS, name) }
+func (s superproject) Stat(name string) (fs.FileInfo, error)      { return fs.Stat(s.FS, name) }
+
+// Azure DevOps and CodeCommit refuse a client that does not offer multi_ack. The Git client leaves it out
+// unless this variable of its own is changed, which Flux's packages do in the same way.
+func init() { transport.UnsupportedCapabilities = []capability.Capability{capability.ThinPack} }
 
 func (f *Fetcher) fromGit(ctx context.Context, source Source) (*Result, error) {
 	tree, err := f.checkOut(ctx, source)
@@ -53,10 +74,11 @@ func (f *Fetcher) resolveRef(ctx context.Context, source Source, auth transport.
 		const bytesPerRef = 200
 		remote := git.NewRemote(nil, &config.RemoteConfig{URLs: []string{source.URL}})
 		options := &git.ListOptions{
-			Auth:       auth,
-			CABundle:   source.Credentials.CA,
-			ClientCert: source.Credentials.ClientCert,
-			ClientKey:  source.Credentials.ClientKey,
+			Auth:            auth,
+			CABundle:        source.Credentials.CA,
+			InsecureSkipTLS: source.Credentials.SkipTLSVerify,
+			ClientCert:      source.Credentials.ClientCert,
+			ClientKey:       source.Credentials.ClientKey,
 		}
 		refs, err := untilStalled(ctx, f.opts.StallTimeout, func(ctx context.Context, _ *watchdog) ([]*plumbing.Reference, error) {
 			return remote.ListContext(ctx, options)
@@ -67,16 +89,16 @@ func (f *Fetcher) resolveRef(ctx context.Context, source Source, auth transport.
 	if err != nil {
 		return gitTarget{}, err
 	}
-	return pickRef(cmp.Or(source.Version, "HEAD"), refs)
+	return pickRef(cmp.Or(source.Version, "HEAD"), source.TagPrefix, refs)
 }
 
 // pickRef returns the ref that the version means, or else the commit if it looks like one.
-func pickRef(version string, refs []*plumbing.Reference) (gitTarget, error) {
+func pickRef(version, tagPrefix string, refs []*plumbing.Reference) (gitTarget, error) {
 	byName := map[plumbing.ReferenceName]*plumbing.Reference{}
 	for _, ref := range refs {
 		byName[ref.Name()] = ref
 	}
-	for _, name := range candidateRefs(version, refs) {
+	for _, name := range candidateRefs(version, tagPrefix, refs) {
 		ref := byName[name]
 		if ref != nil && ref.Type() == plumbing.SymbolicReference {
 			ref = byName[ref.Target()]
@@ -92,7 +114,7 @@ func pickRef(version string, refs []*plumbing.Reference) (gitTarget, error) {
 }
 
 // candidateRefs returns the names of the refs that the version may mean, the best first.
-func candidateRefs(version string, refs []*plumbing.Reference) []plumbing.ReferenceName {
+func candidateRefs(version, tagPrefix string, refs []*plumbing.Reference) []plumbing.ReferenceName {
 	literal := []plumbing.ReferenceName{
 		plumbing.ReferenceName(version),
 		plumbing.NewBranchReferenceName(version),
@@ -100,15 +122,15 @@ func candidateRefs(version string, refs []*plumbing.Reference) []plumbing.Refere
 	}
 	var otherTags []string
 	for _, ref := range refs {
-		if ref.Name().IsTag() && ref.Name().Short() != version {
-			otherTags = append(otherTags, ref.Name().Short())
+		if tag, hasPrefix := strings.CutPrefix(ref.Name().String(), "refs/tags/"+tagPrefix); hasPrefix && tagPrefix+tag != version {
+			otherTags = append(otherTags, tag)
 		}
 	}
 	tag, err := pickVersion(version, otherTags)
 	if err != nil {
 		return literal
 	}
-	inRange := plumbing.NewTagReferenceName(tag)
+	inRange := plumbing.NewTagReferenceName(tagPrefix + tag)
 	if isVersion(version) {
 		return append(literal, inRange)
 	}
@@ -121,11 +143,12 @@ func (f *Fetcher) clone(
 	ctx context.Context, source Source, auth transport.AuthMethod, target gitTarget,
 ) (checkout, int64, error) {
 	options := git.FetchOptions{
-		Auth:       auth,
-		CABundle:   source.Credentials.CA,
-		ClientCert: source.Credentials.ClientCert,
-		ClientKey:  source.Credentials.ClientKey,
-		Tags:       git.NoTags,
+		Auth:            auth,
+		CABundle:        source.Credentials.CA,
+		InsecureSkipTLS: source.Credentials.SkipTLSVerify,
+		ClientCert:      source.Credentials.ClientCert,
+		ClientKey:       source.Credentials.ClientKey,
+		Tags:            git.NoTags,
 	}
 	if target.ref != "" {
 		shallow := options
@@ -158,16 +181,20 @@ func (f *Fetcher) fetchAndCheckOut(
 	if err != nil {
 		return checkout{}, 0, fmt.Errorf("commit %s: %w", object, err)
 	}
-	worktree, err := repository.Worktree()
+	tree, err := repository.Worktree()
 	if err != nil {
 		return checkout{}, 0, err
 	}
-	if err := worktree.Checkout(&git.CheckoutOptions{Hash: *commit, Force: true}); err != nil {
+	if err := tree.Checkout(&git.CheckoutOptions{Hash: *commit, Force: true}); err != nil {
 		return checkout{}, 0, fmt.Errorf("commit %s: %w", object, err)
 	}
 	var size int64
 	for _, blob := range storage.Blobs {
 		size += blob.Size()
 	}
-	return checkout{commit: commit.String(), files: iofs.New(files)}, size, nil
+	whole := iofs.New(files)
+	if commits := worktree.Submodules(repository, *commit); len(commits) > 0 {
+		whole = superproject{whole, commits}
+	}
+	return checkout{commit: commit.String(), files: whole}, size, nil
 }

@@ -39,7 +39,8 @@ func (f *Fetcher) newClient(credentials Credentials) (client *http.Client, relea
 }
 
 func tlsConfig(credentials Credentials) (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	//nolint:gosec // Only a source that asks for it goes unverified.
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: credentials.SkipTLSVerify}
 	if len(credentials.CA) > 0 {
 		roots, err := x509.SystemCertPool()
 		if err != nil {

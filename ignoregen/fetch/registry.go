@@ -55,6 +55,32 @@ type artifact struct {
 
 // fromRegistry pulls a chart. If pin is set, the manifest or the archive must have that digest.
 func (f *Fetcher) fromRegistry(ctx context.Context, source Source, pin string) (*Result, error) {
+	pulled, err := f.pull(ctx, source, pin)
+	if err != nil {
+		return nil, err
+	}
+	result, err := fromArchive(pulled.archive, source)
+	if err != nil {
+		return nil, err
+	}
+	result.Revision, result.Digest = pulled.revision, pulled.digest
+	result.Artifact = &Artifact{
+		ConfigType: pulled.configType,
+		LayerTypes: slices.Clone(pulled.layerTypes), // The cache keeps the original.
+		Folder:     chartFolder(pulled.archive),
+		FromRange:  pulled.fromRange,
+	}
+	return result, nil
+}
+
+// pulled is an artifact with the tag or digest that led to it, and the content of its layer.
+type pulled struct {
+	artifact
+	revision string
+	archive  []byte
+}
+
+func (f *Fetcher) pull(ctx context.Context, source Source, pin string) (*pulled, error) {
 	repository, err := remote.NewRepository(path.Join(strings.TrimPrefix(source.URL, "oci://"), source.Chart))
 	if err != nil {
 		return nil, err
@@ -91,19 +117,7 @@ func (f *Fetcher) fromRegistry(ctx context.Context, source Source, pin string) (
 	if err != nil {
 		return nil, fmt.Errorf("version %s: %w", revision, registryError(err))
 	}
-	result, err := fromArchive(archive, source)
-	if err != nil {
-		return nil, err
-	}
-	result.Revision = revision
-	result.Digest = found.digest
-	result.Artifact = &Artifact{
-		ConfigType: found.configType,
-		LayerTypes: slices.Clone(found.layerTypes), // The cache keeps the original.
-		Folder:     chartFolder(archive),
-		FromRange:  found.fromRange,
-	}
-	return result, nil
+	return &pulled{found, revision, archive}, nil
 }
 
 func (r registry) key(parts ...string) cacheKey {

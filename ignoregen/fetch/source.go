@@ -34,6 +34,8 @@ type Source struct {
 	URL     string
 	Chart   string
 	Version string
+	// TagPrefix limits a range in Git to the tags that start with it, and is left out when those are compared.
+	TagPrefix string
 	// Digest, as "sha256:...", pins a chart archive or an OCI manifest.
 	// If a Helm repository's index points into a registry, it may be that of either.
 	Digest string
@@ -50,7 +52,7 @@ type Source struct {
 	// Anonymous sends no credentials: neither the source's, nor those of [Options.RegistryLogins] or of an SSH agent.
 	Anonymous bool
 	// FetchSubchart, if set, is called in place of [Fetcher.Fetch] for each subchart that a chart in
-	// a folder or in Git lacks, and names by a URL. It can add credentials, or take a local copy.
+	// a folder or in Git lacks, and names by a URL or an alias. It can add credentials, or take a local copy.
 	FetchSubchart func(ctx context.Context, subchart Source) (*Result, error) `json:"-"`
 	// Credentials are left out when a Source is printed or encoded as JSON.
 	Credentials Credentials `json:"-"`
@@ -67,6 +69,8 @@ type Credentials struct {
 	DockerConfig []byte
 	// CA holds PEM certificates to trust besides the system's.
 	CA []byte
+	// SkipTLSVerify accepts any certificate from the server.
+	SkipTLSVerify bool
 	// ClientCert and ClientKey are a PEM pair for mutual TLS.
 	ClientCert, ClientKey []byte
 	// SSHKey is a PEM private key, which Password unlocks. KnownHosts, in
@@ -94,7 +98,7 @@ func (c Credentials) forOtherHost() Credentials {
 // withSettledCredentials leaves in Credentials all that may be sent. It moves those of the URL there, so that no error shows them.
 func (s Source) withSettledCredentials() (Source, error) {
 	if s.Anonymous {
-		s.Credentials = Credentials{CA: s.Credentials.CA}
+		s.Credentials = Credentials{CA: s.Credentials.CA, SkipTLSVerify: s.Credentials.SkipTLSVerify}
 	}
 	if s.Kind == Local || !strings.Contains(s.URL, "://") {
 		return s, nil

@@ -59,7 +59,9 @@ func (f *Fetcher) fetchSubchart(
 	ctx context.Context, need *chart.Dependency, lock *chart.Lock, parent Source,
 ) (*Result, error) {
 	location, err := url.Parse(need.Repository)
-	if err != nil || location.Host == "" {
+	if isAlias := strings.HasPrefix(need.Repository, "@") || strings.HasPrefix(need.Repository, "alias:"); isAlias && parent.FetchSubchart != nil {
+		location = &url.URL{}
+	} else if err != nil || location.Host == "" {
 		return nil, errorf(ErrNotFound, "it is not in charts/, and Chart.yaml gives no URL for it")
 	}
 	source := Source{
@@ -76,7 +78,7 @@ func (f *Fetcher) fetchSubchart(
 		source.Kind = OCI
 	}
 	parentLocation, err := url.Parse(parent.URL)
-	if err == nil && sameOrigin(parentLocation, location) {
+	if err == nil && location.Host != "" && sameOrigin(parentLocation, location) {
 		source.Credentials = parent.Credentials
 	}
 	if parent.FetchSubchart != nil {

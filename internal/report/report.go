@@ -121,3 +121,15 @@ func StaleDigest(at Place) List {
 			"again under the same version, so what runs may differ from it. Ask its maintainers, or compare before you sync.")
 	return findings
 }
+
+// StringData reports a generated key of a Secret's stringData. It is an error for an Argo CD that is known to have the fault.
+func StringData(findings *List, at Place, hasFault bool) {
+	severity := finding.Warning
+	if hasFault {
+		severity = finding.Error
+	}
+	findings.Add(finding.StringData, severity, at,
+		"The key is in stringData, so the rule names it there and under data. "+
+			"From 3.3.13, 3.4.5 and 3.5 on, Argo CD can drop the Secret's data on a sync under such a rule "+
+			"(its issue 29644). On those, set the value or use an existing Secret; if yours is older, give its full version.")
+}

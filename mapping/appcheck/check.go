@@ -14,9 +14,10 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/object/input"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 )
 
 // Report is the outcome of a check. After a fix, it is about the files as they are then.
@@ -71,7 +72,7 @@ func Check(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer c.checkouts.Close()
+	defer c.server.Checkouts.Close()
 	if c.Base != "" {
 		if c.base, err = c.readBase(ctx); err != nil {
 			return nil, err
@@ -99,30 +100,19 @@ func Check(ctx context.Context, paths []string, opts Options) (*Report, error) {
 // checker is one call of Check.
 type checker struct {
 	Options
-	paths     []string
-	renderer  *charts.Renderer
-	checkouts *checkouts.Set
+	paths []string
+	// server has all but the installation and the checkouts, which depend on the revision.
+	server reposerver.Environment
 	// base is nil unless there is a base revision.
 	base *base
 }
 
 func newChecker(paths []string, opts Options) (*checker, error) {
-	if _, err := policy.NewSettings(policy.Options{ArgoVersion: opts.ArgoVersion}); err != nil {
-		return nil, err
-	}
 	if opts.Fetcher == nil {
 		// All Applications are to see the same versions.
 		opts.Fetcher = fetch.New(fetch.Options{Offline: opts.Offline, CacheDir: opts.CacheDir, MaxAge: 24 * time.Hour})
 	}
-	renderer, err := charts.NewRenderer(charts.Options{
-		KubeVersion: opts.KubeVersion,
-		APIVersions: opts.APIVersions,
-		Fetcher:     opts.Fetcher,
-		ChartsDir:   opts.ChartsDir,
-		CacheDir:    opts.CacheDir,
-		Limits:      opts.Limits,
-		Workers:     opts.Workers,
-	})
+	server, err := reposerver.New(charts.Tools(opts.Tools), opts.ArgoVersion, opts.KubeVersion, opts.APIVersions)
 	if err != nil {
 		return nil, err
 	}
@@ -130,14 +120,14 @@ func newChecker(paths []string, opts Options) (*checker, error) {
 	if opts.Offline || opts.NoRender {
 		gitFetcher = nil
 	}
-	c := &checker{Options: opts, paths: paths, renderer: renderer}
-	c.checkouts, err = checkouts.New(paths, opts.Sources, gitFetcher)
+	c := &checker{Options: opts, paths: paths, server: server}
+	c.server.Checkouts, err = checkouts.New(paths, opts.Sources, gitFetcher)
 	return c, err
 }
 
 // check reads the files as they are now, and judges them.
 func (c *checker) check(ctx context.Context) (*repository, error) {
-	repo, err := readRepository(ctx, c.paths, c.Stdin, c.checkouts)
+	repo, err := c.readRepository(ctx, c.paths, c.Stdin, c.server.Checkouts)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +177,7 @@ func (c *checker) renderAll(ctx context.Context, repo *repository) error {
 }
 
 func (a *application) mayInstallArgoCD() bool {
-	for _, source := range a.typed.Spec.GetSources() {
+	for _, source := range argocd.SourcesOf(&a.typed.Spec) {
 		if strings.Contains(a.typed.Name+" "+source.Chart+" "+source.Path, "argo") {
 			return true
 		}

@@ -114,8 +114,9 @@ type application struct {
 	// if the cluster's version may bring out fields that the render lacks.
 	mayDiffer, mayHaveMoreFields bool
 	inventory                    inspect.Inventory
-	configMaps                   []*unstructured.Unstructured
-	hasChildren                  bool
+	// partsOfArgoCD are the rendered objects that show how Argo CD is installed.
+	partsOfArgoCD []*unstructured.Unstructured
+	hasChildren   bool
 	// losesGeneratedValues is set if a rule covers a generated field, and a sync does not respect it.
 	losesGeneratedValues bool
 	// lacksOptions are the sync options that the render calls for.
@@ -153,7 +154,7 @@ func (a *application) at(field string) report.Place {
 	return report.Place{Object: finding.ObjectOf(a.object), Field: field}
 }
 
-func (a *application) sourceField(index int) string { return traps.SourceField(&a.typed.Spec, index) }
+func (a *application) sourceField(index int) string { return argocd.SourceField(&a.typed.Spec, index) }
 
 // addOwn adds findings about the Application's own fields.
 func (a *application) addOwn(findings ...finding.Finding) {

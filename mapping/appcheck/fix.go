@@ -17,8 +17,8 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // notes are what a fix has to say about each Application. They outlast the check that follows it.
@@ -181,14 +181,14 @@ func (p *plan) writeRules(object *yamledit.Object, d *declaration) error {
 	}
 	field := d.prefix + rulesField
 	var digests []string
-	for i, rule := range d.applications[0].typed.Spec.IgnoreDifferences {
-		if digest := rules.Digest(rule); slices.Contains(d.commented, digest) && !slices.Contains(p.removed, i) {
+	for i, r := range d.applications[0].ownRules() {
+		if digest := outdir.RuleDigest(r); slices.Contains(d.commented, digest) && !slices.Contains(p.removed, i) {
 			digests = append(digests, digest)
 		}
 	}
-	for _, rule := range p.added {
-		digests = append(digests, rules.Digest(rule))
-		if err := object.Append(field, rule); err != nil {
+	for _, r := range p.added {
+		digests = append(digests, outdir.RuleDigest(r))
+		if err := object.Append(field, r); err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,7 @@ func TestFixRemovesNothingInDoubt(t *testing.T) {
 		"another source is not known":  {"}}}]", "}}}, {repoURL: 'https://git.example.com/other.git', path: x}]"},
 		"the chart does not render":    {"1.0.0", "2.0.0"},
 		"the object is not rendered":   {"helm: {", "helm: {parameters: [{name: name, value: other}], "},
-		"a values file is a pattern":   {"helm: {", "helm: {ignoreMissingValueFiles: true, valueFiles: ['v-*.yaml'], "},
+		"a values file is remote":      {"helm: {", "helm: {valueFiles: ['https://example.com/v.yaml'], "},
 		"the finding is silenced": {"  name: shop\n", "  name: shop\n  annotations: {" + appcheck.SilenceAnnotation +
 			": 'stale-rule: Soon.'}\n"},
 	} {

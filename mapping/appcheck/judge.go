@@ -1,7 +1,6 @@
 package appcheck
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
@@ -17,6 +17,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/coverage"
 	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
@@ -25,9 +26,11 @@ import (
 // judgement is the work on one rendered Application.
 type judgement struct {
 	*application
-	*rendering
+	rendered *reposerver.Rendering
 	argo     *argocd.Installation
-	settings *policy.Settings
+	version  argocd.Version
+	// rules are the Application's own, and then all others that count for it.
+	rules []coverage.Rule
 }
 
 // judge renders an Application, and keeps what that shows but none of the objects.
@@ -35,37 +38,45 @@ func (c *checker) judge(ctx context.Context, repo *repository, app *application)
 	if !app.canBeRendered() {
 		return
 	}
-	settings, err := policy.NewSettings(policy.Options{ArgoVersion: c.argoVersionOf(app)})
+	server, err := c.environmentFor(repo, app)
 	if err != nil {
 		var findings report.List
 		findings.Fail(finding.InvalidInput, app.at(""), "The record of its conversion is not valid: %v.", err)
 		app.addOwn(findings...)
 		return
 	}
-	j := judgement{application: app, rendering: c.render(ctx, repo, app, nil), argo: repo.argo(), settings: settings}
-	app.addOwn(j.problems...)
-	if j.rendered == 0 {
+
+	rendered := c.render(ctx, server, app)
+	for i, source := range rendered.Sources {
+		app.addOwn(source.Problems(server.Version, app.at(app.sourceField(i)))...)
+		app.mayDiffer = app.mayDiffer || source.Checkout.IsOtherBranch || repo.patchesApplications
+		app.mayHaveMoreFields = app.mayHaveMoreFields || guessesVersion(source)
+	}
+	if !slices.ContainsFunc(rendered.Sources, (*reposerver.Source).IsRendered) {
 		return
 	}
-	app.isWhole = j.rendered == len(app.typed.Spec.GetSources())
-	all, hasDiff := j.allRules(), j.argo.HasServerSideDiff(app.typed)
-	verdict := coverage.Judge(j.Render, all, hasDiff)
-	app.verdict, app.isCertain = &verdict, app.isWhole
-	app.mayDiffer, app.mayHaveMoreFields = j.readsOtherBranch || repo.patchesApplications, j.guessesVersion
-	if app.isWhole && len(j.absentAPIs) > 0 && app.hasIdleRule() {
+
+	j := judgement{application: app, rendered: rendered, argo: server.Argo, version: server.Version}
+	j.rules = j.allRules()
+	hasDiff := j.argo.ModeOf(app.typed, j.version).ServerSideDiff
+	verdict := coverage.Judge(&rendered.Result, j.rules, hasDiff)
+	app.verdict, app.isWhole, app.isCertain = &verdict, rendered.IsWhole(), rendered.IsWhole()
+	if app.isWhole && len(rendered.AbsentAPIs) > 0 && app.hasIdleRule() {
 		// The cluster may have an API that was not given, and a rule may be for what the chart renders then.
-		other := c.render(ctx, repo, app, j.absentAPIs)
-		verdict.AlsoServes(coverage.Judge(other.Render, all, hasDiff))
-		app.isCertain = other.rendered == j.rendered
+		server.APIVersions = slices.Concat(server.APIVersions, rendered.AbsentAPIs)
+		other := c.render(ctx, server, app)
+		verdict.AlsoServes(coverage.Judge(&other.Result, j.rules, hasDiff))
+		app.isCertain = other.IsWhole()
 	}
+
+	j.addRendered(rendered.Findings...)
 	j.reportMissingRules()
 	j.reportWrongRules()
-	j.passOnFindings()
-	j.inspectObjects()
+	j.inspectObjects(repo)
 }
 
 func (a *application) canBeRendered() bool {
-	sources := a.typed.Spec.GetSources()
+	sources := argocd.SourcesOf(&a.typed.Spec)
 	lacksRepository := func(source argov1.ApplicationSource) bool { return source.RepoURL == "" }
 	var findings report.List
 	switch {
@@ -81,24 +92,30 @@ func (a *application) canBeRendered() bool {
 	return len(findings) == 0
 }
 
-// allRules returns the Application's own rules, and then those of argocd-cm.
 func (j judgement) allRules() []coverage.Rule {
 	var all []coverage.Rule
-	for _, rule := range j.typed.Spec.IgnoreDifferences {
-		all = append(all, coverage.Rule{ResourceIgnoreDifferences: rule, Ours: j.declaration.wrote(rule)})
+	for _, own := range j.ownRules() {
+		all = append(all, coverage.Rule{Rule: own, Ours: j.declaration.wrote(own)})
 	}
-	for _, rule := range argocd.GlobalRules(j.argo.Config) {
-		if rule.Err == nil {
-			all = append(all, coverage.Rule{ResourceIgnoreDifferences: rule.ResourceIgnoreDifferences})
+	for _, global := range argocd.GlobalRules(j.argo.Config) {
+		if global.Err == nil {
+			all = append(all, coverage.Rule{Rule: rule.Rule(global.ResourceIgnoreDifferences), Origin: "A rule in argocd-cm"})
+		}
+	}
+	for _, object := range j.rendered.Objects {
+		if annotated, found := rule.OfAnnotation(object.Placed()); found && j.version.AtLeast(3, 6) {
+			all = append(all, coverage.Rule{Rule: annotated, Origin: "The object's annotation ignore-differences"})
 		}
 	}
 	return all
 }
 
+func (a *application) ownRules() rule.Set { return argocd.RuleSet(a.typed.Spec.IgnoreDifferences) }
+
 // addRendered adds findings about rendered objects, each at the source that its object comes from.
 func (j judgement) addRendered(findings ...finding.Finding) {
 	for _, f := range findings {
-		j.addAt(j.sourceField(j.sourceOf[f.Object]), f)
+		j.addAt(j.sourceField(j.rendered.SourceOf[f.Object]), f)
 	}
 }
 
@@ -117,9 +134,18 @@ func (j judgement) reportMissingRules() {
 				"The chart generates this field anew on every render, and no rule keeps it. "+
 					"The Application is OutOfSync, and each sync replaces the value.")
 		}
+		if !field.Generated {
+			findings.Warn(finding.ClusterDrift, placeOf(field),
+				"%s, and no rule covers the field. The Application can stay OutOfSync, and a sync undoes the change.", field.Cause)
+		}
+	}
+	for _, field := range j.rendered.Ignored {
+		if field.Generated && field.StringData {
+			report.StringData(&findings, placeOf(field), j.version.DropsStringData())
+		}
 	}
 	j.addRendered(findings...)
-	if j.settings.DropsStringData() {
+	if j.version.DropsStringData() {
 		// The rule would do more harm than its absence, so no fix is to write it.
 		j.verdict.Wanting = slices.DeleteFunc(j.verdict.Wanting, func(field analysis.Ignored) bool { return field.StringData })
 	}
@@ -127,12 +153,12 @@ func (j judgement) reportMissingRules() {
 	hasRule := func(field analysis.Ignored) bool {
 		return field.Generated && !j.isMissing(field.Object.Ref(), field.Field)
 	}
-	j.losesGeneratedValues = slices.ContainsFunc(j.Ignored, hasRule) && !j.hasOption(policy.RespectIgnoreDifferences)
+	j.losesGeneratedValues = slices.ContainsFunc(j.rendered.Ignored, hasRule) && !j.hasOption(argocd.RespectIgnoreDifferences)
 	if j.losesGeneratedValues {
 		var own report.List
 		own.Fail(finding.RulesNotRespected, j.at(traps.SyncOptionsField),
 			"A rule hides a generated field, but each sync still replaces its value, while the Application shows Synced. Add %s.",
-			policy.RespectIgnoreDifferences)
+			argocd.RespectIgnoreDifferences)
 		j.addOwn(own...)
 	}
 }
@@ -143,49 +169,32 @@ func (j judgement) isMissing(object finding.Object, pointer string) bool {
 	})
 }
 
-// passOnFindings grades those of the analysis, which takes it that the Application will get the rules and options that it asks for.
-func (j judgement) passOnFindings() {
-	for _, f := range j.Findings {
-		switch {
-		case f.Code == finding.ClusterDrift && j.isMissing(f.Object, f.Field):
-			f.Severity = finding.Warning
-			f.Message = strings.TrimSuffix(f.Message, analysis.DriftEnding) + ", and no rule covers the field. " +
-				"The Application can stay OutOfSync, and a sync undoes the change."
-		case f.Code == finding.NoServerSideDiff && j.argo.HasServerSideDiff(j.typed):
-			f.Severity = finding.Error
-			f.Message += " Set ServerSideDiff=false in the annotation " + policy.CompareOptions + "."
-		case f.Code == finding.StringData && j.settings.DropsStringData():
-			f.Severity = finding.Error
-		case f.Code == finding.ClusterDrift, f.Code == finding.NoServerSideDiff:
-			continue
-		case f.Code == finding.NeedsServerSideDiff && !j.hasOption(policy.ServerSideApply):
-			continue
-		}
-		j.addRendered(f)
-	}
-}
-
-func (j judgement) inspectObjects() {
+func (j judgement) inspectObjects(repo *repository) {
 	var findings report.List
 	var objects []*unstructured.Unstructured
 	j.inventory = inspect.Inventory{Owner: finding.ObjectOf(j.object).String(), Destination: j.typed.Spec.Destination}
-	for _, o := range j.Objects {
+	for _, o := range j.rendered.Objects {
 		object := &unstructured.Unstructured{Object: o.Content}
 		objects = append(objects, object)
 		j.inspectObject(&findings, o)
 		j.inventory.Add(o)
 		j.hasChildren = j.hasChildren || argocd.Is(object, "Application") || argocd.Is(object, "ApplicationSet")
-		if o.Is("", "ConfigMap") && strings.HasPrefix(o.Name, "argocd-") {
-			j.configMaps = append(j.configMaps, object)
+		if o.Is("", "ConfigMap") && strings.HasPrefix(o.Name, "argocd-") || o.PodSpec() != nil && object.GetLabels()[argocd.PartOfLabel] == "argocd" {
+			j.partsOfArgoCD = append(j.partsOfArgoCD, object)
 		}
 		if argocd.IsConfig(object) && o.Template != "" {
 			findings = append(findings, traps.CheckConfig(object)...)
 		}
 	}
-	inspect.PostHooks(&findings, j.Objects)
-	findings = append(findings, traps.CheckHooks(j.Objects)...)
+	if project := repo.related.Project(j.typed.Spec.GetProject()); project != nil && !j.isStandIn {
+		inspect.ForbiddenObjects(&findings, j.argo, project, j.typed.Spec.Destination, j.rendered.Objects)
+	}
+	inspect.PostHooks(&findings, j.rendered.Objects)
+	findings = append(findings, traps.CheckHooks(j.rendered.Objects)...)
 	marks, _ := tracking.ConfigFrom(j.argo.Namespace, j.argo.Config) // An unknown method writes no label.
-	marks.Method = cmp.Or(marks.Method, j.settings.Tracking)
+	if marks.Method == "" && !j.version.AtLeast(3, 0) {
+		marks.Method = tracking.Label
+	}
 	if !j.isStandIn {
 		findings = append(findings, marks.CheckSelectors(client.ObjectKeyFromObject(j.typed), objects)...)
 	}
@@ -195,10 +204,10 @@ func (j judgement) inspectObjects() {
 func (j judgement) inspectObject(findings *report.List, o *manifest.Object) {
 	at := report.Place{Object: o.Ref(), File: o.Template}
 	avoidsAnnotation := func(option string) bool { return j.hasOption(option) || o.HasSyncOption(option) }
-	if !avoidsAnnotation(policy.ServerSideApply) && !avoidsAnnotation(policy.Replace) && o.NeedsServerSideApply() {
+	if !avoidsAnnotation(argocd.ServerSideApply) && !avoidsAnnotation(argocd.Replace) && o.NeedsServerSideApply() {
 		findings.Fail(finding.LargeObject, at,
-			"The object is too large for client-side apply, so every sync fails. Add the sync option %s.", policy.ServerSideApply)
-		j.lacksOptions = []string{policy.ServerSideApply}
+			"The object is too large for client-side apply, so every sync fails. Add the sync option %s.", argocd.ServerSideApply)
+		j.lacksOptions = []string{argocd.ServerSideApply}
 	}
 	if o.IsHookWithData() {
 		findings.Warn(finding.HookReruns, at.At("/metadata/annotations"), "%s", manifest.HookWithDataWarning)
@@ -208,7 +217,7 @@ func (j judgement) inspectObject(findings *report.List, o *manifest.Object) {
 	}
 	inspect.ExpiringJob(findings, o)
 	exclusions, isSet := j.argo.Config["resource.exclusions"]
-	if j.settings.AtLeast(3, 0) && (!isSet || strings.Contains(exclusions, o.Kind)) {
+	if j.version.AtLeast(3, 0) && (!isSet || strings.Contains(exclusions, o.Kind)) {
 		inspect.ExcludedKind(findings, o)
 	}
 }

@@ -6,9 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -36,21 +35,12 @@ type Options struct {
 	NoRender bool
 	// Offline fetches no Git repository, and no chart unless a Fetcher is given.
 	Offline bool
-	// ArgoVersion, KubeVersion and APIVersions are as in package bridge, and have the same defaults.
-	// For an Application in the output folder of a conversion, the default is what that was made for.
-	ArgoVersion, KubeVersion string
-	APIVersions              []string
-
-	// ChartsDir is a folder of charts, as NAME/ or NAME-VERSION.tgz. One whose version fits is used in place of its source.
-	ChartsDir string
-	// CacheDir, if set, keeps results between runs, and charts too unless a Fetcher is given. Any number of runs may share it.
-	CacheDir string
-	// Fetcher gets the charts and the Git repositories.
-	Fetcher *fetch.Fetcher
-	// Limits bound the work on each chart.
-	Limits ignoregen.Limits
-	// Workers, if set, do the rendering. Without them one chart can bring the calling process down.
-	Workers *ignoregen.Workers
+	// ArgoVersion is as in package apprender. The default is the version that the input installs, and otherwise 3.4.
+	// For an Application in the output folder of a conversion, the defaults are what that was made for.
+	ArgoVersion string
+	apprender.Capabilities
+	// Without a Fetcher, the CacheDir of the tools keeps the charts too.
+	apprender.Tools
 }
 
 func (o Options) validate(paths []string) error {

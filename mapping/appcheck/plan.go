@@ -6,19 +6,20 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // plan is what a fix changes in one declaration.
 type plan struct {
 	// removed has the indexes of rules, in order.
 	removed []int
-	added   []argov1.ResourceIgnoreDifferences
+	added   rule.Set
 	options []string
 	// unwritten is the new text of the annotation that lists new fields. It is nil if that stays.
 	unwritten *string
@@ -62,12 +63,12 @@ func (c *checker) planRespect(p *plan, d *declaration) {
 	isHarmless := !slices.ContainsFunc(d.applications, (*application).mayChangeWithRespect)
 	for _, app := range d.applications {
 		lacksRespect := finding.Has(app.findings, finding.RulesNotRespected) && c.wants(app, finding.RulesNotRespected)
-		keepsRules := len(p.removed) == 0 || len(p.removed) < len(app.typed.Spec.IgnoreDifferences)
-		if app.hasOption(policy.RespectIgnoreDifferences) {
+		keepsRules := len(p.removed) == 0 || len(p.removed) < len(app.ownRules())
+		if app.hasOption(argocd.RespectIgnoreDifferences) {
 			continue
 		}
 		if len(p.added) > 0 || lacksRespect && keepsRules && (isHarmless || app.losesGeneratedValues) {
-			p.addOptions(app, policy.RespectIgnoreDifferences)
+			p.addOptions(app, argocd.RespectIgnoreDifferences)
 			p.changesOthersRules = !isHarmless
 		}
 	}
@@ -75,8 +76,8 @@ func (c *checker) planRespect(p *plan, d *declaration) {
 
 // mayChangeWithRespect reports whether the option could make a rule that is not ours keep a stable field from being deployed.
 func (a *application) mayChangeWithRespect() bool {
-	own := a.typed.Spec.IgnoreDifferences
-	isOthers := func(rule argov1.ResourceIgnoreDifferences) bool { return !a.declaration.wrote(rule) }
+	own := a.ownRules()
+	isOthers := func(r rule.Rule) bool { return !a.declaration.wrote(r) }
 	if !a.isWhole && slices.ContainsFunc(own, isOthers) {
 		return true
 	}
@@ -101,23 +102,23 @@ func (a *application) mayChangeWithRespect() bool {
 // planRemovals takes out each rule of ours that has a needless entry, and adds what is left of it anew.
 func (c *checker) planRemovals(p *plan, d *declaration) {
 	first := d.applications[0]
-	for i, rule := range first.typed.Spec.IgnoreDifferences {
-		if !d.wrote(rule) {
+	for i, r := range first.ownRules() {
+		if !d.wrote(r) {
 			continue
 		}
-		entries := rules.EntriesOf(rule)
-		kept := slices.DeleteFunc(slices.Clone(entries), func(entry rules.Entry) bool {
+		entries := r.Entries()
+		kept := slices.DeleteFunc(slices.Clone(entries), func(entry rule.Entry) bool {
 			return d.isNeedless(i, entry) && c.wants(first, first.codeForNeedless(i, entry))
 		})
 		if len(kept) < len(entries) {
 			p.removed = append(p.removed, i)
-			p.addRule(rules.WithEntries(rule, kept))
+			p.addRule(r.WithEntries(kept...))
 		}
 	}
 }
 
 // codeForNeedless returns the code under which an entry of ours is reported if no Application needs it.
-func (a *application) codeForNeedless(index int, entry rules.Entry) string {
+func (a *application) codeForNeedless(index int, entry rule.Entry) string {
 	switch effect := a.verdict.Uses[index].Entries[entry]; {
 	case len(effect.Blocks) > 0:
 		return finding.NewField
@@ -138,12 +139,12 @@ func (c *checker) planAdditions(p *plan, app *application) {
 		if field.Generated {
 			code = finding.MissingRule
 		}
-		rule := argov1.ResourceIgnoreDifferences(field.Rule)
-		if !c.wants(app, code) || app.hasEntriesOf(rule, p.removed) {
+		r := field.Rule
+		if !c.wants(app, code) || app.hasEntriesOf(r, p.removed) {
 			continue
 		}
-		p.addRule(rule)
-		isKnown := c.base != nil || c.NewFieldsWritten || rules.HasLiveOnly(rule) || len(rules.EntriesOf(rule)) == 0
+		p.addRule(r)
+		isKnown := c.base != nil || c.NewFieldsWritten || slices.ContainsFunc(r.Entries(), rule.Entry.IsLiveOnly) || len(r.Entries()) == 0
 		if field.Generated && !isKnown {
 			p.unproven[app] = append(p.unproven[app], field)
 		}
@@ -151,29 +152,29 @@ func (c *checker) planAdditions(p *plan, app *application) {
 }
 
 // hasEntriesOf reports whether a rule that stays already says all that another one does.
-func (a *application) hasEntriesOf(wanted argov1.ResourceIgnoreDifferences, removed []int) bool {
-	for i, rule := range a.typed.Spec.IgnoreDifferences {
-		lacks := func(entry rules.Entry) bool { return !slices.Contains(rules.EntriesOf(rule), entry) }
-		if !slices.Contains(removed, i) && forSameObjects(rule, wanted) && !slices.ContainsFunc(rules.EntriesOf(wanted), lacks) {
+func (a *application) hasEntriesOf(wanted rule.Rule, removed []int) bool {
+	for i, r := range a.ownRules() {
+		lacks := func(entry rule.Entry) bool { return !slices.Contains(r.Entries(), entry) }
+		if !slices.Contains(removed, i) && forSameObjects(r, wanted) && !slices.ContainsFunc(wanted.Entries(), lacks) {
 			return true
 		}
 	}
 	return false
 }
 
-func forSameObjects(a, b argov1.ResourceIgnoreDifferences) bool {
+func forSameObjects(a, b rule.Rule) bool {
 	return a.Group == b.Group && a.Kind == b.Kind && a.Namespace == b.Namespace && a.Name == b.Name
 }
 
 // addRule joins the rules for one object.
-func (p *plan) addRule(rule argov1.ResourceIgnoreDifferences) {
-	for _, entry := range rules.EntriesOf(rule) {
-		i := slices.IndexFunc(p.added, func(other argov1.ResourceIgnoreDifferences) bool { return forSameObjects(other, rule) })
+func (p *plan) addRule(r rule.Rule) {
+	for _, entry := range r.Entries() {
+		i := slices.IndexFunc(p.added, func(other rule.Rule) bool { return forSameObjects(other, r) })
 		if i < 0 {
-			i, p.added = len(p.added), append(p.added, rules.WithEntries(rule, nil))
+			i, p.added = len(p.added), append(p.added, r.WithEntries())
 		}
-		if entries := rules.EntriesOf(p.added[i]); !slices.Contains(entries, entry) {
-			p.added[i] = rules.WithEntries(rule, append(entries, entry))
+		if entries := p.added[i].Entries(); !slices.Contains(entries, entry) {
+			p.added[i] = r.WithEntries(append(entries, entry)...)
 		}
 	}
 }
@@ -209,7 +210,7 @@ func (p *plan) obstacle(d *declaration) string {
 	changesRules := len(p.added)+len(p.removed) > 0
 	switch {
 	case p.changesOthersRules:
-		return policy.RespectIgnoreDifferences + " also counts for the rules that are there already, " +
+		return argocd.RespectIgnoreDifferences + " also counts for the rules that are there already, " +
 			"and a sync would then no longer deploy a change to what they ignore. Narrow those rules first, or accept that"
 	case !d.isSet():
 		return ""
@@ -217,8 +218,8 @@ func (p *plan) obstacle(d *declaration) string {
 		return "a patch or a generator of the ApplicationSet replaces the template's rules"
 	case len(p.options) > 0 && strings.Contains(appset.Additions(d.Unstructured), "syncOptions"):
 		return "a patch or a generator of the ApplicationSet replaces the template's sync options"
-	case slices.ContainsFunc(p.added, func(rule argov1.ResourceIgnoreDifferences) bool {
-		return appset.HasPlaceholder(jsontree.Canonical(rule))
+	case slices.ContainsFunc(p.added, func(r rule.Rule) bool {
+		return appset.HasPlaceholder(jsontree.Canonical(r))
 	}):
 		return "the template would take a part of a rule for a placeholder"
 	}

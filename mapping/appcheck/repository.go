@@ -1,6 +1,7 @@
 package appcheck
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -28,7 +29,7 @@ import (
 // repository is the input at one revision.
 type repository struct {
 	objects      []input.Object
-	checkouts    *checkouts.Set
+	server       reposerver.Environment
 	related      *traps.Related
 	declarations []*declaration
 	applications []*application
@@ -41,12 +42,13 @@ type repository struct {
 // forArgoCD matches the text of every object that a check reads. Other files are not even parsed.
 var forArgoCD = regexp.MustCompile(`argoproj\.io|argocd-[a-z-]*cm\b`)
 
-func readRepository(ctx context.Context, paths []string, stdin io.Reader, from *checkouts.Set) (*repository, error) {
+func (c *checker) readRepository(ctx context.Context, paths []string, stdin io.Reader, from *checkouts.Set) (*repository, error) {
 	files, err := input.ReadFiles(paths, stdin)
 	if err != nil {
 		return nil, err
 	}
-	repo := &repository{checkouts: from, patchesApplications: slices.ContainsFunc(files, targetsApplications)}
+	repo := &repository{server: c.server, patchesApplications: slices.ContainsFunc(files, targetsApplications)}
+	installed := versionInBases(files)
 	files = slices.DeleteFunc(files, func(f input.File) bool { return !f.Unreadable && !forArgoCD.MatchString(f.Text) })
 	opts := input.AsKubectl()
 	opts.Wanted, opts.OldBooleans = isMissed, true
@@ -54,6 +56,9 @@ func readRepository(ctx context.Context, paths []string, stdin io.Reader, from *
 		return nil, err
 	}
 	repo.related = traps.Relate(input.Unstructured(repo.objects))
+	repo.argo().Version = cmp.Or(repo.argo().Version, installed)
+	repo.server.Argo, repo.server.Checkouts = repo.argo(), from
+	repo.server.Version, _ = argocd.ParseVersion(cmp.Or(c.ArgoVersion, repo.argo().Version)) // Both have been checked.
 	texts := map[string]string{}
 	for _, file := range files {
 		texts[file.Name] = file.Text
@@ -70,7 +75,21 @@ var applicationKind = regexp.MustCompile(`kind"?:\s*["']?Application`)
 
 // targetsApplications reports whether a file is a kustomization with a patch or a replacement for Applications.
 func targetsApplications(file input.File) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file.Name)) && applicationKind.MatchString(file.Text)
+	return isKustomization(file) && applicationKind.MatchString(file.Text)
+}
+
+func isKustomization(file input.File) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file.Name))
+}
+
+// versionInBases returns the version of Argo CD whose manifests a kustomization takes as its base, or "".
+func versionInBases(files []input.File) string {
+	for _, file := range files {
+		if isKustomization(file) && argocd.VersionIn(file.Text) != "" {
+			return argocd.VersionIn(file.Text)
+		}
+	}
+	return ""
 }
 
 // isMissed matches a document that a check cannot do without.
@@ -94,12 +113,18 @@ func (r *repository) expand(ctx context.Context, d *declaration) {
 	world := appset.World{Clusters: r.argo().ClusterSecrets(), Repository: r.filesOf}
 	expansion := appset.Expand(ctx, d.Unstructured, world)
 	d.mayHaveMore = expansion.MayHaveMore
+	_, findings := silenceOf(d.Unstructured)
+	at, names := report.Place{Object: finding.ObjectOf(d)}, map[string]bool{}
 	for _, generated := range expansion.Applications {
+		if names[generated.GetName()] {
+			findings.Fail(finding.DuplicateObject, at.At("/spec/template/metadata/name"),
+				"The set gives two Applications the name %s, and Argo CD makes only the first.", generated.GetName())
+			continue
+		}
+		names[generated.GetName()] = true
 		d.add(generated)
 	}
-	_, findings := silenceOf(d.Unstructured)
 	findings = append(findings, traps.CheckSet(d.Unstructured)...)
-	at := report.Place{Object: finding.ObjectOf(d)}
 	var standIn *application
 	for _, problem := range expansion.Problems {
 		if !errors.Is(problem.Err, appset.ErrNotExpanded) {
@@ -123,20 +148,21 @@ func (r *repository) expand(ctx context.Context, d *declaration) {
 
 func (r *repository) filesOf(ctx context.Context, url, revision string) (fs.FS, error) {
 	source := argov1.ApplicationSource{RepoURL: url, TargetRevision: revision}
-	checkout, err := r.checkouts.Open(ctx, reposerver.SourceOf(source, "", r.argo()))
+	checkout, err := r.server.Checkouts.Open(ctx, r.server.Locate(source, ""))
 	return checkout.Files, err
 }
 
 // learnFrom takes in what rendering some Applications has shown of the installation. The input's own settings win.
 func (r *repository) learnFrom(applications []*application) {
-	var configMaps []*unstructured.Unstructured
+	var installed []*unstructured.Unstructured
 	for _, app := range applications {
-		configMaps = append(configMaps, app.configMaps...)
+		installed = append(installed, app.partsOfArgoCD...)
 		if app.isWhole {
 			r.related.NoteRender(app.object, app.hasChildren)
 		}
 	}
-	rendered, argo := argocd.FromObjects(configMaps), r.argo()
+	rendered, argo := argocd.FromObjects(installed), r.argo()
+	argo.Version = cmp.Or(argo.Version, rendered.Version)
 	argo.Config, argo.Parameters = overlaid(rendered.Config, argo.Config), overlaid(rendered.Parameters, argo.Parameters)
 }
 

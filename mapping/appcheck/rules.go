@@ -6,13 +6,15 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/coverage"
 	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
 // Most rules that people write are for controllers, whose changes no render shows. So such a rule is
@@ -23,21 +25,21 @@ import (
 const mostFieldsNamed = 10
 
 // wrote reports whether argobridge has written a rule for a render, and nobody has edited it since.
-func (d *declaration) wrote(rule argov1.ResourceIgnoreDifferences) bool {
-	digest := rules.Digest(rule)
+func (d *declaration) wrote(r rule.Rule) bool {
+	digest := outdir.RuleDigest(r)
 	return slices.Contains(d.commented, digest) || slices.Contains(d.record.Rules, digest)
 }
 
 // isIdle reports whether one of the Application's rules names an object that it does not render.
 func (a *application) isIdle(index int) bool {
-	return a.typed.Spec.IgnoreDifferences[index].Name != "" && !a.verdict.Uses[index].MatchesObject
+	return a.ownRules()[index].Name != "" && !a.verdict.Uses[index].MatchesObject
 }
 
 // hasIdleRule reports whether a rule, or a part of one of ours, serves nothing in this render.
 func (a *application) hasIdleRule() bool {
-	for i, rule := range a.typed.Spec.IgnoreDifferences {
-		isUnneeded := func(entry rules.Entry) bool { return !a.verdict.Uses[i].Entries[entry].Needed }
-		if a.isIdle(i) || a.declaration.wrote(rule) && slices.ContainsFunc(rules.EntriesOf(rule), isUnneeded) {
+	for i, r := range a.ownRules() {
+		isUnneeded := func(entry rule.Entry) bool { return !a.verdict.Uses[i].Entries[entry].Needed }
+		if a.isIdle(i) || a.declaration.wrote(r) && slices.ContainsFunc(r.Entries(), isUnneeded) {
 			return true
 		}
 	}
@@ -54,7 +56,7 @@ func (d *declaration) holdsForAll(test func(*application) bool) bool {
 
 // isNeedless reports whether no Application needs an entry of one of our rules. An object that was not
 // rendered shows nothing: the source may have been misread, and the rule may be keeping a live password.
-func (d *declaration) isNeedless(index int, entry rules.Entry) bool {
+func (d *declaration) isNeedless(index int, entry rule.Entry) bool {
 	isInWrongForm := func(app *application) bool {
 		effect := app.effectOf(index, entry)
 		return effect != nil && (effect.NeedsDiff || len(effect.Blocks) > 0)
@@ -72,7 +74,7 @@ func (d *declaration) isNeedless(index int, entry rules.Entry) bool {
 }
 
 // effectOf returns nil if the Application was not rendered, or does not have the entry.
-func (a *application) effectOf(index int, entry rules.Entry) *coverage.Effect {
+func (a *application) effectOf(index int, entry rule.Entry) *coverage.Effect {
 	if a.verdict == nil || index >= len(a.verdict.Uses) {
 		return nil
 	}
@@ -84,31 +86,31 @@ func (d *declaration) reportStaleRules() {
 		if app.verdict == nil {
 			continue
 		}
-		for i, rule := range app.typed.Spec.IgnoreDifferences {
-			app.reportIfStale(i, rule)
+		for i, r := range app.ownRules() {
+			app.reportIfStale(i, r)
 		}
 	}
 }
 
-func (a *application) reportIfStale(index int, rule argov1.ResourceIgnoreDifferences) {
+func (a *application) reportIfStale(index int, r rule.Rule) {
 	d, at := a.declaration, a.at(jsontree.Index(rulesField, index))
 	if d.holdsForAll(func(app *application) bool { return app.isIdle(index) }) {
 		var findings report.List
 		// A rule that cannot work has a finding of its own.
-		if traps.CheckRule(&findings, at, rule); len(findings) == 0 {
+		if traps.CheckRule(&findings, at, argov1.ResourceIgnoreDifferences(r)); len(findings) == 0 {
 			findings.Warn(finding.StaleRule, at,
 				"The Application renders no %s named %s, so the rule matches nothing. "+
 					"Correct its name, or remove it once Argo CD no longer lists that object.",
-				rule.Kind, rule.Name)
+				r.Kind, r.Name)
 			a.addOwn(findings...)
 		}
 		return
 	}
-	if !d.wrote(rule) || !a.verdict.Uses[index].MatchesObject {
+	if !d.wrote(r) || !a.verdict.Uses[index].MatchesObject {
 		return
 	}
-	for _, entry := range rules.EntriesOf(rule) {
-		effect, field := a.verdict.Uses[index].Entries[entry], at.Field+entry.FieldIn(rule)
+	for _, entry := range r.Entries() {
+		effect, field := a.verdict.Uses[index].Entries[entry], at.Field+fieldOf(entry, r)
 		switch {
 		case !d.isNeedless(index, entry) || effect.NeedsDiff || len(effect.Blocks) > 0:
 		case len(effect.Hides) > 0:
@@ -123,14 +125,14 @@ func (a *application) reportIfStale(index int, rule argov1.ResourceIgnoreDiffere
 
 // reportWrongRules reports the rules that do harm. Those of argocd-cm are not the Application's to mend, unless they block a field.
 func (j judgement) reportWrongRules() {
-	own := j.typed.Spec.IgnoreDifferences
+	own := j.ownRules()
 	for i, use := range j.verdict.Uses {
 		for entry, effect := range use.Entries {
 			if i >= len(own) {
-				j.reportBlocked(j.sourceField(0), "A rule in argocd-cm", effect)
+				j.reportBlocked(j.sourceField(0), j.rules[i].Origin, effect)
 				continue
 			}
-			field := jsontree.Index(rulesField, i) + entry.FieldIn(own[i])
+			field := jsontree.Index(rulesField, i) + fieldOf(entry, own[i])
 			j.reportBlocked(field, "This rule", effect)
 			if effect.IsBroad {
 				j.reportBroad(field, effect.Hides)
@@ -142,7 +144,7 @@ func (j judgement) reportWrongRules() {
 				var findings report.List
 				findings.Warn(finding.NeedsServerSideDiff, j.at(field),
 					"The rule matches only live objects. It keeps the value, but without ServerSideDiff=true in the "+
-						"annotation %s the Application never becomes Synced.", policy.CompareOptions)
+						"annotation %s the Application never becomes Synced.", manifest.CompareOptionsAnnotation)
 				j.addOwn(findings...)
 			}
 		}
@@ -154,17 +156,17 @@ func (a *application) reportFrozenLists(field string, lists []coverage.Field) {
 	for _, list := range lists {
 		findings.Warn(finding.FrozenList, report.Place{Object: list.Object.Ref(), Field: list.Pointer, File: list.Template},
 			"The rule names a field in this list, which has no merge key. With %s a sync keeps the whole list as it is "+
-				"live, and deploys no change to it.", policy.RespectIgnoreDifferences)
+				"live, and deploys no change to it.", argocd.RespectIgnoreDifferences)
 	}
 	a.addAt(field, findings...)
 }
 
-func (a *application) reportBlocked(field, rule string, effect *coverage.Effect) {
+func (a *application) reportBlocked(field, origin string, effect *coverage.Effect) {
 	var findings report.List
 	for _, blocked := range effect.Blocks {
 		findings.Fail(finding.NewField, placeOf(blocked),
 			"%s covers a generated field that the upgrade adds, so no sync would write it, and the Application "+
-				"would show Synced. Leave the field out of the rule until one sync has written it.", rule)
+				"would show Synced. Leave the field out of the rule until one sync has written it.", origin)
 	}
 	a.addAt(field, findings...)
 }
@@ -182,4 +184,12 @@ func (a *application) reportBroad(field string, hidden []coverage.Field) {
 				"and not be deployed. Name only the fields that vary.%s", more)
 	}
 	a.addAt(field, findings...)
+}
+
+// fieldOf returns the JSON pointer of an entry within a rule that has it.
+func fieldOf(entry rule.Entry, in rule.Rule) string {
+	if entry.IsJQ {
+		return jsontree.Index("/jqPathExpressions", slices.Index(in.JQPathExpressions, entry.Text))
+	}
+	return jsontree.Index("/jsonPointers", slices.Index(in.JSONPointers, entry.Text))
 }

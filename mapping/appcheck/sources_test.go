@@ -43,9 +43,8 @@ func TestSources(t *testing.T) {
 		"source: {" + inGit + ", path: plain, directory: {recurse: " +
 			"true}}": "cluster-drift /spec/replicas",
 		"source: {" + inGit + ", path: plain, directory: {recurse: true, exclude: 'deep/*'}}": "",
-		"source: {" + inGit + ", path: overlay, kustomize: {namePrefix: " +
-			"p-}}": "cluster-drift /spec/replicas",
-		"source: {" + inGit + ", path: remote}": "not-checked /spec/source",
+		"source: {" + inGit + ", path: overlay, kustomize: {namePrefix: p-}}":                 "!load-restrictor /spec/source, cluster-drift /spec/replicas",
+		"source: {" + inGit + ", path: remote}":                                               "not-checked /spec/source",
 		"source: {" + inGit + ", path: " +
 			"absent}": "!render-failed /spec/source",
 		"source: {" + inGit + ", path: plain, plugin: {}}":                "not-checked /spec/source",

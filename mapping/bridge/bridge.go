@@ -11,44 +11,25 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
 )
 
 // Options add to those of the projection what fetching and rendering need.
 type Options struct {
 	mapping.Options
+	apprender.Tools
+	apprender.Capabilities
 
 	// NoRender only projects. The Applications get no rules and do not sync by themselves.
 	NoRender bool
-	// KubeVersion is the destination's Kubernetes version; the default is 1.34.0.
-	KubeVersion string
-	// APIVersions are what the destination serves beyond Kubernetes' own stable
-	// APIs, as "group/version" or "group/version/Kind".
-	APIVersions []string
 	// SkipClusterDrift leaves out the rules for fields that the cluster changes, such as autoscaled replicas.
 	SkipClusterDrift bool
 	// FindRemedies searches each chart that generates something for the values under
 	// which it does not, and gives them in a finding. That takes dozens of renders.
 	FindRemedies bool
 
-	// Limits bound the work on each release's chart.
-	Limits ignoregen.Limits
-	// Workers, if set, do the rendering. Without them one release's chart can bring the calling process down.
-	Workers *ignoregen.Workers
-
-	// Fetcher gets the charts. Pass your own to keep its cache between calls.
-	Fetcher *fetch.Fetcher
-	// ChartsDir is a folder of charts, as NAME/ or NAME-VERSION.tgz. One whose
-	// version fits a release is used in place of the release's source.
-	ChartsDir string
-	// CacheDir, if set, is a folder in which up to 512 MiB of results are kept between runs. A result that
-	// depends on a Secret is not kept. For the charts themselves, give the Fetcher that folder too.
-	CacheDir string
-	// DockerConfig has registry logins for sources whose own Secret is not among the objects.
-	DockerConfig []byte
 	// HelmRepositories is where [Render] and [Resolve] look for the one that has a subchart's URL, and for
 	// its login. The other functions look among their objects.
 	HelmRepositories client.Reader
@@ -101,16 +82,14 @@ func Render(ctx context.Context, release *mapping.Release, opts Options) error {
 // Resolve returns a text that changes whenever a projected release's version
 // comes to mean another chart. It renders nothing, so a controller can poll with it.
 func Resolve(ctx context.Context, release *mapping.Release, opts Options) (string, error) {
-	if release.Chart == nil {
+	if release.Chart == nil || release.Application == nil {
 		return "", errors.New("the release is blocked")
 	}
-	r, err := newRenderer(opts)
+	server, err := newEnvironment(opts)
 	if err != nil {
 		return "", err
 	}
-	request := requestOf(release)
-	request.SubchartCredentials = share(opts.HelmRepositories).subchartLogins(release).credentials
-	fetched, err := r.Fetch(ctx, request)
+	_, fetched, err := environmentOf(server, release, share(opts.HelmRepositories).subchartLogins(release)).FetchChart(ctx, release.Application)
 	if err != nil {
 		return "", err
 	}
@@ -122,7 +101,7 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 	if opts.NoRender {
 		return nil
 	}
-	r, err := newRenderer(opts)
+	server, err := newEnvironment(opts)
 	if err != nil {
 		return err
 	}
@@ -141,11 +120,11 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 		workers.Go(func() error {
 			switch {
 			case release.Application != nil:
-				rendered := renderRelease(ctx, r, release, around, opts)
+				rendered := renderRelease(ctx, server, release, around, opts)
 				inventories[i] = inventoryOf(release, rendered)
 				release.Attach(rendered)
 			case input.Objects != nil:
-				adviseOnSecretValues(ctx, r, release, input.HelmReleases[i], around.sources, opts.Options)
+				adviseOnSecretValues(ctx, server, release, input.HelmReleases[i], around.sources, opts.Options)
 			}
 			progress.Lock()
 			defer progress.Unlock()

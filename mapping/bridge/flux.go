@@ -1,37 +1,27 @@
 package bridge
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/chart/contrast"
-	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argo/argolimits"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 )
 
 // compareWithFlux reports why Argo CD would not deploy what Flux does, although chart and values are the same.
-func compareWithFlux(release *mapping.Release, fetched *fetch.Result, result *job.Result) ([]finding.Finding, error) {
-	at, source := placeOf(release), release.Application.Spec.GetSource()
-	target := argolimits.Target{
-		Version:   cmp.Or(release.Chart.ArgoVersion, policy.DefaultArgoVersion),
-		NativeOCI: source.IsOCI(),
-	}
-	unreadable, err := argolimits.Check(fetched, target, at)
-	if err != nil {
-		return nil, err
+func compareWithFlux(release *mapping.Release, source *reposerver.Source) []finding.Finding {
+	at, result := placeOf(release), source.Result
+	var overrides report.List
+	if source.IsOverridden {
+		overrides.Hold(finding.ManifestDiffers, at,
+			"The chart's directory has an .argocd-source file, which changes the values for Argo CD and not for Flux. Remove it.")
 	}
 	return slices.Concat(
-		unreadable,
-		helmFindings(&result.Helms, render.HelmOf(release.Chart.ArgoVersion), at),
-		suffixFindings(&result.VendorSuffix, at),
-		lookupFindings(&result.Lookups, at),
-	), nil
+		overrides, helmFindings(&result.Helms, source.Chart.Helm, at), suffixFindings(&result.VendorSuffix, at), lookupFindings(&result.Lookups, at),
+	)
 }
 
 // helmFindings only warns, since Flux may well have the same Helm as Argo CD.

@@ -20,7 +20,8 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 )
 
@@ -48,7 +49,7 @@ func remedyFindings(
 // adviseOnSecretValues tells a release that is blocked for a Secret's values which settings take a Secret by name.
 // The release is blocked either way, so whatever fails here only leaves its finding as it is.
 func adviseOnSecretValues(
-	ctx context.Context, renderer *charts.Renderer, blocked *mapping.Release,
+	ctx context.Context, server reposerver.Environment, blocked *mapping.Release,
 	helmRelease *unstructured.Unstructured, objects *sharedObjects, opts mapping.Options,
 ) {
 	first := slices.IndexFunc(blocked.Findings, isAboutSecretValues)
@@ -60,16 +61,15 @@ func adviseOnSecretValues(
 	if err != nil || release.Chart == nil {
 		return
 	}
-	request := requestOf(release)
-	fetched, err := renderer.Fetch(ctx, request)
+	source, fetched, err := environmentOf(server, release, objects.subchartLogins(release)).FetchChart(ctx, release.Application)
 	if err != nil {
 		return
 	}
-	paths := pathsOfSecretVariables(request.Values, blocked.Findings)
+	paths := pathsOfSecretVariables(release.Chart.Values, blocked.Findings)
 	for _, ref := range secretRefs {
 		paths = append(paths, leafPaths(objects.valuesBehind(ctx, ref, blocked.Namespace))...)
 	}
-	result, err := renderer.Run(ctx, request, fetched, charts.Work{Tasks: job.FindSecretNames, SecretPaths: paths})
+	result, err := server.Charts.Run(ctx, *source.Chart, fetched, charts.Work{Tasks: job.FindSecretNames, SecretPaths: paths})
 	if err == nil {
 		blocked.Findings[first].Message += adviceOn(result.Alternatives)
 	}

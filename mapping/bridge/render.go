@@ -1,156 +1,80 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/chart/job"
-	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/report"
-	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
-	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 )
 
-func newRenderer(opts Options) (*charts.Renderer, error) {
-	return charts.NewRenderer(charts.Options{
-		KubeVersion:      opts.KubeVersion,
-		APIVersions:      opts.APIVersions,
-		SkipClusterDrift: opts.SkipClusterDrift,
-		Fetcher:          opts.Fetcher,
-		ChartsDir:        opts.ChartsDir,
-		DockerConfig:     opts.DockerConfig,
-		Limits:           opts.Limits,
-		Workers:          opts.Workers,
-		CacheDir:         opts.CacheDir,
-	})
-}
-
-func requestOf(release *mapping.Release) charts.Request {
-	chart := release.Chart
-	credentials := charts.FluxCredentials(chart.Credentials)
-	credentials.PassToOtherHosts = chart.PassCredentials
-	request := charts.Request{
-		Source: fetch.Source{
-			Kind:        fetch.Kind(chart.Kind),
-			URL:         chart.URL,
-			Chart:       chart.Name,
-			Version:     chart.Version,
-			PlainHTTP:   chart.PlainHTTP,
-			Credentials: credentials,
-		},
-		ValuesFiles:              charts.FilesNamed(chart.ValuesFiles),
-		IgnoreMissingValuesFiles: chart.IgnoreMissingValuesFiles,
-		Values:                   chart.Values,
-		ReleaseName:              chart.ReleaseName,
-		Namespace:                chart.Namespace,
-		SkipCRDs:                 chart.SkipCRDs,
-		SkipSchemaValidation:     chart.SkipSchemaValidation,
-		Confidential:             chart.Confidential,
-		Helm:                     render.HelmOf(chart.ArgoVersion),
-		Apply:                    applyOf(release.Application),
-		FromFlux:                 true,
-		VersionSuffixed:          chart.VersionSuffixed,
-	}
-	if chart.Folder != "" {
-		request.Checkout = worktree.Open(chart.Folder, worktree.Options{})
-	}
-	if helmrelease.HasWrapper(release.Files) {
-		request.PostRenderInput = release.Files
-		request.PostRender = func(contents []map[string]any) ([]map[string]any, error) { return postRender(release, contents) }
-	}
-	return request
-}
-
-func applyOf(application *argov1.Application) analysis.Apply {
-	if application == nil || application.Spec.SyncPolicy == nil {
-		return analysis.AnyApply
-	}
-	switch options := application.Spec.SyncPolicy.SyncOptions; {
-	case options.HasOption(policy.ServerSideApply):
-		return analysis.ServerSide
-	case options.HasOption(policy.Replace):
-		// No object is too large to be replaced, so the Application will not turn to server-side apply.
-		return analysis.AnyApply
-	}
-	return analysis.ClientSideIfPossible
-}
-
-func postRender(release *mapping.Release, contents []map[string]any) ([]map[string]any, error) {
-	objects := make([]*unstructured.Unstructured, len(contents))
-	for i, content := range contents {
-		objects[i] = &unstructured.Unstructured{Object: content}
-	}
-	objects, err := release.PostRender(objects)
-	patched := make([]map[string]any, len(objects))
-	for i, object := range objects {
-		patched[i] = object.Object
-	}
-	return patched, err
-}
-
-// renderRelease analyses a release's chart.
+// renderRelease renders the Application that a release has just got, and analyses its chart.
 func renderRelease(
-	ctx context.Context, renderer *charts.Renderer, release *mapping.Release, around surroundings, opts Options,
+	ctx context.Context, server reposerver.Environment, release *mapping.Release, around surroundings, opts Options,
 ) mapping.Rendered {
-	request := requestOf(release)
 	logins := around.sources.subchartLogins(release)
-	request.SubchartCredentials = logins.credentials
-	work := charts.Work{Tasks: job.Analyse | job.KeepObjects | job.Contrast}
+	server = environmentOf(server, release, logins)
+	work := charts.Work{
+		Tasks: job.Analyse | job.KeepObjects | job.Contrast, ClusterDrift: !opts.SkipClusterDrift,
+		FindRetyped: true, VersionSuffixed: release.Chart.VersionSuffixed,
+	}
+	// No object is too large to be replaced, so an Application without a mode stays as it is.
+	work.Apply = analysis.Apply{Choice: analysis.FixedMode, Replaces: argocd.HasOption(release.Adopted(), argocd.Replace)}
+	if mode := release.Mode(); mode != nil {
+		work.Apply.Mode, work.Apply.Choice = *mode, analysis.ChooseMode
+	}
 	lookups := chartLookups{objects: around.lookups}
 	// The objects at hand are not those of a remote cluster.
 	if around.lookups != nil && !release.Chart.Remote {
 		work.Lookup = lookups.answer
 	}
-	if release.Existing != nil {
-		work.Previous = previousOf(release)
-		work.Deployed = func(ctx context.Context) (charts.Request, *fetch.Result) {
-			return fetchDeployed(ctx, renderer, release)
+	if previous := release.Previous(); previous != nil {
+		work.Previous = &analysis.Previous{Previous: *previous}
+		work.Deployed = func(ctx context.Context) (charts.Request, *fetch.Result) { return fetchDeployed(ctx, server, release) }
+	}
+
+	rendering := server.Render(ctx, release.Application, func(*reposerver.Source) charts.Work { return work })
+	if len(rendering.Sources) == 0 || rendering.Sources[0].Fetched == nil || !rendering.IsWhole() {
+		return failed(release, cmp.Or(rendering.Failure(), "The Application's source is not a chart."))
+	}
+	source := rendering.Sources[0]
+	rendered := renderedOf(source)
+	rendered.Findings = slices.Concat(rendered.Findings, source.Problems(server.Version, placeOf(release)),
+		compareWithFlux(release, source), lookups.findings(release), logins.findings(release))
+	if opts.FindRemedies {
+		rendered.Findings = append(rendered.Findings, remedyFindings(ctx, server.Charts, release, *source.Chart)...)
+	}
+	if work.Lookup != nil && !opts.KeptObjectsProtected && opts.Sync != mapping.SyncAdopt {
+		var err error
+		if rendered.KeptInCluster, err = keptInCluster(ctx, around.lookups.lookup, source.Result.Objects); err != nil {
+			return failed(release, fmt.Sprintf("The chart's objects cannot be looked up: %v.", err))
 		}
 	}
-	fetched, result, err := renderer.FetchAndRun(ctx, request, work)
-	if err != nil {
-		return failed(release, charts.Explain(err))
-	}
-	unlikeFlux, err := compareWithFlux(release, fetched, result)
-	if err != nil {
-		return failed(release, fmt.Sprintf("The chart cannot be compared with what Flux renders: %v.", err))
-	}
+	return rendered
+}
+
+func renderedOf(source *reposerver.Source) mapping.Rendered {
+	result := source.Result
 	rendered := mapping.Rendered{
-		Findings:        slices.Concat(result.Findings, unlikeFlux, lookups.findings(release)),
-		Revision:        fetched.Revision,
-		Digest:          fetched.Digest,
-		CoversNewFields: true,
-	}
-	if fetched.StaleDigest {
-		rendered.Findings = append(rendered.Findings, report.StaleDigest(placeOf(release))...)
-	}
-	rendered.Findings = append(rendered.Findings, logins.findings(release)...)
-	if opts.FindRemedies {
-		rendered.Findings = append(rendered.Findings, remedyFindings(ctx, renderer, release, request)...)
+		Rules: argocd.IgnoreDifferences(result.Rules), Findings: result.Findings, Mode: result.Mode,
+		Revision: source.Fetched.Revision, Digest: source.Fetched.Digest, CoversNewFields: true,
 	}
 	for _, object := range result.Objects {
 		rendered.Objects = append(rendered.Objects, &unstructured.Unstructured{Object: object.Content})
 		if object.IsCRD() && object.Template != "" && !object.IsFromCRDsDirectory() {
 			rendered.TemplatedCRDs = append(rendered.TemplatedCRDs, object.Name)
 		}
-	}
-	if work.Lookup != nil && !opts.KeptObjectsProtected && opts.Sync != mapping.SyncAdopt {
-		if rendered.KeptInCluster, err = keptInCluster(ctx, around.lookups.lookup, result.Objects); err != nil {
-			return failed(release, fmt.Sprintf("The chart's objects cannot be looked up: %v.", err))
-		}
-	}
-	for _, rule := range result.Rules {
-		rendered.Rules = append(rendered.Rules, argov1.ResourceIgnoreDifferences(rule))
 	}
 	return rendered
 }

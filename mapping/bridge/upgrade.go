@@ -10,55 +10,30 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/chart/analysis"
-	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping"
-	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
-// previousOf gathers what a release's existing Application says about the live objects.
-func previousOf(release *mapping.Release) *analysis.Previous {
-	existing := release.Existing
-	previous := &analysis.Previous{
-		Unwritten:  policy.Unwritten(existing),
-		NowWritten: release.Chart.NewFieldsWritten,
-	}
-	for _, rule := range existing.Spec.IgnoreDifferences {
-		previous.Rules = append(previous.Rules, analysis.Rule(rule))
-	}
-	for _, live := range existing.Status.Resources {
-		key := manifest.Key{Group: live.Group, Kind: live.Kind, Namespace: live.Namespace, Name: live.Name}
-		previous.Objects = append(previous.Objects, key)
-	}
-	return previous
-}
-
 // fetchDeployed gets what the existing Application has deployed. The chart is nil if that cannot be known.
-func fetchDeployed(
-	ctx context.Context, renderer *charts.Renderer, release *mapping.Release,
-) (charts.Request, *fetch.Result) {
+func fetchDeployed(ctx context.Context, server reposerver.Environment, release *mapping.Release) (charts.Request, *fetch.Result) {
 	deployed := lastSynced(release.Existing)
-	// The earlier values of a wrapper, or of a values file, are in an earlier commit.
-	if deployed.Spec.HasMultipleSources() || deployed.Spec.GetSource().Helm == nil {
+	spec := deployed.Spec.GetSource()
+	// The earlier values of a wrapper, or of a values file, are in an earlier commit. And only
+	// the release's own source is ever asked, so that its credentials go nowhere else.
+	if deployed.Spec.HasMultipleSources() || spec.Helm == nil || !sameRepository(deployed, release.Application) || !isFixed(spec) {
 		return charts.Request{}, nil
 	}
-	request, err := reposerver.ChartRequest(ctx, deployed, &argocd.Installation{})
-	current := requestOf(release)
-	// Only the release's own source is ever asked, so that its credentials go nowhere else.
-	isSameSource := sameRepository(deployed, release.Application)
-	if err != nil || !isSameSource || !isFixed(deployed.Spec.GetSource()) {
-		return charts.Request{}, nil
-	}
-	request.Source.Credentials, request.Source.PlainHTTP = current.Source.Credentials, current.Source.PlainHTTP
-	fetched, err := renderer.Fetch(ctx, request)
+
+	// A local copy of the source has the revision of today.
+	server.Checkouts = checkouts.Fetching(server.Charts.Fetcher)
+	source, fetched, err := server.FetchChart(ctx, deployed)
 	// The folder of local charts stands in for a commit or a digest with whichever version it has.
-	if err != nil || !isSameRevision(fetched.Revision, fetched.Digest, request.Source.Version) {
+	if err != nil || !isSameRevision(fetched.Revision, fetched.Digest, spec.TargetRevision) {
 		return charts.Request{}, nil
 	}
-	return request, fetched
+	return *source.Chart, fetched
 }
 
 // lastSynced returns the Application with the source of its last full sync, if its status tells of one.

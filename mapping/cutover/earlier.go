@@ -13,11 +13,11 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // earlierApplications are those that the folder has from earlier runs.
@@ -50,7 +50,7 @@ func (w *writer) mayReplace(release *mapping.Release, key finding.Object, earlie
 	application := release.Application
 	name := outdir.ApplicationFile(application.Name)
 	for _, other := range earlier.byObject[key] {
-		if other.Name != application.Name && policy.SameCluster(other.Spec.Destination, application.Spec.Destination) {
+		if other.Name != application.Name && argocd.SameCluster(other.Spec.Destination, application.Spec.Destination) {
 			w.findings.Fail(finding.FileKept, w.at(outdir.ApplicationFile(other.Name)),
 				"The file has the Application of %s for the same cluster, so a second one, %s, was not written. "+
 					"Convert with the options and the names that the folder was made with.", key, application.Name)
@@ -69,7 +69,7 @@ func (w *writer) mayReplace(release *mapping.Release, key finding.Object, earlie
 	case w.isFinished(application.Name):
 		w.findings.Warn(finding.FileKept, w.at(name),
 			"The release has left Flux, so this file is now its only source and was not overwritten. Edit it by hand.")
-	case !isRendered(release) && !rules.AllKept(present.Spec.IgnoreDifferences, application.Spec.IgnoreDifferences):
+	case !isRendered(release) && argocd.LosesRules(present, application):
 		// Without its rules, the Application's next sync would replace its passwords.
 		w.findings.Fail(finding.FileKept, w.at(name),
 			"The file has ignore rules that this run, for want of a render, lacks, so it stays as it was. "+

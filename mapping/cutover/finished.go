@@ -9,8 +9,8 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // A release that has finished its cut-over is no longer in the input. This file keeps what it needs in the files that all releases share.
@@ -51,7 +51,7 @@ func allowingToo(project *argov1.AppProject, earlier argov1.AppProjectSpec) *arg
 	spec := &project.Spec
 	spec.SourceRepos = slices.Compact(slices.Sorted(slices.Values(slices.Concat(spec.SourceRepos, earlier.SourceRepos))))
 	for _, destination := range earlier.Destinations {
-		if !slices.ContainsFunc(spec.Destinations, func(d argov1.ApplicationDestination) bool { return policy.SameCluster(d, destination) }) {
+		if !slices.ContainsFunc(spec.Destinations, func(d argov1.ApplicationDestination) bool { return argocd.SameCluster(d, destination) }) {
 			spec.Destinations = append(spec.Destinations, destination)
 		}
 	}

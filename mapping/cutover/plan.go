@@ -16,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
@@ -61,7 +62,7 @@ type move struct {
 }
 
 // Wave returns the release's sync wave.
-func (m move) Wave() int { return policy.WaveOf(m.Application) }
+func (m move) Wave() int { return argocd.WaveOf(m.Application) }
 
 // ChartName returns the chart with its version.
 func (m move) ChartName() string {

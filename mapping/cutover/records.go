@@ -15,12 +15,12 @@ import (
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // recorder makes the records of one migration.
@@ -148,8 +148,8 @@ func (r *recorder) recordOfRelease(release *mapping.Release) *outdir.Record {
 	if isRendered(release) && r.ClusterID == "" {
 		record.APIVersions = r.APIVersions
 	}
-	for _, rule := range release.GeneratedRules {
-		record.Rules = append(record.Rules, rules.Digest(rule))
+	for _, generated := range argocd.RuleSet(release.GeneratedRules) {
+		record.Rules = append(record.Rules, outdir.RuleDigest(generated))
 	}
 	if helmRelease := r.helmReleases[record.Key()]; helmRelease != nil {
 		r.addPlaceInGit(record, helmRelease)

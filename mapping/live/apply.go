@@ -21,9 +21,9 @@ import (
 
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // ownPrefix starts the annotations that Apply keeps in step with the release.
@@ -78,7 +78,7 @@ func Apply(
 		if err := mayReplace(current, desired, opts); err != nil {
 			return err
 		}
-		if !isRendered && !rules.AllKept(current.Spec.IgnoreDifferences, desired.Spec.IgnoreDifferences) {
+		if !isRendered && argocd.LosesRules(current, desired) {
 			return fmt.Errorf("%w: without a render, the Application would lose its ignore rules", ErrIncomplete)
 		}
 		applied = current
@@ -111,7 +111,7 @@ func mayReplace(current, desired *argov1.Application, opts ApplyOptions) error {
 		return ErrForeign
 	case owner != "" && owner != desired.Annotations[policy.ClusterAnnotation]:
 		return ErrOtherCluster
-	case !opts.ChangeCluster && !policy.SameCluster(current.Spec.Destination, desired.Spec.Destination):
+	case !opts.ChangeCluster && !argocd.SameCluster(current.Spec.Destination, desired.Spec.Destination):
 		return ErrOtherCluster
 	case current.DeletionTimestamp != nil:
 		return errors.New("it is being deleted")
@@ -126,7 +126,7 @@ func update(ctx context.Context, c client.Client, current, desired *argov1.Appli
 		// The state of a cut-over is no part of the release.
 		return strings.HasPrefix(key, ownPrefix) && key != cutoverAnnotation
 	})
-	others := slices.DeleteFunc(slices.Clone(current.Finalizers), policy.IsCascading)
+	others := slices.DeleteFunc(slices.Clone(current.Finalizers), argocd.IsCascading)
 	// Unlike a merge patch, this also drops the fields of the spec that our types do not know.
 	patch, err := json.Marshal([]map[string]any{
 		{"op": "add", "path": "/metadata/resourceVersion", "value": current.ResourceVersion},
@@ -162,7 +162,7 @@ func Delete(ctx context.Context, c client.Client, application *argov1.Applicatio
 		// Argo CD runs a chart's delete hooks even if it leaves the objects, and such hooks often delete data.
 		runsHooks := strings.HasPrefix(finalizer, argov1.PreDeleteFinalizerName) ||
 			strings.HasPrefix(finalizer, argov1.PostDeleteFinalizerName)
-		return policy.IsCascading(finalizer) || runsHooks && len(cascading) == 0
+		return argocd.IsCascading(finalizer) || runsHooks && len(cascading) == 0
 	}
 	return client.IgnoreNotFound(retryOnConflict(func() error {
 		var current argov1.Application

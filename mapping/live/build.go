@@ -2,8 +2,6 @@ package live
 
 import (
 	"context"
-	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -13,14 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
-	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
-	"github.com/argobridge/argobridge/mapping/internal/kustomization"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 const kustomizeController = "kustomize-controller"
@@ -34,10 +28,7 @@ func (m *move) compareBuild(ctx context.Context, v *verification) error {
 			"The Application cannot be built here, so it was not compared with what runs: %s.", m.quote(err.Error()))
 		return nil
 	}
-	c, err := newComparison(m, objects, nil)
-	if err != nil {
-		return err
-	}
+	c := newComparison(m, v, objects, nil)
 	running, err := m.appliedBesideFlux(ctx, v.target)
 	if err != nil {
 		return err
@@ -55,36 +46,15 @@ func (m *move) compareBuild(ctx context.Context, v *verification) error {
 }
 
 func (m *move) build(ctx context.Context, v *verification) ([]*manifest.Object, error) {
-	source := m.desired.Spec.GetSource()
-	if m.desired.Spec.HasMultipleSources() || source.IsOCI() {
-		return nil, errors.New("its source is not one folder in Git")
-	}
-	pushed, commit, err := m.Fetcher.Checkout(ctx, reposerver.SourceOf(source, m.desired.Spec.Project, v.argo))
+	source, err := m.readSources(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	v.revision = commit
-	if m.record.HasOverlay {
-		if err := m.checkPushed(pushed, kustomization.OverlayFolder(m.desired.Name), path.Clean(source.Path)); err != nil {
-			return nil, err
-		}
-	}
-	reader := reposerver.Reader{
-		Argo: v.argo, Strict: !strings.Contains(v.argo.Config["kustomize.buildOptions"], "LoadRestrictionsNone"),
-		Open: func(context.Context, fetch.Source) (checkouts.Checkout, error) {
-			return checkouts.Checkout{Files: pushed, Commit: commit}, nil
-		},
-	}
-	part, err := reader.Read(ctx, m.desired, source)
-	if err != nil && kustomization.ReadsOutside(err) {
+	if source.ReadsOutside {
 		m.findings.Block(finding.LoadRestrictor, m.atApplication("/spec/source"),
 			"The build reads a file outside its folder, and argocd-cm does not allow that. Apply argocd-cm.patch.yaml, as the plan says.")
 	}
-	objects := make([]*manifest.Object, len(part.Objects))
-	for i, content := range part.Objects {
-		objects[i] = manifest.New(content, "", m.desired.Spec.Destination.Namespace)
-	}
-	return withTrueScope(v.target, objects), err
+	return withTrueScope(v.target, source.Objects(m.desired)), nil
 }
 
 // appliedBesideFlux returns the objects in a Kustomization's inventory that do not go with Flux.
@@ -144,8 +114,8 @@ func (c *comparison) compareWithLive(ctx context.Context, target *Cluster, objec
 		c.reportRefusedDryRun(object, err)
 		return ctx.Err()
 	}
-	c.judged[object.Key] = rules.Differences(
-		c.given.Without(object.Key, withoutBookkeeping(live)), c.given.Without(object.Key, withoutBookkeeping(ours)))
+	c.judged[object.Key] = jsontree.ChangedFields(
+		ignoring(c.given, object.Key, withoutBookkeeping(live)), ignoring(c.given, object.Key, withoutBookkeeping(ours)))
 	for _, field := range c.judged[object.Key] {
 		c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
 			"The Application has this field otherwise than Flux has applied it. "+

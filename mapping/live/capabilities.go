@@ -6,7 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // Capabilities are what Argo CD tells a chart about a cluster. They go into bridge.Options.
@@ -66,4 +71,20 @@ func discover(cluster discovery.DiscoveryInterface) (Capabilities, error) {
 	slices.Sort(found.APIVersions)
 	found.APIVersions = slices.Compact(found.APIVersions)
 	return found, nil
+}
+
+// ArgoVersion returns the version of the Argo CD in a namespace, by the image of its workloads. It is
+// empty if they show none that is supported, or may not be listed.
+func (c *Cluster) ArgoVersion(ctx context.Context, namespace string) (string, error) {
+	for _, kind := range []string{"StatefulSet", "Deployment"} {
+		workloads, err := c.list(ctx, schema.GroupKind{Group: "apps", Kind: kind},
+			client.InNamespace(namespace), client.MatchingLabels{argocd.PartOfLabel: "argocd"})
+		if apierrors.IsForbidden(err) {
+			continue
+		}
+		if version := argocd.FromObjects(workloads).Version; version != "" || err != nil {
+			return version, err
+		}
+	}
+	return "", nil
 }

@@ -120,12 +120,12 @@ func (c *Cluster) find(
 }
 
 // list returns the objects of a kind in all namespaces. There are none of a kind that is not served.
-func (c *Cluster) list(ctx context.Context, kind schema.GroupKind) ([]*unstructured.Unstructured, error) {
+func (c *Cluster) list(ctx context.Context, kind schema.GroupKind, opts ...client.ListOption) ([]*unstructured.Unstructured, error) {
 	var list unstructured.UnstructuredList
 	served, err := c.client.RESTMapper().RESTMapping(kind)
 	if err == nil {
 		list.SetGroupVersionKind(served.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
-		err = c.client.List(ctx, &list)
+		err = c.client.List(ctx, &list, opts...)
 	}
 	if err != nil && !isAbsent(err) {
 		return nil, fmt.Errorf("listing the objects of kind %s: %w", kind.Kind, err)

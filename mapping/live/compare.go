@@ -6,19 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/flux/helmrecord"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // comparison holds a render against what Flux has deployed.
@@ -27,26 +25,33 @@ type comparison struct {
 	// rendered has the objects that Argo CD compares and applies, which hooks are not.
 	rendered map[manifest.Key]*manifest.Object
 	// given are the Application's rules, and needed those that the render calls for.
-	given, needed *rules.Set
+	given, needed rule.Set
 	// judged has the fields in which each object differs from what Flux has deployed, be that harmless or reported.
 	judged map[manifest.Key][]string
 }
 
-func newComparison(m *move, objects []*manifest.Object, needed []analysis.Rule) (*comparison, error) {
-	c := &comparison{move: m, rendered: byKey(objects), judged: map[manifest.Key][]string{}}
-	converted := make([]argov1.ResourceIgnoreDifferences, len(needed))
-	for i, rule := range needed {
-		converted[i] = argov1.ResourceIgnoreDifferences(rule)
-	}
-	var given []argov1.ResourceIgnoreDifferences
+func newComparison(m *move, v *verification, objects []*manifest.Object, needed rule.Set) *comparison {
+	c := &comparison{move: m, rendered: byKey(objects), needed: needed, judged: map[manifest.Key][]string{}}
 	// Without this option a sync overwrites the ignored fields, so the rules keep nothing.
-	if sync := m.desired.Spec.SyncPolicy; sync != nil && sync.SyncOptions.HasOption(policy.RespectIgnoreDifferences) {
-		given = m.desired.Spec.IgnoreDifferences
+	if !argocd.HasOption(m.desired, argocd.RespectIgnoreDifferences) {
+		return c
 	}
-	var givenErr, neededErr error
-	c.given, givenErr = rules.Compile(given)
-	c.needed, neededErr = rules.Compile(converted)
-	return c, errors.Join(givenErr, neededErr)
+	c.given = argocd.RuleSet(m.desired.Spec.IgnoreDifferences)
+	for _, object := range objects {
+		if annotated, found := rule.OfAnnotation(object.Placed()); found && v.argoVersion.AtLeast(3, 6) {
+			c.given = append(c.given, annotated)
+		}
+	}
+	return c
+}
+
+// ignoring returns a copy of an object's content without what some rules ignore in a live object.
+func ignoring(rules rule.Set, key manifest.Key, content map[string]any) map[string]any {
+	object := (&manifest.Object{Key: key, Content: content}).Placed()
+	object.SetUID("live")
+	object = rules.Without(object)
+	object.SetUID("")
+	return object.Object
 }
 
 func byKey(objects []*manifest.Object) map[manifest.Key]*manifest.Object {
@@ -67,8 +72,8 @@ func placeOf(object *manifest.Object, field string) report.Place {
 // checkRules finds the generated fields that the first sync would replace.
 func (c *comparison) checkRules() {
 	for _, object := range c.rendered {
-		kept := c.given.Without(object.Key, object.Content)
-		for _, field := range rules.Differences(kept, c.needed.Without(object.Key, kept)) {
+		kept := ignoring(c.given, object.Key, object.Content)
+		for _, field := range jsontree.ChangedFields(kept, ignoring(c.needed, object.Key, kept)) {
 			c.findings.Block(finding.MissingRule, placeOf(object, field),
 				"The chart generates this field anew on each render, and the Application has no rule that keeps it, "+
 					"so a sync would replace it. Convert again with the chart, and with the versions of the cluster.")
@@ -128,7 +133,7 @@ func (c *comparison) compareFields(stored *manifest.Object) {
 	if object == nil {
 		return
 	}
-	c.judged[object.Key] = rules.Differences(c.stableFields(stored), c.stableFields(object))
+	c.judged[object.Key] = jsontree.ChangedFields(c.stableFields(stored), c.stableFields(object))
 	for _, field := range fewOrAll(c.judged[object.Key]) {
 		keys := jsontree.Split(field)
 		ours, theirs := jsontree.Get[string](object.Content, keys...), jsontree.Get[string](stored.Content, keys...)
@@ -156,7 +161,7 @@ func (c *comparison) takeAsApplied(objects []*manifest.Object) {
 	applied := byKey(objects)
 	for key, object := range applied {
 		if suffixed := c.rendered[key]; suffixed != nil {
-			c.judged[key] = append(c.judged[key], rules.Differences(c.stableFields(suffixed), c.stableFields(object))...)
+			c.judged[key] = append(c.judged[key], jsontree.ChangedFields(c.stableFields(suffixed), c.stableFields(object))...)
 		}
 	}
 	c.rendered = applied
@@ -173,7 +178,7 @@ func fewOrAll(fields []string) []string {
 
 // stableFields returns an object without what is ignored, what is generated, and what Flux adds to each object.
 func (c *comparison) stableFields(object *manifest.Object) map[string]any {
-	content := jsontree.Clone(c.needed.Without(object.Key, c.given.Without(object.Key, object.Content)))
+	content := jsontree.Clone(ignoring(c.needed, object.Key, ignoring(c.given, object.Key, object.Content)))
 	unstructured.RemoveNestedField(content, "metadata", "labels", deployed.ReleaseNameLabel)
 	unstructured.RemoveNestedField(content, "metadata", "labels", deployed.ReleaseNamespaceLabel)
 	return content

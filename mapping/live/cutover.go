@@ -12,8 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argobridge/argobridge/ignoregen"
-	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
@@ -43,12 +42,8 @@ type Cutover struct {
 	// Progress, if set, is told of each change and each wait, one call at a time.
 	Progress func(release types.NamespacedName, message string)
 
-	// The rest are those of bridge.Options. Verify and Start render each chart anew.
-	Fetcher      *fetch.Fetcher
-	ChartsDir    string
-	DockerConfig []byte
-	Limits       ignoregen.Limits
-	Workers      *ignoregen.Workers
+	// Verify and Start render each chart anew, so they do not use the CacheDir of the tools.
+	apprender.Tools
 }
 
 // State is where a release stands in its cut-over.
@@ -126,7 +121,7 @@ func (c Cutover) run(ctx context.Context, direction direction, steps ...step) ([
 	}
 	c.Argo = cmp.Or(c.Argo, c.Flux)
 	c.Timeout = cmp.Or(c.Timeout, 5*time.Minute)
-	c.Fetcher = cmp.Or(c.Fetcher, fetch.New(fetch.Options{}))
+	c.CacheDir = ""
 	root, err := os.OpenRoot(c.Dir)
 	if err != nil {
 		return nil, err

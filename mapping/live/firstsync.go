@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -77,14 +76,14 @@ func (c *comparison) trySync(
 	has := func(option string) bool {
 		return object.HasSyncOption(option) || manifest.New(live.Object, "", "").HasSyncOption(option)
 	}
-	isServerSide := options.HasOption(policy.ServerSideApply) || object.HasSyncOption(policy.ServerSideApply)
+	isServerSide := options.HasOption(argocd.ServerSideApply) || object.HasSyncOption(argocd.ServerSideApply)
 	switch {
-	case has(policy.Replace) && has("Force=true"):
+	case has(argocd.Replace) && has("Force=true"):
 		err = errRecreated
-	case has(policy.Replace):
+	case has(argocd.Replace):
 		synced, err = dryRunReplace(ctx, cluster.client, target, live)
 	case isServerSide && !object.HasSyncOption("ServerSideApply=false"):
-		synced, err = dryRunServerSide(ctx, cluster.client, target, live, !options.HasOption(policy.NoClientSideApplyMigration))
+		synced, err = dryRunServerSide(ctx, cluster.client, target, live, !options.HasOption(argocd.NoClientSideApplyMigration))
 	default:
 		synced, err = dryRunClientSide(ctx, cluster.client, target, live)
 	}
@@ -131,8 +130,8 @@ func (c *comparison) reportRefusedDryRun(object *manifest.Object, err error) {
 
 // reportLosses names the live values that the sync removes or overwrites.
 func (c *comparison) reportLosses(object *manifest.Object, live, synced *unstructured.Unstructured) {
-	before := c.needed.Without(object.Key, withoutBookkeeping(live))
-	fields := slices.DeleteFunc(rules.Differences(before, c.needed.Without(object.Key, withoutBookkeeping(synced))),
+	before := ignoring(c.needed, object.Key, withoutBookkeeping(live))
+	fields := slices.DeleteFunc(jsontree.ChangedFields(before, ignoring(c.needed, object.Key, withoutBookkeeping(synced))),
 		func(field string) bool {
 			// A field that the sync adds loses nothing, but it does make a CRD another than Flux has left in place.
 			isAdded := jsontree.Get[any](before, jsontree.Split(field)...) == nil && !object.IsCRD()
@@ -159,13 +158,10 @@ func (c *comparison) reportLosses(object *manifest.Object, live, synced *unstruc
 }
 
 // isJudged reports whether the comparison with Flux has already dealt with a field of a live object.
+// A list that a sync shortens is not excused by a field inside it, since the sync would remove an entry that only the cluster has.
 func (c *comparison) isJudged(object *manifest.Object, field string) bool {
 	return slices.ContainsFunc(c.judged[object.Key], func(judged string) bool {
-		// The API server moves a Secret's stringData.
-		if key, isText := strings.CutPrefix(judged, "/stringData"); isText && object.Is("", "Secret") {
-			judged = "/data" + key
-		}
-		return jsontree.Within(field, judged) || jsontree.Within(judged, field)
+		return jsontree.Within(field, rule.StoredField(rule.ID(object.Key), judged))
 	})
 }
 

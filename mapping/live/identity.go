@@ -17,7 +17,6 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -143,7 +142,7 @@ func (m *move) checkDestination(argo *argocd.Installation, target *Cluster, targ
 			"The Argo CD at %s has no cluster of this name or address. Register it, or check Argo CD's context.",
 			m.Argo.host)
 		return false
-	case destination.Server != policy.InClusterServer:
+	case destination.Server != argocd.InClusterServer:
 		return destination.Server == strings.TrimRight(target.host, "/")
 	case m.argoID != targetID:
 		m.findings.Block(finding.WrongCluster, at,

@@ -3,7 +3,7 @@ package live
 import (
 	"slices"
 
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // direction says whether a Kustomization takes a step before or after all that it applies.
@@ -32,7 +32,7 @@ func stages(moves []*move, direction direction) [][]*move {
 
 // rank orders the releases by their waves, with Flux's own last, and the Kustomizations by their depth.
 func (m *move) rank(direction direction) []int {
-	wave := policy.WaveOf(m.desired)
+	wave := argocd.WaveOf(m.desired)
 	switch {
 	case m.kind == kustomizationKind:
 		return []int{-int(direction), int(direction) * len(m.record.Kustomizations), wave}

@@ -2,15 +2,12 @@ package live
 
 import (
 	"slices"
-	"strings"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
@@ -46,7 +43,7 @@ func (m *move) checkRepository(v *verification) error {
 // checkPermitted asks Argo CD's own code whether the AppProject allows the Application and each of its objects.
 func (m *move) checkPermitted(v *verification, objects []*manifest.Object) {
 	spec := m.desired.Spec
-	if m.record.Wrapped && !strings.Contains(v.argo.Config["kustomize.buildOptions"], "--enable-helm") {
+	if m.record.Wrapped && !v.argo.HasBuildOption("--enable-helm") {
 		m.findings.Block(finding.EnableHelm, m.atApplication("/spec/source"),
 			"The source is a Kustomize wrapper, and argocd-cm lacks --enable-helm in kustomize.buildOptions. "+
 				"Apply argocd-cm.patch.yaml, as the plan says.")
@@ -63,12 +60,8 @@ func (m *move) checkPermitted(v *verification, objects []*manifest.Object) {
 		return
 	}
 	for i, source := range spec.GetSources() {
-		field := "/spec/source"
-		if spec.HasMultipleSources() {
-			field = jsontree.Index("/spec/sources", i)
-		}
 		if !project.IsSourcePermitted(source) {
-			forbid(m.atApplication(field+"/repoURL"), "this repository", "sourceRepos")
+			forbid(m.atApplication(argocd.SourceField(&spec, i)+"/repoURL"), "this repository", "sourceRepos")
 		}
 	}
 	if cluster == nil {
@@ -78,20 +71,5 @@ func (m *move) checkPermitted(v *verification, objects []*manifest.Object) {
 		forbid(m.atApplication("/spec/destination"), "this cluster and namespace", "destinations")
 		return
 	}
-	for _, object := range objects {
-		m.checkObjectPermitted(v, project, cluster, object, forbid)
-	}
-}
-
-func (m *move) checkObjectPermitted(
-	v *verification, project *argov1.AppProject, cluster *argov1.Cluster, object *manifest.Object,
-	forbid func(at report.Place, what, list string),
-) {
-	at, kind := report.Place{Object: object.Ref()}, schema.GroupKind{Group: object.Group, Kind: object.Kind}
-	switch namespaced := object.Namespace != ""; {
-	case !project.IsGroupKindNamePermitted(kind, object.Name, namespaced):
-		forbid(at, "objects of this kind", "lists of allowed and denied resources")
-	case namespaced && !v.argo.AllowsDestination(project, cluster, object.Namespace):
-		forbid(at, "this namespace", "destinations")
-	}
+	inspect.ForbiddenObjects(&m.findings, v.argo, project, spec.Destination, objects)
 }

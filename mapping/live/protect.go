@@ -16,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
@@ -98,7 +99,7 @@ func (p *protector) protect(ctx context.Context, resource argov1.ResourceStatus)
 			p.warn(resource, "Flux never deletes this object, and its own sync options lack Prune=false")
 		}
 	}
-	if sync := p.application.Spec.SyncPolicy; sync != nil && sync.SyncOptions.HasOption(policy.Replace) && !resource.RequiresPruning {
+	if sync := p.application.Spec.SyncPolicy; sync != nil && sync.SyncOptions.HasOption(argocd.Replace) && !resource.RequiresPruning {
 		p.warn(resource, "Flux never deletes this object, and each sync with Replace=true takes its protection off")
 	}
 	if len(missing) == 0 {

@@ -15,14 +15,14 @@ import (
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/chart/job"
-	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/flux/helmrecord"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
+	"github.com/argobridge/argobridge/mapping/internal/kustomization"
 )
 
 // compareRender renders the Application as Argo CD will in this cluster, and holds that against what runs.
@@ -46,10 +46,7 @@ func (m *move) compareRender(ctx context.Context, v *verification, record *helmr
 			m.findings = append(m.findings, f)
 		}
 	}
-	c, err := newComparison(m, withTrueScope(v.target, rendered.asFlux.Objects), rendered.asFlux.Rules)
-	if err != nil {
-		return err
-	}
+	c := newComparison(m, v, withTrueScope(v.target, rendered.asFlux.Objects), rendered.asFlux.Rules)
 	c.checkRules()
 	if err := c.compareWithDeployed(v.target, rendered.request, record); err != nil {
 		return err
@@ -70,35 +67,58 @@ type releaseRender struct {
 	objects []*manifest.Object
 }
 
+// readSources reads the Application as this Argo CD will, and checks that Git has the folder's files for it.
+func (m *move) readSources(ctx context.Context, v *verification) (*reposerver.Source, error) {
+	server := m.server
+	server.Argo, server.Confidential = v.argo, m.record.Confidential
+	server.KubeVersion, server.APIVersions = v.capabilities.KubeVersion, v.capabilities.APIVersions
+	server.Version = v.argoVersion
+	sources := server.Read(ctx, m.desired)
+	if len(sources) != 1 && (len(sources) != 2 || !m.record.HasValuesFile) {
+		return nil, errors.New("it has other sources than the conversion gave it")
+	}
+
+	v.revisions = nil
+	for _, source := range sources {
+		v.revisions = append(v.revisions, cmp.Or(source.Checkout.Commit, source.Spec.TargetRevision))
+	}
+	// Argo CD reads these files from Git, so that is the copy which counts.
+	last, name := sources[len(sources)-1], m.desired.Name
+	var err error
+	switch pushed := last.Checkout.Files; {
+	case pushed == nil:
+	case m.record.Wrapped:
+		err = m.checkPushed(pushed, path.Join("wrappers", name), path.Clean(last.Spec.Path))
+	case m.record.HasOverlay:
+		err = m.checkPushed(pushed, kustomization.OverlayFolder(name), path.Clean(last.Spec.Path))
+	case m.record.HasValuesFile && sources[0].Spec.Helm != nil && len(sources[0].Spec.Helm.ValueFiles) > 0:
+		files := sources[0].Spec.Helm.ValueFiles
+		inGit := strings.TrimPrefix(files[len(files)-1], "$"+last.Spec.Ref+"/")
+		err = m.checkPushed(pushed, helmrelease.ValuesFile(name), strings.ReplaceAll(inGit, "$$", "$"))
+	}
+	return sources[0], cmp.Or(err, sources[0].Err)
+}
+
 // render renders a release's Application. On the way it compares the values and the chart with those that run.
 func (m *move) render(ctx context.Context, v *verification) (*releaseRender, error) {
-	renderer, err := charts.NewRenderer(charts.Options{
-		KubeVersion: v.capabilities.KubeVersion,
-		APIVersions: v.capabilities.APIVersions,
-		// What the cluster changes is not in Helm's record, and to go without such rules is the user's choice.
-		SkipClusterDrift: true,
-		Fetcher:          m.Fetcher,
-		ChartsDir:        m.ChartsDir,
-		DockerConfig:     m.DockerConfig,
-		Limits:           m.Limits,
-		Workers:          m.Workers,
-	})
+	source, err := m.readSources(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	request, err := m.request(ctx, v)
-	if err != nil {
-		return nil, err
+	if source.Chart == nil {
+		return nil, errors.New("its source is not a chart")
 	}
-	request.Confidential, request.Helm = m.record.Confidential, render.HelmOf(m.record.ArgoVersion)
+	request, renderer := *source.Chart, m.server.Charts
 	m.compareValues(v.status, request)
 	fetched, err := renderer.Fetch(ctx, request)
-	if err != nil {
+	if err = cmp.Or(source.Checkout.MissedSubmodule(), err); err != nil {
 		return nil, err
 	}
 	if !m.record.Wrapped {
-		v.revision = fetched.Revision
+		v.revisions[0] = cmp.Or(fetched.Revision, v.revisions[0])
 	}
+
+	// What the cluster changes is not in Helm's record, and to go without such rules is the user's choice.
 	work := charts.Work{Tasks: job.Analyse | job.KeepObjects}
 	var asArgo *job.Result
 	if m.compareVersion(v.status, fetched) && fetched.Chart.Metadata.Version != v.status.RunningVersion {
@@ -112,56 +132,6 @@ func (m *move) render(ctx context.Context, v *verification) (*releaseRender, err
 		return nil, err
 	}
 	return &releaseRender{request: request, asFlux: asFlux, objects: withTrueScope(v.target, cmp.Or(asArgo, asFlux).Objects)}, nil
-}
-
-func (m *move) request(ctx context.Context, v *verification) (charts.Request, error) {
-	if m.record.HasValuesFile {
-		return m.requestWithValuesFile(ctx, v)
-	}
-	if m.desired.Spec.Source == nil || m.desired.Spec.HasMultipleSources() {
-		return charts.Request{}, errors.New("it does not have exactly one source")
-	}
-	if !m.record.Wrapped {
-		return reposerver.ChartRequest(ctx, m.desired, v.argo)
-	}
-	// Argo CD reads the wrapper from Git, so that is the copy which counts.
-	source := m.desired.Spec.GetSource()
-	pushed, commit, err := m.Fetcher.Checkout(ctx, reposerver.SourceOf(source, m.desired.Spec.Project, v.argo))
-	if err != nil {
-		return charts.Request{}, err
-	}
-	v.revision = commit
-	if err := m.checkPushed(pushed, path.Join("wrappers", m.desired.Name), path.Clean(source.Path)); err != nil {
-		return charts.Request{}, err
-	}
-	return reposerver.WrapperRequest(m.desired, pushed, v.argo)
-}
-
-// requestWithValuesFile reads the values from Git, as Argo CD will.
-func (m *move) requestWithValuesFile(ctx context.Context, v *verification) (charts.Request, error) {
-	single := m.desired.DeepCopy()
-	sources := single.Spec.Sources
-	if len(sources) != 2 || sources[0].Helm == nil || len(sources[0].Helm.ValueFiles) == 0 || sources[0].Helm.Values != "" {
-		return charts.Request{}, errors.New("it no longer has a chart and a values file as its two sources")
-	}
-	helm := sources[0].Helm
-	last := len(helm.ValueFiles) - 1
-	name := strings.ReplaceAll(strings.TrimPrefix(helm.ValueFiles[last], "$"+sources[1].Ref+"/"), "$$", "$")
-	pushed, commit, err := m.Fetcher.Checkout(ctx, reposerver.SourceOf(sources[1], single.Spec.Project, v.argo))
-	if err != nil {
-		return charts.Request{}, err
-	}
-	v.valuesRevision = commit
-	if err := m.checkPushed(pushed, helmrelease.ValuesFile(single.Name), name); err != nil {
-		return charts.Request{}, err
-	}
-	values, err := fs.ReadFile(pushed, name)
-	if err != nil {
-		return charts.Request{}, err
-	}
-	helm.ValueFiles, helm.Values = helm.ValueFiles[:last], string(values)
-	single.Spec.Source, single.Spec.Sources = &sources[0], nil
-	return reposerver.ChartRequest(ctx, single, v.argo)
 }
 
 // checkPushed compares a file or a wrapper of the folder with its copy in Git.
@@ -232,7 +202,7 @@ func withTrueScope(cluster *Cluster, objects []*manifest.Object) []*manifest.Obj
 	for i, object := range objects {
 		copied := *object
 		namespaced, err := apiutil.IsGVKNamespaced(object.GVK(), cluster.client.RESTMapper())
-		if err == nil && !namespaced {
+		if copied.HasKnownScope = err == nil; err == nil && !namespaced {
 			copied.Namespace = ""
 		}
 		scoped[i] = &copied

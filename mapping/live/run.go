@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
@@ -20,6 +22,7 @@ type run struct {
 	Cutover
 	folder      outdir.Folder
 	acceptances []acceptance
+	server      reposerver.Environment
 	// fluxID, argoID and remoteID identify the clusters. The last is empty if there is no Remote.
 	fluxID, argoID, remoteID string
 
@@ -45,6 +48,10 @@ func newRun(ctx context.Context, c Cutover, folder outdir.Folder, entries []outd
 			r.kustomizations[entry.Record.Key()] = entry.Record
 		}
 	}
+	var err error
+	if r.server, err = reposerver.New(charts.Tools(c.Tools), "", "", nil); err != nil {
+		return nil, err
+	}
 	for _, text := range c.Accept {
 		parsed, err := parseAcceptance(text)
 		if err != nil {
@@ -56,7 +63,6 @@ func newRun(ctx context.Context, c Cutover, folder outdir.Folder, entries []outd
 		if cluster == nil {
 			continue
 		}
-		var err error
 		if *id, err = cluster.ID(ctx); err != nil {
 			return nil, err
 		}
@@ -88,6 +94,7 @@ func (r *run) installation(ctx context.Context, namespace string) (*argocd.Insta
 		found := &argocd.Installation{Namespace: namespace, Projects: projects.Items, Secrets: secrets.Items}
 		for name, data := range map[string]*map[string]string{
 			"argocd-cm":                 &found.Config,
+			"argocd-cmd-params-cm":      &found.Parameters,
 			"argocd-tls-certs-cm":       &found.TLSCerts,
 			"argocd-ssh-known-hosts-cm": &found.KnownHosts,
 		} {
@@ -98,7 +105,9 @@ func (r *run) installation(ctx context.Context, namespace string) (*argocd.Insta
 			}
 			*data = configMap.Data
 		}
-		return found, nil
+		var err error
+		found.Version, err = r.Argo.ArgoVersion(ctx, namespace)
+		return found, err
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
@@ -65,7 +66,7 @@ func (m *move) checkDependencies() {
 			return wait.On == types.NamespacedName{Namespace: other.Namespace, Name: other.Name}
 		})
 		// Which releases a Kustomization waits for is not recorded, only that they are in earlier waves.
-		mayBeAwaited := m.record.WaitsThroughParents && wave.(int) < policy.WaveOf(m.desired)
+		mayBeAwaited := m.record.WaitsThroughParents && wave.(int) < argocd.WaveOf(m.desired)
 		if isNamed || mayBeAwaited {
 			m.findings.Block(finding.MissingDependency, m.atOriginal(""),
 				"%s comes before this one and is in trouble, so this one was not started. "+
@@ -73,7 +74,7 @@ func (m *move) checkDependencies() {
 		}
 	}
 	if m.refused() && finding.Has(m.findings, finding.MissingDependency) {
-		m.troubled.Store(m.atOriginal("").Object, policy.WaveOf(m.desired))
+		m.troubled.Store(m.atOriginal("").Object, argocd.WaveOf(m.desired))
 	}
 }
 

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // awaitApplication waits until a condition holds for the Application as the cluster has it.
@@ -51,7 +50,7 @@ func (m *move) errNotRefreshed() error {
 }
 
 func (m *move) syncAndWait(ctx context.Context, v *verification) error {
-	m.troubled.Store(m.atOriginal("").Object, policy.WaveOf(m.desired))
+	m.troubled.Store(m.atOriginal("").Object, argocd.WaveOf(m.desired))
 	progress, _ := m.progress()
 	if !progress.Synced || !isSynced(m.application) {
 		err := m.change("sync Application "+m.desired.Name+", without pruning and without hooks", func() error {
@@ -88,14 +87,13 @@ func (m *move) sync(ctx context.Context, v *verification) error {
 		InitiatedBy: argov1.OperationInitiator{Username: fieldManager},
 		Info:        []*argov1.Info{&token},
 		Sync: &argov1.SyncOperation{
-			Revision: v.revision, SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}},
+			SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}},
 		},
 	}
-	if sources := m.desired.Spec.Sources; len(sources) == 2 {
-		operation.Sync.Revision = ""
-		operation.Sync.Revisions = []string{
-			cmp.Or(v.revision, sources[0].TargetRevision), cmp.Or(v.valuesRevision, sources[1].TargetRevision),
-		}
+	if m.desired.Spec.HasMultipleSources() {
+		operation.Sync.Revisions = v.revisions
+	} else if len(v.revisions) == 1 {
+		operation.Sync.Revision = v.revisions[0]
 	}
 	err := retryOnConflict(func() error {
 		idle, err := m.awaitApplication(ctx, "an earlier sync to end", isIdle)

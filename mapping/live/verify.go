@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -17,14 +18,15 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/flux/helmrecord"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // verification is what Start needs to know from a comparison.
 type verification struct {
-	argo     *argocd.Installation
-	target   *Cluster
-	targetID string
+	argo *argocd.Installation
+	// argoVersion is the one that runs, if its workloads show that, and otherwise the one of the conversion.
+	argoVersion argocd.Version
+	target      *Cluster
+	targetID    string
 	// capabilities are the target's.
 	capabilities Capabilities
 	// objects are what the Application renders, if it could be rendered.
@@ -39,10 +41,8 @@ type verification struct {
 	project *argov1.AppProject
 	// status is the HelmRelease's when it was compared.
 	status deployed.Status
-	// revision is what the Application's source resolved to, or "" if a local copy was compared.
-	revision string
-	// valuesRevision is the commit from which a values file was read.
-	valuesRevision string
+	// revisions are what the Application's sources resolved to, as far as no local copy was compared.
+	revisions []string
 }
 
 func (m *move) verify(ctx context.Context) error {
@@ -88,6 +88,9 @@ func (m *move) checkSurroundings(ctx context.Context, v *verification) error {
 	}
 	var err error
 	if v.argo, err = m.installation(ctx, m.desired.Namespace); err != nil {
+		return err
+	}
+	if v.argoVersion, err = argocd.ParseVersion(cmp.Or(v.argo.Version, m.record.ArgoVersion)); err != nil {
 		return err
 	}
 	v.capabilities, err = m.capabilities.get(v.target, func() (Capabilities, error) { return v.target.Capabilities(ctx) })
@@ -197,7 +200,7 @@ func (m *move) readHelmRecord(ctx context.Context, v *verification) (*helmrecord
 		return nil, nil
 	}
 	sync := m.desired.Spec.SyncPolicy
-	serverSide := sync != nil && sync.SyncOptions.HasOption(policy.ServerSideApply)
+	serverSide := sync != nil && sync.SyncOptions.HasOption(argocd.ServerSideApply)
 	if serverSide != record.ServerSide() {
 		m.findings.Inform(finding.Approximate, m.atApplication("/spec/syncPolicy/syncOptions"),
 			"Flux and the Application do not both use server-side apply. "+

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // The API server answers a write with success even if an admission webhook or an older CRD
@@ -61,7 +60,7 @@ func confirm(object client.Object, patch map[string]any) error {
 	if err := errors.Join(json.Unmarshal(stored, &got), json.Unmarshal(patched, &wanted)); err != nil {
 		return err
 	}
-	missed := slices.DeleteFunc(rules.Differences(got, wanted), func(field string) bool {
+	missed := slices.DeleteFunc(jsontree.ChangedFields(got, wanted), func(field string) bool {
 		return !slices.ContainsFunc([]string{"/spec", "/metadata/labels", "/metadata/annotations"},
 			func(root string) bool { return jsontree.Within(field, root) })
 	})

@@ -107,7 +107,7 @@ func features(object types.Object) []string {
 	if constant, ok := object.(*types.Const); ok {
 		return []string{fmt.Sprintf("const %s %s = %s", name, spell(constant.Type()), constant.Val().ExactString())}
 	}
-	named, isNamed := object.Type().(*types.Named)
+	named, isNamed := types.Unalias(object.Type()).(*types.Named)
 	if _, isType := object.(*types.TypeName); !isType || !isNamed {
 		return []string{"name " + name + " " + spell(types.Unalias(object.Type()))}
 	}
@@ -118,13 +118,7 @@ func features(object types.Object) []string {
 		if types.Comparable(named) && isPlainData(fields) {
 			lines = append(lines, "comparable "+name)
 		}
-		for i := range fields.NumFields() {
-			if field := fields.Field(i); field.Exported() {
-				lines = append(lines,
-					strings.TrimSpace(fmt.Sprintf("field %s.%s %s %s", name, field.Name(), spell(field.Type()),
-						fields.Tag(i))))
-			}
-		}
+		lines = append(lines, fieldsOf(name, fields)...)
 	}
 	for method := range named.Methods() {
 		if method.Exported() {
@@ -155,4 +149,19 @@ func spell(t types.Type) string {
 			signature.Variadic())
 	}
 	return types.TypeString(t, (*types.Package).Name)
+}
+
+// fieldsOf includes the promoted fields, which a program can name in a selector and in a literal just as the struct's own.
+func fieldsOf(name string, fields *types.Struct) []string {
+	var lines []string
+	for i := range fields.NumFields() {
+		field := fields.Field(i)
+		if field.Exported() {
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("field %s.%s %s %s", name, field.Name(), spell(field.Type()), fields.Tag(i))))
+		}
+		if embedded, isStruct := field.Type().Underlying().(*types.Struct); isStruct && field.Embedded() {
+			lines = append(lines, fieldsOf(name, embedded)...)
+		}
+	}
+	return lines
 }

@@ -15,11 +15,11 @@ const module = "github.com/argobridge/argobridge/"
 
 // TestImports checks what each package, and for the light ones their tests, may depend on.
 func TestImports(t *testing.T) {
-	const heavy = `argoproj|fluxcd`
+	const heavy, judgeOfRules = `argoproj|fluxcd`, module + `ignoregen/rule$`
 	for _, rule := range []struct{ pattern, flags, forbidden, allowed string }{
 		{pattern: "identifier", forbidden: `.`, allowed: module + `identifier$`},
 		{pattern: "identifier", flags: "-test", forbidden: heavy},
-		{pattern: "mapping/harness", forbidden: module + `ignoregen`},
+		{pattern: "mapping/harness", forbidden: module + `ignoregen`, allowed: judgeOfRules},
 		{pattern: "naming", forbidden: `.`, allowed: module + `(naming|identifier)$`},
 		{pattern: "naming", flags: "-test", forbidden: heavy},
 		{pattern: "tracking", flags: "-test", forbidden: heavy + `|helm\.sh`},
@@ -29,11 +29,15 @@ func TestImports(t *testing.T) {
 		{
 			pattern:   "mapping",
 			forbidden: module + `(ignoregen|internal/chart|mapping/)`,
-			allowed:   module + `mapping/(finding$|internal/)`,
+			allowed:   module + `mapping/(finding$|internal/)|` + judgeOfRules,
 		},
 		{pattern: "mapping/appcheck", forbidden: `fluxcd`},
+		{pattern: "mapping/apprender", forbidden: `fluxcd`},
+		{pattern: "mapping/internal/argo/...", forbidden: `fluxcd|internal/flux/`},
+		{pattern: "mapping/internal/flux/...", forbidden: `argoproj|internal/argo/`},
+		{pattern: "internal/...", flags: "-test", forbidden: module + `(mapping|examples)`, allowed: module + `mapping/finding$`},
 		{pattern: "mapping/objects", forbidden: heavy},
-		{pattern: "mapping/fluxrepo", forbidden: module + `ignoregen`},
+		{pattern: "mapping/fluxrepo", forbidden: module + `ignoregen`, allowed: judgeOfRules},
 	} {
 		args := append(strings.Fields("-deps "+rule.flags), "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}")
 		for _, dependency := range goList(t, append(args, module+rule.pattern)...) {

@@ -9,7 +9,6 @@ import (
 	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/diff"
 	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/sync/hook"
 	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/utils/kube"
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v3/util/argo/normalizers"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -46,11 +45,7 @@ func plainRender(dir string) []*unstructured.Unstructured {
 }
 
 func normalizerFor(rules []ignoregen.Rule) diff.Normalizer {
-	var converted []argov1.ResourceIgnoreDifferences
-	for _, rule := range rules {
-		converted = append(converted, argov1.ResourceIgnoreDifferences(rule))
-	}
-	return testkit.Must(normalizers.NewIgnoreNormalizer(converted, nil, normalizers.IgnoreNormalizerOpts{}))
+	return testkit.Must(normalizers.NewIgnoreNormalizer(argoRules(rules), nil, normalizers.IgnoreNormalizerOpts{}))
 }
 
 // outOfSync diffs as the application controller does: rules first, with the live object as the API server stores it.

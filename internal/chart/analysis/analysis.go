@@ -1,40 +1,32 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Rule has the fields of Argo CD's ResourceIgnoreDifferences.
-type Rule struct {
-	Group                 string
-	Kind                  string
-	Name                  string
-	Namespace             string
-	JSONPointers          []string
-	JQPathExpressions     []string
-	ManagedFieldsManagers []string
-}
-
 // Result is the outcome of an analysis.
 type Result struct {
-	Rules    []Rule
+	Rules    rule.Set
 	Findings []finding.Finding
 	// Objects is the base render. That of a chart has stand-ins in place of random
 	// values and keys, so it must never leave the library.
 	Objects []*manifest.Object
-	// ServerSideDiff is set if the rules are right only with server-side apply and server-side diff.
-	ServerSideDiff bool
+	// Mode is the one that the rules are for. It is nil if none was asked for, and they suit any without a server-side diff.
+	Mode *rule.Mode
 
-	// analyzer and ignored are kept for the methods.
+	// The rest is kept for the methods.
 	analyzer *analyzer
 	ignored  []ignoredField
+	isNew    map[fieldKey]bool
 }
 
 // RuleOptions say which rules are wanted, and in which form.
@@ -43,6 +35,9 @@ type RuleOptions struct {
 	ClusterDrift bool
 	// Apply is how the Application will be applied.
 	Apply Apply
+	// RulesAreGiven is for an Application that has its own rules. It leaves out the
+	// findings which only say that a field gets one; [Result.Ignored] has their facts.
+	RulesAreGiven bool
 }
 
 // Manifests analyses renders that were made elsewhere.
@@ -89,13 +84,12 @@ type analyzer struct {
 	// valueTexts is the set of scalars in values. It is built when it is first needed.
 	valueTexts  map[string]bool
 	differences []*difference
-	// serverSideApply is set if Argo CD is known to apply that way.
-	serverSideApply bool
-	// serverSideDiff is set if Argo CD will compare by a dry run on the API server.
-	serverSideDiff bool
+	opts        RuleOptions
+	// mode is the one that was chosen. It is zero if none was asked for.
+	mode rule.Mode
 	// generated are the differences that get a rule, and drifting the fields that get one for cluster drift.
 	generated []*difference
-	drifting  []field
+	drifting  []drift
 	findings  report.List
 }
 
@@ -111,14 +105,15 @@ func (a *analyzer) isSteered() bool { return a.base().isSteered() }
 
 // run turns the differences into rules and findings.
 func (a *analyzer) run(ctx context.Context, opts RuleOptions) error {
+	a.opts = opts
 	a.reportInvalidObjects()
 	a.reportUnfixable()
 	a.generated = a.withholdUnsafe(a.varyingValues())
 	for _, d := range a.generated {
 		a.reportCosts(d)
 	}
-	a.chooseDiff(opts.Apply)
-	if err := a.prove(ctx, a.inUsualForm(a.generatedFields())); err != nil {
+	a.chooseMode()
+	if err := cmp.Or(ctx.Err(), a.prove(a.inUsualForm(a.generatedFields()))); err != nil {
 		return err
 	}
 	if opts.ClusterDrift {
@@ -150,13 +145,16 @@ func (a *analyzer) varyingValues() []*difference {
 }
 
 func (a *analyzer) result() *Result {
-	ignored := a.inUsualForm(slices.Concat(a.generatedFields(), a.drifting))
-	return &Result{
-		Rules:          buildRules(ignored, a.base().objects),
-		Findings:       finding.Sorted(a.findings),
-		Objects:        slices.Concat(a.base().objects, a.base().idleHooks),
-		ServerSideDiff: a.serverSideDiff,
-		analyzer:       a,
-		ignored:        ignored,
+	ignored := a.inUsualForm(slices.Concat(a.generatedFields(), a.driftingFields()))
+	result := &Result{
+		Rules:    buildRules(ignored, a.base().objects),
+		Findings: finding.Sorted(a.findings),
+		Objects:  slices.Concat(a.base().objects, a.base().idleHooks),
+		analyzer: a,
+		ignored:  ignored,
 	}
+	if a.opts.Apply.Choice != AnyMode {
+		result.Mode = &a.mode
+	}
+	return result
 }

@@ -1,14 +1,13 @@
 package analysis
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -16,12 +15,10 @@ import (
 
 // ChartOptions are the inputs of [Chart].
 type ChartOptions struct {
-	render.Options
+	sampler.Options
 	RuleOptions
 	// VersionSuffixed asks what changes when the build metadata that Flux added to the chart's version goes.
 	VersionSuffixed bool
-	// FindRetyped asks what Argo CD reads differently from kustomize, through which Flux passes every render.
-	FindRetyped bool
 	// Observe is for a caller who gets no objects, and who may or may not be taking the chart over from Flux.
 	// It adds the findings that stand in for the objects, and makes those of FindRetyped infos.
 	Observe bool
@@ -29,25 +26,31 @@ type ChartOptions struct {
 	SkipSchemas bool
 	// OnlyUsedSchemas is a SkipSchemas that keeps the schemas which a finding may depend on, and still tells which objects are too large.
 	OnlyUsedSchemas bool
-	// PostRender, if set, changes each render before it is compared. It must not modify its argument.
-	PostRender func([]*manifest.Object) ([]*manifest.Object, error) `cbor:"-"`
 }
 
 // Chart renders a chart as often as its templates call for, and analyses the renders.
 func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
-	s := &sampler{opts: opts, parser: manifest.NewParser(opts.Namespace)}
-	s.parser.HashSchemas = opts.SkipSchemas || opts.OnlyUsedSchemas
-	samples, err := sampleChart(ctx, s, c)
+	parser := manifest.NewParser(opts.Namespace)
+	parser.HashSchemas = opts.SkipSchemas || opts.OnlyUsedSchemas
+	var samples []sample
+	s, err := sampler.SteeredOrPlain(ctx, c, opts.Options, parser, func(s *sampler.Sampler, isSteered bool) (err error) {
+		if isSteered {
+			samples, err = steeredSamples(ctx, s)
+		} else {
+			samples, err = plainSamples(ctx, s, plainRenders)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	for i := 0; i < len(samples) && opts.OnlyUsedSchemas; i++ {
-		if err := s.parser.RestoreSchemas(slices.Concat(samples[i].objects, samples[i].idleHooks)); err != nil {
+		if err := parser.RestoreSchemas(slices.Concat(samples[i].objects, samples[i].idleHooks)); err != nil {
 			return nil, err
 		}
 	}
-	a := newAnalyzer(samples, s.renderer.Values())
-	if s.parser.HashSchemas && a.schemaVaries() || opts.SkipSchemas && a.schemaDecidesNull() {
+	a := newAnalyzer(samples, s.Values())
+	if parser.HashSchemas && a.schemaVaries() || opts.SkipSchemas && a.schemaDecidesNull() {
 		// A rule depends on what is inside a schema, so the schemas must be parsed after all.
 		opts.SkipSchemas, opts.OnlyUsedSchemas = false, false
 		return Chart(ctx, c, opts)
@@ -76,34 +79,11 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 			return nil, err
 		}
 	}
-	a.reportYAMLOrder(ctx, s, c)
+	a.reportYAMLOrder(ctx, c, opts.Options, parser)
 	if opts.VersionSuffixed {
 		a.compareWithSuffixedVersion(ctx, s)
 	}
 	return a.result(), ctx.Err()
-}
-
-// sampleChart returns steered samples if the chart renders that way, and plain
-// ones if not. It leaves the sampler with the renderer that made them.
-func sampleChart(ctx context.Context, s *sampler, c *chart.Chart) ([]sample, error) {
-	var err error
-	s.renderer, err = render.Steered(c, s.opts.Options)
-	if err != nil {
-		return nil, err
-	}
-	samples, err := s.steeredSamples(ctx)
-	if errors.Is(err, render.ErrLimit) || ctx.Err() != nil {
-		return nil, cmp.Or(ctx.Err(), err)
-	}
-	if err == nil {
-		return samples, nil
-	}
-	// With Helm's own functions the chart either renders, or fails with the error that its user would see.
-	s.renderer, err = render.Plain(c, s.opts.Options)
-	if err != nil {
-		return nil, err
-	}
-	return s.plainSamples(ctx)
 }
 
 // schemaVaries reports whether the samples disagree on the schema of a CRD.

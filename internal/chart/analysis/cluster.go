@@ -7,44 +7,56 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// DriftEnding follows the cause in the message of each finding about cluster drift.
-const DriftEnding = ", so the field is ignored."
+// drift is a field that the renders agree on, but that the cluster will change.
+type drift struct {
+	field
+	cause string
+}
 
-// clusterDrift reports and returns the fields that the renders agree on, but that the cluster will change.
-func (a *analyzer) clusterDrift() []field {
-	var drifting []field
-	ignore := func(fields []field, why string) {
-		for _, f := range fields {
-			if !a.variesAlready(f) {
-				a.findings.Inform(finding.ClusterDrift, f.place(), "%s%s", why, DriftEnding)
-				drifting = append(drifting, f)
+func (a *analyzer) driftingFields() []field {
+	return mapSlice(a.drifting, func(d drift) field { return d.field })
+}
+
+// clusterDrift reports and returns the drift that Argo CD would show in the chosen mode.
+func (a *analyzer) clusterDrift() []drift {
+	var drifting []drift
+	ignore := func(fields []field, cause string) {
+		for _, f := range slices.DeleteFunc(slices.Clone(fields), a.variesAlready) {
+			drifting = append(drifting, drift{f, cause})
+			if !a.opts.RulesAreGiven {
+				a.findings.Inform(finding.ClusterDrift, f.place(), "%s, so the field is ignored.", cause)
 			}
 		}
 	}
+
 	resources := a.resources()
 	schemas := schemasIn(resources)
 	for _, o := range resources {
 		for _, change := range controllerChanges {
 			// A server-side diff sees for itself what the API server does.
-			if !change.byAPIServer || !a.serverSideDiff {
+			if !change.byAPIServer || !a.hasLiveOnlyRules() {
 				ignore(change.fields(a, o), change.why)
 			}
 		}
 		a.reportUnknownFields(schemas.unknownFields(o))
-		if a.serverSideDiff {
+		if a.hasLiveOnlyRules() {
 			continue
 		}
 		stored := storedByType(o)
 		ignore(stored.dropped, "The API server does not store this")
 		ignore(schemas.droppedNulls(o), "The API server does not store this null")
-		ignore(stored.filled, "The API server adds this default")
+		// Client-side apply compares only what the manifest has, or had.
+		if !a.isClientSide() || a.opts.Apply.Replaces {
+			ignore(stored.filled, "The API server adds this default")
+			ignore(a.claimTemplateTypes(o), "The API server adds it to a claim template")
+		}
 		ignore(stored.nullEntries, "Client-side apply leaves out a key whose value is null")
 		ignore(emptiedMaps(stored.nullEntries), "Client-side apply leaves out a map that holds only nulls")
 		a.reportNullData(stored.nullEntries)
 	}
 	for _, f := range drifting {
 		if f.path.hasKey("volumeClaimTemplates") && f.path.hasKey("kind") {
-			a.reportFrozenList(f, finding.Info, "Kubernetes refuses a change to claim templates anyway.")
+			a.reportFrozenList(f.field, finding.Info, "Kubernetes refuses a change to claim templates anyway.")
 		}
 	}
 	return drifting

@@ -33,8 +33,6 @@ var controllerChanges = []controllerChange{
 	{why: "Istio switches the policy to Fail once it is ready", fields: (*analyzer).istioFailurePolicies},
 	// https://github.com/cloudnative-pg/charts/issues/426
 	{why: "The operator drops an empty list", fields: (*analyzer).droppedEmptyLists},
-	// https://github.com/argoproj/argo-cd/issues/11143
-	{why: "The API server adds it to a claim template", byAPIServer: true, fields: (*analyzer).claimTemplateTypes},
 	// The comments on ServiceSpec and PersistentVolumeClaimSpec in k8s.io/api/core/v1
 	{why: "The cluster assigns a value in place of this blank", byAPIServer: true, fields: (*analyzer).assignedBlanks},
 }
@@ -126,6 +124,7 @@ func (a *analyzer) droppedEmptyLists(o *manifest.Object) []field {
 }
 
 // claimTemplateTypes returns the apiVersion and kind that a StatefulSet's claim templates omit.
+// See https://github.com/argoproj/argo-cd/issues/11143.
 func (a *analyzer) claimTemplateTypes(o *manifest.Object) []field {
 	if !o.Is("apps", "StatefulSet") {
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -37,11 +38,8 @@ func (a *analyzer) reportFrozenList(f field, severity finding.Severity, remedy s
 }
 
 func (a *analyzer) reportStringData(f field) {
-	if _, isStringData := f.storedForm(); isStringData {
-		a.findings.Warn(finding.StringData, f.place(),
-			"The key is in stringData, so the rule names it there and under data. "+
-				"From 3.3.13, 3.4.5 and 3.5 on, Argo CD can drop the Secret's data on a sync under such a rule "+
-				"(its issue 29644). On those, set the value or use an existing Secret; if yours is older, give its full version.")
+	if _, isStringData := f.storedForm(); isStringData && !a.opts.RulesAreGiven {
+		report.StringData(&a.findings, f.place(), false)
 	}
 }
 

@@ -27,7 +27,7 @@ func (a *analyzer) dryRunObstacles() []obstacle {
 	for _, o := range a.resources() {
 		if o.HasSyncOption("Force=true") {
 			obstacles = append(obstacles, obstacle{
-				field{o, keyPath("metadata", "annotations", "argocd.argoproj.io/sync-options")},
+				field{o, keyPath("metadata", "annotations", manifest.SyncOptionsAnnotation)},
 				"The object expects changes that only making it anew can bring about",
 			})
 		}

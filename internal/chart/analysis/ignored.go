@@ -3,8 +3,8 @@ package analysis
 import (
 	"slices"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/manifest"
-	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // Ignored is one field that needs a rule. It lets a caller judge rules that someone else wrote.
@@ -15,10 +15,12 @@ type Ignored struct {
 	Field string
 	// Generated is set if the field varies between renders. Otherwise the cluster changes it.
 	Generated bool
+	// Cause says what in the cluster does that, as the start of a sentence.
+	Cause string
 	// StringData is set for a key of a Secret's stringData, which the live object has under data.
 	StringData bool
 	// Rule ignores this field alone. It names no field if the next sync has to go without a rule.
-	Rule Rule
+	Rule rule.Rule
 	// New is set if an upgrade adds the field, so that a rule has to let the next sync write it.
 	New bool
 }
@@ -34,13 +36,13 @@ func (r *Result) Ignored() []Ignored {
 	for _, f := range a.generatedFields() {
 		generated[f.key()] = true
 	}
-	isNew := map[finding.Finding]bool{}
-	for _, f := range r.Findings {
-		isNew[finding.Finding{Code: f.Code, Object: f.Object, Field: f.Field}] = true
+	causes := map[fieldKey]string{}
+	for _, d := range a.drifting {
+		causes[d.key()] = d.cause
 	}
 
 	needsNamespace := namespaceTest(a.base().objects)
-	all := slices.Concat(a.generatedFields(), a.drifting)
+	all := slices.Concat(a.generatedFields(), a.driftingFields())
 	var list []Ignored
 	seen := map[fieldKey]bool{}
 	for _, f := range inOrderOfRemoval(mapSlice(all, func(f field) ignoredField { return ignoredField{field: f} })) {
@@ -54,7 +56,8 @@ func (r *Result) Ignored() []Ignored {
 			Field:      f.path.pointer(),
 			Generated:  generated[f.key()],
 			StringData: f.isStringData(),
-			New:        isNew[finding.Finding{Code: finding.NewField, Object: f.object.Ref(), Field: f.path.pointer()}],
+			New:        r.isNew[f.key()],
+			Cause:      causes[f.key()],
 		}
 		if form, hasRule := ruled[f.key()]; hasRule {
 			entry.Rule = ruleFor(f.object, []ignoredField{form}, needsNamespace(f.object))

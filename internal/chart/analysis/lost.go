@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
@@ -18,43 +20,45 @@ func (a *analyzer) isPassword(d *difference) bool {
 
 // findLostPasswords returns the places of the passwords that the Application's rules have kept, and will keep no more.
 func (u *upgrade) findLostPasswords() []report.Place {
-	var suspects []report.Place
-	for _, rule := range u.previous.Rules {
-		if rule.Group == "" && rule.Kind == "Secret" && rule.Name != "" && u.namesLostKey(rule) {
-			suspects = append(suspects, report.Place{Object: finding.Object{Kind: rule.Kind, Namespace: rule.Namespace, Name: rule.Name}})
-		}
+	isForSecrets := func(r rule.Rule) bool {
+		return r.Matches(rule.ID{Kind: "Secret", Namespace: r.Namespace, Name: r.Name})
 	}
-	if len(suspects) == 0 || u.deployed() == nil {
-		return suspects
+	rules := slices.DeleteFunc(slices.Clone(u.previous.Rules), func(r rule.Rule) bool { return !isForSecrets(r) })
+	if len(rules) == 0 || u.previous.SameSource {
+		return nil
 	}
-	// A rule may also be a user's own, or be for a certificate. The earlier render tells.
+
 	var lost []report.Place
+	if u.deployed() == nil {
+		// Only the earlier render could tell whether such a rule was for a password.
+		for _, r := range slices.DeleteFunc(rules, u.servesEachKeyOf) {
+			lost = append(lost, report.Place{Object: finding.Object{Kind: "Secret", Namespace: r.Namespace, Name: r.Name}})
+		}
+		return lost
+	}
 	for _, old := range u.deployed().generated {
 		isStillGenerated := func(d *difference) bool {
 			return d.isSecretKey() && d.object.Key == old.object.Key && d.path[1].key == old.path[1].key
 		}
-		if u.deployed().isPassword(old) && u.previous.hasRuleFor(old.field) && !slices.ContainsFunc(u.generated, isStillGenerated) {
+		if u.deployed().isPassword(old) && u.previous.keeps(old.field) && !slices.ContainsFunc(u.generated, isStillGenerated) {
 			lost = append(lost, old.place())
 		}
 	}
 	return lost
 }
 
-// namesLostKey reports whether a rule for a Secret names a key that needs no rule in this render.
-func (u *upgrade) namesLostKey(rule Rule) bool {
+// servesEachKeyOf reports whether this render has a use for every key of a Secret that a rule names.
+func (u *upgrade) servesEachKeyOf(r rule.Rule) bool {
 	var needed []string
-	for _, f := range slices.Concat(u.generatedFields(), u.drifting) {
-		if f.isSecretKey() && f.object.Name == rule.Name && (rule.Namespace == "" || rule.Namespace == f.object.Namespace) {
-			inData := keyPath("data", f.path[1].key)
-			needed = append(needed, inData.pointer(), inData.liveOnlyJQ())
+	for _, f := range slices.Concat(u.generatedFields(), u.driftingFields()) {
+		if f.isSecretKey() && r.Matches(rule.ID(f.object.Key)) {
+			needed = append(needed, jsontree.Child("/data", f.path[1].key))
 		}
 	}
 	// Both forms of a rule for a key of stringData name it under data too.
-	isLost := func(entry string) bool {
-		isKey := strings.HasPrefix(entry, "/data/") || strings.HasPrefix(entry, keyPath("data").liveOnlyJQ())
-		return isKey && !slices.Contains(needed, entry)
-	}
-	return slices.ContainsFunc(slices.Concat(rule.JSONPointers, rule.JQPathExpressions), isLost)
+	return !slices.ContainsFunc(r.Entries(), func(entry rule.Entry) bool {
+		return strings.HasPrefix(entry.Field(), "/data/") && !slices.Contains(needed, entry.Field())
+	})
 }
 
 // reportLostPasswords only warns, since Helm would drop them too. It needs the earlier render, without which they are a guess.

@@ -3,50 +3,94 @@ package analysis
 import (
 	"slices"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // This file decides how Argo CD is to compare the objects, and with that the form of the rules.
 
-// Apply is how an Application's objects reach the cluster.
-type Apply int
+// Apply is how an Application's objects are to reach the cluster, and how far the analysis may depart from that.
+type Apply struct {
+	Mode   rule.Mode
+	Choice Choice
+	// Replaces is set if objects are replaced. They then lack the annotation by which client-side apply passes over defaults.
+	Replaces bool
+}
+
+// Choice says what may be changed in a mode that does not suit the objects.
+type Choice int
 
 const (
-	// AnyApply asks for plain rules, which suit both kinds of apply.
-	AnyApply Apply = iota
-	// ClientSideIfPossible is client-side apply, unless an object is too large for that.
-	ClientSideIfPossible
-	// ServerSide is server-side apply.
-	ServerSide
-	// ServerSideWithoutDiff is server-side apply for an Application that has no server-side diff, and gets none.
-	ServerSideWithoutDiff
+	// AnyMode is for an Application that is not known. It asks for plain rules, which suit both kinds of apply.
+	AnyMode Choice = iota
+	// FixedMode is for an Application that exists, and stays as it is.
+	FixedMode
+	// ChooseDiff does without a server-side diff that would fail.
+	ChooseDiff
+	// ChooseMode also turns to the other kind of apply if only that one works.
+	ChooseMode
 )
 
-// chooseDiff gives server-side apply a server-side diff unless that would fail, and says why if it would.
-// Client-side apply never gets one, since a key that leaves the chart would then show as Synced.
-func (a *analyzer) chooseDiff(apply Apply) {
-	objects := slices.Concat(a.base().objects, a.base().idleHooks)
-	if apply == ClientSideIfPossible && !slices.ContainsFunc(objects, (*manifest.Object).NeedsServerSideApply) {
+// hasLiveOnlyRules is never so under client-side apply, where a server-side diff shows a key that has left the chart as Synced.
+func (a *analyzer) hasLiveOnlyRules() bool { return a.mode.ServerSideApply && a.mode.ServerSideDiff }
+
+// isClientSide reports whether Argo CD is known to compare with the annotation that client-side apply leaves.
+func (a *analyzer) isClientSide() bool {
+	return a.opts.Apply.Choice != AnyMode && !a.mode.ServerSideApply
+}
+
+// chooseMode settles the mode, and says what stands in the way of the one that was asked for.
+func (a *analyzer) chooseMode() {
+	choice := a.opts.Apply.Choice
+	isTooLarge := slices.ContainsFunc(slices.Concat(a.base().objects, a.base().idleHooks), (*manifest.Object).NeedsServerSideApply)
+	a.mode = a.opts.Apply.Mode
+	if choice == ChooseMode && isTooLarge {
+		a.mode = rule.Mode{ServerSideApply: true, ServerSideDiff: true}
+	}
+	if a.isClientSide() && !a.mode.ServerSideDiff {
 		return
 	}
-	a.serverSideApply = apply != AnyApply
+
 	obstacles := a.dryRunObstacles()
-	couldHaveDiff := len(obstacles) == 0 && apply != ServerSideWithoutDiff
-	a.serverSideDiff = a.serverSideApply && couldHaveDiff
-	if couldHaveDiff {
-		return
-	}
 	for _, o := range obstacles {
-		a.findings.Inform(finding.NoServerSideDiff, o.place(),
-			"%s, so a server-side diff would fail. The rules are plain, and need it to stay off.", o.why)
+		switch {
+		case choice != FixedMode:
+			a.mode.ServerSideDiff = false
+			a.findings.Inform(finding.NoServerSideDiff, o.place(),
+				"%s, so a server-side diff would fail. The rules are plain, and need it to stay off.", o.why)
+		case a.mode.ServerSideDiff:
+			a.findings.Fail(finding.NoServerSideDiff, o.place(),
+				"%s, so the server-side diff fails. Set ServerSideDiff=false in the annotation %s.", o.why, manifest.CompareOptionsAnnotation)
+		}
 	}
+	if choice == FixedMode && a.mode == (rule.Mode{ServerSideApply: true}) || choice != FixedMode && len(obstacles) > 0 {
+		a.doWithoutDiff(isTooLarge)
+	}
+	// The rules have to suit the Application once it is mended.
+	a.mode.ServerSideDiff = a.mode.ServerSideDiff && len(obstacles) == 0
+}
+
+// doWithoutDiff deals with the objects that stay Synced under server-side apply only with a server-side diff.
+func (a *analyzer) doWithoutDiff(isTooLarge bool) {
+	const cause = "The API server may fill in defaults in this list. Under server-side apply only a server-side diff allows for those"
 	schemas := schemasIn(a.base().objects)
 	for _, object := range a.resources() {
-		if f, found := schemas.defaultInList(object); found {
+		f, found := schemas.defaultInList(object)
+		switch choice := a.opts.Apply.Choice; {
+		case !found:
+		case choice == AnyMode || choice == FixedMode:
 			a.findings.Inform(finding.NeedsServerSideDiff, f.place(),
-				"The API server may fill in defaults in this list. Under server-side apply and without a "+
-					"server-side diff, the object then stays OutOfSync. Client-side apply does not mind them.")
+				cause+", and without one the object stays OutOfSync. Client-side apply does not mind them.")
+		case choice == ChooseMode && !isTooLarge:
+			a.mode.ServerSideApply = false
+			a.findings.Warn(finding.NeedsServerSideDiff, f.place(),
+				cause+", and the Application can have none. So it uses client-side apply, which does not mind them.")
+			return
+		default:
+			a.findings.Hold(finding.NeedsServerSideDiff, f.place(),
+				cause+", and the Application can have none. It may never become Synced. Remove what stands in the way of that diff.")
+			return
 		}
 	}
 }
@@ -57,21 +101,21 @@ func (a *analyzer) inUsualForm(fields []field) []ignoredField {
 		// A live Secret has no stringData, so a live-only rule would let each sync replace the key.
 		// Its metadata has no mask by which a rule could tell Argo CD's copy from the chart's output.
 		needsPlainRule := f.isStringData() || f.object.Is("", "Secret") && !f.isSecretData()
-		if !a.serverSideDiff || needsPlainRule {
+		if !a.hasLiveOnlyRules() || needsPlainRule {
 			return ignoredField{field: f}
 		}
 		return a.inLiveOnlyForm(f)
 	})
 }
 
-// secretMask is what Argo CD puts in the place of each value in the chart's copy of a Secret.
+// SecretMask is what Argo CD puts in the place of each value in the chart's copy of a Secret.
 //
 // Before 3.3.14 and 3.4.7, and in 3.5.0, it compares that copy once more without the dry run, and keeps the outcome
 // for later refreshes (its issue 25260). The copy has no UID, so under a live-only rule alone the Secret turns OutOfSync.
-const secretMask = "++++++++"
+const SecretMask = "++++++++"
 
 func (a *analyzer) inLiveOnlyForm(f field) ignoredField {
-	return ignoredField{field: f, liveOnly: true, masked: a.serverSideDiff && f.isSecretData()}
+	return ignoredField{field: f, liveOnly: true, masked: a.hasLiveOnlyRules() && f.isSecretData()}
 }
 
 func (f field) isSecretData() bool { return f.object.Is("", "Secret") && f.path[0].key == "data" }

@@ -3,27 +3,16 @@ package analysis
 import (
 	"slices"
 
-	"github.com/itchyny/gojq"
-
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
-	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // Previous is what is known of the Application that an analysed chart upgrades.
 type Previous struct {
-	// Rules are the Application's.
-	Rules []Rule
-	// Unwritten are findings about the fields that an earlier upgrade has left to be written.
-	// Only their Code, Object and Field count.
-	Unwritten []finding.Finding
-	// NowWritten is set if the user says that those fields are live by now.
-	NowWritten bool
-	// Render analyses what the Application has deployed. It returns nil if that cannot be done.
-	// It is called once at most, and only if a generated field has no rule yet, or a Secret's rule no field.
+	rule.Previous
+	// Render analyses what the Application has deployed. It returns nil if that cannot be done. It is called once at most.
 	Render func() *Result `cbor:"-"`
-	// Objects are those that the Application is known to have. It is nil if they are not known.
-	Objects []manifest.Key
 	// FirstStep and LastStep, if set, replace the sentences that tell the user of a conversion how to go on.
 	FirstStep, LastStep string
 }
@@ -46,17 +35,14 @@ const (
 	historyUnknown
 )
 
-// hasRuleFor reports whether the Application names the field as this package does, in either form.
+// hasRuleFor reports whether a rule of the Application is for this very field. A broader one says nothing of whether that is live.
 func (p Previous) hasRuleFor(f field) bool {
-	return slices.ContainsFunc(p.Rules, func(rule Rule) bool {
-		inNamespace := rule.Namespace == "" || rule.Namespace == f.object.Namespace
-		if !f.object.Is(rule.Group, rule.Kind) || rule.Name != f.object.Name || !inNamespace {
-			return false
-		}
-		return slices.Contains(rule.JSONPointers, f.path.pointer()) ||
-			slices.Contains(rule.JQPathExpressions, f.path.jq()) ||
-			slices.Contains(rule.JQPathExpressions, f.path.liveOnlyJQ())
-	})
+	return slices.Contains(p.Rules.Ignored(rule.AsLive(f.object.Placed())), rule.StoredField(rule.ID(f.object.Key), f.path.pointer()))
+}
+
+// keeps reports whether a rule of the Application covers the field.
+func (p Previous) keeps(f field) bool {
+	return p.Rules.Covers(f.object.Placed(), f.path.pointer()).InCluster
 }
 
 // unwrittenCode returns the code of the finding with which an earlier upgrade has left the field, or "".
@@ -71,7 +57,7 @@ func (p Previous) unwrittenCode(f field) string {
 
 // mayHave reports whether the object may be live.
 func (p Previous) mayHave(o *manifest.Object) bool {
-	return p.Objects == nil || slices.ContainsFunc(p.Objects, func(key manifest.Key) bool {
+	return p.Objects == nil || slices.ContainsFunc(p.Objects, func(key rule.ID) bool {
 		// A render does not know whether a custom resource has a namespace.
 		inNamespace := key.Namespace == "" || key.Namespace == o.Namespace
 		return o.Is(key.Group, key.Kind) && key.Name == o.Name && inNamespace
@@ -119,40 +105,19 @@ func (f field) aliases() []path {
 
 // locateIn returns the JSON pointer at which the path's rule would match in an object of another render.
 func (p path) locateIn(o *manifest.Object) (string, bool) {
-	query, err := gojq.Parse("path(" + p.jq() + ")")
-	if err != nil {
+	pointers := rule.Entry{Text: p.jq(), IsJQ: true}.Ignored(o.Placed())
+	if len(pointers) == 0 {
 		return "", false
 	}
-	// The renders share their objects, and gojq may change the numbers in its input.
-	output, _ := query.Run(withJQNumbers(o.Content)).Next()
-	steps, isPath := output.([]any)
-	pointer := ""
-	for _, s := range steps {
-		if index, isIndex := s.(int); isIndex {
-			pointer = jsontree.Index(pointer, index)
-		} else {
-			pointer = jsontree.Child(pointer, jsontree.Get[string](s))
-		}
-	}
-	_, found := jsontree.Lookup(o.Content, jsontree.Split(pointer)...)
-	return pointer, isPath && found
-}
-
-// withJQNumbers returns a copy of content whose integers have the type that gojq works with.
-func withJQNumbers(content map[string]any) any {
-	return jsontree.Map(content, func(scalar any) any {
-		if number, isInteger := scalar.(int64); isInteger {
-			return int(number)
-		}
-		return scalar
-	})
+	_, found := jsontree.Lookup(o.Content, jsontree.Split(pointers[0])...)
+	return pointers[0], found
 }
 
 // showsChangeFrom reports whether Argo CD is sure to see this render as OutOfSync with an earlier one.
 // A removal does not count, since it shows only with pruning on, or if no one else owns the field.
 func (a *analyzer) showsChangeFrom(earlier *analyzer) bool {
 	ignored := map[fieldKey]bool{}
-	for _, f := range slices.Concat(a.generatedFields(), a.drifting) {
+	for _, f := range slices.Concat(a.generatedFields(), a.driftingFields()) {
 		ignored[f.key()] = true
 	}
 	for _, o := range a.resources() {

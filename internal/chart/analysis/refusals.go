@@ -14,7 +14,7 @@ import (
 )
 
 // typesVersion is the Kubernetes whose fields client-go knows.
-const typesVersion = "1.34"
+const typesVersion = "1.37"
 
 // clientSideRemedy has a condition, since a large CRD is the most common reason for server-side apply.
 const clientSideRemedy = "Client-side apply lets it pass, but is a choice only if no object is too large for it."
@@ -22,7 +22,7 @@ const clientSideRemedy = "Client-side apply lets it pass, but is a choice only i
 // reportRefusals reports what server-side apply refuses and client-side apply lets pass.
 // It reads each object with the code and the schema that the API server uses for that.
 func (a *analyzer) reportRefusals(kubeVersion string) {
-	if !a.serverSideApply {
+	if !a.mode.ServerSideApply {
 		return
 	}
 	a.reportRefusedNulls()

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 )
 
@@ -18,12 +19,12 @@ type ignoredField struct {
 }
 
 // buildRules returns one rule for each object that has fields to ignore. It needs all objects of the render.
-func buildRules(fields []ignoredField, all []*manifest.Object) []Rule {
+func buildRules(fields []ignoredField, all []*manifest.Object) rule.Set {
 	needsNamespace := namespaceTest(all)
 	byObject := fieldsByObject(fields)
 	byKey := func(a, b *manifest.Object) int { return manifest.Compare(a.Key, b.Key) }
 	objects := slices.SortedFunc(maps.Keys(byObject), byKey)
-	return mapSlice(objects, func(o *manifest.Object) Rule { return ruleFor(o, byObject[o], needsNamespace(o)) })
+	return mapSlice(objects, func(o *manifest.Object) rule.Rule { return ruleFor(o, byObject[o], needsNamespace(o)) })
 }
 
 // namespaceTest returns a function that reports whether the rule for one of the objects is to name its namespace.
@@ -54,20 +55,21 @@ func fieldsByObject(fields []ignoredField) map[*manifest.Object][]ignoredField {
 }
 
 // ruleFor returns the rule that ignores the fields of one object.
-func ruleFor(object *manifest.Object, fields []ignoredField, withNamespace bool) Rule {
-	rule := Rule{Group: object.Group, Kind: object.Kind, Name: object.Name}
-	if withNamespace {
-		rule.Namespace = object.Namespace
-	}
+func ruleFor(object *manifest.Object, fields []ignoredField, withNamespace bool) rule.Rule {
+	var entries []rule.Entry
 	for _, f := range inOrderOfRemoval(fields) {
-		rule.add(f)
+		entries = append(entries, f.entries()...)
 		if stored, isStringData := f.storedForm(); isStringData {
-			rule.add(ignoredField{field: stored})
+			entries = append(entries, ignoredField{field: stored}.entries()...)
 		}
 	}
-	slices.Sort(rule.JSONPointers)
-	rule.JSONPointers = slices.Compact(rule.JSONPointers)
-	return rule
+	made := rule.Rule{Group: object.Group, Kind: object.Kind, Name: object.Name}.WithEntries(entries...)
+	if withNamespace {
+		made.Namespace = object.Namespace
+	}
+	slices.Sort(made.JSONPointers)
+	made.JSONPointers = slices.Compact(made.JSONPointers)
+	return made
 }
 
 // inOrderOfRemoval puts whole elements of lists last, and from the back.
@@ -87,18 +89,16 @@ func inOrderOfRemoval(fields []ignoredField) []ignoredField {
 	return append(others, elements...)
 }
 
-func (r *Rule) add(f ignoredField) {
+func (f ignoredField) entries() []rule.Entry {
 	switch {
+	case f.liveOnly && f.masked:
+		return []rule.Entry{{Text: f.path.liveOnlyJQ(), IsJQ: true}, {Text: f.path.while(SecretMask).jq(), IsJQ: true}}
 	case f.liveOnly:
-		r.JQPathExpressions = append(r.JQPathExpressions, f.path.liveOnlyJQ())
-		if f.masked {
-			r.JQPathExpressions = append(r.JQPathExpressions, f.path.while(secretMask).jq())
-		}
+		return []rule.Entry{{Text: f.path.liveOnlyJQ(), IsJQ: true}}
 	case f.path.needsJQ():
-		r.JQPathExpressions = append(r.JQPathExpressions, f.path.jq())
-	default:
-		r.JSONPointers = append(r.JSONPointers, f.path.pointer())
+		return []rule.Entry{{Text: f.path.jq(), IsJQ: true}}
 	}
+	return []rule.Entry{{Text: f.path.pointer()}}
 }
 
 func compareSteps(a, b step) int {

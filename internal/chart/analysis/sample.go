@@ -2,9 +2,9 @@ package analysis
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 )
 
@@ -60,50 +60,22 @@ func anotherDraw(v render.Variant) bool     { return v.Draw != 0 }
 func laterClock(v render.Variant) bool      { return v.Later }
 func anotherMapOrder(v render.Variant) bool { return v.Order != 0 }
 
-// sampler renders and parses one chart.
-type sampler struct {
-	opts     ChartOptions
-	parser   *manifest.Parser
-	renderer *render.Renderer
-}
-
-// sample renders one variant.
-func (s *sampler) sample(ctx context.Context, variant render.Variant) (sample, error) {
-	output, err := s.renderer.Render(ctx, variant)
-	if err != nil {
-		return sample{}, err
-	}
-	result := sample{variant: &variant, trace: output.Trace}
-	isBase := variant == render.Variant{}
-	var objects []*manifest.Object
-	for _, file := range output.Files {
-		parsed, err := s.parser.Parse(file.Name, file.Text)
-		if err != nil {
-			return sample{}, fmt.Errorf("output of %s: %w", file.Name, err)
-		}
-		objects = append(objects, parsed...)
-		if s.opts.FindRetyped && isBase && !file.IsCRD {
-			result.retyped = append(result.retyped, s.parser.FindRetyped(file.Name, file.Text)...)
-		}
-	}
-	if s.opts.PostRender != nil {
-		objects, err = s.opts.PostRender(objects)
-		if err != nil {
-			return sample{}, err
-		}
-	}
-	result.setObjects(objects)
-	return result, nil
+// takeSample renders one variant.
+func takeSample(ctx context.Context, s *sampler.Sampler, variant render.Variant) (sample, error) {
+	rendered, err := s.Sample(ctx, variant)
+	result := sample{variant: &variant, trace: rendered.Trace, retyped: rendered.Retyped}
+	result.setObjects(rendered.Objects)
+	return result, err
 }
 
 // steeredSamples renders the base, and then one variant for each source of variation that any render has used.
-func (s *sampler) steeredSamples(ctx context.Context) ([]sample, error) {
+func steeredSamples(ctx context.Context, s *sampler.Sampler) ([]sample, error) {
 	var samples []sample
 	queue := []render.Variant{{}}
 	queued := map[render.Variant]bool{}
 	// The queue grows, because a variant can reach a branch of a template that the base did not.
 	for i := 0; i < len(queue); i++ {
-		next, err := s.sample(ctx, queue[i])
+		next, err := takeSample(ctx, s, queue[i])
 		if err != nil {
 			return nil, err
 		}
@@ -146,10 +118,10 @@ func variantsFor(trace render.Trace) []render.Variant {
 }
 
 // plainSamples renders the chart a few times over, and leaves it to chance what differs.
-func (s *sampler) plainSamples(ctx context.Context) ([]sample, error) {
-	samples := make([]sample, plainRenders)
+func plainSamples(ctx context.Context, s *sampler.Sampler, count int) ([]sample, error) {
+	samples := make([]sample, count)
 	for i := range samples {
-		next, err := s.sample(ctx, render.Variant{})
+		next, err := takeSample(ctx, s, render.Variant{})
 		if err != nil {
 			return nil, err
 		}

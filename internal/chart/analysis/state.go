@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
@@ -15,8 +16,8 @@ import (
 
 // compareWithUpgrade reports where an upgrade differs from the install that Argo CD always renders.
 // It returns an error only if the context has ended.
-func (a *analyzer) compareWithUpgrade(ctx context.Context, s *sampler, wholeChart report.Place) error {
-	upgrade, err := s.sample(ctx, render.Variant{Upgrade: true})
+func (a *analyzer) compareWithUpgrade(ctx context.Context, s *sampler.Sampler, wholeChart report.Place) error {
+	upgrade, err := takeSample(ctx, s, render.Variant{Upgrade: true})
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -50,8 +51,8 @@ func (a *analyzer) reportUpgradeChange(d *difference) {
 }
 
 // compareWithSuffixedVersion reports the objects that carry the chart's version in a place where a change matters.
-func (a *analyzer) compareWithSuffixedVersion(ctx context.Context, s *sampler) {
-	suffixed, err := s.sample(ctx, render.Variant{Suffixed: true})
+func (a *analyzer) compareWithSuffixedVersion(ctx context.Context, s *sampler.Sampler) {
+	suffixed, err := takeSample(ctx, s, render.Variant{Suffixed: true})
 	if err != nil {
 		return // A chart that does not render with the suffix was never deployed with one.
 	}

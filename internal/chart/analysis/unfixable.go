@@ -22,7 +22,7 @@ func (a *analyzer) reportInvalidObjects() {
 				"The object has no name, so no sync can apply it. Only a hook may have a generateName in its place. "+
 					"Give it a name, or make it a hook.")
 		}
-		a.reportNullAnnotations(object)
+		a.reportUntextualMarks(object)
 	}
 	for _, object := range a.base().replaced {
 		a.findings.Warn(finding.RepeatedObject, field{object: object}.place(),
@@ -31,16 +31,20 @@ func (a *analyzer) reportInvalidObjects() {
 	}
 }
 
-// reportNullAnnotations reports the annotations without a value, beside which Argo CD cannot put its tracking mark.
-func (a *analyzer) reportNullAnnotations(object *manifest.Object) {
-	if isCRD(object) {
-		return // Argo CD marks no CRD.
-	}
-	for key, value := range jsontree.Get[map[string]any](object.Content, "metadata", "annotations") {
-		if value == nil {
-			a.findings.Fail(finding.InvalidManifest, field{object, keyPath("metadata", "annotations", key)}.place(),
-				"The annotation is null. Helm takes that for an empty text, but Argo CD fails to add its tracking "+
-					"annotation, and then refuses all of the manifests. Set it to \"\" in the values.")
+// reportUntextualMarks reports the labels and annotations that are no strings, beside which Argo CD cannot put its tracking mark.
+func (a *analyzer) reportUntextualMarks(object *manifest.Object) {
+	for _, section := range []string{"annotations", "labels"} {
+		for key, value := range jsontree.Get[map[string]any](object.Content, "metadata", section) {
+			at := field{object, keyPath("metadata", section, key)}.place()
+			switch _, isString := value.(string); {
+			case value != nil && !isString:
+				a.findings.Fail(finding.InvalidManifest, at, "The value is not a string, so Argo CD cannot apply the object. Put it in quotes.")
+			// Argo CD marks no CRD.
+			case value == nil && section == "annotations" && !isCRD(object):
+				a.findings.Fail(finding.InvalidManifest, at,
+					"The annotation is null. Helm takes that for an empty text, but Argo CD fails to add its tracking "+
+						"annotation, and then refuses all of the manifests. Set it to \"\" in the values.")
+			}
 		}
 	}
 }

@@ -27,13 +27,15 @@ type upgrade struct {
 	deployed func() *analyzer
 	// lostPasswords are the places of those that the rules have kept, and will keep no more.
 	lostPasswords []report.Place
-	findings      report.List
+	// isNew has the fields that a rule has to let the next sync write.
+	isNew    map[fieldKey]bool
+	findings report.List
 }
 
 // AsUpgradeOf returns the result for an Application that exists. It has a finding that holds for each generated
 // field that a sync would not write as the chart means it. The rules are then those for the one sync that does.
 func (r *Result) AsUpgradeOf(previous Previous) *Result {
-	u := upgrade{analyzer: r.analyzer, previous: previous}
+	u := upgrade{analyzer: r.analyzer, previous: previous, isNew: map[fieldKey]bool{}}
 	u.deployed = sync.OnceValue(func() *analyzer {
 		if result := previous.Render(); result != nil {
 			return result.analyzer
@@ -61,7 +63,8 @@ func (r *Result) AsUpgradeOf(previous Previous) *Result {
 	}
 
 	upgraded := *r
-	upgraded.ignored = slices.Concat(ignored, u.inUsualForm(u.drifting))
+	upgraded.isNew = u.isNew
+	upgraded.ignored = slices.Concat(ignored, u.inUsualForm(u.driftingFields()))
 	upgraded.Rules = buildRules(upgraded.ignored, u.base().objects)
 	upgraded.Findings = finding.Sorted(slices.Concat(r.Findings, u.findings))
 	return &upgraded
@@ -78,12 +81,14 @@ func (u *upgrade) historyOfField(d *difference) history {
 		return wasAbsent
 	case code != "":
 		return historyUnknown
-	case hasRule:
+	case hasRule && u.previous.SameSource:
 		return wasGenerated
 	case u.deployed() != nil:
 		return u.deployed().historyOf(d.field)
 	case !u.previous.mayHave(d.object):
 		return inNewObject
+	case hasRule:
+		return wasGenerated
 	}
 	return historyUnknown
 }
@@ -138,11 +143,12 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 				"missing. %s", lastStep)
 		return usual
 	case h == wasBlank || h == wasFixed || d.isStringData():
+		u.isNew[d.key()] = true
 		// Any rule would keep what is there now, or would not let the key through.
 		u.findings.Hold(finding.NewField, d.place(),
 			"The chart now generates this field, and under its rule no sync would write it. %s", twoSteps)
 		return nil
-	case !u.serverSideDiff:
+	case !u.hasLiveOnlyRules():
 		u.findings.Hold(finding.NewField, d.place(),
 			"The upgrade adds this generated field to a live object, and under its rule no sync would write it. %s",
 			twoSteps)
@@ -154,6 +160,7 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 		u.findings.Inform(finding.NewField, d.place(),
 			"The upgrade adds this generated field to a live object. The next sync writes it, and later ones keep it.")
 	}
+	u.isNew[d.key()] = true
 	// Should the live object have the field after all, this form keeps it.
 	return []ignoredField{u.inLiveOnlyForm(d.field)}
 }

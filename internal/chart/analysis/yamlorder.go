@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -21,25 +22,20 @@ import (
 // where the YAML stays a text, or is hashed.
 
 // reportYAMLOrder looks for such keys in the base render. If there are any, plain renders show which fields vary.
-func (a *analyzer) reportYAMLOrder(ctx context.Context, s *sampler, c *chart.Chart) {
+func (a *analyzer) reportYAMLOrder(ctx context.Context, c *chart.Chart, opts sampler.Options, parser *manifest.Parser) {
 	const renders = 16
 	if !a.isSteered() || !slices.ContainsFunc(a.base().texts(), hasUnsortableKeys) {
 		return
 	}
-	renderer, err := render.Plain(c, s.opts.Options)
+	plain, err := sampler.New(render.Plain, c, opts, parser)
 	if err != nil {
 		return
 	}
-	plain := sampler{opts: s.opts, parser: s.parser, renderer: renderer}
-	var samples []sample
-	for range renders {
-		next, err := plain.sample(ctx, render.Variant{})
-		if err != nil {
-			return // The steered renders have succeeded, so this is a cancelled context or a limit.
-		}
-		next.variant = nil
-		samples = append(samples, next)
+	samples, err := plainSamples(ctx, plain, renders)
+	if err != nil {
+		return // The steered renders have succeeded, so this is a cancelled context or a limit.
 	}
+
 	for _, d := range compare(samples) {
 		isInText := d.kind == valueVaries || d.kind == orderVaries
 		if isInText && d.object.Role() == manifest.Resource && !a.variesAt(d.field) {

@@ -9,15 +9,9 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 )
-
-// Options say how to render the chart. Each function sets the one field in which its sides differ.
-type Options struct {
-	render.Options
-	// PostRender, if set, changes each render before it is compared. It must not modify its argument.
-	PostRender func([]*manifest.Object) ([]*manifest.Object, error)
-}
 
 // Result says how two sides differ. If one of them fails, there are no Differences.
 type Result struct {
@@ -48,7 +42,7 @@ var ErrNeitherRenders = errors.New("the chart renders in neither way")
 
 // Helms contrasts Helm 3, the first side, with Helm 4. It leaves out the second render if the
 // values merge alike and the templates use nothing that the two answer differently.
-func Helms(ctx context.Context, c *chart.Chart, opts Options) (*Result, error) {
+func Helms(ctx context.Context, c *chart.Chart, opts sampler.Options) (*Result, error) {
 	first, second := opts, opts
 	first.Helm = render.Helm3
 	second.Helm = render.Helm4
@@ -59,7 +53,7 @@ func Helms(ctx context.Context, c *chart.Chart, opts Options) (*Result, error) {
 
 // VendorSuffix contrasts the Kubernetes version without an ending such as "-gke.1", as Argo CD passes
 // it, with the whole one, as Flux does. It renders nothing if opts.KubeVersion has no such ending.
-func VendorSuffix(ctx context.Context, c *chart.Chart, opts Options) (*Result, error) {
+func VendorSuffix(ctx context.Context, c *chart.Chart, opts sampler.Options) (*Result, error) {
 	if !strings.ContainsAny(opts.KubeVersion, "-+") {
 		return &Result{}, nil
 	}
@@ -71,7 +65,7 @@ func VendorSuffix(ctx context.Context, c *chart.Chart, opts Options) (*Result, e
 
 // contrast renders the first side, and the second unless mayDiffer rules that out from the trace of the first.
 func contrast(
-	ctx context.Context, c *chart.Chart, firstOpts, secondOpts Options, mayDiffer func(render.Trace) bool,
+	ctx context.Context, c *chart.Chart, firstOpts, secondOpts sampler.Options, mayDiffer func(render.Trace) bool,
 ) (*Result, error) {
 	p := newPair(c, firstOpts, secondOpts)
 	if err := p.first.start(ctx, nil); err != nil {
@@ -85,7 +79,7 @@ func contrast(
 
 // Lookups contrasts a render in which `lookup` finds nothing, as under Argo CD, with one in which opts.Lookup
 // answers it. It calls that function only if the chart looks something up, in an install or in an upgrade.
-func Lookups(ctx context.Context, c *chart.Chart, opts Options) (*Result, error) {
+func Lookups(ctx context.Context, c *chart.Chart, opts sampler.Options) (*Result, error) {
 	if opts.Lookup == nil {
 		return nil, errors.New("there is no function to answer lookups")
 	}
@@ -123,7 +117,7 @@ type pair struct {
 	secrets       *secretGuard
 }
 
-func newPair(c *chart.Chart, firstOpts, secondOpts Options) *pair {
+func newPair(c *chart.Chart, firstOpts, secondOpts sampler.Options) *pair {
 	secrets := &secretGuard{}
 	firstOpts.Lookup = secrets.watch(firstOpts.Lookup)
 	secondOpts.Lookup = secrets.watch(secondOpts.Lookup)
@@ -137,7 +131,7 @@ func newPair(c *chart.Chart, firstOpts, secondOpts Options) *pair {
 
 // finish renders the second side, and compares the two in each of the variants.
 func (p *pair) finish(ctx context.Context, variants ...render.Variant) (*Result, error) {
-	if err := p.second.start(ctx, p.first.renderer); err != nil {
+	if err := p.second.start(ctx, p.first.sampler); err != nil {
 		return nil, err
 	}
 	if p.first.failure != nil && p.second.failure != nil {

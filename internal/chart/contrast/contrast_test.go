@@ -14,6 +14,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/chart/contrast"
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/test/chartserver"
 	"github.com/argobridge/argobridge/internal/test/testkit"
@@ -33,11 +34,11 @@ func chartOf(values, text string) *chart.Chart {
 	return testkit.Must(loader.LoadArchive(bytes.NewReader(archive)))
 }
 
-func options() contrast.Options {
-	return contrast.Options{Options: render.Options{ReleaseName: "rel", Namespace: "ns"}}
+func options() sampler.Options {
+	return sampler.Options{Options: render.Options{ReleaseName: "rel", Namespace: "ns"}}
 }
 
-func withCluster() contrast.Options {
+func withCluster() sampler.Options {
 	opts := options()
 	opts.Lookup = render.LookupIn([]map[string]any{
 		testkit.Object("apiVersion: v1, kind: ServiceAccount, metadata: {name: shop, namespace: ns, uid: id-1}").Object,

@@ -2,7 +2,6 @@ package contrast
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -48,9 +47,9 @@ func Objects(first, second []*manifest.Object) []Difference {
 		case after == nil:
 			differences = append(differences, differenceAt(before, "", Removed))
 		case after != before: // The parser gives one object for equal documents.
-			compareValues(before.Content, after.Content, "", func(field string, change Change) {
-				differences = append(differences, differenceAt(before, field, change))
-			})
+			for _, d := range jsontree.Diff(before.Content, after.Content) {
+				differences = append(differences, differenceAt(before, d.Pointer, changeOf(d)))
+			}
 		}
 	}
 	for _, added := range unmatched {
@@ -89,36 +88,6 @@ func differenceAt(object *manifest.Object, field string, change Change) Differen
 	}
 }
 
-// compareValues calls report for each of the innermost places under pointer at which the values disagree.
-func compareValues(before, after any, pointer string, report func(field string, change Change)) {
-	beforeMap, beforeIsMap := before.(map[string]any)
-	afterMap, afterIsMap := after.(map[string]any)
-	beforeList, beforeIsList := before.([]any)
-	afterList, afterIsList := after.([]any)
-	switch {
-	case beforeIsMap && afterIsMap:
-		for key, value := range beforeMap {
-			compareValues(value, afterMap[key], jsontree.Child(pointer, key), report)
-		}
-		for key, value := range afterMap {
-			if _, wasCompared := beforeMap[key]; !wasCompared {
-				compareValues(nil, value, jsontree.Child(pointer, key), report)
-			}
-		}
-	case beforeIsList && afterIsList && len(beforeList) == len(afterList):
-		for i := range beforeList {
-			compareValues(beforeList[i], afterList[i], jsontree.Index(pointer, i), report)
-		}
-	case reflect.DeepEqual(before, after):
-	case before == nil:
-		report(pointer, Added)
-	case after == nil:
-		report(pointer, Removed)
-	default:
-		report(pointer, Changed)
-	}
-}
-
 // sortedDifferences sorts its argument, and returns it without repeats.
 func sortedDifferences(differences []Difference) []Difference {
 	rank := map[bool]int{true: 1}
@@ -133,4 +102,14 @@ func sortedDifferences(differences []Difference) []Difference {
 		)
 	})
 	return slices.Compact(differences)
+}
+
+func changeOf(d jsontree.Difference) Change {
+	switch {
+	case d.Before == nil:
+		return Added
+	case d.After == nil:
+		return Removed
+	}
+	return Changed
 }

@@ -1,25 +1,24 @@
 package contrast
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 )
 
 // side is one way of rendering the chart.
 type side struct {
-	chart    *chart.Chart
-	opts     Options
-	parser   *manifest.Parser
-	renderer *render.Renderer
+	chart   *chart.Chart
+	opts    sampler.Options
+	parser  *manifest.Parser
+	sampler *sampler.Sampler
 	// Once the side is started, either base or failure is set.
 	base    *sample
 	failure *Failure
@@ -36,51 +35,27 @@ type sample struct {
 	knowsGenerated bool
 }
 
-// start renders the base, with the stand-ins of the other renderer if there is one.
+// start renders the base, with the stand-ins of the other sampler if there is one.
 // A chart that fails is a result; the error is for what ends the whole contrast.
-func (s *side) start(ctx context.Context, other *render.Renderer) error {
-	var err error
-	// A chart may fail only for the stand-ins, so Helm's own functions get a turn too.
-	for _, construct := range []func(*chart.Chart, render.Options) (*render.Renderer, error){
-		render.Steered, render.Plain,
-	} {
-		s.renderer, err = construct(s.chart, s.opts.Options)
-		if err != nil {
-			break
-		}
-		if other != nil {
-			s.renderer.ShareStandIns(other)
+func (s *side) start(ctx context.Context, other *sampler.Sampler) error {
+	_, err := sampler.SteeredOrPlain(ctx, s.chart, s.opts, s.parser, func(next *sampler.Sampler, _ bool) (err error) {
+		if s.sampler = next; other != nil {
+			next.ShareStandIns(other.Renderer)
 		}
 		s.base, err = s.render(ctx, render.Variant{})
-		if err == nil || isFatal(ctx, err) {
-			break
-		}
-	}
+		return err
+	})
+
 	switch {
 	case err == nil:
 		s.samples = map[render.Variant]*sample{{}: s.base}
-	case isFatal(ctx, err):
-		return err
+	case sampler.IsFatal(ctx, err):
+		// The template's own error could quote a value.
+		return cmp.Or(context.Cause(ctx), err)
 	default:
-		s.failure = failureOf(err)
+		s.failure = &Failure{Place: render.PlaceOf(err)}
 	}
 	return nil
-}
-
-// isFatal reports whether an error says nothing about how the sides differ. Such an error quotes no template.
-func isFatal(ctx context.Context, err error) bool {
-	wasCancelled := ctx.Err() != nil && errors.Is(err, context.Cause(ctx))
-	return wasCancelled || errors.Is(err, render.ErrLimit) || errors.Is(err, render.ErrLookup)
-}
-
-// templatePlace matches the file and the line at the start of an error.
-var templatePlace = regexp.MustCompile(`^(?:template: |(?:execution|parse) error at \(|output of )([\w./-]+(?::\d+)?)`)
-
-func failureOf(err error) *Failure {
-	if match := templatePlace.FindStringSubmatch(err.Error()); match != nil {
-		return &Failure{Place: match[1]}
-	}
-	return &Failure{}
 }
 
 // tryVariant returns the render of a variant, or nil if the chart fails in it.
@@ -90,44 +65,19 @@ func (s *side) tryVariant(ctx context.Context, variant render.Variant) (*sample,
 		return known, nil
 	}
 	rendered, err := s.render(ctx, variant)
-	if err != nil && isFatal(ctx, err) {
-		return nil, err
+	if err != nil && sampler.IsFatal(ctx, err) {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	s.samples[variant] = rendered
 	return rendered, nil
 }
 
 func (s *side) render(ctx context.Context, variant render.Variant) (*sample, error) {
-	output, err := s.renderer.Render(ctx, variant)
+	rendered, err := s.sampler.Sample(ctx, variant)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := Parse(s.parser, output, s.opts)
-	if err != nil {
-		return nil, err
-	}
-	return &sample{objects: objects, trace: output.Trace}, nil
-}
-
-// Parse returns the objects of a render that take part in a sync, after opts.PostRender.
-// Unlike the other errors of this package, its error may quote a value.
-func Parse(parser *manifest.Parser, output *render.Output, opts Options) ([]*manifest.Object, error) {
-	var objects []*manifest.Object
-	for _, file := range output.Files {
-		parsed, err := parser.Parse(file.Name, file.Text)
-		if err != nil {
-			return nil, fmt.Errorf("output of %s: %w", file.Name, err)
-		}
-		objects = append(objects, parsed...)
-	}
-	if opts.PostRender == nil {
-		return manifest.Distinct(objects), nil
-	}
-	objects, err := opts.PostRender(objects)
-	if err != nil {
-		return nil, fmt.Errorf("post-rendering: %w", err)
-	}
-	return manifest.Distinct(objects), nil
+	return &sample{objects: manifest.Distinct(rendered.Objects), trace: rendered.Trace}, nil
 }
 
 // generates reports whether the place of a difference gets a new value in each render of a variant that was tried.

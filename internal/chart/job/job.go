@@ -6,10 +6,12 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/chart/contrast"
 	"github.com/argobridge/argobridge/internal/chart/remedy"
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -32,6 +34,8 @@ const (
 	FindSecretNames
 	// ListIgnored returns each field of the analysis that needs a rule, and a summary of each object.
 	ListIgnored
+	// RenderPlainly returns the objects of one render with Helm's own functions, and so with real random values.
+	RenderPlainly
 )
 
 func (t Tasks) has(task Tasks) bool { return t&task != 0 }
@@ -55,18 +59,18 @@ type Host struct {
 	Lookup render.LookupFunc
 	// PostRender changes the objects of each render. It must not modify its argument.
 	PostRender func([]map[string]any) ([]map[string]any, error)
-	// Deployed returns the chart and the options that the Previous Application has deployed, or nil.
+	// Deployed returns the chart and the options that the Previous Application has deployed, or nil. The job has no tasks.
 	Deployed func(context.Context) *Job
 }
 
 // Result has the outcome of each task that was asked for.
 type Result struct {
-	Rules          []analysis.Rule
-	Findings       []finding.Finding
-	ServerSideDiff bool
-	Ignored        []analysis.Ignored
-	AbsentAPIs     []string
-	// Objects have stand-ins in place of random values, so they must never leave the library.
+	Rules      rule.Set
+	Findings   []finding.Finding
+	Mode       *rule.Mode
+	Ignored    []analysis.Ignored
+	AbsentAPIs []string
+	// Objects have stand-ins in place of random values, unless they were rendered plainly, and then must never leave the library.
 	Objects []*manifest.Object
 
 	// Helms, VendorSuffix and Lookups are the contrasts of those names. Each is empty if nothing can differ.
@@ -81,16 +85,20 @@ func (j *Job) runHere(ctx context.Context) (*Result, error) {
 	result := &Result{}
 	opts := j.Options
 	opts.PostRender = j.postRender()
-	search := remedy.Options{Options: opts.Options, PostRender: opts.PostRender}
+	sampling := sampler.Options{Options: opts.Options.Options, PostRender: opts.PostRender}
+	search := remedy.Options{Options: sampling}
 
 	var err error
 	if j.Tasks.has(Analyse) {
 		err = j.analyse(ctx, opts, result)
 	}
 	if err == nil && j.Tasks.has(Contrast) {
-		if err = j.contrast(ctx, contrast.Options{Options: opts.Options, PostRender: opts.PostRender}, result); err != nil {
+		if err = j.contrast(ctx, sampling, result); err != nil {
 			err = fmt.Errorf("comparing with what Flux renders: %w", err)
 		}
+	}
+	if err == nil && j.Tasks.has(RenderPlainly) {
+		result.Objects, err = sampler.Once(ctx, j.Chart, sampling)
 	}
 	if err == nil && j.Tasks.has(FindRemedy) {
 		result.Remedy, err = remedy.Find(ctx, j.Chart, search)
@@ -114,7 +122,7 @@ func (j *Job) analyse(ctx context.Context, opts analysis.ChartOptions, result *R
 		previous.Render = func() *analysis.Result { return j.analyseDeployed(ctx) }
 		analysed = analysed.AsUpgradeOf(previous)
 	}
-	result.Rules, result.Findings, result.ServerSideDiff = analysed.Rules, analysed.Findings, analysed.ServerSideDiff
+	result.Rules, result.Findings, result.Mode = analysed.Rules, analysed.Findings, analysed.Mode
 	if j.Tasks.has(ListIgnored) {
 		result.Ignored, result.AbsentAPIs = analysed.Ignored(), analysed.AbsentAPIs()
 		result.Objects = summariesOf(analysed.Objects, result.Ignored)
@@ -148,6 +156,7 @@ func (j *Job) analyseDeployed(ctx context.Context) *analysis.Result {
 	}
 	opts := deployed.Options
 	opts.Limits, opts.MemoryIsWatched = j.Options.Limits, j.Options.MemoryIsWatched
+	opts.OnlyUsedSchemas, opts.FindRetyped, opts.VersionSuffixed = true, false, false
 	result, err := analysis.Chart(ctx, deployed.Chart, opts)
 	if err != nil {
 		return nil
@@ -155,7 +164,7 @@ func (j *Job) analyseDeployed(ctx context.Context) *analysis.Result {
 	return result
 }
 
-func (j *Job) contrast(ctx context.Context, opts contrast.Options, result *Result) error {
+func (j *Job) contrast(ctx context.Context, opts sampler.Options, result *Result) error {
 	helms, err := contrast.Helms(ctx, j.Chart, opts)
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
 )
@@ -24,21 +23,10 @@ func (j *Job) Run(ctx context.Context, pool *Pool) (*Result, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return result, shortened(err)
+	return result, err
 }
 
 func (j *Job) withTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
 	limit := j.Options.Limits.WithDefaults().Time
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w: it takes more than %s to render", render.ErrLimit, limit))
-}
-
-// shortened cuts the middle out of a long error. A template that includes itself gives one of a thousand
-// calls, which starts with the place and ends with the cause.
-func shortened(err error) error {
-	const kept = 240
-	if err == nil || len(err.Error()) <= 4*kept {
-		return err
-	}
-	text := err.Error()
-	return errors.New(strings.ToValidUTF8(text[:kept]+" ... "+text[len(text)-kept:], ""))
 }

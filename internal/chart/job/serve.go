@@ -100,7 +100,11 @@ func (s *server) serveJob(ctx context.Context, wire *wireJob) error {
 
 func outcome(result *Result, err error) toHost {
 	if err != nil {
-		return toHost{Failure: shortened(err).Error(), PastLimit: errors.Is(err, render.ErrLimit)}
+		failure := toHost{Failure: err.Error(), PastLimit: errors.Is(err, render.ErrLimit)}
+		if template, isTemplates := errors.AsType[*render.TemplateError](err); isTemplates {
+			failure.Lookups = template.Lookups
+		}
+		return failure
 	}
 	return toHost{Result: result}
 }

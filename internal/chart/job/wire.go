@@ -19,7 +19,7 @@ import (
 )
 
 // greeting starts what a worker writes. Its number rises with any change to what a message means.
-const greeting = "argobridge worker 1\n"
+const greeting = "argobridge worker 2\n"
 
 // toWorker is a new job, or the host's answer to the worker's last question.
 type toWorker struct {
@@ -39,6 +39,8 @@ type toHost struct {
 	Failure string
 	// PastLimit is set if the Failure is a [render.ErrLimit].
 	PastLimit bool
+	// Lookups are those of a [render.TemplateError].
+	Lookups []render.Lookup
 }
 
 // wireJob is a job whose chart is data, and which only says which functions its host has.

@@ -94,7 +94,7 @@ func (w *worker) do(ctx context.Context, j *Job) (*Result, error) {
 		w.end()
 		return nil, limitError(last.Failure)
 	case last.Result == nil:
-		return nil, errors.New(last.Failure)
+		return nil, &render.TemplateError{Text: last.Failure, Lookups: last.Lookups}
 	}
 	return last.Result, nil
 }

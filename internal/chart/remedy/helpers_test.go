@@ -9,7 +9,6 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/argobridge/argobridge/internal/chart/remedy"
-	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/test/chartserver"
 	"github.com/argobridge/argobridge/internal/test/testkit"
 )
@@ -18,7 +17,7 @@ import (
 const generated = "{{ randAlphaNum 12 | b64enc }}"
 
 func options() remedy.Options {
-	return remedy.Options{Options: render.Options{ReleaseName: "rel", Namespace: "ns"}}
+	return remedy.Options{ReleaseName: "rel", Namespace: "ns"}
 }
 
 // chartOf returns a chart with one template, which has the given documents.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
-	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -24,9 +24,7 @@ var ErrNoRender = errors.New("the chart does not render with these values")
 
 // Options say how to render the chart. Their Lookup is not used, since Argo CD has none.
 type Options struct {
-	render.Options
-	// PostRender, if set, changes each render before it is judged. It must not modify its argument.
-	PostRender func([]*manifest.Object) ([]*manifest.Object, error)
+	sampler.Options
 	// MaxTrials bounds how many sets of settings are tried; zero means [DefaultMaxTrials].
 	MaxTrials int
 }
@@ -133,7 +131,7 @@ func Find(ctx context.Context, c *chart.Chart, opts Options) (*Result, error) {
 // varyingFields analyses the chart with the settings.
 func varyingFields(ctx context.Context, c *chart.Chart, opts Options, settings []Setting) ([]Field, error) {
 	opts.Values = jsontree.Merge(opts.Values, Values(settings))
-	chartOpts := analysis.ChartOptions{Options: opts.Options, PostRender: opts.PostRender, SkipSchemas: true}
+	chartOpts := analysis.ChartOptions{Options: opts.Options, SkipSchemas: true}
 	analysed, err := analysis.Chart(ctx, c, chartOpts)
 	if err != nil {
 		return nil, withoutValues(ctx, err)

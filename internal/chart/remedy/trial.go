@@ -9,6 +9,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/chart/contrast"
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 )
@@ -52,7 +53,7 @@ type trial struct {
 // values lists what the chart lets a user set.
 func (l *lab) values(ctx context.Context) ([]value, error) {
 	if l.known == nil {
-		renderer, err := render.Steered(l.chart, l.opts.Options)
+		renderer, err := render.Steered(l.chart, l.opts.Options.Options)
 		if err != nil {
 			return nil, withoutValues(ctx, err)
 		}
@@ -62,7 +63,7 @@ func (l *lab) values(ctx context.Context) ([]value, error) {
 }
 
 // options returns how to render with the settings, and with a marker for the varied value.
-func (l *lab) options(settings []Setting, variedMarker string) contrast.Options {
+func (l *lab) options(settings []Setting, variedMarker string) sampler.Options {
 	var all []Setting
 	for _, path := range l.marked {
 		all = append(all, Setting{Path: path, Value: marker})
@@ -70,56 +71,47 @@ func (l *lab) options(settings []Setting, variedMarker string) contrast.Options 
 	if l.varied != nil {
 		all = append(all, Setting{Path: l.varied, Value: variedMarker})
 	}
-	opts := contrast.Options{Options: l.opts.Options, PostRender: l.opts.PostRender}
+	opts := l.opts.Options
 	opts.Values = jsontree.Merge(opts.Values, Values(append(all, settings...)))
 	return opts
 }
 
 // run renders the chart with the settings twice, and changes the secret input in between.
 func (l *lab) run(ctx context.Context, settings []Setting) (*trial, error) {
-	opts := l.options(settings, marker)
-	renderer, err := render.Steered(l.chart, opts.Options)
+	first, err := sampler.New(render.Steered, l.chart, l.options(settings, marker), l.parser)
 	if err != nil {
 		return nil, err
 	}
-	output, err := renderer.Render(ctx, render.Variant{})
+	base, err := first.Sample(ctx, render.Variant{})
 	if err != nil {
 		return nil, err
 	}
-	objects, err := contrast.Parse(l.parser, output, opts)
-	if err != nil {
-		return nil, err
-	}
-	t := &trial{settings: settings, objects: objects, lookups: output.Trace.Lookups, uses: findUses(objects)}
-	if l.varied == nil && !output.Trace.Has(render.Random|render.Clock) {
+	objects := manifest.Distinct(base.Objects)
+	t := &trial{settings: settings, objects: objects, lookups: base.Trace.Lookups, uses: findUses(objects)}
+	if l.varied == nil && !base.Trace.Has(render.Random|render.Clock) {
 		return t, nil
 	}
-	output, err = l.renderWithOtherInput(ctx, renderer, settings)
-	if err != nil {
-		return nil, err
-	}
-	others, err := contrast.Parse(l.parser, output, opts)
+
+	other, err := l.sampleWithOtherInput(ctx, first, settings)
 	if err != nil {
 		return nil, err
 	}
 	// What only the second render has is the other half of something that was renamed.
-	t.unwanted = slices.DeleteFunc(contrast.Objects(objects, others),
+	t.unwanted = slices.DeleteFunc(contrast.Objects(objects, manifest.Distinct(other.Objects)),
 		func(d contrast.Difference) bool { return d.Change == contrast.Added })
 	return t, nil
 }
 
-func (l *lab) renderWithOtherInput(
-	ctx context.Context, first *render.Renderer, settings []Setting,
-) (*render.Output, error) {
+func (l *lab) sampleWithOtherInput(ctx context.Context, first *sampler.Sampler, settings []Setting) (sampler.Sample, error) {
 	if l.varied == nil {
-		return first.Render(ctx, render.Variant{Draw: 1, Later: true})
+		return first.Sample(ctx, render.Variant{Draw: 1, Later: true})
 	}
-	second, err := render.Steered(l.chart, l.options(settings, otherMarker).Options)
+	second, err := sampler.New(render.Steered, l.chart, l.options(settings, otherMarker), l.parser)
 	if err != nil {
-		return nil, err
+		return sampler.Sample{}, err
 	}
-	second.ShareStandIns(first)
-	return second.Render(ctx, render.Variant{})
+	second.ShareStandIns(first.Renderer)
+	return second.Sample(ctx, render.Variant{})
 }
 
 // object returns the object with that key, or nil.

@@ -13,12 +13,8 @@
 // and must never be deployed. [Plain] is for a chart that fails with those: it keeps
 // Helm's own functions. Both stop a chart that passes a limit, with [ErrLimit].
 //
-// Helm parses every template anew for each render, so a steered renderer saves work in two ways:
-//
-//   - A lean render leaves out the definitions that nothing seems to call (lean.go). That is a
-//     guess, but a wrong guess is an error, and then the whole chart is rendered.
-//   - A partial render executes only the files that used the source which the variant changes
-//     (partial.go). It counts only if no template has changed what the templates share.
+// Helm parses and executes every template anew for each render. A partial render executes only the files that used the
+// source which the variant changes (partial.go). It counts only if no template has changed what the templates share.
 //
 // The engine is always Helm 3's, but [Options.Helm] picks the program to imitate. This package
 // merges values and chooses subcharts itself (values.go, subcharts.go), so the result does not depend

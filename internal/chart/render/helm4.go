@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -37,11 +38,11 @@ func isHelmSpecificChain(chain string) bool {
 
 // MustToYaml is toYaml, but fails for a value that cannot be written.
 func (s *steering) MustToYaml(value any) (string, error) {
-	if text := s.ToYaml(value); text != "" {
-		return text, nil
+	if dot, ok := value.(chartutil.Values); ok && dot["Chart"] != nil {
+		s.trace.HelmSpecific = true // The text has all of .Chart and .Capabilities.
 	}
-	_, err := yaml.Marshal(value)
-	return "", err
+	data, err := yaml.Marshal(value)
+	return strings.TrimSuffix(string(data), "\n"), err
 }
 
 // turnChartsIntoMaps replaces .Chart in a dot and in those of its subcharts. Helm 3 has a struct there,
@@ -81,4 +82,10 @@ func structsAsMaps(value reflect.Value) any {
 	default:
 		return value.Interface()
 	}
+}
+
+// ToYaml is Helm's function, which hides errors.
+func (s *steering) ToYaml(value any) string {
+	text, _ := s.MustToYaml(value)
+	return text
 }

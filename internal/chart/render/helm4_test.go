@@ -71,7 +71,7 @@ func TestTemplatesSeeWhatEachHelmGives(t *testing.T) {
 func TestHelmSpecificTrace(t *testing.T) {
 	for template, want := range map[string]bool{
 		`{{ .Chart.Name }} {{ $.Capabilities.KubeVersion.Minor }} {{ .Capabilities.APIVersions.Has "v1" }}`: false,
-		`{{ define "idle" }}{{ .Capabilities.HelmVersion }}{{ end }}`:                                       false,
+		`{{ define "idle" }}{{ .Capabilities.HelmVersion }}{{ end }}`:                                       true,
 		`{{ tpl "{{ .Capabilities.HelmVersion }}" . }}`:                                                     true,
 		`{{ toYaml . }}`: true,
 	} {

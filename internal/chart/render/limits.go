@@ -140,3 +140,15 @@ func (s *steering) limitWidth(spaces int, text string) int {
 	}
 	return spaces
 }
+
+// DeepCopy is Helm's function, which would overflow the stack on a map that holds itself.
+func (s *steering) DeepCopy(value any) (any, error) {
+	if isTooDeep(value, 0) {
+		s.abort(fmt.Errorf("%w: it copies a map that is nested more than %d deep, or holds itself", ErrLimit, maxNesting))
+		return nil, ErrLimit
+	}
+	if value == nil {
+		return nil, errors.New("deepCopy of nothing") // Helm's function fails for nil too.
+	}
+	return callReal("mustDeepCopy", value)
+}

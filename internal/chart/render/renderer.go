@@ -2,7 +2,6 @@ package render
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -45,18 +44,11 @@ type Renderer struct {
 
 	// files are the rewritten templates of the chart and its subcharts.
 	files []*templateFile
-	// definitions has all definitions of each name.
-	definitions map[string][]*part
-	// tplLiterals are the strings in the values and files that `tpl` may be given.
-	tplLiterals []string
-	// lean is set until a lean render fails.
-	lean bool
 	// base is the base render, if partial renders can build on it.
 	base *execution
 
-	// These remember results: of the real random functions, of toYaml by its input as JSON, and of rewriting by text.
+	// These remember results: of the real random functions, and of rewriting by text.
 	generated map[generation]any
-	yamlTexts map[string]string
 	outlines  map[string]outline
 	// answers has what Options.Lookup said.
 	answers map[Query][]map[string]any
@@ -93,15 +85,11 @@ func newRenderer(source *chart.Chart, opts Options, m mode) (*Renderer, error) {
 		mode:          m,
 		now:           time.Now(),
 		untracedState: m == limitsOnly,
-		lean:          m == steered,
 		generated:     map[generation]any{},
-		yamlTexts:     map[string]string{},
 		outlines:      map[string]outline{},
 		answers:       map[Query][]map[string]any{},
 	}
 	eachChart(p.chart, map[*chart.Chart]bool{}, r.readTemplates)
-	r.collectTplLiteralsInValues()
-	r.definitions = definitionsByName(r.files)
 	return r, nil
 }
 
@@ -164,7 +152,7 @@ func (r *Renderer) attempt(ctx context.Context, variant Variant) (result *execut
 	return result, err
 }
 
-// executeWithLeastWork tries a partial render, then a lean one, and then the whole chart.
+// executeWithLeastWork tries a partial render, and then the whole chart.
 func (r *Renderer) executeWithLeastWork(
 	ctx context.Context, abort context.CancelCauseFunc, variant Variant,
 ) (*execution, error) {
@@ -173,12 +161,6 @@ func (r *Renderer) executeWithLeastWork(
 	}
 	r.assemble(nil)
 	result, err := r.execute(ctx, abort, variant)
-	if err != nil && r.lean && ctx.Err() == nil {
-		// The chart may have called a definition that was left out.
-		r.lean = false
-		r.assemble(nil)
-		result, err = r.execute(ctx, abort, variant)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +195,7 @@ func (r *Renderer) execute(ctx context.Context, abort context.CancelCauseFunc, v
 	texts, err := engine.RenderWithClientProvider(r.chart, top, cluster{ctx: ctx, steering: s})
 	if err != nil {
 		// The error quotes the rewritten template, which its reader has never seen.
-		return nil, errors.New(strings.ReplaceAll(err.Error(), steeringExpr+".", ""))
+		return nil, &TemplateError{Text: strings.ReplaceAll(err.Error(), steeringExpr+".", ""), Lookups: s.trace.Lookups}
 	}
 	return &execution{steering: s, texts: texts, top: top}, nil
 }

@@ -84,23 +84,13 @@ type part struct {
 	// defines is the name of the definition, or "".
 	defines string
 	text    string
-	// literals are the strings in its actions, any of which may name a definition.
+	// literals are the strings in its actions.
 	literals []string
 	// helmSpecific is set if it may use something that Helm 3 and 4 answer differently.
 	helmSpecific bool
 }
 
 func (p part) isDefinition() bool { return p.defines != "" }
-
-// placeholder returns what stands in for a definition that is left out: a
-// comment that trims the white space around it just as the definition did.
-func (p part) placeholder() string {
-	opening := "{{"
-	if strings.HasPrefix(p.text, "{{-") {
-		opening = "{{- "
-	}
-	return opening + "/**/" + closingDelimiter(p.text)
-}
 
 // closingDelimiter returns the delimiter, with its trim marker, of the action at the end of text.
 func closingDelimiter(text string) string {

@@ -6,8 +6,8 @@ import (
 	"text/template/parse"
 )
 
-// FuzzRewrite holds the rewriter against Go's own parser: a valid template stays valid, leaving
-// out its definitions changes nothing else, and no call of a steered function is left in it.
+// FuzzRewrite holds the rewriter against Go's own parser: a valid template stays valid,
+// and no call of a steered function is left in it.
 func FuzzRewrite(f *testing.F) {
 	for _, seed := range []string{
 		`{{ now | date "2006" }}`,
@@ -37,26 +37,10 @@ func FuzzRewrite(f *testing.F) {
 		if err := parseWith(rewritten, nil); err != nil {
 			t.Fatalf("%q became %q: %v", template, rewritten, err)
 		}
-		if want, got := topLevel(rewritten), topLevel(withPlaceholders(outline)); want != got {
-			t.Fatalf("without its definitions, %q is %q, not %q", template, got, want)
-		}
 		if name, found := findSteeredCall(rewritten); found {
 			t.Fatalf("%q still calls %s", rewritten, name)
 		}
 	})
-}
-
-// withPlaceholders returns the template with all of its definitions left out.
-func withPlaceholders(o outline) string {
-	var text strings.Builder
-	for _, p := range o.parts {
-		if p.isDefinition() {
-			text.WriteString(p.placeholder())
-		} else {
-			text.WriteString(p.text)
-		}
-	}
-	return text.String()
 }
 
 // findSteeredCall returns a function that the template calls although the steering replaces it. The
@@ -77,18 +61,6 @@ func findSteeredCall(template string) (string, bool) {
 		}
 		known[name] = true
 	}
-}
-
-// topLevel returns what a template does apart from its definitions.
-func topLevel(template string) string {
-	const name = "\x00top"
-	trees := map[string]*parse.Tree{}
-	tree := parse.New(name)
-	tree.Mode = parse.SkipFuncCheck
-	if _, err := tree.Parse(template, "", "", trees); err != nil {
-		return err.Error()
-	}
-	return trees[name].Root.String()
 }
 
 // parseWith parses a template that may call only the given functions, or any if there are none.

@@ -2,7 +2,6 @@ package render
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -40,14 +39,6 @@ func (r *Renderer) readTemplates(c *chart.Chart) {
 		}
 		r.files = append(r.files, f)
 		r.untracedState = r.untracedState || f.untracedState
-		if f.needsHelm4 && r.opts.Helm == Helm3 {
-			r.lean = false // Helm 3 refuses the chart even if nothing calls that definition, so it has to see it.
-		}
-	}
-	for _, file := range c.Files {
-		if !strings.HasPrefix(file.Name, "crds/") && !strings.HasSuffix(file.Name, ".md") {
-			r.collectTplLiterals(string(file.Data))
-		}
 	}
 }
 
@@ -75,16 +66,12 @@ const definitionsOnlySuffix = "~"
 
 // assemble gives each chart the templates for the next execution.
 func (r *Renderer) assemble(only selection) {
-	var needed map[string]bool
-	if r.lean {
-		needed = r.reachableDefinitions(only)
-	}
 	for _, f := range r.files {
 		f.owner.Templates = nil
 	}
 	for _, f := range r.files {
 		executed := only.executes(f)
-		text := r.assembleText(f, executed, needed)
+		text := r.assembleText(f, executed)
 		switch {
 		case executed:
 			f.owner.Templates = append(f.owner.Templates, &chart.File{Name: f.name, Data: text})
@@ -94,33 +81,17 @@ func (r *Renderer) assemble(only selection) {
 	}
 }
 
-// assembleText joins the parts of a file that Helm has to see. For a lean render,
-// needed has the names that still lack a definition, and it updates that set.
-func (r *Renderer) assembleText(f *templateFile, executed bool, needed map[string]bool) []byte {
+// assembleText joins the parts of a file that Helm has to see.
+func (r *Renderer) assembleText(f *templateFile, executed bool) []byte {
 	var text []byte
 	steeringFollowsFiles := r.mode == steered || r.opts.Helm == Helm4
 	if executed && !isHelperFile(f.name) && steeringFollowsFiles {
 		text = append(text, enterAction(f.path)...)
 	}
-	include := func(p part) {
-		text = append(text, p.text...)
-		r.helmSpecific = r.helmSpecific || p.helmSpecific
-	}
 	for _, p := range f.parts {
-		switch {
-		case !p.isDefinition():
-			if executed {
-				include(p)
-			}
-		case !r.lean:
-			include(p)
-		case needed[p.defines]:
-			include(p)
-			// If all definitions of a name are alike, one will do. If not, Helm has to choose among them.
-			differs := func(other *part) bool { return other.text != p.text }
-			needed[p.defines] = slices.ContainsFunc(r.definitions[p.defines], differs)
-		case executed:
-			text = append(text, p.placeholder()...)
+		if executed || p.isDefinition() {
+			text = append(text, p.text...)
+			r.helmSpecific = r.helmSpecific || p.helmSpecific
 		}
 	}
 	return text

@@ -22,6 +22,9 @@ import (
 // ErrNeedsMore is wrapped by the error for a folder that cannot be built from the repository's files alone.
 var ErrNeedsMore = errors.New("the build needs more than the repository's files")
 
+// ErrReadsOutside is wrapped by the error for a build that fails for RootOnly.
+var ErrReadsOutside = errors.New("the build reads a file outside its folder")
+
 // Folder is a kustomization among some files, to be built as the program kustomize does.
 type Folder struct {
 	Files fs.FS
@@ -73,16 +76,23 @@ const mount = "/repository"
 
 func withoutMount(err error) error {
 	shown := WithoutContent(errors.New(strings.ReplaceAll(err.Error(), mount+"/", "")))
-	if errors.Is(err, ErrNeedsMore) {
-		return needsMoreError{shown}
+	// Kustomize has no error values for these.
+	switch {
+	case errors.Is(err, ErrNeedsMore) || strings.Contains(err.Error(), "external plugins disabled"):
+		return classified{shown, ErrNeedsMore}
+	case strings.Contains(err.Error(), "security; file"):
+		return classified{shown, ErrReadsOutside}
 	}
 	return shown
 }
 
-// needsMoreError is [ErrNeedsMore] with another text.
-type needsMoreError struct{ error }
+// classified is one of this package's errors with another text.
+type classified struct {
+	error
+	class error
+}
 
-func (needsMoreError) Is(target error) bool { return target == ErrNeedsMore }
+func (c classified) Is(target error) bool { return target == c.class }
 
 // folderFS shows kustomize the files, and refuses those that would lead it elsewhere.
 type folderFS struct {
@@ -148,6 +158,10 @@ func (f *folderFS) prepare(name string, data []byte) ([]byte, error) {
 	if err := k.Unmarshal(data); err != nil {
 		return nil, WithoutContent(err)
 	}
+	if k.CheckEmpty() == nil && k.MetaData == nil {
+		// An empty list is not written back. With this field, a kustomization without resources still does not count as empty.
+		k.MetaData = &types.ObjectMeta{Name: "kept"}
+	}
 	k.FixKustomization()
 	if f.Edit != nil && path.Dir(name) == path.Clean(f.Dir) {
 		if err := f.Edit(&k); err != nil {
@@ -164,8 +178,6 @@ func (f *folderFS) prepare(name string, data []byte) ([]byte, error) {
 	}
 	if f.SkipRemote {
 		k.Resources, k.Components = slices.DeleteFunc(k.Resources, isRemote), slices.DeleteFunc(k.Components, isRemote)
-		// With this field, a kustomization whose resources have all gone is still not empty.
-		k.MetaData = &types.ObjectMeta{Name: "kept"}
 	}
 	for _, entry := range entriesOf(&k) {
 		if isRemote(entry) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -47,6 +48,8 @@ type Object struct {
 	Content  map[string]any
 	// TooLarge is set if the object is known to need server-side apply, although Content may lack its schemas.
 	TooLarge bool
+	// HasKnownScope is set if a cluster has said whether the kind has a namespace.
+	HasKnownScope bool
 	// Digest is set by [Object.Summary].
 	Digest *[sha256.Size]byte
 }
@@ -99,4 +102,15 @@ func (o *Object) PodTemplate() string {
 		}
 	}
 	return ""
+}
+
+// Placed returns the object with the namespace that it ends up in. It shares the rest of its content.
+func (o *Object) Placed() *unstructured.Unstructured {
+	metadata := jsontree.Merge(jsontree.Get[map[string]any](o.Content, "metadata"), map[string]any{"namespace": o.Namespace})
+	if o.Namespace == "" {
+		delete(metadata, "namespace")
+	}
+	content := jsontree.Merge(o.Content, nil)
+	content["metadata"] = metadata
+	return &unstructured.Unstructured{Object: content}
 }

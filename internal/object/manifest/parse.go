@@ -52,7 +52,9 @@ func (p *Parser) Parse(template, stream string) ([]*Object, error) {
 			if err != nil {
 				return nil, err
 			}
-			found = p.flatten(content, doc.template)
+			for _, item := range Flatten(content) {
+				found = append(found, New(item, doc.template, p.namespace))
+			}
 			p.parsed[doc] = found
 			if isHashed && len(found) == 1 {
 				p.hashed[found[0]] = chunk
@@ -86,9 +88,6 @@ func decode(chunk yamlstream.Chunk) (map[string]any, error) {
 	if err := yamlstream.CheckAliases(text); err != nil {
 		return nil, fmt.Errorf("the document at line %d: %w", chunk.Line, err)
 	}
-	if content, ok := decodeDirectly(text + "\n"); ok {
-		return content, nil
-	}
 	data, err := yaml.YAMLToJSON([]byte(text + "\n"))
 	if err != nil {
 		return nil, chunk.Explain(err)
@@ -101,22 +100,24 @@ func decode(chunk yamlstream.Chunk) (map[string]any, error) {
 	return content, nil
 }
 
-// flatten returns the object that a document holds, or the items of a List.
-func (p *Parser) flatten(content map[string]any, template string) []*Object {
+// Flatten returns the object that a document holds, or the items of a List.
+func Flatten(content map[string]any) []map[string]any {
 	if len(content) == 0 {
 		return nil
 	}
+
 	items, hasItems := content["items"]
 	list, isList := items.([]any)
 	isEmptyList := hasItems && items == nil && strings.HasSuffix(jsontree.Get[string](content, "kind"), "List")
 	if !isList && !isEmptyList {
-		return []*Object{New(content, template, p.namespace)}
+		return []map[string]any{content}
 	}
-	var objects []*Object
+
+	var contents []map[string]any
 	for _, item := range list {
-		objects = append(objects, p.flatten(jsontree.Get[map[string]any](item), template)...)
+		contents = append(contents, Flatten(jsontree.Get[map[string]any](item))...)
 	}
-	return objects
+	return contents
 }
 
 // Distinct returns the objects that take part in a sync. Of two with one key

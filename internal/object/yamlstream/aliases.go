@@ -36,7 +36,9 @@ func CheckAliases(text string) error {
 
 // mayHaveAliases spares most texts a second parse. An anchor is an & that starts a word.
 func mayHaveAliases(text string) bool {
-	isNamePart := func(c byte) bool { return isLetter(rune(c)) || '0' <= c && c <= '9' || c == '_' || c == '-' }
+	isNamePart := func(c byte) bool {
+		return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-'
+	}
 	for rest := text; ; {
 		before, after, found := strings.Cut(rest, "&")
 		if !found || after == "" {

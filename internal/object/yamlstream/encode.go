@@ -17,13 +17,6 @@ import (
 // reads back as the value's JSON. Unlike Kubernetes' writer it folds no lines,
 // so jq expressions stay whole, and it quotes every text that could be misread.
 func Marshal(value any) ([]byte, error) {
-	if text, ok := writeDirectly(value); ok {
-		return text, nil
-	}
-	return writeWithLibrary(value)
-}
-
-func writeWithLibrary(value any) ([]byte, error) {
 	node, err := toNode(value)
 	if err != nil {
 		return nil, err

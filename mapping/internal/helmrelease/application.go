@@ -9,6 +9,7 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
 )
@@ -21,7 +22,7 @@ func (p *Projection) buildApplication(parameters []argov1.HelmParameter, serverS
 	p.Application.Spec.Source = p.source.DeepCopy()
 	p.Application.Spec.SyncPolicy = &argov1.SyncPolicy{SyncOptions: p.syncOptions(serverSide), Retry: p.retry()}
 	if serverSide {
-		policy.SetServerSideDiff(p.Application, true)
+		argocd.SetServerSideDiff(p.Application, true)
 	}
 	policy.AddRules(p.Application, p.namedDriftRules())
 	if p.wrapper != nil {

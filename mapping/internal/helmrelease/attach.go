@@ -7,11 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -19,6 +19,7 @@ import (
 type Rendered struct {
 	Rules            []argov1.ResourceIgnoreDifferences
 	Findings         []finding.Finding
+	Mode             *rule.Mode
 	Objects          []*unstructured.Unstructured
 	TemplatedCRDs    []string
 	KeptInCluster    []finding.Object
@@ -42,7 +43,7 @@ func (p *Projection) Attach(rendered Rendered) {
 	p.attached = !slices.ContainsFunc(rendered.Findings, awaitsRender)
 	p.Findings = slices.DeleteFunc(slices.Clone(p.Findings), awaitsRender)
 	// The holds of an earlier upgrade are worked out anew, now that there is a render.
-	p.dropFindings(finding.NewField, finding.UnwrittenField, finding.SharedValue)
+	p.Findings = slices.DeleteFunc(p.Findings, policy.IsAboutUnwritten)
 	for _, f := range rendered.Findings {
 		p.addRenderFinding(f)
 	}
@@ -54,8 +55,7 @@ func (p *Projection) Attach(rendered Rendered) {
 	}
 	p.inspectPostHooks(objects)
 	p.reportKept(objects, rendered)
-	p.chooseDiff(objects)
-	p.holdForWrongForm(rendered)
+	p.takeMode(rendered, objects)
 	marks := tracking.Config{Method: p.settings.Tracking, Namespace: p.Application.Namespace}
 	for _, f := range marks.CheckSelectors(client.ObjectKeyFromObject(p.Application), rendered.Objects) {
 		p.Findings.Hold(f.Code, report.Place{Object: f.Object, Field: f.Field}, "%s", f.Message)
@@ -63,7 +63,7 @@ func (p *Projection) Attach(rendered Rendered) {
 	policy.AddRules(p.Application, p.selectedDriftRules(objects))
 	policy.AddRules(p.Application, rendered.Rules)
 	if p.attached {
-		policy.AddRules(p.Application, p.extraRules(objects))
+		policy.AddRules(p.Application, p.settings.ExtraRulesFor(objects))
 	}
 	if p.attached && len(objects) == 0 {
 		p.holdWithoutObjects(rendered)
@@ -76,18 +76,6 @@ func (p *Projection) Attach(rendered Rendered) {
 		p.holdNewRules(rendered.Rules)
 	}
 	p.Decide()
-}
-
-// extraRules returns the user's rules that match one of the objects, or all of them if no objects are known.
-func (p *Projection) extraRules(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
-	var matching []argov1.ResourceIgnoreDifferences
-	for _, rule := range p.settings.ExtraRules {
-		matches := func(o *manifest.Object) bool { return rules.Matches(rule, o.Key) }
-		if len(objects) == 0 || slices.ContainsFunc(objects, matches) {
-			matching = append(matching, *rule.DeepCopy())
-		}
-	}
-	return matching
 }
 
 // addRenderFinding grades a finding about the chart by what it means for this release.

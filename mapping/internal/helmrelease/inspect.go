@@ -6,21 +6,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
 )
 
 // inspectObject reports what one rendered object means for the sync and the cut-over.
 func (p *Projection) inspectObject(o *manifest.Object) {
 	at := report.Place{Object: o.Ref()}
-	sync := p.Application.Spec.SyncPolicy
-	if !sync.SyncOptions.HasOption(policy.Replace) && o.NeedsServerSideApply() {
-		sync.SyncOptions = sync.SyncOptions.AddOption(policy.ServerSideApply)
+	if !argocd.HasOption(p.Application, argocd.Replace) && o.NeedsServerSideApply() {
 		p.Findings.Inform(finding.LargeObject, at,
 			"The object is too large for client-side apply, so the Application has ServerSideApply=true.")
 	}
@@ -32,6 +31,11 @@ func (p *Projection) inspectObject(o *manifest.Object) {
 		inspect.ExcludedKind(&p.Findings, o)
 	}
 	inspect.ExpiringJob(&p.Findings, o)
+	if _, isAnnotated := rule.OfAnnotation(o.Placed()); isAnnotated && p.settings.AtLeast(3, 6) {
+		p.Findings.Hold(finding.BroadRule, at.At("/metadata/annotations").Under("argocd.argoproj.io/ignore-differences"),
+			"From 3.6 Argo CD ignores the fields that this annotation names, so a change to them that Flux deploys would show "+
+				"as Synced. Remove the annotation in the values, or accept that and switch automated sync on.")
+	}
 	if o.OptsOutOfFluxDrift() {
 		p.leaveDriftAlone(at)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/wrapper"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
@@ -186,8 +187,8 @@ func (p *Projection) Adopted(application *argov1.Application, findings []finding
 	adopted.Finalizers = append(adopted.Finalizers, p.finalizers...)
 	sync := adopted.Spec.SyncPolicy
 	sync.Automated = p.settings.Automation(p.selfHeal, findings)
-	if p.replaces && !sync.SyncOptions.HasOption(policy.ServerSideApply) {
-		sync.SyncOptions = sync.SyncOptions.AddOption(policy.Replace)
+	if p.replaces && !sync.SyncOptions.HasOption(argocd.ServerSideApply) {
+		sync.SyncOptions = sync.SyncOptions.AddOption(argocd.Replace)
 	}
 	return adopted
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
@@ -75,14 +76,14 @@ func (p *Projection) syncOptions(serverSide bool) argov1.SyncOptions {
 		options = append(options, "FailOnSharedResource=true")
 	}
 	if serverSide {
-		options = append(options, policy.ServerSideApply)
+		options = append(options, argocd.ServerSideApply)
 	}
 	if upgrade.Force {
 		p.replaces = !serverSide
 		p.reportForce()
 	}
 	if p.replaces {
-		options = append(options, policy.Replace)
+		options = append(options, argocd.Replace)
 	}
 	if account := p.spec.ServiceAccountName; account != "" && !p.settings.ServiceAccountsEnforced {
 		p.Findings.Hold(finding.Approximate, p.self.At("/spec/serviceAccountName"),

@@ -1,21 +1,18 @@
 package helmrelease
 
 import (
-	"slices"
-	"strings"
-
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
-// Package bridge compares a render with what the existing Application has deployed.
-// This file does what can be done without that, from the two lists of rules alone.
+// The analysis of a chart compares it with what the existing Application has deployed.
+// This file only holds a release for which that comparison has not been made.
 
 const thenSayWritten = "Then convert again, saying that the new fields are written."
 
@@ -31,37 +28,34 @@ func (p *Projection) holdUnwritten() {
 	}
 }
 
-// holdNewRules holds the release for each field that has a rule now, and had none in the existing Application.
+// holdNewRules holds the release for each generated rule that the existing Application lacks.
 func (p *Projection) holdNewRules(generated []argov1.ResourceIgnoreDifferences) {
-	if p.Existing == nil || p.rendersAsExisting() {
+	previous := p.Previous()
+	if previous == nil || previous.SameSource {
 		return
 	}
-	for _, rule := range generated {
-		key := manifest.Key{Group: rule.Group, Kind: rule.Kind, Namespace: rule.Namespace, Name: rule.Name}
-		var known []string
-		for _, old := range p.Existing.Spec.IgnoreDifferences {
-			if rules.Matches(old, key) {
-				known = append(known, rules.Fields(old)...)
-			}
-		}
-		for _, field := range rules.Fields(rule) {
-			if slices.Contains(known, field) {
-				continue
-			}
-			at := report.Place{Object: key.Ref()}
-			if strings.HasPrefix(field, "/") {
-				at.Field = field
-			}
-			p.Findings.Hold(finding.UnwrittenField, at,
-				"The rule for %s is new. If the live object lacks the field, the rule may keep it from being written. "+
-					"In that case, first sync the new values once under the old rules. %s", field, thenSayWritten)
+	for _, lacking := range previous.Rules.Lacks(argocd.RuleSet(generated)) {
+		at := report.Place{Object: finding.Object{Kind: lacking.Kind, Namespace: lacking.Namespace, Name: lacking.Name}}
+		for _, entry := range lacking.Entries() {
+			p.Findings.Hold(finding.UnwrittenField, at.At(entry.Field()),
+				"The rule for %s is new, and may keep the field from being written. Analyse the chart as an upgrade, or "+
+					"first sync the new values once under the old rules. %s", entry.Text, thenSayWritten)
 		}
 	}
 }
 
-// rendersAsExisting reports whether the existing Application has this very chart and these very values.
-func (p *Projection) rendersAsExisting() bool {
+// Previous returns what is known of the existing Application, or nil if there is none.
+func (p *Projection) Previous() *rule.Previous {
+	if p.Existing == nil || p.Application == nil {
+		return nil
+	}
+	previous := policy.PreviousOf(p.Existing)
+	previous.NowWritten = p.Chart.NewFieldsWritten
 	// What a file in Git held earlier is not known.
 	isFixed := !p.Chart.Floating && len(p.Files) == 0
-	return isFixed && equality.Semantic.DeepEqual(p.Existing.Spec.Source, p.Application.Spec.Source)
+	previous.SameSource = isFixed && equality.Semantic.DeepEqual(p.Existing.Spec.Source, p.Application.Spec.Source)
+	return &previous
 }
+
+// Git returns where the files of the release will be.
+func (p *Projection) Git() policy.Git { return p.settings.Git }

@@ -115,10 +115,10 @@ func (p *Projection) withOptions() layout {
 		Components: spec.Components, IgnoreMissingComponents: spec.IgnoreMissingComponents && p.settings.AtLeast(3, 0),
 	}
 	for _, image := range spec.Images {
-		// A star keeps the new name that the file gives.
+		// A star keeps the new name, or the tag, that the file gives.
 		text := image.Name + "=" + cmp.Or(image.NewName, "*")
-		if image.NewTag != "" {
-			text += ":" + image.NewTag
+		if image.NewTag != "" || image.Digest == "" {
+			text += ":" + cmp.Or(image.NewTag, "*")
 		}
 		if image.Digest != "" {
 			text += "@" + image.Digest

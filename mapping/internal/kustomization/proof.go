@@ -4,10 +4,8 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"strings"
-	"testing/fstest"
 
-	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
@@ -15,7 +13,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // attempt is what came of building one layout as Argo CD will.
@@ -90,34 +87,25 @@ func (p *Projection) adopt(a *attempt, files fs.FS) {
 }
 
 func (p *Projection) try(ctx context.Context, l layout, files fs.FS) *attempt {
-	overlay := fstest.MapFS{}
+	overlay := map[string][]byte{}
 	for name, content := range l.files {
-		overlay[path.Join(p.settings.Git.Path, name)] = &fstest.MapFile{Data: content}
-	}
-	reader := reposerver.Reader{
-		Argo: &argocd.Installation{}, Strict: true, SkipRemote: true,
-		Open: func(context.Context, fetch.Source) (checkouts.Checkout, error) {
-			return checkouts.Checkout{Files: overlaid{overlay, files}}, nil
-		},
+		overlay[path.Join(p.settings.Git.Path, name)] = content
 	}
 	// The local copy stands in for the source, of whatever kind that is.
-	source := l.source
-	source.RepoURL = ""
-
-	a := &attempt{layout: l}
-	part, err := reader.Read(ctx, p.Application, source)
-	if a.readsOutside = err != nil && ReadsOutside(err); a.readsOutside {
-		reader.Strict = false
-		part, err = reader.Read(ctx, p.Application, source)
+	server := reposerver.Environment{
+		Argo: &argocd.Installation{}, Version: p.settings.Version, SkipRemote: true,
+		Checkouts: checkouts.Fetching(nil).With(l.source.RepoURL, files).WithUnpushed(l.source.RepoURL, overlay),
 	}
-	if a.failure = err; err == nil {
-		a.differences = p.compare(part.Objects)
+	application := p.Application.DeepCopy()
+	application.Spec.Source = &l.source
+
+	source := server.Read(ctx, application)[0]
+	a := &attempt{layout: l, failure: source.Err, readsOutside: source.ReadsOutside}
+	if a.failure == nil {
+		a.differences = p.compare(source.Contents)
 	}
 	return a
 }
-
-// ReadsOutside reports whether a build has failed for kustomize's load restrictor, which has no error of its own.
-func ReadsOutside(err error) bool { return strings.Contains(err.Error(), "security; file") }
 
 // compare holds what Argo CD builds against what Flux applies. It names fields, and never shows a value.
 func (p *Projection) compare(contents []map[string]any) report.List {
@@ -135,7 +123,7 @@ func (p *Projection) compare(contents []map[string]any) report.List {
 				"Flux applies this object, and the Application does not have it under this name. It would stay, without an owner.")
 			continue
 		}
-		for _, field := range rules.Differences(o.wanted(), theirs.Content) {
+		for _, field := range jsontree.ChangedFields(o.wanted(), theirs.Content) {
 			differences.Fail(finding.ManifestDiffers, o.at(field),
 				"Argo CD builds this field differently from Flux, so the first sync would change it. "+
 					"Move what the Kustomization's spec does into the folder's own files.")
@@ -146,18 +134,4 @@ func (p *Projection) compare(contents []map[string]any) report.List {
 			"The Application has this object, and it is not to take it over from Flux. The first sync would apply it.")
 	}
 	return differences
-}
-
-// overlaid is the repository as it will be once the overlay is committed.
-type overlaid struct{ overlay, repository fs.FS }
-
-func (o overlaid) Open(name string) (fs.File, error) {
-	if info, err := fs.Stat(o.overlay, name); err == nil && !info.IsDir() {
-		return o.overlay.Open(name)
-	}
-	file, err := o.repository.Open(name)
-	if err != nil {
-		return o.overlay.Open(name)
-	}
-	return file, nil
 }

@@ -9,17 +9,18 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // syncPolicy applies on the server's side, as Flux always does.
 func (p *Projection) syncPolicy() *argov1.SyncPolicy {
-	sync := &argov1.SyncPolicy{SyncOptions: argov1.SyncOptions{policy.ServerSideApply}}
+	sync := &argov1.SyncPolicy{SyncOptions: argov1.SyncOptions{argocd.ServerSideApply}}
 	isCustom := func(o *object) bool { return !o.isBuiltIn() }
 	if slices.ContainsFunc(p.kept, isCustom) {
 		// In a new cluster, another Application may not have brought the CRD yet.
@@ -27,7 +28,7 @@ func (p *Projection) syncPolicy() *argov1.SyncPolicy {
 	}
 	if slices.ContainsFunc(p.kept, (*object).isShared) {
 		// From 3.1, Argo CD would otherwise take over, and then remove, the fields that `kubectl apply` has set.
-		sync.SyncOptions = sync.SyncOptions.AddOption(policy.NoClientSideApplyMigration)
+		sync.SyncOptions = sync.SyncOptions.AddOption(argocd.NoClientSideApplyMigration)
 	}
 	if interval := p.spec.RetryInterval; interval != nil && interval.Duration > 0 {
 		steady, pause := int64(1), interval.Duration.String()
@@ -74,26 +75,15 @@ func (p *Projection) inspectObjects(ctx context.Context) error {
 	if err := p.reportKept(ctx, objects); err != nil {
 		return err
 	}
-	result, err := analysis.Objects(ctx, objects, analysis.RuleOptions{ClusterDrift: !p.SkipClusterDrift, Apply: analysis.ServerSide})
+	apply := analysis.Apply{Mode: rule.Mode{ServerSideApply: true, ServerSideDiff: true}, Choice: analysis.ChooseDiff}
+	result, err := analysis.Objects(ctx, objects, analysis.RuleOptions{ClusterDrift: !p.SkipClusterDrift, Apply: apply})
 	if err != nil {
 		return err
 	}
-	for _, rule := range result.Rules {
-		policy.AddRules(p.Application, []argov1.ResourceIgnoreDifferences{argov1.ResourceIgnoreDifferences(rule)})
-	}
-	for _, rule := range p.settings.ExtraRules {
-		if slices.ContainsFunc(objects, func(o *manifest.Object) bool { return rules.Matches(rule, o.Key) }) {
-			policy.AddRules(p.Application, []argov1.ResourceIgnoreDifferences{*rule.DeepCopy()})
-		}
-	}
-	canDiff := !finding.Has(result.Findings, finding.NoServerSideDiff)
-	policy.SetServerSideDiff(p.Application, canDiff)
-	for _, f := range result.Findings {
-		if f.Code == finding.NeedsServerSideDiff && !canDiff {
-			f.Effect = finding.Holds
-		}
-		p.Findings = append(p.Findings, f)
-	}
+	policy.AddRules(p.Application, argocd.IgnoreDifferences(result.Rules))
+	policy.AddRules(p.Application, p.settings.ExtraRulesFor(objects))
+	argocd.SetServerSideDiff(p.Application, result.Mode.ServerSideDiff)
+	p.Findings = append(p.Findings, result.Findings...)
 	return nil
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/naming"
 )
 
@@ -137,7 +137,7 @@ func allow(project *argov1.AppProjectSpec, application argov1.ApplicationSpec) {
 	}
 	project.SourceRepos = slices.Compact(slices.Sorted(slices.Values(project.SourceRepos)))
 	cluster := argov1.ApplicationDestination{Server: application.Destination.Server, Name: application.Destination.Name, Namespace: "*"}
-	if !slices.ContainsFunc(project.Destinations, func(d argov1.ApplicationDestination) bool { return policy.SameCluster(d, cluster) }) {
+	if !slices.ContainsFunc(project.Destinations, func(d argov1.ApplicationDestination) bool { return argocd.SameCluster(d, cluster) }) {
 		project.Destinations = append(project.Destinations, cluster)
 	}
 }

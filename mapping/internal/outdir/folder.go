@@ -19,6 +19,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
@@ -211,7 +212,7 @@ func CompareMoves(a, b Entry) int {
 	}
 	return cmp.Or(
 		cmp.Compare(isLast(a), isLast(b)),
-		cmp.Compare(policy.WaveOf(a.Application), policy.WaveOf(b.Application)),
+		cmp.Compare(argocd.WaveOf(a.Application), argocd.WaveOf(b.Application)),
 		cmp.Compare(a.Application.Name, b.Application.Name),
 	)
 }

@@ -2,6 +2,7 @@ package outdir
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"path"
@@ -10,8 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/naming"
 )
@@ -144,12 +147,12 @@ type Powers struct {
 func PowersOf(application *argov1.Application) Powers {
 	var powers Powers
 	for _, finalizer := range application.Finalizers {
-		if policy.IsCascading(finalizer) {
+		if argocd.IsCascading(finalizer) {
 			powers.Finalizers = append(powers.Finalizers, finalizer)
 		}
 	}
 	if sync := application.Spec.SyncPolicy; sync != nil {
-		powers.Automated, powers.Replace = sync.Automated.DeepCopy(), sync.SyncOptions.HasOption(policy.Replace)
+		powers.Automated, powers.Replace = sync.Automated.DeepCopy(), sync.SyncOptions.HasOption(argocd.Replace)
 	}
 	return powers
 }
@@ -167,7 +170,7 @@ func (p Powers) GiveTo(application *argov1.Application) {
 	sync := application.Spec.SyncPolicy
 	sync.Automated = p.Automated.DeepCopy()
 	if p.Replace {
-		sync.SyncOptions = sync.SyncOptions.AddOption(policy.Replace)
+		sync.SyncOptions = sync.SyncOptions.AddOption(argocd.Replace)
 	}
 }
 
@@ -202,4 +205,11 @@ func ReadYAML(files fs.FS, name string, into any) error {
 		return fmt.Errorf("%s: %w", name, yamlstream.Chunk{Line: 1}.Explain(err))
 	}
 	return nil
+}
+
+// RuleDigest is how a file or a record names a rule that argobridge has written. Any edit of the rule changes it.
+func RuleDigest(r rule.Rule) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q", r.Group, r.Kind, r.Namespace, r.Name,
+		r.JSONPointers, r.JQPathExpressions, r.ManagedFieldsManagers))
+	return fmt.Sprintf("%x", sum[:4])
 }

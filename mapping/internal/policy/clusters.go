@@ -9,12 +9,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// The address and the name that Argo CD has for the cluster in which it runs.
-const (
-	InClusterServer = argov1.KubernetesInternalAPIServerAddr
-	inClusterName   = "in-cluster"
-)
-
 // AssignClusters decides to which cluster each subject goes.
 func AssignClusters(subjects []*Subject, settings *Settings) {
 	// Tools that make clusters give every kubeconfig the same name, each in a namespace of its own.
@@ -53,18 +47,4 @@ func (s *Subject) assignCluster(settings *Settings, namespaces []string) {
 	default:
 		s.Cluster.Name = settings.Clusters[config.Name]
 	}
-}
-
-// IsInCluster reports whether a destination is the cluster in which Argo CD runs.
-func IsInCluster(destination argov1.ApplicationDestination) bool {
-	return strings.TrimRight(destination.Server, "/") == InClusterServer || destination.Name == inClusterName
-}
-
-// SameCluster reports whether two destinations are known to be one cluster. A name and an
-// address count as different, since only Argo CD knows which go together.
-func SameCluster(a, b argov1.ApplicationDestination) bool {
-	if IsInCluster(a) && IsInCluster(b) {
-		return true
-	}
-	return a.Name == b.Name && strings.TrimRight(a.Server, "/") == strings.TrimRight(b.Server, "/")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/naming"
 )
 
@@ -125,7 +126,7 @@ func (n *namer) isOwn(application existingApplication, subject *Subject) bool {
 	to := application.destination
 	unknown := to.Server == "" && to.Name == ""
 	wasGuessed := to.Name != "" && to.Name == subject.KubeConfig.Name
-	return unknown || wasGuessed || SameCluster(to, subject.Cluster)
+	return unknown || wasGuessed || argocd.SameCluster(to, subject.Cluster)
 }
 
 type nameForm func(namespace, name string) string

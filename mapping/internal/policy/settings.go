@@ -21,10 +21,9 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/argobridge/argobridge/internal/redact"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -34,9 +33,6 @@ const (
 	SyncManual    = "manual"
 	SyncAdopt     = "adopt"
 )
-
-// DefaultArgoVersion is the Argo CD that Applications are made for, unless an option names another.
-const DefaultArgoVersion = "3.4"
 
 // Git is the place in Git where the output will live.
 type Git struct {
@@ -75,13 +71,13 @@ type Options struct {
 // Settings are options that are valid, with their defaults filled in.
 type Settings struct {
 	Options
-	argo *version.Version
+	argocd.Version
 }
 
 // NewSettings fills in the defaults, and returns an error for the first option that is not valid.
 func NewSettings(o Options) (*Settings, error) {
 	o.ArgoNamespace = cmp.Or(o.ArgoNamespace, "argocd")
-	o.ArgoVersion = cmp.Or(o.ArgoVersion, DefaultArgoVersion)
+	o.ArgoVersion = cmp.Or(o.ArgoVersion, argocd.DefaultVersion)
 	o.Project = cmp.Or(o.Project, "default")
 	o.Sync = cmp.Or(o.Sync, SyncAutomated)
 	// The URL of a CI job's remote often has a token in it, and this one goes into Git.
@@ -89,20 +85,20 @@ func NewSettings(o Options) (*Settings, error) {
 	o.Git.Revision = cmp.Or(o.Git.Revision, "HEAD")
 	o.Git.Path = path.Clean(strings.TrimLeft(o.Git.Path, "/"))
 
-	argo, err := version.ParseGeneric(o.ArgoVersion)
-	if err != nil || argo.LessThan(version.MajorMinor(2, 14)) || argo.Major() > 3 {
-		return nil, fmt.Errorf("the Argo CD version is from 2.14 to 3.x, not %q", o.ArgoVersion)
+	argo, err := argocd.ParseVersion(o.ArgoVersion)
+	if err != nil {
+		return nil, err
 	}
-	if o.Tracking == "" && argo.Major() < 3 {
+	if o.Tracking == "" && !argo.AtLeast(3, 0) {
 		o.Tracking = tracking.Label
 	}
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
 	if o.DestinationName == "" {
-		o.DestinationServer = cmp.Or(o.DestinationServer, InClusterServer)
+		o.DestinationServer = cmp.Or(o.DestinationServer, argocd.InClusterServer)
 	}
-	return &Settings{Options: o, argo: argo}, nil
+	return &Settings{Options: o, Version: argo}, nil
 }
 
 func (o Options) validate() error {
@@ -124,31 +120,10 @@ func (o Options) validate() error {
 	case !fs.ValidPath(o.Git.Path):
 		return fmt.Errorf("the Git path %q leads out of the repository", o.Git.Path)
 	}
-	for i, rule := range o.ExtraRules {
-		if err := rules.Validate(rule); err != nil {
+	for i, extra := range argocd.RuleSet(o.ExtraRules) {
+		if err := extra.Validate(); err != nil {
 			return fmt.Errorf("extra rule number %d: %w", i+1, err)
 		}
 	}
 	return tracking.Config{Method: o.Tracking}.Validate()
-}
-
-// AtLeast reports whether the target is the given version of Argo CD, or a later one.
-func (s *Settings) AtLeast(major, minor uint) bool {
-	return s.argo.AtLeast(version.MajorMinor(major, minor))
-}
-
-// DropsStringData reports whether the target has Argo CD issue 29644, in which a rule for a key of stringData makes
-// a sync drop the Secret's data. It came with 3.3.13, 3.4.5 and 3.5.0, and 3.3.19 and 3.6.7 still have it.
-func (s *Settings) DropsStringData() bool {
-	// A version without its patch number stands for the newest patch.
-	isNewest := len(s.argo.Components()) < 3
-	switch {
-	case s.AtLeast(3, 5):
-		return true
-	case s.AtLeast(3, 4):
-		return isNewest || s.argo.Patch() >= 5
-	case s.AtLeast(3, 3):
-		return isNewest || s.argo.Patch() >= 13
-	}
-	return false
 }

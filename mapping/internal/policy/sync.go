@@ -2,19 +2,13 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
-)
-
-// The sync options that several packages look for.
-const (
-	RespectIgnoreDifferences   = "RespectIgnoreDifferences=true"
-	ServerSideApply            = "ServerSideApply=true"
-	Replace                    = "Replace=true"
-	NoClientSideApplyMigration = "ClientSideApplyMigration=false"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // MaxRetries bounds the retries of a sync. One without end keeps its first revision, and never picks up a fix.
@@ -72,16 +66,11 @@ func StopAutomation(application *argov1.Application) {
 // Disarm takes from an Application all that could change or delete live objects unasked:
 // automated sync, Replace=true and the cascading finalizer. That is the form in which it adopts them.
 func Disarm(application *argov1.Application) {
-	application.Finalizers = slices.DeleteFunc(slices.Clone(application.Finalizers), IsCascading)
+	application.Finalizers = slices.DeleteFunc(slices.Clone(application.Finalizers), argocd.IsCascading)
 	if policy := application.Spec.SyncPolicy; policy != nil {
 		policy.Automated = nil
-		policy.SyncOptions = slices.Clone(policy.SyncOptions).RemoveOption(Replace)
+		policy.SyncOptions = slices.Clone(policy.SyncOptions).RemoveOption(argocd.Replace)
 	}
-}
-
-// IsCascading reports whether a finalizer makes Argo CD delete an Application's objects with it.
-func IsCascading(finalizer string) bool {
-	return strings.HasPrefix(finalizer, argov1.ResourcesFinalizerName)
 }
 
 // Finalizers returns the finalizers for a propagation policy, "foreground" or "background".
@@ -103,5 +92,17 @@ func AddRules(application *argov1.Application, rules []argov1.ResourceIgnoreDiff
 	}
 	spec := &application.Spec
 	spec.IgnoreDifferences = append(spec.IgnoreDifferences, rules...)
-	spec.SyncPolicy.SyncOptions = spec.SyncPolicy.SyncOptions.AddOption(RespectIgnoreDifferences)
+	spec.SyncPolicy.SyncOptions = spec.SyncPolicy.SyncOptions.AddOption(argocd.RespectIgnoreDifferences)
+}
+
+// ExtraRulesFor returns the user's rules that match one of the objects, or all of them if no objects are known.
+func (s *Settings) ExtraRulesFor(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
+	var matching []argov1.ResourceIgnoreDifferences
+	for _, extra := range s.ExtraRules {
+		matches := func(o *manifest.Object) bool { return rule.Rule(extra).Matches(rule.ID(o.Key)) }
+		if len(objects) == 0 || slices.ContainsFunc(objects, matches) {
+			matching = append(matching, *extra.DeepCopy())
+		}
+	}
+	return matching
 }

@@ -7,7 +7,9 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // UnwrittenAnnotation lists the generated fields that an upgrade has added, and that are not known to be written.
@@ -23,11 +25,10 @@ type unwrittenField struct {
 
 // RecordUnwritten notes on an Application each field for which an upgrade holds it.
 func RecordUnwritten(application *argov1.Application, findings []finding.Finding) {
-	codes := []string{finding.NewField, finding.UnwrittenField, finding.SharedValue}
 	var fields []unwrittenField
 	for _, f := range finding.Sorted(findings) {
 		field := unwrittenField{Code: f.Code, Object: f.Object, Field: f.Field}
-		if f.Effect == finding.Holds && slices.Contains(codes, f.Code) && !slices.Contains(fields, field) {
+		if f.Effect == finding.Holds && IsAboutUnwritten(f) && !slices.Contains(fields, field) {
 			fields = append(fields, field)
 		}
 	}
@@ -48,4 +49,18 @@ func Unwritten(application *argov1.Application) []finding.Finding {
 		findings[i] = finding.Finding{Code: f.Code, Object: f.Object, Field: f.Field}
 	}
 	return findings
+}
+
+// IsAboutUnwritten reports whether a finding is about a generated field that an upgrade adds.
+func IsAboutUnwritten(f finding.Finding) bool {
+	return f.Code == finding.NewField || f.Code == finding.UnwrittenField || f.Code == finding.SharedValue
+}
+
+// PreviousOf returns what an Application that exists says about its live objects.
+func PreviousOf(existing *argov1.Application) rule.Previous {
+	previous := rule.Previous{Rules: argocd.RuleSet(existing.Spec.IgnoreDifferences), Unwritten: Unwritten(existing)}
+	for _, live := range existing.Status.Resources {
+		previous.Objects = append(previous.Objects, rule.ID{Group: live.Group, Kind: live.Kind, Namespace: live.Namespace, Name: live.Name})
+	}
+	return previous
 }

@@ -5,19 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
-
-// WaveAnnotation orders the Applications under an app-of-apps root.
-const WaveAnnotation = "argocd.argoproj.io/sync-wave"
-
-// WaveOf returns an Application's sync wave. Without one it is in wave 0.
-func WaveOf(application *argov1.Application) int {
-	wave, _ := strconv.Atoi(application.Annotations[WaveAnnotation])
-	return wave
-}
 
 // waveNode is a subject in Tarjan's search for cycles. The search finishes
 // every dependency before its dependants, so it can count the waves on the way.
@@ -54,7 +44,7 @@ func AssignWaves(subjects []*Subject) {
 		if subject.Application == nil || node.wave == 0 {
 			continue
 		}
-		subject.Application.Annotations[WaveAnnotation] = strconv.Itoa(node.wave)
+		subject.Application.Annotations[argocd.WaveAnnotation] = strconv.Itoa(node.wave)
 		subject.Findings.Inform(finding.Approximate, subject.Place.At("/spec/dependsOn"),
 			"The order is a sync wave. Waves wait only under an app-of-apps root, and with its health check in argocd-cm.")
 	}

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 func (e *expander) clusters(spec map[string]any) ([]parameters, error) {
@@ -20,9 +20,9 @@ func (e *expander) clusters(spec map[string]any) ([]parameters, error) {
 	var sets []parameters
 	// Without a Secret, Argo CD's own cluster has no labels, and no selector takes it.
 	selectsAll := len(jsontree.Get[map[string]any](selector, "matchLabels"))+len(jsontree.Get[[]any](selector, "matchExpressions")) == 0
-	isOwn := func(secret *corev1.Secret) bool { return repository.Value(secret, "server") == policy.InClusterServer }
+	isOwn := func(secret *corev1.Secret) bool { return repository.Value(secret, "server") == argocd.InClusterServer }
 	if selectsAll && !slices.ContainsFunc(e.Clusters, isOwn) {
-		sets = append(sets, clusterParameters("in-cluster", policy.InClusterServer, ""))
+		sets = append(sets, clusterParameters("in-cluster", argocd.InClusterServer, ""))
 	}
 	for _, secret := range e.Clusters {
 		if Selects(selector, secret.Labels) {

@@ -16,12 +16,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // Installation is the objects in Argo CD's namespace. Any of them may be missing.
 type Installation struct {
 	Namespace string
+	// Version is the one that its workloads run, or "".
+	Version string
 	// Config, TLSCerts and KnownHosts are the data of argocd-cm, argocd-tls-certs-cm and argocd-ssh-known-hosts-cm.
 	Config, TLSCerts, KnownHosts map[string]string
 	// Parameters are the data of argocd-cmd-params-cm.
@@ -58,7 +59,7 @@ func (in *Installation) clusters() []*argov1.Cluster {
 		})
 	}
 	// A Secret for Argo CD's own cluster is optional, and comes first if there is one.
-	return append(clusters, &argov1.Cluster{Name: "in-cluster", Server: policy.InClusterServer})
+	return append(clusters, &argov1.Cluster{Name: "in-cluster", Server: InClusterServer})
 }
 
 // Cluster returns the cluster that a destination names, or nil if none is registered under that name or address.
@@ -168,7 +169,7 @@ func (in *Installation) MayAllowDestination(project *argov1.AppProject, destinat
 	relaxed := project.DeepCopy()
 	relaxed.Spec.PermitOnlyProjectScopedClusters = false
 	for i, allowed := range relaxed.Spec.Destinations {
-		if destination.Server == "" && allowed.Server != "" && allowed.Server != policy.InClusterServer {
+		if destination.Server == "" && allowed.Server != "" && allowed.Server != InClusterServer {
 			relaxed.Spec.Destinations[i].Server, relaxed.Spec.Destinations[i].Name = "", "*"
 		}
 		if destination.Name == "" && allowed.Name != "" && allowed.Name != "in-cluster" {

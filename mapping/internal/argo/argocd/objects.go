@@ -17,6 +17,9 @@ import (
 // ConfigName is the name of Argo CD's main ConfigMap.
 const ConfigName = "argocd-cm"
 
+// PartOfLabel has the value argocd on the objects of an installation.
+const PartOfLabel = "app.kubernetes.io/part-of"
+
 // Is reports whether an object has one of Argo CD's own kinds.
 func Is(object *unstructured.Unstructured, kind string) bool {
 	return object.GetKind() == kind && object.GroupVersionKind().Group == "argoproj.io"
@@ -46,6 +49,8 @@ func FromObjects(objects []*unstructured.Unstructured) *Installation {
 			if secret, ok := typed[corev1.Secret](withTextData(object)); ok {
 				in.Secrets = append(in.Secrets, secret)
 			}
+		case versionRunBy(object) != "":
+			in.Version = cmp.Or(in.Version, versionRunBy(object))
 		case Is(object, "AppProject"):
 			if project, ok := typed[argov1.AppProject](object.Object); ok {
 				in.Projects = append(in.Projects, project)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 const (
@@ -105,9 +104,7 @@ func (in *Installation) ChecksApplicationHealth() bool {
 	return in.Config[customizations+".health.argoproj.io_Application"] != ""
 }
 
-// HasServerSideDiff reports whether Argo CD compares an Application by a dry run on the API server.
-func (in *Installation) HasServerSideDiff(application *argov1.Application) bool {
-	optsOut := strings.Contains(application.Annotations[policy.CompareOptions], "ServerSideDiff=false")
-	isDefault := in.Parameters["controller.diff.server.side"] == "true"
-	return !optsOut && (isDefault || policy.HasServerSideDiff(application))
+// HasBuildOption reports whether kustomize.buildOptions has a word.
+func (in *Installation) HasBuildOption(word string) bool {
+	return strings.Contains(in.Config["kustomize.buildOptions"], word)
 }

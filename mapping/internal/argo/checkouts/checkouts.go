@@ -16,7 +16,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing/fstest"
 
+	"github.com/Masterminds/semver/v3"
+	argogit "github.com/argoproj/argo-cd/v3/util/git"
+	"github.com/argoproj/argo-cd/v3/util/versions"
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -33,18 +37,17 @@ type Checkout struct {
 	Files fs.FS
 	// OnDisk is set if they were not fetched.
 	OnDisk bool
+	// HasUnpushed is set if some of them are not in Git yet.
+	HasUnpushed bool
 	// Commit is empty for a working folder.
 	Commit string
 	// IsOtherBranch is set if the working folder stands in for a branch that it is not on, and is not likely to be merged into.
 	IsOtherBranch bool
 }
 
-// Local returns the files if they are on disk, and otherwise nil.
-func (c Checkout) Local() fs.FS {
-	if !c.OnDisk {
-		return nil
-	}
-	return c.Files
+// IsAt reports whether another checkout of the repository is known to be of the same commit.
+func (c Checkout) IsAt(other Checkout) bool {
+	return c.Commit == other.Commit && !c.IsOtherBranch && !other.IsOtherBranch
 }
 
 // Set is safe for concurrent use. Close it to remove what it has unpacked.
@@ -53,6 +56,8 @@ type Set struct {
 	fetcher *fetch.Fetcher
 	// folders has the folder for each canonical URL.
 	folders map[string]string
+	// given has the files that stand for every revision of a repository, and unpushed those that will be added to one.
+	given, unpushed map[string]fs.FS
 	*opened
 }
 
@@ -67,13 +72,42 @@ type opened struct {
 	unpacked map[plumbing.Hash]string
 }
 
+// Fetching returns a set that has no repository on disk. Without a fetcher it has none at all.
+func Fetching(fetcher *fetch.Fetcher) *Set {
+	return &Set{
+		fetcher: fetcher, folders: map[string]string{}, given: map[string]fs.FS{}, unpushed: map[string]fs.FS{},
+		opened: &opened{trees: map[string]fs.FS{}, earlier: map[string]string{}, unpacked: map[plumbing.Hash]string{}},
+	}
+}
+
+// With returns a set in which some files stand for every revision of a repository.
+func (s *Set) With(url string, files fs.FS) *Set {
+	with := *s
+	with.given = maps.Clone(s.given)
+	with.given[naming.CanonicalURL(url)] = files
+	return &with
+}
+
+// WithUnpushed returns a set in which a repository also has some files, by their paths, that are not in Git yet.
+func (s *Set) WithUnpushed(url string, files map[string][]byte) *Set {
+	tree := fstest.MapFS{}
+	for name, content := range files {
+		tree[name] = &fstest.MapFile{Data: content}
+	}
+	with := *s
+	with.unpushed = maps.Clone(s.unpushed)
+	with.unpushed[naming.CanonicalURL(url)] = tree
+	return &with
+}
+
+// Has reports whether a repository is at hand without being fetched.
+func (s *Set) Has(url string) bool {
+	return s.folders[naming.CanonicalURL(url)] != "" || s.given[naming.CanonicalURL(url)] != nil
+}
+
 // New takes the paths of the input, and the folder for each URL that the user maps to one.
 func New(paths []string, folders map[string]string, fetcher *fetch.Fetcher) (*Set, error) {
-	s := &Set{
-		fetcher: fetcher,
-		folders: map[string]string{},
-		opened:  &opened{trees: map[string]fs.FS{}, earlier: map[string]string{}, unpacked: map[plumbing.Hash]string{}},
-	}
+	s := Fetching(fetcher)
 	seen := map[string]bool{}
 	for _, path := range paths {
 		if top := Top(path); top != "" && !seen[top] {
@@ -95,38 +129,70 @@ func New(paths []string, folders map[string]string, fetcher *fetch.Fetcher) (*Se
 // Top returns the top folder of the checkout that holds a path, or "".
 func Top(path string) string { return worktree.Top(worktree.RealPath(path)) }
 
-// Open returns the files of a Git source. A branch of a repository on disk is the working folder,
-// whichever branch that has. A tag or a commit is looked up in it, and is fetched if it is not there.
+// Open returns the files of a source in Git or in a registry. A branch of a repository on disk is the working folder,
+// whichever branch that has. A tag, a range or a commit is looked up in it, and is fetched if it is not there.
 func (s *Set) Open(ctx context.Context, source fetch.Source) (Checkout, error) {
-	if folder, isOnDisk := s.folders[naming.CanonicalURL(source.URL)]; isOnDisk {
-		if checkout, err := s.fromDisk(folder, source.Version); !errors.Is(err, plumbing.ErrObjectNotFound) {
-			return checkout, err
+	checkout, commits, err := s.open(ctx, source)
+	if err != nil {
+		return Checkout{}, err
+	}
+	if unpushed := s.unpushed[naming.CanonicalURL(source.URL)]; unpushed != nil {
+		checkout.Files, checkout.HasUnpushed = overlaid{unpushed, checkout.Files}, true
+	}
+	return s.withSubmodules(ctx, checkout, source, commits), nil
+}
+
+// open also returns a function that gives the commit of the submodule at a path, or "".
+func (s *Set) open(ctx context.Context, source fetch.Source) (Checkout, func(dir string) string, error) {
+	url := naming.CanonicalURL(source.URL)
+	if files := s.given[url]; files != nil {
+		return Checkout{Files: files, OnDisk: true}, nil, nil
+	}
+	if folder, isOnDisk := s.folders[url]; isOnDisk {
+		if checkout, err := s.fromDisk(folder, source); !errors.Is(err, plumbing.ErrObjectNotFound) {
+			return checkout, func(dir string) string { return submoduleCommit(folder, checkout.Commit, dir) }, err
 		}
 	}
 	if s.fetcher == nil {
-		return Checkout{}, ErrUnavailable
+		return Checkout{}, nil, ErrUnavailable
 	}
 	files, commit, err := s.fetcher.Checkout(ctx, source)
-	return Checkout{Files: files, Commit: commit}, err
+	if tree, knowsSubmodules := files.(interface{ SubmoduleCommit(dir string) string }); knowsSubmodules {
+		return Checkout{Files: files, Commit: commit}, tree.SubmoduleCommit, err
+	}
+	return Checkout{Files: files, Commit: commit}, nil, err
 }
 
-func (s *Set) fromDisk(folder, revision string) (Checkout, error) {
+// overlaid is a repository as it will be once some files are committed.
+type overlaid struct{ overlay, repository fs.FS }
+
+func (o overlaid) Open(name string) (fs.File, error) {
+	if info, err := fs.Stat(o.overlay, name); err == nil && !info.IsDir() {
+		return o.overlay.Open(name)
+	}
+	file, err := o.repository.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return o.overlay.Open(name)
+	}
+	return file, err
+}
+
+func (s *Set) fromDisk(folder string, source fetch.Source) (Checkout, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	checkout := Checkout{OnDisk: true}
-	repository, err := worktree.Repository(folder)
-	if err == nil && !isPinned(repository, revision) {
-		checkout.IsOtherBranch = !standsFor(repository, revision)
-	} else if err == nil {
-		commit, err := repository.ResolveRevision(plumbing.Revision(revision))
-		if err != nil {
+	if repository, err := worktree.Repository(folder); err == nil {
+		if revision, isPinned := pinnedRevision(repository, source); !isPinned {
+			checkout.IsOtherBranch = !standsFor(repository, source.Version)
+		} else if commit, err := repository.ResolveRevision(plumbing.Revision(revision)); err != nil {
 			return Checkout{}, plumbing.ErrObjectNotFound
-		}
-		if folder, err = s.unpack(repository, *commit); err != nil {
+		} else if folder, err = s.unpack(repository, *commit); err != nil {
 			return Checkout{}, err
+		} else {
+			checkout.Commit = commit.String()
 		}
-		checkout.Commit = commit.String()
 	}
+
 	if s.trees[folder] == nil {
 		s.trees[folder] = worktree.Open(folder, worktree.Options{Earlier: s.earlier[worktree.Top(folder)]})
 	}
@@ -145,9 +211,34 @@ func standsFor(repository *git.Repository, revision string) bool {
 	return slices.Contains(branches, strings.TrimPrefix(revision, "refs/heads/"))
 }
 
-func isPinned(repository *git.Repository, revision string) bool {
-	_, err := repository.Tag(revision)
-	return err == nil || plumbing.IsHash(revision)
+// pinnedRevision returns the tag or the commit that a source means, as the repo server resolves it, or false for a branch.
+func pinnedRevision(repository *git.Repository, source fetch.Source) (string, bool) {
+	var tags []string
+	isBranch := false
+	if references, err := repository.References(); err == nil {
+		_ = references.ForEach(func(ref *plumbing.Reference) error { // Only this function could fail it.
+			if ref.Name().IsTag() {
+				tags = append(tags, ref.Name().Short())
+			} else if short := ref.Name().Short(); short == source.Version || short == git.DefaultRemoteName+"/"+source.Version {
+				isBranch = true
+			}
+			return nil
+		})
+	}
+
+	revision := source.Version
+	if best, err := versions.MaxVersion(revision, tags, source.TagPrefix); err == nil && revision != "" {
+		revision = best
+	}
+	switch {
+	case slices.Contains(tags, revision):
+		return plumbing.NewTagReferenceName(revision).String(), true
+	case isBranch || revision == "":
+		return "", false
+	}
+	// A shallow clone lacks most tags, so what looks like a version is not taken for a branch.
+	_, noVersion := semver.NewConstraint(revision)
+	return revision, noVersion == nil || argogit.IsTruncatedCommitSHA(revision) || strings.HasPrefix(revision, "refs/tags/")
 }
 
 // At returns the set as it would be with the checkout at top on another revision, and a folder with those files.
@@ -168,7 +259,8 @@ func (s *Set) At(top, revision string) (*Set, string, error) {
 		return nil, "", fmt.Errorf("reading revision %s: %w", revision, err)
 	}
 	s.earlier[top] = unpacked
-	earlier := &Set{fetcher: s.fetcher, folders: maps.Clone(s.folders), opened: s.opened}
+	earlier := new(*s)
+	earlier.folders = maps.Clone(s.folders)
 	for url, folder := range s.folders {
 		if moved := Moved(folder, top, unpacked); moved != "" && Top(folder) == top {
 			earlier.folders[url] = moved
@@ -179,8 +271,8 @@ func (s *Set) At(top, revision string) (*Set, string, error) {
 
 // Moved returns the counterpart, in a copy of the folder top, of a path within that. It returns "" if there is none.
 func Moved(path, top, duplicate string) string {
-	relative, err := filepath.Rel(top, worktree.RealPath(path))
-	if err != nil || !filepath.IsLocal(relative) {
+	relative, isInside := worktree.Within(top, worktree.RealPath(path))
+	if !isInside {
 		return ""
 	}
 	moved := filepath.Join(duplicate, relative)

@@ -26,7 +26,7 @@ func (o *opened) unpack(repository *git.Repository, hash plumbing.Hash) (string,
 	if err != nil {
 		return "", err
 	}
-	if err := writeCommit(folder, commit); err != nil {
+	if err := writeCommit(folder, commit, worktree.Submodules(repository, hash)); err != nil {
 		_ = os.RemoveAll(folder) // The first error is the one to report.
 		return "", err
 	}
@@ -34,12 +34,17 @@ func (o *opened) unpack(repository *git.Repository, hash plumbing.Hash) (string,
 	return o.unpacked[hash], nil
 }
 
-func writeCommit(folder string, commit *object.Commit) error {
+func writeCommit(folder string, commit *object.Commit, submodules map[string]string) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	for dir := range submodules {
+		if err := root.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
 	files, err := commit.Files()
 	if err != nil {
 		return err

@@ -9,26 +9,20 @@ package coverage
 import (
 	"slices"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // Rule is an ignore rule of an Application, or of argocd-cm.
 type Rule struct {
-	argov1.ResourceIgnoreDifferences
+	rule.Rule
+	// Origin says where a rule stands that is not the Application's own, as the start of a sentence.
+	Origin string
 	// Ours is set if argobridge has written it for a render, and nobody has edited it.
 	Ours bool
-}
-
-// Render is what an Application's sources give.
-type Render struct {
-	Objects  []*manifest.Object
-	Ignored  []analysis.Ignored
-	Findings []finding.Finding
 }
 
 // Verdict is what some rules do to a render.
@@ -44,7 +38,7 @@ type Verdict struct {
 // Use is what one rule does.
 type Use struct {
 	MatchesObject bool
-	Entries       map[rules.Entry]*Effect
+	Entries       map[rule.Entry]*Effect
 	// IsOpaque is set if a render cannot show which stable fields the rule ignores.
 	IsOpaque bool
 }
@@ -82,11 +76,11 @@ type Field struct {
 }
 
 // Judge takes whether the Application has a server-side diff.
-func Judge(render Render, all []Rule, serverSideDiff bool) Verdict {
+func Judge(render *job.Result, all []Rule, serverSideDiff bool) Verdict {
 	verdict := Verdict{Uses: make([]Use, len(all))}
-	for i, rule := range all {
-		verdict.Uses[i].Entries = map[rules.Entry]*Effect{}
-		for _, entry := range rules.EntriesOf(rule.ResourceIgnoreDifferences) {
+	for i, r := range all {
+		verdict.Uses[i].Entries = map[rule.Entry]*Effect{}
+		for _, entry := range r.Entries() {
 			verdict.Uses[i].Entries[entry] = &Effect{}
 		}
 	}
@@ -100,14 +94,14 @@ func Judge(render Render, all []Rule, serverSideDiff bool) Verdict {
 		if object.Role() == manifest.Resource {
 			o.needs = needs[object.Key]
 		}
-		for i, rule := range all {
+		for i, r := range all {
 			// An object whose name varies may be the one that a rule names.
-			mayMatch := o.isUnstable && rule.Kind == object.Kind
-			if mayMatch || rules.Matches(rule.ResourceIgnoreDifferences, object.Key) {
+			mayMatch := o.isUnstable && r.Kind == object.Kind
+			if mayMatch || r.Matches(rule.ID(object.Key)) {
 				verdict.Uses[i].MatchesObject = true
-				isOpaque := o.isUnstable || len(rule.ManagedFieldsManagers) > 0
+				isOpaque := o.isUnstable || len(r.ManagedFieldsManagers) > 0
 				verdict.Uses[i].IsOpaque = verdict.Uses[i].IsOpaque || isOpaque && object.Role() == manifest.Resource
-				o.apply(rule, verdict.Uses[i])
+				o.apply(r, verdict.Uses[i])
 			}
 		}
 		for _, n := range o.needs {

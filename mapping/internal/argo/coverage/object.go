@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
 )
 
 // need is a field that needs a rule, and what the rules so far do for it.
@@ -17,8 +17,6 @@ type need struct {
 	analysis.Ignored
 	// inChart and inCluster are its pointers in the two forms of its object.
 	inChart, inCluster string
-	// wanted are the entries that we would write.
-	wanted []rules.Entry
 
 	removedFromChart, removedFromLive bool
 	// isSettled is set if a rule serves it in the right form, or a rule that is not ours in any form.
@@ -27,7 +25,6 @@ type need struct {
 
 func newNeed(field analysis.Ignored) *need {
 	n := &need{Ignored: field, inChart: field.Field, inCluster: field.Field}
-	n.wanted = rules.EntriesOf(argov1.ResourceIgnoreDifferences(field.Rule))
 	if field.StringData {
 		key := jsontree.Split(field.Field)[1]
 		n.inChart, n.inCluster = jsontree.Child("/stringData", key), jsontree.Child("/data", key)
@@ -53,8 +50,8 @@ type judgedObject struct {
 	serverSideDiff, isUnstable bool
 }
 
-func (o *judgedObject) apply(rule Rule, use Use) {
-	if len(rule.ManagedFieldsManagers) > 0 {
+func (o *judgedObject) apply(r Rule, use Use) {
+	if len(r.ManagedFieldsManagers) > 0 {
 		// Which fields a manager owns shows only in a cluster, and those that it changes are likely among them.
 		for _, n := range o.needs {
 			if !n.Generated {
@@ -64,7 +61,7 @@ func (o *judgedObject) apply(rule Rule, use Use) {
 	}
 	keepsSecretValue := false
 	for entry, effect := range use.Entries {
-		keepsSecretValue = o.applyEntry(entry, effect, rule.Ours) && o.Is("", "Secret") || keepsSecretValue
+		keepsSecretValue = o.applyEntry(entry, effect, r.Ours) && o.Is("", "Secret") || keepsSecretValue
 	}
 	for _, effect := range use.Entries {
 		// No controller fills in a key of a Secret that the chart sets, and whose neighbour it generates.
@@ -74,18 +71,17 @@ func (o *judgedObject) apply(rule Rule, use Use) {
 }
 
 // applyEntry reports whether the entry serves a generated field.
-func (o *judgedObject) applyEntry(entry rules.Entry, effect *Effect, isOurs bool) bool {
+func (o *judgedObject) applyEntry(entry rule.Entry, effect *Effect, isOurs bool) bool {
 	if o.isUnstable {
 		effect.Needed = true
 	}
 	if o.Role() != manifest.Resource {
 		return false
 	}
-	if entry.IsForMask() {
-		effect.Needed = effect.Needed || o.serverSideDiff && o.needsRuleAt(entry.MaskedField())
-		return false
-	}
 	fromChart, fromLive := o.removedBy(entry)
+	if len(fromChart)+len(fromLive) == 0 && o.serverSideDiff && o.Is("", "Secret") {
+		effect.Needed = effect.Needed || o.servesMask(entry)
+	}
 	servesGenerated := false
 	for _, n := range o.needs {
 		inChart, inLive := covers(fromChart, n.inChart), covers(fromLive, n.inCluster)
@@ -107,15 +103,11 @@ func (o *judgedObject) applyEntry(entry rules.Entry, effect *Effect, isOurs bool
 	return servesGenerated
 }
 
-func (o *judgedObject) needsRuleAt(pointer string) bool {
-	return slices.ContainsFunc(o.needs, func(n *need) bool { return n.inCluster == pointer && len(n.wanted) > 0 })
-}
-
 // serve judges the form of an entry that removes a field from the live object, from the chart's or from both.
 func (o *judgedObject) serve(n *need, effect *Effect, inChart, isOurs bool) {
 	isRightForm := false
 	switch {
-	case n.New && (inChart || len(n.wanted) == 0):
+	case n.New && (inChart || len(n.Rule.Entries()) == 0):
 		effect.Blocks = append(effect.Blocks, n.Ignored)
 	case n.Generated && !n.New && !n.StringData && !inChart && !o.serverSideDiff:
 		effect.NeedsDiff = true
@@ -130,37 +122,24 @@ func covers(removed []string, pointer string) bool {
 }
 
 // removedBy returns the pointers that an entry removes from the two forms of the object.
-func (o *judgedObject) removedBy(entry rules.Entry) (fromChart, fromLive []string) {
-	if !entry.IsJQ {
-		return entry.Removes(nil), entry.Removes(nil)
-	}
-	// An expression for cluster drift may match only what a controller will have written.
+func (o *judgedObject) removedBy(entry rule.Entry) (fromChart, fromLive []string) {
+	fromChart, fromLive = entry.Ignored(o.Placed()), entry.Ignored(rule.AsLive(o.Placed()))
+	// An expression for cluster drift may match only what the cluster will have written.
 	for _, n := range o.needs {
-		switch {
-		case !slices.Contains(n.wanted, entry) || n.StringData:
-		case entry.IsLiveOnly():
-			return nil, []string{n.inCluster}
-		default:
-			return []string{n.inChart}, []string{n.inCluster}
+		if !n.Generated && entry.IsJQ && len(rule.Set{n.Rule.WithEntries(entry)}.Lacks(rule.Set{n.Rule})) < len(n.Rule.Entries()) {
+			if fromLive = append(fromLive, n.inCluster); !entry.IsLiveOnly() {
+				fromChart = append(fromChart, n.inChart)
+			}
 		}
 	}
-	return entry.Removes(o.chartForm()), entry.Removes(o.liveForm())
+	return fromChart, fromLive
 }
 
-func (o *judgedObject) chartForm() map[string]any {
-	if o.Namespace == "" {
-		return o.Content
-	}
-	return jsontree.Merge(o.Content, map[string]any{"metadata": map[string]any{"namespace": o.Namespace}})
-}
-
-func (o *judgedObject) liveForm() map[string]any {
-	live := jsontree.Merge(o.chartForm(), map[string]any{"metadata": map[string]any{"uid": "live"}})
-	if texts, hasTexts := live["stringData"].(map[string]any); hasTexts && o.Is("", "Secret") {
-		live["data"] = jsontree.Merge(jsontree.Get[map[string]any](live, "data"), texts)
-		delete(live, "stringData")
-	}
-	return live
+// servesMask reports whether an entry removes a field that has a rule from the copy of a Secret in which Argo CD has hidden the values.
+func (o *judgedObject) servesMask(entry rule.Entry) bool {
+	masked := jsontree.Map(o.Content["data"], func(any) any { return analysis.SecretMask })
+	removed := entry.Ignored(&unstructured.Unstructured{Object: jsontree.Merge(o.Placed().Object, map[string]any{"data": masked})})
+	return slices.ContainsFunc(o.needs, func(n *need) bool { return covers(removed, n.inCluster) && len(n.Rule.Entries()) > 0 })
 }
 
 // noteStable notes the configuration that is under the removed pointers, and needs no rule.
@@ -177,7 +156,7 @@ func (o *judgedObject) noteStable(removed []string, effect *Effect) {
 			effect.Hides, effect.IsBroad = append(effect.Hides, Field{o.Key, o.Template, pointer}), true
 			continue
 		}
-		value := jsontree.Get[any](o.liveForm(), jsontree.Split(pointer)...)
+		value := jsontree.Get[any](rule.AsLive(o.Placed()).Object, jsontree.Split(pointer)...)
 		jsontree.Walk(value, pointer, func(leaf string, value any) {
 			if value != nil && value != "" && !covers(needed, leaf) {
 				effect.Hides = append(effect.Hides, Field{o.Key, o.Template, leaf})

@@ -4,10 +4,14 @@ package inspect
 import (
 	"slices"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // excludedKinds are those in resource.exclusions of the argocd-cm that Argo CD 3 ships,
@@ -35,5 +39,26 @@ func ExpiringJob(findings *report.List, o *manifest.Object) {
 		findings.Warn(finding.ExpiringJob, report.Place{Object: o.Ref(), Field: "/spec/ttlSecondsAfterFinished"},
 			"Kubernetes deletes the Job once it has finished. The Application is then OutOfSync, and each sync or "+
 				"self-heal runs the Job again. Remove the time limit in the values, or make the Job a hook.")
+	}
+}
+
+// ForbiddenObjects reports the objects that an AppProject does not allow, any of which fails the whole sync.
+// Without a cluster the scope of a custom kind is not known, so one that names no namespace passes if either scope would.
+func ForbiddenObjects(
+	findings *report.List, argo *argocd.Installation, project *argov1.AppProject, to argov1.ApplicationDestination, objects []*manifest.Object,
+) {
+	for _, o := range objects {
+		kind, isNamespaced := schema.GroupKind{Group: o.Group, Kind: o.Kind}, o.Namespace != ""
+		mayBeClusterScoped := !o.KnownNamespaced() && !o.HasKnownScope && project.IsGroupKindNamePermitted(kind, o.Name, false)
+		there := to
+		there.Namespace = o.Namespace
+		switch at := (report.Place{Object: o.Ref(), File: o.Template}); {
+		case o.Role() == manifest.IdleHook || mayBeClusterScoped:
+		case !project.IsGroupKindNamePermitted(kind, o.Name, isNamespaced):
+			findings.Block(finding.ForbiddenByProject, at,
+				"AppProject %s does not allow objects of this kind. Change its lists of allowed and denied resources.", project.Name)
+		case isNamespaced && o.Namespace != to.Namespace && !argo.MayAllowDestination(project, there):
+			findings.Block(finding.ForbiddenByProject, at, "AppProject %s does not allow this namespace. Change its destinations.", project.Name)
+		}
 	}
 }

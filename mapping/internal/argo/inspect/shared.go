@@ -11,7 +11,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // Inventory is what one Application applies. It takes far less memory than the objects.
@@ -58,7 +58,7 @@ func SharedObjects(inventories []Inventory) []report.List {
 			for _, j := range owners[key] {
 				other := inventories[j]
 				switch {
-				case other.Owner == inventory.Owner || !policy.SameCluster(inventory.Destination, other.Destination):
+				case other.Owner == inventory.Owner || !argocd.SameCluster(inventory.Destination, other.Destination):
 				case other.digests[key] == digest:
 					equal = cmp.Or(equal, other.Owner)
 				default:

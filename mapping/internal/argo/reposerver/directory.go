@@ -2,15 +2,20 @@ package reposerver
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/gobwas/glob"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
@@ -19,41 +24,38 @@ import (
 // skipMark, anywhere in a file, makes Argo CD pass it over.
 const skipMark = "+argocd:skip-file-rendering"
 
-// directory reads a folder of plain manifests. Like Argo CD, it follows links to files and not to folders.
-func (s sourceReader) directory(files fs.FS) (Part, error) {
-	options, dir := cmp.Or(s.source.Directory, &argov1.ApplicationSourceDirectory{}), folderOf(s.source)
-	var part Part
-	err := fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
-		switch {
+// readDirectory reads plain manifests. Like Argo CD, it follows links to files and not to directories.
+func (s *sourceReader) readDirectory() error {
+	options, dir := cmp.Or(s.Spec.Directory, &argov1.ApplicationSourceDirectory{}), folderOf(s.Spec)
+	takesAnyName := options.DisableExtensionFilter && s.Version.AtLeast(3, 6)
+	return fs.WalkDir(s.Checkout.Files, dir, func(name string, entry fs.DirEntry, err error) error {
+		isManifest := takesAnyName || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))
+		switch relative := strings.TrimPrefix(name, dir+"/"); {
 		case err != nil:
 			return err
 		case entry.IsDir() && name != dir && (!options.Recurse || entry.Name() == ".git"):
 			return fs.SkipDir
-		case !isSelected(options, strings.TrimPrefix(name, dir+"/")):
+		case !isManifest, matches(options.Exclude, relative), options.Include != "" && !matches(options.Include, relative):
 			return nil
 		}
-		objects, err := readManifests(files, name)
-		part.Objects = append(part.Objects, objects...)
-		return err
+		objects, err := readManifests(s.Checkout.Files, name)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		for _, object := range objects {
+			s.Contents = append(s.Contents, manifest.Flatten(object.Object)...)
+		}
+		return nil
 	})
-	return part, err
 }
 
-func isSelected(options *argov1.ApplicationSourceDirectory, name string) bool {
-	matches := func(pattern string) bool {
-		compiled, err := glob.Compile(pattern)
-		return err == nil && compiled.Match(name)
-	}
-	isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))
-	isIncluded := options.Include == "" || matches(options.Include)
-	isExcluded := options.Exclude != "" && matches(options.Exclude)
-	return isManifest && isIncluded && !isExcluded
+func matches(pattern, name string) bool {
+	compiled, err := glob.Compile(pattern)
+	return err == nil && compiled.Match(name)
 }
 
-// objectKey matches the keys by which Argo CD tells a broken manifest from a file of another tool.
-var objectKey = regexp.MustCompile(`(apiVersion|kind|metadata)"?:`)
-
-func readManifests(files fs.FS, name string) ([]map[string]any, error) {
+// readManifests decodes as the repo server does. Its errors leave out the decoder's, which can quote a Secret.
+func readManifests(files fs.FS, name string) ([]*unstructured.Unstructured, error) {
 	if info, err := fs.Stat(files, name); err != nil || !info.Mode().IsRegular() {
 		return nil, nil // Argo CD passes over a link that leads nowhere.
 	}
@@ -62,34 +64,55 @@ func readManifests(files fs.FS, name string) ([]map[string]any, error) {
 		return nil, err
 	}
 	defer file.Close()
+
 	text, err := yamlstream.ReadText(file)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	case strings.Contains(text, skipMark):
 		return nil, nil
 	case path.Ext(name) == ".jsonnet":
-		return nil, unsupported("%s is Jsonnet", name)
+		return nil, unsupported("it is Jsonnet")
+	case path.Ext(name) == ".json":
+		return decodeJSON(text)
 	}
-	objects, err := manifest.NewParser("").Parse(name, text)
-	lacksKind := slices.ContainsFunc(objects, func(o *manifest.Object) bool { return o.Kind == "" })
-	switch {
-	case (err != nil || lacksKind) && !looksLikeManifest(text):
+
+	objects, err := decodeYAML(text)
+	// Argo CD takes a file without these keys for one of another tool.
+	lacks := func(key string) bool { return !strings.Contains(text, key) }
+	if err != nil && len(objects) == 0 && slices.ContainsFunc([]string{"apiVersion:", "kind:", "metadata:"}, lacks) {
 		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	contents := make([]map[string]any, len(objects))
-	for i, object := range objects {
-		contents[i] = object.Content
-	}
-	return contents, nil
+	return objects, err
 }
 
-func looksLikeManifest(text string) bool {
-	keys := map[string]bool{}
-	for _, match := range objectKey.FindAllStringSubmatch(text, -1) {
-		keys[match[1]] = true
+func decodeJSON(text string) ([]*unstructured.Unstructured, error) {
+	var object unstructured.Unstructured
+	decoder := json.NewDecoder(strings.NewReader(text))
+	// Argo CD lets anything pass that fits the manifest of an OCI artifact.
+	if decoder.Decode(&object) != nil && json.NewDecoder(strings.NewReader(text)).Decode(&ocispec.Manifest{}) != nil || decoder.More() {
+		return nil, errors.New("it is not one JSON object")
 	}
-	return len(keys) == 3
+	return []*unstructured.Unstructured{&object}, nil
+}
+
+// decodeYAML also returns the objects before a document that is none.
+func decodeYAML(text string) ([]*unstructured.Unstructured, error) {
+	if err := yamlstream.CheckAliases(text); err != nil {
+		return nil, err
+	}
+	var objects []*unstructured.Unstructured
+	for decoder := utilyaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096); ; {
+		object := &unstructured.Unstructured{}
+		switch err := decoder.Decode(&object); {
+		case errors.Is(err, io.EOF):
+			return objects, nil
+		case err != nil:
+			// Our own parser names the line.
+			_, syntaxErr := manifest.NewParser("").Parse("", text)
+			return objects, cmp.Or(syntaxErr, fmt.Errorf("document %d has no kind", len(objects)+1))
+		case object != nil:
+			objects = append(objects, object)
+		}
+	}
 }

@@ -6,45 +6,43 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
-	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
 )
 
-// kustomization builds a folder, or returns the chart if the folder is one of our wrappers.
-func (s sourceReader) kustomization(checkout checkouts.Checkout) (Part, error) {
-	if s.source.Kustomize.IsZero() {
-		if request, err := wrapperRequest(s.source, s.application.Spec.Project, checkout.Files, s.Argo); err == nil {
-			request.Helm = s.Helm
-			if request.Source.Kind == fetch.Git {
-				request.Checkout = checkout.Local()
-			}
-			return Part{Chart: &request}, nil
-		}
+func (s *sourceReader) readKustomization() (err error) {
+	if s.readWrapper() {
+		return nil
 	}
-	folder := kustomize.Folder{Files: checkout.Files, Dir: folderOf(s.source), RootOnly: s.Strict, SkipRemote: s.SkipRemote}
-	if s.source.Kustomize != nil {
-		folder.Edit = func(k *types.Kustomization) error { return s.edit(k, checkout.Files) }
+	folder := kustomize.Folder{
+		Files: s.Checkout.Files, Dir: folderOf(s.Spec), RootOnly: !s.Argo.HasBuildOption("LoadRestrictionsNone"), SkipRemote: s.SkipRemote,
 	}
-	objects, err := folder.Build()
-	needsPlugin := err != nil && strings.Contains(err.Error(), "external plugins disabled")
-	if errors.Is(err, kustomize.ErrNeedsMore) || needsPlugin {
-		return Part{}, unsupportedError{err}
+	if s.Spec.Kustomize != nil {
+		folder.Edit = func(k *types.Kustomization) error { return s.edit(k, folder.Files) }
 	}
-	return Part{Objects: objects}, err
+
+	s.Contents, err = folder.Build()
+	if s.ReadsOutside = errors.Is(err, kustomize.ErrReadsOutside); s.ReadsOutside {
+		folder.RootOnly = false
+		s.Contents, err = folder.Build()
+	}
+	if errors.Is(err, kustomize.ErrNeedsMore) {
+		return unsupportedError{err}
+	}
+	return err
 }
 
 // edit does what Argo CD does with `kustomize edit`, for each of a source's options.
-func (s sourceReader) edit(k *types.Kustomization, files fs.FS) error {
-	options := s.source.Kustomize
+func (s *sourceReader) edit(k *types.Kustomization, files fs.FS) error {
+	options := s.Spec.Kustomize
 	k.NamePrefix = cmp.Or(options.NamePrefix, k.NamePrefix)
 	k.NameSuffix = cmp.Or(options.NameSuffix, k.NameSuffix)
 	k.Namespace = cmp.Or(options.Namespace, k.Namespace)
@@ -60,34 +58,46 @@ func (s sourceReader) edit(k *types.Kustomization, files fs.FS) error {
 		k.Replicas = append(k.Replicas, types.Replica{Name: replica.Name, Count: int64(count)})
 	}
 	for _, component := range options.Components {
-		_, err := fs.Stat(files, path.Join(folderOf(s.source), component))
-		isLeftOut := err != nil && options.IgnoreMissingComponents
+		isLeftOut := options.IgnoreMissingComponents && kustomize.FileIn(files, path.Join(folderOf(s.Spec), component)) == ""
 		if !isLeftOut && !slices.Contains(k.Components, component) {
 			k.Components = append(k.Components, component)
 		}
 	}
-	s.addMetadata(k)
+	if err := s.addMetadata(k); err != nil {
+		return err
+	}
 	patches, err := patchesOf(options)
 	k.Patches = append(k.Patches, patches...)
 	return err
 }
 
 //nolint:staticcheck // Argo CD sets the deprecated field commonLabels.
-func (s sourceReader) addMetadata(k *types.Kustomization) {
-	options := s.source.Kustomize
+func (s *sourceReader) addMetadata(k *types.Kustomization) error {
+	options := s.Spec.Kustomize
 	labels, annotations := s.substituted(options.CommonLabels), options.CommonAnnotations
 	if options.CommonAnnotationsEnvsubst {
 		annotations = s.substituted(annotations)
 	}
-	k.CommonAnnotations = joined(k.CommonAnnotations, annotations)
+
+	pairs := &k.CommonLabels
 	if options.LabelWithoutSelector && len(labels) > 0 {
-		k.Labels = append(k.Labels, types.Label{Pairs: labels, IncludeTemplates: options.LabelIncludeTemplates})
-	} else {
-		k.CommonLabels = joined(k.CommonLabels, labels)
+		isAlike := func(l types.Label) bool {
+			return !l.IncludeSelectors && l.IncludeTemplates == options.LabelIncludeTemplates
+		}
+		if !slices.ContainsFunc(k.Labels, isAlike) {
+			k.Labels = append(k.Labels, types.Label{IncludeTemplates: options.LabelIncludeTemplates})
+		}
+		pairs = &k.Labels[slices.IndexFunc(k.Labels, isAlike)].Pairs
+	} else if options.LabelIncludeTemplates && len(labels) > 0 {
+		return errors.New("labelIncludeTemplates needs labelWithoutSelector")
 	}
+	return cmp.Or(
+		addPairs(pairs, labels, options.ForceCommonLabels, "forceCommonLabels"),
+		addPairs(&k.CommonAnnotations, annotations, options.ForceCommonAnnotations, "forceCommonAnnotations"),
+	)
 }
 
-func (s sourceReader) substituted(pairs map[string]string) map[string]string {
+func (s *sourceReader) substituted(pairs map[string]string) map[string]string {
 	result := map[string]string{}
 	for key, value := range pairs {
 		result[key] = s.environment().Envsubst(value)
@@ -95,11 +105,14 @@ func (s sourceReader) substituted(pairs map[string]string) map[string]string {
 	return result
 }
 
-func joined(base, over map[string]string) map[string]string {
-	result := map[string]string{}
-	maps.Copy(result, base)
-	maps.Copy(result, over)
-	return result
+func addPairs(into *map[string]string, pairs map[string]string, isForced bool, forceOption string) error {
+	for _, key := range jsontree.Keys(pairs) {
+		if _, exists := (*into)[key]; exists && !isForced {
+			return fmt.Errorf("the kustomization sets %s already, and Argo CD replaces that only with %s", key, forceOption)
+		}
+	}
+	*into = labels.Merge(*into, pairs)
+	return nil
 }
 
 // patchesOf converts by way of JSON, since Argo CD's type is a copy of kustomize's.

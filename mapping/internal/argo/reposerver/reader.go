@@ -1,6 +1,7 @@
 package reposerver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,16 +11,17 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/argoproj/argo-cd/v3/util/argo"
+	jsonpatch "github.com/evanphx/json-patch"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
-	"github.com/argobridge/argobridge/mapping/internal/charts"
 )
 
 // ErrUnsupported is wrapped by the error for a source that Argo CD may well render, and this package cannot.
@@ -33,89 +35,116 @@ func unsupported(format string, args ...any) error {
 	return unsupportedError{fmt.Errorf(format, args...)}
 }
 
-// Reader reads the sources of Applications.
-type Reader struct {
-	Argo *argocd.Installation
-	Helm render.Helm
-	// Open returns the files of a Git source.
-	Open func(context.Context, fetch.Source) (checkouts.Checkout, error)
-	// HasLocalChart reports whether a chart can be had without its repository. It may be nil.
-	HasLocalChart func(fetch.Source) bool
-	// Strict builds a kustomization as an Argo CD without kustomize.buildOptions does.
-	Strict bool
-	// SkipRemote builds a kustomization without its remote bases.
-	SkipRemote bool
+// Source is one source of an Application, and what has come of it.
+type Source struct {
+	// Spec is normalized, and has the overrides in its directory applied. IsOverridden is set if there are any.
+	Spec         argov1.ApplicationSource
+	IsOverridden bool
+	// Checkout is zero unless the source's repository was opened.
+	Checkout checkouts.Checkout
+	// Chart is nil unless the source renders one. Contents are the objects of any other source.
+	// A source that only lends its files to others has neither.
+	Chart    *charts.Request
+	Contents []map[string]any
+	// ReadsOutside is set for a kustomization that builds only without the load restrictor, which this Argo CD has on.
+	ReadsOutside bool
+	// Err says why the source could not be read. It quotes no value.
+	Err error
+
+	// Fetched and Result are set by a render, and RenderErr if that fails.
+	Fetched   *fetch.Result
+	Result    *job.Result
+	RenderErr error
 }
 
-// Part is what one source adds to an Application. A source that only lends its files to others adds nothing.
-type Part struct {
-	// Chart is nil unless the source renders one.
-	Chart *charts.Request
-	// Objects are those of any other source.
-	Objects []map[string]any
-}
-
-// Read reads one source of an Application. Its error quotes no value.
-func (r *Reader) Read(ctx context.Context, application *argov1.Application, source argov1.ApplicationSource) (Part, error) {
-	s := sourceReader{Reader: r, application: application, source: source}
-	switch {
-	case source.Plugin != nil:
-		return Part{}, unsupported("a plugin renders it")
-	case source.Ref != "" && source.Path == "" && source.Chart == "":
-		return Part{}, nil
-	case source.IsOCI() && folderOf(source) != ".":
-		return Part{}, unsupported("it is a folder within an OCI artifact")
-	case source.IsOCI() || source.Chart != "":
-		return s.chart(ctx, nil)
+// Read resolves the sources of an Application, in their order. It builds kustomizations, and renders no chart.
+func (e Environment) Read(ctx context.Context, application *argov1.Application) []*Source {
+	normalized := &argov1.Application{ObjectMeta: application.ObjectMeta, Spec: *argo.NormalizeApplicationSpec(&application.Spec)}
+	var sources []*Source
+	for _, spec := range argocd.SourcesOf(&normalized.Spec) {
+		sources = append(sources, &Source{Spec: *argo.NormalizeSource(&spec)})
 	}
-	return s.fromGit(ctx)
-}
-
-// sourceReader reads one source.
-type sourceReader struct {
-	*Reader
-	application *argov1.Application
-	source      argov1.ApplicationSource
-	// commit is empty if the files are those of a folder, or not in Git.
-	commit string
-}
-
-func (s sourceReader) fetchSource(source argov1.ApplicationSource) fetch.Source {
-	return SourceOf(source, s.application.Spec.Project, s.Argo)
-}
-
-func (s sourceReader) fromGit(ctx context.Context) (Part, error) {
-	checkout, err := s.Open(ctx, s.fetchSource(s.source))
-	if err != nil {
-		if s.HasLocalChart != nil && s.HasLocalChart(s.fetchSource(s.source)) {
-			return s.chart(ctx, nil)
+	for _, source := range sources {
+		s := &sourceReader{Environment: e, Source: source, application: normalized, siblings: sources}
+		if source.Err = s.read(ctx); source.Err != nil {
+			source.Chart, source.Contents = nil, nil
 		}
-		return Part{}, err
 	}
-	files, dir := checkout.Files, folderOf(s.source)
+	return sources
+}
+
+// sourceReader fills in one source.
+type sourceReader struct {
+	Environment
+	*Source
+	application *argov1.Application
+	// siblings are all sources of the Application, and lenders those whose files this one reads.
+	siblings, lenders []*Source
+}
+
+func (s *sourceReader) locate(spec argov1.ApplicationSource) fetch.Source {
+	return s.Locate(spec, s.application.Spec.Project)
+}
+
+func (s *sourceReader) read(ctx context.Context) error {
+	from := s.locate(s.Spec)
+	isWholeArtifact := s.Spec.IsOCI() && folderOf(s.Spec) == "."
+	hasLocalChart := s.Charts != nil && (!s.Spec.IsOCI() || isWholeArtifact) && s.Charts.HasLocalCopy(from)
+	switch {
+	case s.Spec.Plugin != nil:
+		return unsupported("a plugin renders it")
+	case s.application.Spec.HasMultipleSources() && s.Spec.Ref != "" && s.Spec.Path == "" && s.Spec.Chart == "":
+		return nil
+	case s.Spec.Chart != "" && !s.Spec.IsOCI(), isWholeArtifact && (s.Spec.Helm != nil || hasLocalChart):
+		return s.readChart(ctx)
+	case hasLocalChart && s.Spec.Helm != nil && !s.Checkouts.Has(from.URL):
+		return s.readChart(ctx)
+	}
+
+	var err error
+	s.Checkout, err = s.Checkouts.Open(ctx, from)
+	if err == nil {
+		err = checkFolder(s.Checkout.Files, folderOf(s.Spec))
+	}
+	if err != nil && hasLocalChart && (s.Checkout.Files == nil || s.Spec.Helm != nil && s.Checkout.HasUnpushed) {
+		s.Checkout = checkouts.Checkout{}
+		return s.readChart(ctx)
+	}
+	if err == nil {
+		err = s.readFolder(ctx)
+	}
+	// A file in a submodule that is not at hand looks absent, and a build may do without it.
+	return cmp.Or(s.Checkout.MissedSubmodule(), err)
+}
+
+func checkFolder(files fs.FS, dir string) error {
 	if info, err := fs.Stat(files, dir); err != nil || !info.IsDir() {
-		return Part{}, fmt.Errorf("the repository has no folder %s", dir)
+		return fmt.Errorf("the repository has no folder %s", dir)
 	}
-	s.commit = checkout.Commit
-	if s.source, err = s.withOverrides(files); err != nil {
-		return Part{}, err
+	return nil
+}
+
+func (s *sourceReader) readFolder(ctx context.Context) (err error) {
+	files := s.Checkout.Files
+	if s.Spec, err = s.withOverrides(files); err != nil {
+		return err
 	}
-	kind, err := s.source.ExplicitType()
+	kind, err := s.Spec.ExplicitType()
 	if err != nil {
-		return Part{}, err
+		return err
 	}
 	if kind == nil {
-		kind = discover(files, dir)
+		kind = discover(files, folderOf(s.Spec))
 	}
 	switch *kind {
 	case argov1.ApplicationSourceTypeHelm:
-		return s.chart(ctx, checkout.Local())
+		return s.readChart(ctx)
 	case argov1.ApplicationSourceTypeKustomize:
-		return s.kustomization(checkout)
+		return s.readKustomization()
 	case argov1.ApplicationSourceTypeDirectory:
-		return s.directory(files)
+		return s.readDirectory()
 	}
-	return Part{}, unsupported("a plugin renders it")
+	return unsupported("a plugin renders it")
 }
 
 func discover(files fs.FS, dir string) *argov1.ApplicationSourceType {
@@ -128,30 +157,24 @@ func discover(files fs.FS, dir string) *argov1.ApplicationSourceType {
 	return &kind
 }
 
-// chart takes the local copy of the source's repository, or nil.
-func (s sourceReader) chart(ctx context.Context, checkout fs.FS) (Part, error) {
-	request, err := s.chartRequest(ctx)
-	request.Checkout = checkout
-	return Part{Chart: &request}, err
-}
-
 // withOverrides applies the files in a source's folder through which tools such as the image updater change it.
-func (s sourceReader) withOverrides(files fs.FS) (argov1.ApplicationSource, error) {
-	source := s.source
+func (s *sourceReader) withOverrides(files fs.FS) (argov1.ApplicationSource, error) {
+	source := s.Spec
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + s.instanceName() + ".yaml"} {
-		name = path.Join(folderOf(s.source), name)
+		name = path.Join(folderOf(s.Spec), name)
 		override, err := fs.ReadFile(files, name)
 		if err != nil {
 			continue
 		}
+		s.IsOverridden = true
 		source, err = patched(source, override)
 		if err != nil {
 			return source, fmt.Errorf("%s does not hold the fields of a source", name)
 		}
 	}
 	// An override cannot move the source.
-	source.RepoURL, source.Path = s.source.RepoURL, s.source.Path
-	source.Chart, source.TargetRevision = s.source.Chart, s.source.TargetRevision
+	source.RepoURL, source.Path = s.Spec.RepoURL, s.Spec.Path
+	source.Chart, source.TargetRevision = s.Spec.Chart, s.Spec.TargetRevision
 	return source, nil
 }
 
@@ -172,7 +195,7 @@ func patched(source argov1.ApplicationSource, override []byte) (argov1.Applicati
 	return result, err
 }
 
-func (s sourceReader) instanceName() string {
+func (s *sourceReader) instanceName() string {
 	if s.Argo.Namespace == "" || s.application.Namespace == "" {
 		return s.application.Name
 	}
@@ -180,11 +203,11 @@ func (s sourceReader) instanceName() string {
 }
 
 // environment has the variables that Argo CD offers to a source.
-func (s sourceReader) environment() argov1.Env {
-	revision := s.commit
+func (s *sourceReader) environment() argov1.Env {
+	revision := s.Checkout.Commit
 	switch {
-	case s.source.Chart != "" || s.source.IsOCI():
-		revision = s.source.TargetRevision
+	case s.Spec.Chart != "" || s.Spec.IsOCI():
+		revision = s.Spec.TargetRevision
 	case revision == "":
 		// Files that are not committed yet have no commit. Any will do, since it only changes values.
 		revision = strings.Repeat("a", 40)
@@ -196,8 +219,8 @@ func (s sourceReader) environment() argov1.Env {
 		{Name: "ARGOCD_APP_REVISION", Value: revision},
 		{Name: "ARGOCD_APP_REVISION_SHORT", Value: revision[:min(len(revision), 7)]},
 		{Name: "ARGOCD_APP_REVISION_SHORT_8", Value: revision[:min(len(revision), 8)]},
-		{Name: "ARGOCD_APP_SOURCE_REPO_URL", Value: s.source.RepoURL},
-		{Name: "ARGOCD_APP_SOURCE_PATH", Value: s.source.Path},
-		{Name: "ARGOCD_APP_SOURCE_TARGET_REVISION", Value: s.source.TargetRevision},
+		{Name: "ARGOCD_APP_SOURCE_REPO_URL", Value: s.Spec.RepoURL},
+		{Name: "ARGOCD_APP_SOURCE_PATH", Value: s.Spec.Path},
+		{Name: "ARGOCD_APP_SOURCE_TARGET_REVISION", Value: s.Spec.TargetRevision},
 	}
 }

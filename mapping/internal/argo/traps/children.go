@@ -9,13 +9,14 @@ import (
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // This file has the traps of Applications that manage other Applications.
 
 func (c *applicationCheck) checkRoot() {
-	i := slices.IndexFunc(c.object.GetFinalizers(), policy.IsCascading)
+	i := slices.IndexFunc(c.object.GetFinalizers(), argocd.IsCascading)
 	if i >= 0 && c.managesApplications() {
 		c.findings.Warn(finding.CascadingRoot, c.at(jsontree.Index("/metadata/finalizers", i)),
 			"This looks like an app-of-apps root. "+
@@ -57,7 +58,7 @@ func (c *applicationCheck) checkWave() {
 	if c.related.Argo.Config == nil {
 		severity = finding.Info
 	}
-	c.findings.Add(finding.WavesDoNotWait, severity, c.at(jsontree.Child("/metadata/annotations", policy.WaveAnnotation)),
+	c.findings.Add(finding.WavesDoNotWait, severity, c.at(jsontree.Child("/metadata/annotations", argocd.WaveAnnotation)),
 		"The waves of Applications wait for each other only if argocd-cm has a health check for Applications, "+
 			"and the input has none. Add resource.customizations.health.argoproj.io_Application.")
 }

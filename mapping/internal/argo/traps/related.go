@@ -10,7 +10,6 @@ import (
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -64,13 +63,14 @@ func (r *Related) NoteRender(application *unstructured.Unstructured, hasChildren
 	r.rendersChildren[application] = hasChildren
 }
 
-func (r *Related) project(name string) *argov1.AppProject { return r.projects[name] }
+// Project returns nil for an AppProject that is not known, or is declared more than once.
+func (r *Related) Project(name string) *argov1.AppProject { return r.projects[name] }
 
 func firstToWait(objects []*unstructured.Unstructured) *unstructured.Unstructured {
 	var inWaves []*unstructured.Unstructured
 	var waves []int
 	for _, object := range objects {
-		text := jsontree.Get[any](object.Object, "metadata", "annotations", policy.WaveAnnotation)
+		text := jsontree.Get[any](object.Object, "metadata", "annotations", argocd.WaveAnnotation)
 		if wave, err := strconv.Atoi(fmt.Sprint(text)); err == nil && argocd.Is(object, "Application") {
 			inWaves, waves = append(inWaves, object), append(waves, wave)
 		}

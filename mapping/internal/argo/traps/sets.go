@@ -10,7 +10,7 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // TemplateField is where an ApplicationSet has the fields of its Applications.
@@ -47,7 +47,7 @@ func CheckSet(set *unstructured.Unstructured) []finding.Finding {
 			"RollingSync switches automated sync off, so an Application that no step selects never syncs by itself.")
 	}
 	mode := jsontree.Get[string](spec, "syncPolicy", "applicationsSync")
-	if (mode == "create-only" || mode == "create-update") && !slices.ContainsFunc(set.GetFinalizers(), policy.IsCascading) {
+	if (mode == "create-only" || mode == "create-update") && !slices.ContainsFunc(set.GetFinalizers(), argocd.IsCascading) {
 		findings.Warn(finding.CascadingSet, at.At("/spec/syncPolicy/applicationsSync"),
 			"Deleting the ApplicationSet still deletes its Applications. To keep them, give it the finalizer "+
 				"resources-finalizer.argocd.argoproj.io, and delete it only in the background.")

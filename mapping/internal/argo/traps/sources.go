@@ -10,17 +10,9 @@ import (
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/tracking"
 )
-
-// SourceField returns the JSON pointer of one of the sources that count.
-func SourceField(spec *argov1.ApplicationSpec, index int) string {
-	if spec.HasMultipleSources() {
-		return jsontree.Index("/spec/sources", index)
-	}
-	return "/spec/source"
-}
 
 func (c *applicationCheck) checkSources() {
 	if c.spec.Source != nil && c.spec.HasMultipleSources() {
@@ -28,7 +20,7 @@ func (c *applicationCheck) checkSources() {
 			"Argo CD ignores source, since there are sources too. Move it into that list, or remove it.")
 	}
 	for i, source := range c.spec.GetSources() {
-		field := SourceField(&c.spec, i)
+		field := argocd.SourceField(&c.spec, i)
 		c.checkOwnChart(field, source)
 		if source.Helm != nil {
 			c.checkValues(field+"/helm", source.Helm)
@@ -74,21 +66,21 @@ func (c *applicationCheck) checkReleaseName(field, releaseName string) {
 
 // checkOwnChart knows the versions of Argo CD's chart whose ApplicationSet CRD is too large, and does not say so itself.
 func (c *applicationCheck) checkOwnChart(field string, source argov1.ApplicationSource) {
-	if source.Chart != "argo-cd" || !strings.Contains(source.RepoURL, "argoproj") || !c.lacksOption(policy.ServerSideApply) {
+	if source.Chart != "argo-cd" || !strings.Contains(source.RepoURL, "argoproj") || !c.lacksOption(argocd.ServerSideApply) {
 		return
 	}
 	version, err := semver.NewVersion(source.TargetRevision)
 	isAffected := err == nil && version.Major() >= 9 && version.LessThan(semver.New(9, 4, 12, "", ""))
-	if isAffected && !c.syncPolicy().SyncOptions.HasOption(policy.Replace) {
+	if isAffected && !c.syncPolicy().SyncOptions.HasOption(argocd.Replace) {
 		c.findings.Warn(finding.LargeObject, c.at(field),
 			"From Argo CD 3.3 on, this chart's ApplicationSet CRD is too large for client-side apply. "+
-				"Add the sync option %s.", policy.ServerSideApply)
+				"Add the sync option %s.", argocd.ServerSideApply)
 	}
 }
 
 // checkProject gives an error only if argocd-cm is known, since global projects in it add to what a project allows.
 func (c *applicationCheck) checkProject() {
-	project := c.related.project(c.spec.Project)
+	project := c.related.Project(c.spec.Project)
 	if project == nil {
 		return
 	}
@@ -99,7 +91,7 @@ func (c *applicationCheck) checkProject() {
 	const advice = "so the Application never syncs. Allow it there, or in a global project."
 	for i, source := range c.spec.GetSources() {
 		if source.RepoURL != "" && !hasPlaceholder(source.RepoURL) && !project.IsSourcePermitted(source) {
-			c.findings.Add(finding.ForbiddenByProject, severity, c.at(SourceField(&c.spec, i)+"/repoURL"),
+			c.findings.Add(finding.ForbiddenByProject, severity, c.at(argocd.SourceField(&c.spec, i)+"/repoURL"),
 				"The AppProject %s does not allow this repository, %s", project.Name, advice)
 		}
 	}

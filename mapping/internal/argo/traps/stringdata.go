@@ -2,31 +2,30 @@ package traps
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/rules"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // checkStringData reports a pointer to one form of a stringData key whose other form no rule covers.
-func (c *applicationCheck) checkStringData(at report.Place, rule argov1.ResourceIgnoreDifferences) {
-	if rule.Kind != "Secret" {
+func (c *applicationCheck) checkStringData(at report.Place, ignored argov1.ResourceIgnoreDifferences) {
+	if ignored.Kind != "Secret" {
 		return
 	}
-	for _, object := range c.related.stringDataSecrets(rule.Name) {
+	for _, object := range c.related.stringDataSecrets(ignored.Name) {
 		namespace := cmp.Or(object.GetNamespace(), c.spec.Destination.Namespace)
 		secret := manifest.Key{Kind: "Secret", Namespace: namespace, Name: object.GetName()}
-		if !rules.Matches(rule, secret) {
+		if !rule.Rule(ignored).Matches(rule.ID(secret)) {
 			continue
 		}
 		for _, key := range jsontree.Keys(jsontree.Get[map[string]any](object.Object, "stringData")) {
-			for i, pointer := range rule.JSONPointers {
+			for i, pointer := range ignored.JSONPointers {
 				c.checkBothForms(at.At(jsontree.Index(at.Field+"/jsonPointers", i)), secret, key, pointer)
 			}
 		}
@@ -46,10 +45,9 @@ func (c *applicationCheck) checkBothForms(at report.Place, secret manifest.Key, 
 }
 
 func (c *applicationCheck) hasRuleFor(secret manifest.Key, form, key string) bool {
-	leadsThere := func(pointer string) bool { return jsontree.Within(jsontree.Child("/"+form, key), pointer) }
-	mayLeadThere := func(expression string) bool { return strings.Contains(expression, "."+form) }
-	return slices.ContainsFunc(c.spec.IgnoreDifferences, func(rule argov1.ResourceIgnoreDifferences) bool {
-		names := slices.ContainsFunc(rule.JSONPointers, leadsThere) || slices.ContainsFunc(rule.JQPathExpressions, mayLeadThere)
-		return names && rules.Matches(rule, secret)
-	})
+	object := manifest.New(map[string]any{
+		"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": secret.Name}, "stringData": map[string]any{key: "any"},
+	}, "", secret.Namespace)
+	covered := argocd.RuleSet(c.spec.IgnoreDifferences).Covers(object.Placed(), jsontree.Child("/stringData", key))
+	return form == "data" && covered.InCluster || form == "stringData" && covered.InManifest
 }

@@ -9,8 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // SyncOptionsField is where an Application has its sync options.
@@ -49,20 +50,20 @@ func (c *applicationCheck) checkSyncPolicy() {
 	for i, option := range sync.SyncOptions {
 		c.checkSyncOption(jsontree.Index(SyncOptionsField, i), option)
 	}
-	if len(c.spec.IgnoreDifferences) > 0 && c.lacksOption(policy.RespectIgnoreDifferences) {
+	if len(c.spec.IgnoreDifferences) > 0 && c.lacksOption(argocd.RespectIgnoreDifferences) {
 		c.findings.Warn(finding.RulesNotRespected, at,
 			"The rules hide differences, but a sync still overwrites those fields, passwords too. If it is to leave them alone, "+
-				"add %s; a change to them in Git is then no longer deployed.", policy.RespectIgnoreDifferences)
+				"add %s; a change to them in Git is then no longer deployed.", argocd.RespectIgnoreDifferences)
 	}
-	if sync.SyncOptions.HasOption(policy.Replace) && sync.SyncOptions.HasOption(policy.ServerSideApply) {
+	if sync.SyncOptions.HasOption(argocd.Replace) && sync.SyncOptions.HasOption(argocd.ServerSideApply) {
 		c.findings.Warn(finding.ConflictingOptions, at,
-			"%s wins over %s, so objects are replaced whole. Remove one.", policy.Replace, policy.ServerSideApply)
+			"%s wins over %s, so objects are replaced whole. Remove one.", argocd.Replace, argocd.ServerSideApply)
 	}
 	annotated := &argov1.Application{ObjectMeta: metav1.ObjectMeta{Annotations: c.object.GetAnnotations()}}
-	if policy.HasServerSideDiff(annotated) && c.lacksOption(policy.ServerSideApply) {
-		c.findings.Warn(finding.HiddenRemoval, c.at(jsontree.Child("/metadata/annotations", policy.CompareOptions)),
+	if argocd.AsksForServerSideDiff(annotated) && c.lacksOption(argocd.ServerSideApply) {
+		c.findings.Warn(finding.HiddenRemoval, c.at(jsontree.Child("/metadata/annotations", manifest.CompareOptionsAnnotation)),
 			"With a server-side diff and client-side apply, a field that leaves the manifests shows as Synced, "+
-				"so no sync removes it. Add the sync option %s, or switch the diff off.", policy.ServerSideApply)
+				"so no sync removes it. Add the sync option %s, or switch the diff off.", argocd.ServerSideApply)
 	}
 	if sync.Retry != nil && sync.Retry.Limit < 0 && !sync.Retry.Refresh {
 		c.findings.Warn(finding.EndlessRetry, c.at("/spec/syncPolicy/retry/limit"),
@@ -82,7 +83,7 @@ func (c *applicationCheck) checkSyncOption(field, option string) {
 		}
 	}
 	if name == "ServerSideDiff" {
-		hint = "It belongs in the annotation " + policy.CompareOptions + "."
+		hint = "It belongs in the annotation " + manifest.CompareOptionsAnnotation + "."
 	}
 	c.findings.Warn(finding.UnknownOption, c.at(field), "Argo CD has no sync option %q, and ignores it. %s", option, hint)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // Check looks for the known traps in any Application, hand-written ones too.
@@ -109,7 +109,7 @@ func (c *applicationCheck) reportUnknownField(dotted string) {
 	case strings.Contains(dotted, "$"):
 		return // This is a directive of a patch.
 	case strings.Contains(strings.ToLower(dotted), "wave"):
-		hint = "A sync wave is the annotation " + policy.WaveAnnotation + "."
+		hint = "A sync wave is the annotation " + argocd.WaveAnnotation + "."
 	}
 	c.findings.Warn(finding.UnknownField, c.at(specPointer(dotted)), "Argo CD 3.3 has no such field, and drops it. %s", hint)
 }

@@ -70,14 +70,11 @@ func withFingerprint(key []byte, fetched *fetch.Result) []byte {
 
 // keyOf returns nil for work whose result is not to be kept.
 func (r *Renderer) keyOf(request Request, work Work) []byte {
-	if r.cache == nil || request.Confidential {
+	if r.cache == nil || request.Confidential || work.Tasks&job.RenderPlainly != 0 {
 		return nil
 	}
-	o, source := r.opts, request.Source
-	key, err := job.Key([]any{
-		programIdentity(), o.KubeVersion, o.APIVersions, o.SkipClusterDrift, o.Limits,
-		source.Kind, source.Chart, source.Version, request, work, work.Lookup != nil,
-	})
+	source := request.Source
+	key, err := job.Key([]any{programIdentity(), r.Limits, source.Kind, source.Chart, source.Version, request, work, work.Lookup != nil})
 	if err != nil {
 		return nil
 	}

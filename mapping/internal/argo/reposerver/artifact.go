@@ -1,16 +1,13 @@
-package argolimits
+package reposerver
 
 import (
-	"fmt"
-	"math"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 const (
@@ -23,55 +20,39 @@ const (
 	pushWithHelm = "Push the chart with `helm push`."
 )
 
-// Target is how Argo CD will be asked for the chart.
-type Target struct {
-	// Version is Argo CD's, such as "3.1.5". Without a patch number it stands for the newest patch.
-	Version string
-	// NativeOCI is set if the Application's source has an oci:// URL and the path ".", and no chart name.
-	NativeOCI bool
-}
-
-// Check returns a finding at the given place for each reason why Argo CD cannot read
-// the chart. All of them hold the Application. It fails only if the version is not valid.
-func Check(fetched *fetch.Result, target Target, at report.Place) ([]finding.Finding, error) {
-	argo, err := version.ParseGeneric(target.Version)
-	if err != nil {
-		return nil, fmt.Errorf("the Argo CD version %q is not valid", target.Version)
+// checkArtifact returns a finding for each reason why Argo CD cannot read a chart that was fetched here.
+// A native source has an oci:// URL, and no chart name.
+func checkArtifact(fetched *fetch.Result, argo argocd.Version, isNativeOCI bool, at report.Place) report.List {
+	c := artifactCheck{argo: argo, at: at}
+	if fetched.StaleDigest {
+		c.findings = report.StaleDigest(at)
 	}
-	if len(argo.Components()) == 2 {
-		argo = argo.WithPatch(math.MaxInt32)
-	}
-	c := checker{argo: argo, at: at}
 	if fetched.SSHKeyHasPassphrase {
 		c.fail("The SSH key has a passphrase, and Argo CD cannot unlock a key. Give it a key without one.")
 	}
 	switch {
 	case fetched.Artifact == nil:
-	case target.NativeOCI:
+	case isNativeOCI:
 		c.checkLayers(fetched.Artifact)
 		c.checkTag(fetched.Artifact, fetched.Revision)
 	default:
 		c.checkForHelm(fetched.Artifact)
 	}
-	return c.findings, nil
+	return c.findings
 }
 
-type checker struct {
-	argo     *version.Version
+type artifactCheck struct {
+	argo     argocd.Version
 	at       report.Place
 	findings report.List
 }
 
-func (c *checker) fail(format string, args ...any) {
+func (c *artifactCheck) fail(format string, args ...any) {
 	c.findings.Fail(finding.UnsupportedSource, c.at, format, args...)
 }
 
-func (c *checker) isAtLeast(major, minor, patch uint) bool {
-	return c.argo.AtLeast(version.MajorMinor(major, minor).WithPatch(patch))
-}
-
 // checkForHelm applies the conditions of `helm pull`.
-func (c *checker) checkForHelm(artifact *fetch.Artifact) {
+func (c *artifactCheck) checkForHelm(artifact *fetch.Artifact) {
 	hasChart := slices.Contains(artifact.LayerTypes, helmLayer) || slices.Contains(artifact.LayerTypes, legacyHelmLayer)
 	if artifact.ConfigType != helmConfig || !hasChart {
 		c.fail("Argo CD pulls this chart with Helm, which refuses an artifact that lacks Helm's media types. " +
@@ -80,11 +61,11 @@ func (c *checker) checkForHelm(artifact *fetch.Artifact) {
 }
 
 // checkLayers applies the conditions of Argo CD's own client.
-func (c *checker) checkLayers(artifact *fetch.Artifact) {
+func (c *artifactCheck) checkLayers(artifact *fetch.Artifact) {
 	layers := len(artifact.LayerTypes)
 	archives := c.archivesOf(artifact)
 	switch {
-	case layers > 1 && !c.isAtLeast(3, 1, 6):
+	case layers > 1 && !c.argo.AtLeastPatch(3, 1, 6):
 		c.fail("The artifact has %d layers, and before 3.1.6 Argo CD reads only one that has a single layer. "+
 			"A provenance file is a layer too. Upgrade Argo CD, or push the chart by itself.", layers)
 	case layers > maxLayers:
@@ -100,10 +81,10 @@ func (c *checker) checkLayers(artifact *fetch.Artifact) {
 }
 
 // archivesOf returns the media types of the layers that Argo CD would unpack.
-func (c *checker) archivesOf(artifact *fetch.Artifact) []string {
-	onlyHelmCounts := artifact.ConfigType == helmConfig && c.isAtLeast(3, 3, 0)
+func (c *artifactCheck) archivesOf(artifact *fetch.Artifact) []string {
+	onlyHelmCounts := artifact.ConfigType == helmConfig && c.argo.AtLeastPatch(3, 3, 0)
 	// Docker's spelling came with 3.3.1, and was taken back into 3.2.7.
-	knowsDockerLayers := c.isAtLeast(3, 3, 1) || (c.isAtLeast(3, 2, 7) && !c.isAtLeast(3, 3, 0))
+	knowsDockerLayers := c.argo.AtLeastPatch(3, 3, 1) || (c.argo.AtLeastPatch(3, 2, 7) && !c.argo.AtLeastPatch(3, 3, 0))
 	var archives []string
 	for _, mediaType := range artifact.LayerTypes {
 		isArchive := strings.HasSuffix(mediaType, "tar") ||
@@ -117,7 +98,7 @@ func (c *checker) archivesOf(artifact *fetch.Artifact) []string {
 }
 
 // checkArchive judges the one layer that Argo CD unpacks.
-func (c *checker) checkArchive(mediaType, folder string) {
+func (c *artifactCheck) checkArchive(mediaType, folder string) {
 	if !slices.Contains([]string{helmLayer, genericLayer, genericLayer + "+gzip"}, mediaType) {
 		// This is no error, because the list may have been extended already.
 		c.findings.Hold(finding.UnsupportedSource, c.at,
@@ -133,7 +114,7 @@ func (c *checker) checkArchive(mediaType, folder string) {
 }
 
 // checkTag finds a tag that Argo CD picks from a range, and then asks for with a plus sign that no tag can have.
-func (c *checker) checkTag(artifact *fetch.Artifact, tag string) {
+func (c *artifactCheck) checkTag(artifact *fetch.Artifact, tag string) {
 	if artifact.FromRange && strings.Contains(tag, "_") {
 		c.fail("The range resolves to the tag %s, and Argo CD cannot pull a tag with build metadata "+
 			"through a range. Name that tag instead.", tag)

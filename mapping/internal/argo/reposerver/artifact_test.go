@@ -1,7 +1,6 @@
-package argolimits
+package reposerver
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 const (
@@ -78,9 +78,9 @@ func TestCheck(t *testing.T) {
 		{reason: "that tag by name", fetched: tagged("1.0.0_b1", false)},
 		{reason: "a range to a plain tag", fetched: tagged("1.0.0", true)},
 	} {
-		target := Target{Version: cmp.Or(c.version, "3.4"), NativeOCI: !c.throughHelm}
-		findings := testkit.Must(Check(&c.fetched, target, report.Place{}))
-		name := c.reason + " on " + target.Version
+		version := testkit.Must(argocd.ParseVersion(c.version))
+		findings := checkArtifact(&c.fetched, version, !c.throughHelm, report.Place{})
+		name := c.reason + " on " + version.String()
 		if len(findings) != len(c.want) {
 			t.Errorf("%s: got %v, want %q", name, findings, c.want)
 			continue
@@ -91,11 +91,5 @@ func TestCheck(t *testing.T) {
 				t.Errorf("%s: got %+v, want a hold with %q", name, f, c.want[i])
 			}
 		}
-	}
-}
-
-func TestCheckRefusesAnInvalidVersion(t *testing.T) {
-	if _, err := Check(&fetch.Result{}, Target{Version: "latest"}, report.Place{}); err == nil {
-		t.Error("there is no error")
 	}
 }

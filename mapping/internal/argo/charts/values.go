@@ -19,15 +19,6 @@ type File struct {
 	Content []byte
 }
 
-// FilesNamed returns files of the chart's own source.
-func FilesNamed(names []string) []File {
-	files := make([]File, len(names))
-	for i, name := range names {
-		files[i].Name = name
-	}
-	return files
-}
-
 func (f File) contentIn(fetched map[string][]byte) ([]byte, bool) {
 	if f.Given {
 		return f.Content, true
@@ -70,9 +61,9 @@ func (r Request) filesToFetch() []string {
 	return names
 }
 
-// OwnValues returns the values and the parameters, without the values files.
+// OwnValues returns the values that the Application sets, without the values files of the chart's own source.
 func (r Request) OwnValues() (map[string]any, error) {
-	r.ValuesFiles = nil
+	r.ValuesFiles = slices.DeleteFunc(slices.Clone(r.ValuesFiles), func(file File) bool { return !file.Given })
 	return r.mergedValues(nil)
 }
 

@@ -1,4 +1,4 @@
-package rules
+package rule
 
 import (
 	"encoding/json"
@@ -7,15 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
-
-	"github.com/argobridge/argobridge/internal/object/jsontree"
 )
 
 // Applied returns what a sync with RespectIgnoreDifferences applies for an object that is live: the target, with the
 // live values of the ignored fields. It follows normalizeTargetResources, which Argo CD's controller does not export.
-func (s *Set) Applied(target, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (s Set) Applied(target, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	var documents [3][]byte
-	for i, object := range []*unstructured.Unstructured{s.normalized(target), s.normalized(live), live} {
+	for i, object := range []*unstructured.Unstructured{s.Without(target), s.Without(live), live} {
 		var err error
 		if documents[i], err = json.Marshal(object); err != nil {
 			return nil, err
@@ -48,12 +46,4 @@ func restoreIgnored(object *unstructured.Unstructured, bareTarget, bareLive, liv
 		return nil, err
 	}
 	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(bareTarget, ignored, lists)
-}
-
-func (s *Set) normalized(object *unstructured.Unstructured) *unstructured.Unstructured {
-	bare := &unstructured.Unstructured{Object: jsontree.Clone(object.Object)}
-	if s.normalizer.Normalize(bare) != nil {
-		return object
-	}
-	return bare
 }

@@ -113,7 +113,7 @@ func (r *Renderer) fromLocalChart(ctx context.Context, chart string, source fetc
 		}
 		local.Files = append(local.Files, name)
 	}
-	fetched, err := r.opts.Fetcher.Fetch(ctx, local)
+	fetched, err := r.Fetcher.Fetch(ctx, local)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ func (r *Renderer) Fetch(ctx context.Context, request Request) (*fetch.Result, e
 	source.Files = request.filesToFetch()
 	// These are the caller's own credentials, and it is the input that asks for plain HTTP.
 	if source.Credentials.DockerConfig == nil && !source.PlainHTTP {
-		source.Credentials.DockerConfig = r.opts.DockerConfig
+		source.Credentials.DockerConfig = r.DockerConfig
 	}
 	source.FetchSubchart = r.subchartFetcher(request)
 	var fetched *fetch.Result
@@ -27,22 +27,17 @@ func (r *Renderer) Fetch(ctx context.Context, request Request) (*fetch.Result, e
 	} else {
 		fetched, err = r.fromChartsDirOrSource(ctx, source)
 	}
-	return fetched, request.redactError(err)
+	return fetched, request.Redact(err)
 }
 
 // subchartFetcher returns a function that treats a subchart like a release's own chart: a local copy comes first.
 func (r *Renderer) subchartFetcher(request Request) func(context.Context, fetch.Source) (*fetch.Result, error) {
 	return func(ctx context.Context, subchart fetch.Source) (*fetch.Result, error) {
-		if request.SubchartCredentials != nil {
-			credentials, found, err := request.SubchartCredentials(ctx, subchart.URL)
-			if err != nil {
+		if request.CompleteSubchart != nil {
+			if err := request.CompleteSubchart(ctx, &subchart); err != nil {
 				return nil, err
 			}
-			if found {
-				subchart.Credentials = credentials
-			}
 		}
-		subchart.Anonymous = subchart.Anonymous || request.ForbidsSubchart != nil && request.ForbidsSubchart(subchart.URL)
 		// A local copy gets its own subcharts in the usual way, so that two cannot ask for each other without end.
 		return r.fromChartsDirOrSource(ctx, subchart)
 	}
@@ -50,7 +45,7 @@ func (r *Renderer) subchartFetcher(request Request) func(context.Context, fetch.
 
 func (r *Renderer) fromCheckout(ctx context.Context, checkout fs.FS, source fetch.Source) (*fetch.Result, error) {
 	source.Kind, source.URL, source.Tree, source.Chart = fetch.Local, "", checkout, cmp.Or(source.Chart, ".")
-	fetched, err := r.opts.Fetcher.Fetch(ctx, source)
+	fetched, err := r.Fetcher.Fetch(ctx, source)
 	if err != nil {
 		return nil, err
 	}
@@ -63,30 +58,9 @@ func (r *Renderer) fromChartsDirOrSource(ctx context.Context, source fetch.Sourc
 	if local != nil || err != nil {
 		return local, err
 	}
-	fetched, err := r.opts.Fetcher.Fetch(ctx, source)
+	fetched, err := r.Fetcher.Fetch(ctx, source)
 	if err != nil && len(passedOver) > 0 {
 		err = fmt.Errorf("%w (the local chart is version %s, not %s)", err, strings.Join(passedOver, " or "), source.Version)
 	}
 	return fetched, err
-}
-
-// FluxCredentials reads the keys of the Secrets of a Flux source.
-func FluxCredentials(data map[string][]byte) fetch.Credentials {
-	firstOf := func(key, oldKey string) []byte {
-		if value := data[key]; value != nil {
-			return value
-		}
-		return data[oldKey]
-	}
-	return fetch.Credentials{
-		Username:     string(data["username"]),
-		Password:     string(data["password"]),
-		BearerToken:  string(data["bearerToken"]),
-		CA:           firstOf("ca.crt", "caFile"),
-		ClientCert:   firstOf("tls.crt", "certFile"),
-		ClientKey:    firstOf("tls.key", "keyFile"),
-		SSHKey:       data["identity"],
-		KnownHosts:   data["known_hosts"],
-		DockerConfig: data[".dockerconfigjson"],
-	}
 }

@@ -1,0 +1,168 @@
+package reposerver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/internal/chart/job"
+	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
+)
+
+// Rendering is what all the sources of an Application give.
+type Rendering struct {
+	Sources []*Source
+	// Result joins those of the sources. An object replaces its namesake from an earlier source, as in Argo CD.
+	job.Result
+	// SourceOf has the index of the source that each object comes from.
+	SourceOf map[finding.Object]int
+}
+
+// Render reads an Application, and does with each source the work that a function asks for.
+func (e Environment) Render(ctx context.Context, application *argov1.Application, work func(*Source) charts.Work) *Rendering {
+	r := &Rendering{Sources: e.Read(ctx, application), SourceOf: map[finding.Object]int{}}
+	for i, source := range r.Sources {
+		switch {
+		case source.Err != nil:
+			continue
+		case source.Chart != nil:
+			source.Fetched, source.Result, source.RenderErr = e.Charts.FetchAndRun(ctx, *source.Chart, work(source))
+			// The chart's files are read only now.
+			source.Fetched, source.Err = source.withCommit(source.Fetched), source.Checkout.MissedSubmodule()
+		default:
+			source.Result, source.RenderErr = analyse(ctx, source.Objects(application), work(source))
+		}
+		if source.IsRendered() {
+			r.add(i, source.Result)
+		}
+	}
+	return r
+}
+
+// Objects returns the Contents of a source, each in the namespace that it ends up in.
+func (s *Source) Objects(application *argov1.Application) []*manifest.Object {
+	objects := make([]*manifest.Object, len(s.Contents))
+	for i, content := range s.Contents {
+		objects[i] = manifest.New(content, "", application.Spec.Destination.Namespace)
+	}
+	return objects
+}
+
+func analyse(ctx context.Context, objects []*manifest.Object, work charts.Work) (*job.Result, error) {
+	analysed, err := analysis.Objects(ctx, objects, work.RuleOptions)
+	if err != nil {
+		return nil, err
+	}
+	return &job.Result{
+		Objects: analysed.Objects, Rules: analysed.Rules, Mode: analysed.Mode, Findings: analysed.Findings, Ignored: analysed.Ignored(),
+	}, nil
+}
+
+func (r *Rendering) add(source int, result *job.Result) {
+	replaced := map[manifest.Key]bool{}
+	for _, o := range result.Objects {
+		replaced[o.Key], r.SourceOf[o.Ref()] = true, source
+	}
+	r.Objects = slices.DeleteFunc(r.Objects, func(o *manifest.Object) bool { return replaced[o.Key] && o.Name != "" })
+	r.Ignored = slices.DeleteFunc(r.Ignored, func(f analysis.Ignored) bool { return replaced[f.Object] })
+
+	r.Objects, r.Ignored = append(r.Objects, result.Objects...), append(r.Ignored, result.Ignored...)
+	r.Rules, r.Findings = append(r.Rules, result.Rules...), append(r.Findings, result.Findings...)
+	r.AbsentAPIs = append(r.AbsentAPIs, result.AbsentAPIs...)
+}
+
+// IsRendered reports whether the source has a Result.
+func (s *Source) IsRendered() bool { return s.Err == nil && s.Result != nil }
+
+// IsWhole reports whether every source was rendered.
+func (r *Rendering) IsWhole() bool {
+	return !slices.ContainsFunc(r.Sources, func(s *Source) bool { return !s.IsRendered() })
+}
+
+// Failure says in whole sentences why the source was not rendered, or returns "".
+func (s *Source) Failure() string {
+	switch {
+	case s.Err != nil:
+		return fmt.Sprintf("The source cannot be read: %v.", s.Err)
+	case s.RenderErr != nil:
+		return charts.Explain(s.RenderErr)
+	}
+	return ""
+}
+
+// Problems returns the findings about a source itself: why it was not rendered, or why a version of Argo CD would not render it.
+func (s *Source) Problems(version argocd.Version, at report.Place) report.List {
+	var findings report.List
+	switch {
+	case errors.Is(s.Err, checkouts.ErrUnavailable):
+		findings.Warn(finding.NotChecked, at, "The source is not checked, since %v. Give a copy of it.", s.Err)
+	case errors.Is(s.Err, ErrUnsupported):
+		findings.Warn(finding.NotChecked, at, "The source is not checked, and may need rules: %v.", s.Err)
+	case s.Failure() != "":
+		findings.Fail(finding.RenderFailed, at, "%s", s.Failure())
+	case s.ReadsOutside:
+		findings.Fail(finding.LoadRestrictor, at,
+			"The build reads a file outside its own folder, which Argo CD refuses unless kustomize.buildOptions in argocd-cm has "+
+				"--load-restrictor LoadRestrictionsNone. Move the file, or add that option, and argocd-cm to the input.")
+	case s.Fetched != nil:
+		findings = checkArtifact(s.Fetched, version, s.Spec.IsOCI(), at)
+	}
+	return findings
+}
+
+// ChartLike returns the chart among some sources of another revision that a source goes on from, or nil.
+func ChartLike(source *Source, candidates []*Source) *Source {
+	isOther := func(other *Source) bool {
+		return other.Spec.Chart != source.Spec.Chart || other.Spec.Path != source.Spec.Path || other.Spec.Name != source.Spec.Name
+	}
+	if same := slices.DeleteFunc(slices.Clone(candidates), isOther); len(same) > 0 {
+		candidates = same
+	}
+	if i := slices.IndexFunc(candidates, func(other *Source) bool { return other.Chart != nil }); i >= 0 {
+		return candidates[i]
+	}
+	return nil
+}
+
+// FetchChart fetches the chart of an Application's first source, and renders nothing.
+func (e Environment) FetchChart(ctx context.Context, application *argov1.Application) (*Source, *fetch.Result, error) {
+	sources := e.Read(ctx, application)
+	if len(sources) == 0 {
+		return nil, nil, errors.New("it has no source")
+	}
+	source := sources[0]
+	if source.Chart == nil {
+		return source, nil, cmp.Or(source.Err, errors.New("its source is not a chart"))
+	}
+	fetched, err := e.Charts.Fetch(ctx, *source.Chart)
+	return source, source.withCommit(fetched), cmp.Or(source.Checkout.MissedSubmodule(), err)
+}
+
+// withCommit gives a chart that was read from the files of a checkout the revision of those.
+func (s *Source) withCommit(fetched *fetch.Result) *fetch.Result {
+	if fetched != nil && s.Chart.Checkout != nil && s.Chart.Wrapper == nil {
+		fetched.Revision = s.Checkout.Commit
+	}
+	return fetched
+}
+
+// Failure is that of the first source that has one.
+func (r *Rendering) Failure() string {
+	for _, source := range r.Sources {
+		if source.Failure() != "" {
+			return source.Failure()
+		}
+	}
+	return ""
+}
