@@ -82,7 +82,7 @@ func ExampleNewWorkers() {
 	_, err = ignoregen.FromChart(context.Background(), chart, ignoregen.ChartOptions{Workers: workers})
 	fmt.Println(err)
 	// Output:
-	// the chart is past a limit: it recurses without end, as over a map that holds itself
+	// it is past a limit: it recurses without end, as over a map that holds itself
 }
 
 func ExampleServeWorker() {

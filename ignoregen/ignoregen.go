@@ -13,6 +13,7 @@ import (
 	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
+	"github.com/argobridge/argobridge/internal/worker"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -133,7 +134,7 @@ func (opts ChartOptions) run(ctx context.Context, c *chart.Chart, tasks job.Task
 			work.Host.Deployed = func(context.Context) *job.Job { return deployed }
 		}
 	}
-	return work.Run(ctx, (*job.Pool)(opts.Workers))
+	return work.Run(ctx, (*worker.Pool)(opts.Workers))
 }
 
 func ruleOptions(skipClusterDrift, serverSideApply bool) analysis.RuleOptions {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/worker"
 )
 
 // Limits bound the work on one chart. A field that is zero has its default.
@@ -30,7 +31,7 @@ var ErrLimit = render.ErrLimit
 //
 // A worker is started when it is first needed, and does one chart after another. At a limit or
 // a cancellation it is killed, and the next chart gets a new one. Workers are safe for concurrent use.
-type Workers job.Pool
+type Workers worker.Pool
 
 // WorkerOptions say how to start [Workers].
 type WorkerOptions struct {
@@ -43,17 +44,17 @@ type WorkerOptions struct {
 
 // NewWorkers starts no process yet. Call Close when you are done.
 func NewWorkers(opts WorkerOptions) *Workers {
-	return (*Workers)(job.NewPool(opts.Command, opts.Count))
+	return (*Workers)(worker.NewPool(opts.Command, opts.Count))
 }
 
 // Close ends the idle workers now, and each other one when its chart is done. It does nothing to nil Workers.
 func (w *Workers) Close() {
 	if w != nil {
-		(*job.Pool)(w).Close()
+		(*worker.Pool)(w).Close()
 	}
 }
 
 // ServeWorker makes this process one of the [Workers]. Pass it standard input and output, and write
 // nothing else to that output. It returns when the input ends or a chart is past a limit.
 // The process must then exit, since a template may still be running.
-func ServeWorker(in io.Reader, out io.Writer) error { return job.Serve(in, out) }
+func ServeWorker(in io.Reader, out io.Writer) error { return worker.Serve(in, out, job.Routine) }

@@ -11,7 +11,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -25,6 +24,14 @@ type Place struct {
 	File  string
 	// LineOf returns the line of a field in the file. It is nil if no lines are known.
 	LineOf func(field string) int
+	// Setting goes into the finding.
+	Setting finding.Setting
+}
+
+// See returns the place for a finding that a setting of the call can resolve.
+func (p Place) See(setting finding.Setting) Place {
+	p.Setting = setting
+	return p
 }
 
 // File returns the place for a finding about a whole file. The line may be 0.
@@ -62,18 +69,10 @@ func (l *List) Warn(code string, at Place, format string, args ...any) {
 	l.Add(code, finding.Warning, at, format, args...)
 }
 
-// Hold adds a warning that keeps the Application from syncing by itself, and says so.
+// Hold adds a warning that keeps the Application from syncing by itself.
 func (l *List) Hold(code string, at Place, format string, args ...any) {
-	l.Add(code, finding.Warning, at, format+holdNote, args...)
+	l.Add(code, finding.Warning, at, format, args...)
 	l.last().Effect = finding.Holds
-}
-
-const holdNote = " Automated sync is off."
-
-// WithoutHold returns a finding as it reads for an Application whose automated sync is not ours to switch off.
-func WithoutHold(f finding.Finding) finding.Finding {
-	f.Message, f.Effect = strings.TrimSuffix(f.Message, holdNote), ""
-	return f
 }
 
 // HoldQuietly holds for a reason that the user has chosen, and so needs no warning about.
@@ -107,6 +106,7 @@ func (l *List) Add(code string, severity finding.Severity, at Place, format stri
 		Field:    at.Field,
 		File:     at.File,
 		Line:     at.Line(),
+		Setting:  at.Setting,
 		Message:  fmt.Sprintf(format, args...),
 	})
 }
@@ -128,7 +128,7 @@ func StringData(findings *List, at Place, hasFault bool) {
 	if hasFault {
 		severity = finding.Error
 	}
-	findings.Add(finding.StringData, severity, at,
+	findings.Add(finding.StringData, severity, at.See(finding.SetArgoVersion),
 		"The key is in stringData, so the rule names it there and under data. "+
 			"From 3.3.13, 3.4.5 and 3.5 on, Argo CD can drop the Secret's data on a sync under such a rule "+
 			"(its issue 29644). On those, set the value or use an existing Secret; if yours is older, give its full version.")

@@ -74,7 +74,7 @@ func notesOn(app *application, p *plan, failure error) report.List {
 		return findings
 	}
 	for _, field := range p.unproven[app] {
-		findings.Warn(finding.UnwrittenField, placeOf(field),
+		findings.Warn(finding.UnwrittenField, placeOf(field).See(finding.SetBase),
 			"The field has a rule now. If its object is live and still lacks the field, no sync will write it. "+
 				"In that case undo this fix, and fix with the revision that is deployed as the base.")
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
@@ -45,7 +44,7 @@ type Options struct {
 
 func (o Options) validate(paths []string) error {
 	for _, code := range slices.Concat(o.Disable, slices.DeleteFunc(slices.Clone(o.FailOn), isAllWarnings)) {
-		if !slices.Contains(report.Codes(), code) {
+		if !finding.IsCode(code) {
 			return fmt.Errorf("no finding has the code %q", code)
 		}
 	}
@@ -70,7 +69,9 @@ func (o Options) graded(findings []finding.Finding) []finding.Finding {
 		if slices.Contains(o.FailOn, f.Code) || f.Severity == finding.Warning && slices.ContainsFunc(o.FailOn, isAllWarnings) {
 			f.Severity = finding.Error
 		}
-		graded = append(graded, report.WithoutHold(f))
+		// Automated sync is not ours to switch off here.
+		f.Effect = ""
+		graded = append(graded, f)
 	}
 	return finding.Sorted(graded)
 }

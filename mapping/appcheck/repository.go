@@ -3,7 +3,6 @@ package appcheck
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"maps"
@@ -110,7 +109,7 @@ func (r *repository) declare(ctx context.Context, d *declaration) {
 }
 
 func (r *repository) expand(ctx context.Context, d *declaration) {
-	world := appset.World{Clusters: r.argo().ClusterSecrets(), Repository: r.filesOf}
+	world := appset.World{Clusters: r.argo().ClusterSecrets(), Open: r.filesOf, Version: r.server.Version, Runner: r.server.Charts.Runner()}
 	expansion := appset.Expand(ctx, d.Unstructured, world)
 	d.mayHaveMore = expansion.MayHaveMore
 	_, findings := silenceOf(d.Unstructured)
@@ -127,8 +126,8 @@ func (r *repository) expand(ctx context.Context, d *declaration) {
 	findings = append(findings, traps.CheckSet(d.Unstructured)...)
 	var standIn *application
 	for _, problem := range expansion.Problems {
-		if !errors.Is(problem.Err, appset.ErrNotExpanded) {
-			findings.Fail(finding.InvalidInput, at.At(problem.Field), "The generator gives no Applications: %v.", problem.Err)
+		if !problem.LacksInput {
+			findings.Fail(finding.InvalidInput, at.At(problem.Field), "The generator gives no Applications: %s.", problem.Reason)
 			continue
 		}
 		if standIn == nil {
@@ -136,18 +135,20 @@ func (r *repository) expand(ctx context.Context, d *declaration) {
 		}
 		var note report.List
 		note.Inform(finding.NotChecked, at.At(problem.Field),
-			"The generator is not expanded, since %v. Only the template is checked.", problem.Err)
+			"The generator is not expanded, since %s. Only the template is checked.", problem.Reason)
 		standIn.findings = append(standIn.findings, d.locate(note)...)
 	}
 	if len(d.applications) == 0 {
 		findings = append(findings, traps.CheckTemplate(d.Unstructured, r.related)...)
+	} else if standIn == nil {
+		findings = append(findings, traps.UnknownInTemplate(d.Unstructured, r.related)...)
 	}
 	findings, _ = d.silence.sort(findings)
 	r.findings = append(r.findings, d.locate(findings)...)
 }
 
-func (r *repository) filesOf(ctx context.Context, url, revision string) (fs.FS, error) {
-	source := argov1.ApplicationSource{RepoURL: url, TargetRevision: revision}
+func (r *repository) filesOf(ctx context.Context, from appset.Repository) (fs.FS, error) {
+	source := argov1.ApplicationSource{RepoURL: from.URL, TargetRevision: from.Revision}
 	checkout, err := r.server.Checkouts.Open(ctx, r.server.Locate(source, ""))
 	return checkout.Files, err
 }

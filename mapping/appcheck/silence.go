@@ -1,7 +1,6 @@
 package appcheck
 
 import (
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -34,7 +33,7 @@ func silenceOf(object *unstructured.Unstructured) (silence, report.List) {
 		code, reason = strings.TrimSpace(code), strings.TrimSpace(reason)
 		switch {
 		case code == "" && reason == "":
-		case !slices.Contains(report.Codes(), code):
+		case !finding.IsCode(code):
 			problems.Warn(finding.InvalidInput, at, "No finding has the code %q, so this line silences nothing.", code)
 		case reason == "":
 			problems.Warn(finding.InvalidInput, at, "A finding is silenced only with a reason. Write \"%s: REASON\".", code)

@@ -12,6 +12,7 @@ package apprender
 import (
 	"cmp"
 	"context"
+	"io"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,7 +25,9 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worker"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
@@ -143,4 +146,10 @@ func Render(ctx context.Context, application *argov1.Application, environment *E
 		})
 	}
 	return result, nil
+}
+
+// ServeWorker is [ignoregen.ServeWorker] for the Workers of [Tools]. Such a worker also runs the templates of
+// ApplicationSets. With one that serves only charts, those run in the calling process.
+func ServeWorker(in io.Reader, out io.Writer) error {
+	return worker.Serve(in, out, job.Routine, appset.Routine)
 }

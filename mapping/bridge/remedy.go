@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -165,17 +164,13 @@ func (s *sharedObjects) valuesBehind(ctx context.Context, ref any, namespace str
 	return values
 }
 
-var variablePattern = regexp.MustCompile(`\$\{\w+\}`)
-
-// pathsOfSecretVariables returns the paths of the values that still have a variable which a finding has withheld.
+// pathsOfSecretVariables returns the paths of the values that still have a variable, if one was withheld as a Secret's.
 func pathsOfSecretVariables(values map[string]any, findings []finding.Finding) [][]string {
-	isWithheld := func(variable string) bool {
-		return slices.ContainsFunc(findings, func(f finding.Finding) bool {
-			return isAboutSecretValues(f) && strings.Contains(f.Message, variable)
-		})
-	}
+	withholds := slices.ContainsFunc(findings, func(f finding.Finding) bool {
+		return isAboutSecretValues(f) && f.Setting == finding.SetVariables
+	})
 	return slices.DeleteFunc(leafPaths(values), func(path []string) bool {
-		return !slices.ContainsFunc(variablePattern.FindAllString(jsontree.Get[string](values, path...), -1), isWithheld)
+		return !withholds || !strings.Contains(jsontree.Get[string](values, path...), "${")
 	})
 }
 

@@ -1,9 +1,7 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -46,7 +44,7 @@ func renderRelease(
 
 	rendering := server.Render(ctx, release.Application, func(*reposerver.Source) charts.Work { return work })
 	if len(rendering.Sources) == 0 || rendering.Sources[0].Fetched == nil || !rendering.IsWhole() {
-		return failed(release, cmp.Or(rendering.Failure(), "The Application's source is not a chart."))
+		return failed(release, rendering)
 	}
 	source := rendering.Sources[0]
 	rendered := renderedOf(source)
@@ -58,7 +56,9 @@ func renderRelease(
 	if work.Lookup != nil && !opts.KeptObjectsProtected && opts.Sync != mapping.SyncAdopt {
 		var err error
 		if rendered.KeptInCluster, err = keptInCluster(ctx, around.lookups.lookup, source.Result.Objects); err != nil {
-			return failed(release, fmt.Sprintf("The chart's objects cannot be looked up: %v.", err))
+			var findings report.List
+			findings.Fail(finding.RenderFailed, placeOf(release), "The chart's objects cannot be looked up: %v.", err)
+			return mapping.Rendered{Findings: findings}
 		}
 	}
 	return rendered
@@ -83,8 +83,13 @@ func placeOf(release *mapping.Release) report.Place {
 	return report.Place{Object: finding.Object{Kind: "HelmRelease", Namespace: release.Namespace, Name: release.Name}}
 }
 
-func failed(release *mapping.Release, message string) mapping.Rendered {
+func failed(release *mapping.Release, rendering *reposerver.Rendering) mapping.Rendered {
+	for _, source := range rendering.Sources {
+		if findings := source.Failure(placeOf(release)); findings != nil {
+			return mapping.Rendered{Findings: findings}
+		}
+	}
 	var findings report.List
-	findings.Fail(finding.RenderFailed, placeOf(release), "%s", message)
+	findings.Fail(finding.RenderFailed, placeOf(release), "The Application's source is not a chart.")
 	return mapping.Rendered{Findings: findings}
 }

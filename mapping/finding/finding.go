@@ -84,6 +84,8 @@ type Finding struct {
 	Template string `json:"template,omitempty"`
 	// Message says what will happen and what to do.
 	Message string `json:"message"`
+	// Setting is the option of the call that the message advises, if there is one.
+	Setting Setting `json:"setting,omitempty"`
 }
 
 // Location returns "file:line", or as much of it as is known.
@@ -106,7 +108,7 @@ func (f Finding) String() string {
 	if location := f.Location(); location != "" {
 		place += " (" + location + ")"
 	}
-	return fmt.Sprintf("%s %s: %s: %s", f.Severity, f.Code, place, f.Message)
+	return fmt.Sprintf("%s %s: %s: %s", f.Severity, f.Code, place, f.Text())
 }
 
 // HasError reports whether any finding has the severity [Error].
@@ -145,6 +147,7 @@ func compare(a, b Finding) int {
 		cmp.Compare(a.Template, b.Template),
 		cmp.Compare(a.Message, b.Message),
 		cmp.Compare(a.Effect, b.Effect),
+		cmp.Compare(a.Setting, b.Setting),
 	)
 }
 
@@ -154,4 +157,12 @@ func rank(order []Severity, severity Severity) int {
 		return i
 	}
 	return len(order)
+}
+
+// Text is the message, and for a warning that holds, the note that automated sync is off.
+func (f Finding) Text() string {
+	if f.Severity == Warning && f.Effect == Holds {
+		return f.Message + " Automated sync is off."
+	}
+	return f.Message
 }

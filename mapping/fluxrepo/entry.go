@@ -115,7 +115,7 @@ func (e *entry) checkDuplicate(other *entry) {
 			"Kustomizations apply the object to more than one cluster, and one conversion has one release of a name. "+
 				"Convert what each cluster has by itself, each with its own destination.")
 	case !reflect.DeepEqual(contentOf(e.object), contentOf(other.object)):
-		e.findings.Block(finding.DuplicateObject, e.at(""),
+		e.findings.Block(finding.DuplicateObject, e.at("").See(finding.SetEntry),
 			"The object is also in %s, with other content. "+
 				"Give one of them; for bases and overlays, convert the repository from one cluster's entry.",
 			other.origin.File)

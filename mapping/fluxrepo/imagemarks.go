@@ -40,7 +40,7 @@ func (e *entry) reportImageMarks() {
 				return
 			}
 			if slices.ContainsFunc(e.imageMarks, func(marked string) bool { return hasWord(fmt.Sprint(value), marked) }) {
-				e.findings.Warn(finding.ImageMarker, e.at(pointer),
+				e.findings.Warn(finding.ImageMarker, e.at(pointer).See(finding.SetValuesFiles),
 					"Flux's image automation updates this value in Git, and the Application has a copy of it, so the updates stop. "+
 						"Write values files, which keep the markers that stand in the values, and put them under the automation's "+
 						"update.path. Or hand the job to Argo CD Image Updater or Renovate.")

@@ -28,7 +28,7 @@ var markerPattern = regexp.MustCompile(`(?i)argobridgewithheld(\d+)x`)
 
 func (w *walker) withhold(name, code, format string, args ...any) string {
 	var problem report.List
-	problem.Block(code, report.Place{}, format, args...)
+	problem.Block(code, report.Place{Setting: finding.SetVariables}, format, args...)
 	variable := withheld{name, problem[0]}
 	i := slices.Index(w.withheld, variable)
 	if i < 0 {
@@ -165,7 +165,7 @@ func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 		e.origin.Confidential = e.origin.Confidential || s.confidential[name]
 		if later := s.unreadable[s.overridable[name]:]; len(later) > 0 && !markerPattern.MatchString(value) {
 			e.noteMissing(name)
-			e.findings.Hold(finding.UnresolvedVariable, e.at(""),
+			e.findings.Hold(finding.UnresolvedVariable, e.at("").See(finding.SetVariables),
 				"${%s} may be set anew by %s, which the repository does not hold. "+
 					"Give its value, or add that object to the input.",
 				name, strings.Join(later, " or "))
@@ -184,7 +184,7 @@ func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 			shown, from)
 	case from != "":
 		e.noteMissing(name)
-		e.findings.Hold(finding.UnresolvedVariable, e.at(""),
+		e.findings.Hold(finding.UnresolvedVariable, e.at("").See(finding.SetVariables),
 			"%s gets its default, but %s, which the repository does not hold, may set it. Give its value.", shown, from)
 	case needed:
 		e.noteMissing(name)

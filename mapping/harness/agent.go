@@ -37,7 +37,8 @@ func (c *checker) findAgentNamespace() {
 
 func (c *checker) warnOfSeveralArgoCDs(namespaces []string) {
 	if len(namespaces) > 1 {
-		c.findings.Warn(finding.InvalidInput, report.Place{Object: finding.Object{Kind: "Namespace", Name: c.Agent.Namespace}},
+		c.findings.Warn(finding.InvalidInput,
+			report.Place{Object: finding.Object{Kind: "Namespace", Name: c.Agent.Namespace}}.See(finding.SetArgoNamespace),
 			"The input has AppProjects in the namespaces %s, and this one is taken to be Argo CD's. Say which it is.",
 			strings.Join(namespaces, ", "))
 	}

@@ -157,7 +157,7 @@ func (c *checker) reportUnmapped(object *unstructured.Unstructured, field, proje
 	at := placeIn(object, field)
 	switch {
 	case project == "" && kindOf(object) == kindCluster:
-		c.findings.Warn(finding.Invisible, at,
+		c.findings.Warn(finding.Invisible, at.See(finding.SetMappings),
 			"The cluster has no project, so Harness will not show it. Give it one that is mapped, if that project may deploy "+
 				"to all of its namespaces. Other projects keep their access. Make no copy: Argo CD refuses a name that two clusters have.%s",
 			renameWarning(object, "project"))
@@ -165,10 +165,10 @@ func (c *checker) reportUnmapped(object *unstructured.Unstructured, field, proje
 		c.findings.Warn(finding.Invisible, at,
 			"The object names no project, so Harness will not show it. Argo CD takes it to be in default: write that.")
 	case appset.HasPlaceholder(project):
-		c.findings.Inform(finding.Invisible, at,
+		c.findings.Inform(finding.Invisible, at.See(finding.SetMappings),
 			"The project is a template. Each project that it yields has to be mapped.")
 	case len(c.Mappings) > 0:
-		c.findings.Warn(finding.Invisible, at,
+		c.findings.Warn(finding.Invisible, at.See(finding.SetMappings),
 			"Argo CD project %s has no mapping that works, so Harness will not show the object. "+
 				"Map it to a Harness organization and project.", project)
 	}

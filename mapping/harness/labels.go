@@ -63,7 +63,7 @@ func (c *checker) checkLabels(object *unstructured.Unstructured) {
 	labels := labelsOf(object)
 	for _, key := range harnessLabels {
 		if lacksLabel(object, key) {
-			c.findings.Inform(finding.MissingLabel, placeOfLabel(object, key),
+			c.findings.Inform(finding.MissingLabel, placeOfLabel(object, key).See(finding.SetAddLabels),
 				"Without this label Harness links nothing to the Application. Add it%s if pipelines are to find it.", whereToEdit(object))
 		} else if isSet(object) {
 			c.checkGeneratedLabel(object, key)
@@ -84,7 +84,7 @@ func (c *checker) checkLabels(object *unstructured.Unstructured) {
 			c.findings.Inform(finding.InvalidLabel, at,
 				"The value links nothing. It changes when ApplicationSet %s is applied with a valid one.", generatorOf(object))
 		default:
-			c.findings.Fail(finding.InvalidLabel, at,
+			c.findings.Fail(finding.InvalidLabel, c.withFix(at, object, problem.Key),
 				"Harness will link nothing, and say nothing: %v. %s", problem.Err, c.adviceOnValue(object, problem.Key))
 		}
 	}
@@ -109,6 +109,14 @@ func (c *checker) isJudgedInItsSet(application *unstructured.Unstructured, key s
 		return isYielded || found && !appset.HasPlaceholder(template)
 	}
 	return false
+}
+
+// withFix points to the automatic fix, if that can repair a label.
+func (c *checker) withFix(at report.Place, object *unstructured.Unstructured, key string) report.Place {
+	if c.labels.repairOf(object, key) == "" {
+		return at
+	}
+	return at.See(finding.SetFix)
 }
 
 func (c *checker) adviceOnValue(object *unstructured.Unstructured, key string) string {
@@ -140,17 +148,17 @@ func (c *checker) checkGeneratedLabel(set *unstructured.Unstructured, key string
 	invalid, doubtful := invalidAmong(yield.labels[key]), invalidAmong(valuesOf(yield.samples, key))
 	switch {
 	case appset.HasPlaceholder(template) && hasInvalidText(template):
-		c.findings.Fail(finding.InvalidLabel, at,
+		c.findings.Fail(finding.InvalidLabel, c.withFix(at, set, key),
 			"Whatever the template yields, its fixed text is no Harness identifier. %s", c.adviceOnValue(set, key))
 	case len(invalid) > 0:
-		c.findings.Fail(finding.InvalidLabel, at,
+		c.findings.Fail(finding.InvalidLabel, c.withFix(at, set, key),
 			"The set yields %s, which Harness refuses without a message. %s", someOf(invalid), c.adviceOnValue(set, key))
 	case len(doubtful) > 0:
-		c.findings.Warn(finding.InvalidLabel, at,
+		c.findings.Warn(finding.InvalidLabel, c.withFix(at, set, key),
 			"The label is made from the name of a folder or a cluster. One with a dash yields a value such as %q, "+
 				"which Harness refuses without a message. %s", doubtful[0], c.adviceOnValue(set, key))
 	case !isPlain && yield.problem != nil:
-		c.findings.Inform(finding.InvalidLabel, at,
+		c.findings.Inform(finding.InvalidLabel, at.See(finding.SetSources),
 			"Not all that the set yields can be judged here: %v. Check the Applications that it generates.", yield.problem)
 	}
 }

@@ -106,7 +106,7 @@ func (c *checker) checkReach(at report.Place, each use, argo *argocd.Installatio
 			"The generator does not get the %s in Secret %s, which serves only its own project, since the set's project is a template. "+
 				"Unless the repository works without, add a copy of the Secret that has no project.", lacked, secrets[i].Name)
 	default:
-		c.findings.Add(finding.UnreachableRepository, severity, at,
+		c.findings.Add(finding.UnreachableRepository, severity, at.See(finding.SetCopies),
 			"Project %s does not get the %s in Secret %s, which serves only its own project. "+
 				"Unless the repository works without, add the copy %s.", each.project, lacked, secrets[i].Name, c.planCopy(secrets[i], each.project))
 	}
@@ -130,7 +130,7 @@ func (c *checker) reportSharedRepository(object *unstructured.Unstructured) {
 	}
 	switch {
 	case len(copies) > 0:
-		c.findings.Warn(finding.Invisible, at,
+		c.findings.Warn(finding.Invisible, at.See(finding.SetCopies),
 			"The Secret has no project, so Harness will not show it. Leave it so, since with one it would serve no other. "+
 				"Add one copy for each project that uses it (%s): %s.",
 			strings.Join(jsontree.Keys(copies), ", "), strings.Join(slices.Sorted(maps.Values(copies)), ", "))

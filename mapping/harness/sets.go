@@ -40,7 +40,7 @@ type expander struct {
 func (e expander) expand(set *unstructured.Unstructured) generated {
 	// An expansion has a time limit of its own.
 	ctx := context.Background()
-	world := appset.World{Clusters: e.clusters, Repository: e.filesOr(nil)}
+	world := appset.World{Clusters: e.clusters, Open: e.filesOr(nil)}
 	expansion := appset.Expand(ctx, set, world)
 	yield := generated{applications: expansion.Applications, labels: map[string]map[string]string{}}
 	for _, key := range harnessLabels {
@@ -49,19 +49,19 @@ func (e expander) expand(set *unstructured.Unstructured) generated {
 	if len(expansion.Problems) == 0 {
 		return yield
 	}
-	world.Repository = e.filesOr(sampleRepository(set))
+	world.Open = e.filesOr(sampleRepository(set))
 	if len(world.Clusters) == 0 {
 		world.Clusters = []*corev1.Secret{{StringData: map[string]string{"name": "in-cluster", "server": argov1.KubernetesInternalAPIServerAddr}}}
 	}
-	yield.samples, yield.problem = appset.Expand(ctx, set, world).Applications, expansion.Problems[0].Err
+	yield.samples, yield.problem = appset.Expand(ctx, set, world).Applications, errors.New(expansion.Problems[0].Reason)
 	return yield
 }
 
 // filesOr returns a function that finds a repository among the sources, and otherwise gives the stand-in, which may be nil.
-func (e expander) filesOr(standIn fs.FS) func(context.Context, string, string) (fs.FS, error) {
-	return func(_ context.Context, url, _ string) (fs.FS, error) {
+func (e expander) filesOr(standIn fs.FS) func(context.Context, appset.Repository) (fs.FS, error) {
+	return func(_ context.Context, from appset.Repository) (fs.FS, error) {
 		for _, known := range jsontree.Keys(e.sources) {
-			if naming.CanonicalURL(known) == naming.CanonicalURL(url) {
+			if naming.CanonicalURL(known) == naming.CanonicalURL(from.URL) {
 				return e.sources[known], nil
 			}
 		}

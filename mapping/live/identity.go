@@ -23,22 +23,22 @@ import (
 // checkClusters refuses every step unless the contexts lead to the clusters that the release belongs to.
 // Clusters that are built from one repository have releases of the same names, so a name proves nothing.
 func (m *move) checkClusters(ctx context.Context) error {
-	wrong := func(format string, args ...any) {
-		m.findings.Block(finding.WrongCluster, m.atOriginal(""), format, args...)
+	wrong := func(setting finding.Setting, format string, args ...any) {
+		m.findings.Block(finding.WrongCluster, m.atOriginal("").See(setting), format, args...)
 	}
 	fence, hasFence := m.fence()
 	progress, hasProgress := m.progress()
 	switch ownName := client.ObjectKeyFromObject(m.desired).String(); {
 	case m.record.ClusterID != "" && m.record.ClusterID != m.fluxID:
-		wrong("The folder was converted from another cluster than the one at %s. Check the context.", m.Flux.host)
+		wrong(finding.SetContext, "The folder was converted from another cluster than the one at %s. Check the context.", m.Flux.host)
 	case hasProgress && progress.FluxCluster != m.fluxID:
-		wrong("The Application is taking over the release of another cluster than the one at %s. Check the context.",
+		wrong(finding.SetContext, "The Application is taking over the release of another cluster than the one at %s. Check the context.",
 			m.Flux.host)
 	case hasFence && !fence.Undone && fence.ArgoCluster != m.argoID:
-		wrong("The release is moving to an Argo CD in another cluster than the one at %s. Check Argo CD's context.",
+		wrong(finding.SetArgoContext, "The release is moving to an Argo CD in another cluster than the one at %s. Check Argo CD's context.",
 			m.Argo.host)
 	case hasFence && !fence.Undone && fence.Application != ownName:
-		wrong("The release is moving to Application %s, not to %s. Use the folder that it started with.",
+		wrong("", "The release is moving to Application %s, not to %s. Use the folder that it started with.",
 			fence.Application, ownName)
 	default:
 		return m.checkKustomizations(ctx)
@@ -58,7 +58,7 @@ func ifKnown(step step) step {
 }
 
 func (m *move) reportUnknown(otherwise string) {
-	m.findings.Block(finding.WrongCluster, m.atOriginal(""),
+	m.findings.Block(finding.WrongCluster, m.atOriginal("").See(finding.SetContext),
 		"The cluster at %s has no such %s, and Argo CD has no Application for it. Check the context. %s",
 		m.Flux.host, m.kind.Kind, otherwise)
 }
@@ -76,7 +76,7 @@ func (m *move) checkKustomizations(ctx context.Context) error {
 		}
 		applies := path.Clean("./" + jsontree.Get[string](kustomization.Object, "spec", "path"))
 		if applies != recorded.Path {
-			m.findings.Block(finding.WrongCluster, m.atOriginal(""),
+			m.findings.Block(finding.WrongCluster, m.atOriginal("").See(finding.SetContext),
 				"The folder was converted for a cluster in which Kustomization %s applies %s, "+
 					"but at %s it applies %s. "+
 					"Check the context, or convert that cluster's entry.", key, recorded.Path, m.Flux.host, applies)
@@ -97,10 +97,10 @@ func (m *move) target() (*Cluster, string) {
 	case !isRemote:
 		return m.Flux, m.fluxID
 	case m.Remote == nil:
-		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig"),
+		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig").See(finding.SetRemoteContext),
 			"The release's workloads are in another cluster than Flux. Give a context for that remote cluster.")
 	case hasProgress && progress.TargetCluster != m.remoteID:
-		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig"),
+		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig").See(finding.SetRemoteContext),
 			"The release's workloads are not in the cluster at %s. Check the remote context.", m.Remote.host)
 	default:
 		return m.Remote, m.remoteID
@@ -138,14 +138,14 @@ func (m *move) checkDestination(argo *argocd.Installation, target *Cluster, targ
 	at := m.atApplication("/spec/destination")
 	switch destination := argo.Cluster(m.desired.Spec.Destination); {
 	case destination == nil:
-		m.findings.Block(finding.WrongCluster, at,
+		m.findings.Block(finding.WrongCluster, at.See(finding.SetArgoContext),
 			"The Argo CD at %s has no cluster of this name or address. Register it, or check Argo CD's context.",
 			m.Argo.host)
 		return false
 	case destination.Server != argocd.InClusterServer:
 		return destination.Server == strings.TrimRight(target.host, "/")
 	case m.argoID != targetID:
-		m.findings.Block(finding.WrongCluster, at,
+		m.findings.Block(finding.WrongCluster, at.See(finding.SetArgoContext),
 			"The Application deploys to Argo CD's own cluster at %s, but the release runs at %s. "+
 				"Convert again with that cluster as the destination.", m.Argo.host, target.host)
 	}

@@ -29,7 +29,7 @@ import (
 func (m *move) compareRender(ctx context.Context, v *verification, record *helmrecord.Record) error {
 	rendered, err := m.render(ctx, v)
 	if err != nil {
-		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source"),
+		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source").See(finding.SetChartsDir),
 			"The Application cannot be rendered here, so it was not compared with what runs: %v. "+
 				"Check the source and its login, or give a local copy of the chart.", err)
 		if m.record.KubeVersion == "" {

@@ -166,7 +166,7 @@ func (m *move) checkArgoReachesTarget(ctx context.Context, v *verification) erro
 	if err != nil || seen {
 		return err
 	}
-	m.findings.Block(finding.WrongCluster, m.atApplication("/spec/destination"),
+	m.findings.Block(finding.WrongCluster, m.atApplication("/spec/destination").See(finding.SetContext),
 		"Argo CD does not see what is in the cluster at %s, so the Application's destination is another. "+
 			"Check the contexts, or convert again with the right destination.", v.target.host)
 	return m.deleteApplication(ctx)

@@ -189,7 +189,7 @@ func (m *move) readHelmRecord(ctx context.Context, v *verification) (*helmrecord
 		record.Info.LastDeployed.Sub(v.status.Running.LastDeployed.Time).Abs() > time.Second
 	switch {
 	case v.target != m.Flux && (apierrors.IsNotFound(err) || isAnother):
-		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig"),
+		m.findings.Block(finding.WrongCluster, m.atOriginal("/spec/kubeConfig").See(finding.SetRemoteContext),
 			"The cluster at %s does not have the revision that Flux has deployed. Check the remote context.",
 			v.target.host)
 		return nil, nil

@@ -43,9 +43,9 @@ func causesOf(findings []finding.Finding, withInfos bool) (causes []*cause, info
 			infos++
 			continue
 		}
-		key := [3]string{string(f.Severity), f.Code, f.Message}
+		key := [3]string{string(f.Severity), f.Code, f.Text()}
 		if known[key] == nil {
-			known[key] = &cause{severity: f.Severity, code: f.Code, message: f.Message}
+			known[key] = &cause{severity: f.Severity, code: f.Code, message: f.Text()}
 			causes = append(causes, known[key])
 		}
 		c := known[key]

@@ -7,24 +7,18 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Hint names the flag that does what a finding advises. The library's messages
-// cannot, since they are also read by people who use it from Go or through the controller.
-type Hint struct {
-	Code string
-	// If is a part of the message, for a code that has several causes. It may be empty.
-	If   string
-	Text string
+// Hints name the flags that do what findings advise.
+type Hints struct {
+	BySetting map[finding.Setting]string
+	// ByCode is for the codes that always have the same flags.
+	ByCode map[string]string
 }
 
-// WithHints returns the findings with the hints that fit them at the end of their messages.
-func WithHints(findings []finding.Finding, hints []Hint) []finding.Finding {
+// Add returns the findings with the hints that fit them at the end of their messages.
+func (h Hints) Add(findings []finding.Finding) []finding.Finding {
 	hinted := slices.Clone(findings)
 	for i, f := range hinted {
-		for _, hint := range hints {
-			if hint.Code == f.Code && strings.Contains(f.Message, hint.If) {
-				hinted[i].Message += " " + hint.Text
-			}
-		}
+		hinted[i].Message = strings.TrimSpace(strings.TrimSpace(f.Message+" "+h.BySetting[f.Setting]) + " " + h.ByCode[f.Code])
 	}
 	return hinted
 }

@@ -1,14 +1,15 @@
 package conformance
 
 import (
+	"fmt"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/test/testkit"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 const module = "github.com/argobridge/argobridge/"
@@ -74,10 +75,12 @@ func goList(t *testing.T, args ...string) []string {
 }
 
 func TestEveryFindingCodeIsDocumented(t *testing.T) {
-	declared := findingCodes()
-	documented := matches("../../../docs/findings.md", "(?m)^\\| `(.+?)` \\|.+\\|.+\\|.+\\|$", "")
-	slices.Sort(declared)
-	slices.Sort(documented)
-	testkit.Equal(t, "codes in docs/findings.md", declared, documented)
-	testkit.Equal(t, "codes in package report", declared, slices.Sorted(slices.Values(report.Codes())))
+	var codes, rows []string
+	for _, d := range finding.Descriptions() {
+		codes = append(codes, d.Code)
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s | %s |", d.Code, d.Grade, d.Meaning, d.Remedy))
+	}
+	testkit.Equal(t, "codes in the table", slices.Sorted(slices.Values(findingCodes())), codes)
+	documented := matches("../../../docs/findings.md", "(?m)^(\\| `.+)$", "")
+	testkit.Equal(t, "rows of docs/findings.md", slices.Sorted(slices.Values(rows)), slices.Sorted(slices.Values(documented)))
 }

@@ -109,7 +109,7 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 	lastStep := cmp.Or(u.previous.LastStep, lastStep)
 	twoSteps := cmp.Or(u.previous.FirstStep, firstStep) + " " + lastStep
 	if partner := u.keptPartner(d, kept); partner != nil {
-		u.findings.Fail(finding.SharedValue, d.place(),
+		u.findings.Fail(finding.SharedValue, d.place().See(finding.SetNewFieldsWritten),
 			"The field is new, and has to match %s %s, which the rules keep. A sync would give it another value or "+
 				"none, and show Synced. Supply that value yourself, or copy the live one here after a sync by hand. %s",
 			partner.object.Ref(), partner.path.pointer(), lastStep)
@@ -127,7 +127,7 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 	case h == inNewObject:
 		return usual
 	case sharesFrozenList(d, kept):
-		u.findings.Hold(finding.UnwrittenField, d.place(),
+		u.findings.Hold(finding.UnwrittenField, d.place().See(finding.SetNewFieldsWritten),
 			"The field is new in a list that a sync keeps whole, for the sake of another generated value. "+
 				"Add it to the live object by hand. %s", lastStep)
 		return usual
@@ -137,7 +137,7 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 				"the live object has it. %s", lastStep)
 		return usual
 	case h == historyUnknown && d.isStringData():
-		u.findings.Hold(finding.UnwrittenField, d.place(),
+		u.findings.Hold(finding.UnwrittenField, d.place().See(finding.SetNewFieldsWritten),
 			"The key had no rule, and it is not known whether the live Secret has it. If so, a sync without the rule "+
 				"would replace it, and if not, no sync with the rule writes it. Add it to the live Secret if it is "+
 				"missing. %s", lastStep)
@@ -145,15 +145,15 @@ func (u *upgrade) admit(d *difference, h history, kept []*difference) []ignoredF
 	case h == wasBlank || h == wasFixed || d.isStringData():
 		u.isNew[d.key()] = true
 		// Any rule would keep what is there now, or would not let the key through.
-		u.findings.Hold(finding.NewField, d.place(),
+		u.findings.Hold(finding.NewField, d.place().See(finding.SetNewFieldsWritten),
 			"The chart now generates this field, and under its rule no sync would write it. %s", twoSteps)
 		return nil
 	case !u.hasLiveOnlyRules():
-		u.findings.Hold(finding.NewField, d.place(),
+		u.findings.Hold(finding.NewField, d.place().See(finding.SetNewFieldsWritten),
 			"The upgrade adds this generated field to a live object, and under its rule no sync would write it. %s",
 			twoSteps)
 	case !u.startsSync():
-		u.findings.Hold(finding.NewField, d.place(),
+		u.findings.Hold(finding.NewField, d.place().See(finding.SetNewFieldsWritten),
 			"The upgrade adds this generated field to a live object. If nothing else changes, the Application "+
 				"shows Synced, and no sync starts that would write it. %s", twoSteps)
 	default:

@@ -45,7 +45,7 @@ var ErrNeitherRenders = errors.New("the chart renders in neither way")
 func Helms(ctx context.Context, c *chart.Chart, opts sampler.Options) (*Result, error) {
 	first, second := opts, opts
 	first.Helm = render.Helm3
-	second.Helm = render.Helm4
+	second.Helm = max(opts.Helm, render.Helm4)
 	return contrast(ctx, c, first, second, func(trace render.Trace) bool {
 		return trace.HelmSpecific || !render.MergesAlike(c, opts.Values)
 	})

@@ -1,46 +1,28 @@
 package job
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"math"
-	"reflect"
-	"sync"
-
-	"github.com/fxamacker/cbor/v2"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
 )
 
-// greeting starts what a worker writes. Its number rises with any change to what a message means.
-const greeting = "argobridge worker 2\n"
-
-// toWorker is a new job, or the host's answer to the worker's last question.
-type toWorker struct {
-	Job *wireJob
-	// Objects and Failure are an answer. So is a Job, if the question was for the deployed one.
-	Objects []map[string]any
-	Failure string
+// question is one of the things that a job asks of its host.
+type question struct {
+	Lookup     *render.Query
+	PostRender *[]map[string]any
+	// With neither, it asks what is deployed.
 }
 
-// toHost is one of a worker's questions, or the end of its job.
-type toHost struct {
-	Lookup       *render.Query
-	PostRender   *[]map[string]any
-	NeedDeployed bool
+type answer struct {
+	Objects  []map[string]any
+	Deployed *wireJob
+}
 
+// outcome keeps the type of a template's error.
+type outcome struct {
 	Result  *Result
-	Failure string
-	// PastLimit is set if the Failure is a [render.ErrLimit].
-	PastLimit bool
-	// Lookups are those of a [render.TemplateError].
-	Lookups []render.Lookup
+	Failure *render.TemplateError
 }
 
 // wireJob is a job whose chart is data, and which only says which functions its host has.
@@ -103,88 +85,4 @@ func (w wireChart) chart() *chart.Chart {
 		c.AddDependency(sub.chart())
 	}
 	return c
-}
-
-// codec is CBOR, since templates tell apart what JSON and gob do not: 1 from 1.0, and an empty list from a null.
-type codec struct {
-	// sorter is the slower encoder under which equal values give equal bytes.
-	encoder, sorter cbor.EncMode
-	decoder         cbor.DecMode
-}
-
-var newCodec = sync.OnceValues(func() (codec, error) {
-	const numberTag = 60000 // Any tag without a meaning of its own will do.
-	tags := cbor.NewTagSet()
-	required := cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagRequired}
-	tagErr := tags.Add(required, reflect.TypeFor[json.Number](), numberTag)
-	encoder, encoderErr := cbor.EncOptions{}.EncModeWithTags(tags)
-	sorter, sorterErr := cbor.EncOptions{Sort: cbor.SortBytewiseLexical}.EncModeWithTags(tags)
-	decoder, decoderErr := cbor.DecOptions{
-		DefaultMapType:   reflect.TypeFor[map[string]any](),
-		IntDec:           cbor.IntDecConvertSignedOrBigInt,
-		UTF8:             cbor.UTF8DecodeInvalid,
-		MaxNestedLevels:  math.MaxUint16,
-		MaxArrayElements: math.MaxInt32,
-		MaxMapPairs:      math.MaxInt32,
-	}.DecModeWithTags(tags)
-	return codec{encoder, sorter, decoder}, errors.Join(tagErr, encoderErr, sorterErr, decoderErr)
-})
-
-// Marshal encodes jobs, results and values without loss.
-func Marshal(value any) ([]byte, error) {
-	c, err := newCodec()
-	if err != nil {
-		return nil, err
-	}
-	return c.encoder.Marshal(value)
-}
-
-// Key is [Marshal] such that equal values give equal bytes.
-func Key(value any) ([]byte, error) {
-	c, err := newCodec()
-	if err != nil {
-		return nil, err
-	}
-	return c.sorter.Marshal(value)
-}
-
-// Unmarshal is the inverse of [Marshal].
-func Unmarshal(data []byte, into any) error {
-	c, err := newCodec()
-	if err != nil {
-		return err
-	}
-	return c.decoder.Unmarshal(data, into)
-}
-
-// send writes a message after its length. Without that, a decoder would scan it anew after each read from the pipe.
-func send(w io.Writer, message any) error {
-	data, err := Marshal(message)
-	if err != nil {
-		return err
-	}
-	if err := binary.Write(w, binary.BigEndian, int64(len(data))); err != nil {
-		return err
-	}
-	_, err = w.Write(data)
-	return err
-}
-
-func receive[Message any](r io.Reader) (Message, error) {
-	var message Message
-	var length int64
-	if err := binary.Read(r, binary.BigEndian, &length); err != nil {
-		return message, err
-	}
-	// Text that something else prints to the pipe reads as a huge length.
-	if length < 0 || length > math.MaxInt32 {
-		return message, fmt.Errorf("a message claims a length of %d bytes", length)
-	}
-	// The buffer grows with what arrives, so a wrong length takes no memory.
-	var data bytes.Buffer
-	if _, err := io.CopyN(&data, r, length); err != nil {
-		return message, fmt.Errorf("a message has ended after %d of %d bytes: %w", data.Len(), length, err)
-	}
-	err := Unmarshal(data.Bytes(), &message)
-	return message, err
 }

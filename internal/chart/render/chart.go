@@ -22,7 +22,7 @@ type Options struct {
 	Namespace            string
 	KubeVersion          string
 	APIVersions          []string
-	SkipCRDs             bool
+	SkipCRDs, SkipTests  bool
 	SkipSchemaValidation bool
 
 	// Helm is the program to imitate.
@@ -69,7 +69,7 @@ func prepare(source *chart.Chart, opts Options) (*prepared, error) {
 		return nil, err
 	}
 	if !opts.SkipSchemaValidation {
-		if err := checkSchemas(copied, values); err != nil {
+		if err := opts.Helm.checkSchemas(copied, values); err != nil {
 			return nil, fmt.Errorf("the values break the chart's schema: %w", err)
 		}
 	}

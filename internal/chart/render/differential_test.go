@@ -16,15 +16,16 @@ import (
 )
 
 var (
-	helm3Program = flag.String("helm3", "", "Helm 3 program, at most 3.19.4, for TestAgainstThePrograms")
-	helm4Program = flag.String("helm4", "", "Helm 4.2 program for TestAgainstThePrograms")
-	seeds        = flag.Uint64("seeds", 300, "number of random charts for TestAgainstThePrograms")
+	helm3Program  = flag.String("helm3", "", "Helm 3 program, at most 3.19.4, for TestAgainstThePrograms")
+	helm4Program  = flag.String("helm4", "", "Helm 4.2 program for TestAgainstThePrograms")
+	helm43Program = flag.String("helm43", "", "Helm 4.3 program for TestAgainstThePrograms")
+	seeds         = flag.Uint64("seeds", 300, "number of random charts for TestAgainstThePrograms")
 )
 
 // TestAgainstThePrograms renders random values and layouts of subcharts, here and with `helm template`.
 // It runs only for the programs that the flags name.
 func TestAgainstThePrograms(t *testing.T) {
-	for helm, program := range map[Helm]string{Helm3: *helm3Program, Helm4: *helm4Program} {
+	for helm, program := range map[Helm]string{Helm3: *helm3Program, Helm4: *helm4Program, Helm43: *helm43Program} {
 		t.Run(helm.String(), func(t *testing.T) {
 			if program == "" {
 				t.Skip("no program was named")
@@ -62,10 +63,7 @@ func compareWithProgram(t *testing.T, helm Helm, program string, seed uint64) bo
 // compareCaseWithProgram checks what a table test expects.
 func compareCaseWithProgram(t *testing.T, helm Helm, program string, c helmCase) {
 	t.Helper()
-	want := c.want3
-	if helm == Helm4 && c.want4 != "" {
-		want = c.want4
-	}
+	want := c.want(helm)
 	// With --debug, Helm prints even what is not a valid manifest. It prints nothing if a template fails.
 	output, err := runProgram(t, program, c.chart, c.given, "--debug")
 	output = regexp.MustCompile(`(?m)^---$|^# Source: .*|"`).ReplaceAllString(output, "")

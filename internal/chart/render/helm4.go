@@ -13,11 +13,22 @@ import (
 
 // This file gives Helm 3's engine what templates find different in Helm 4.
 
-// isNewInHelm4 reports whether Helm 3 lacks the function, and so refuses any file that names it.
-func isNewInHelm4(function string) bool { return function == "mustToYaml" || function == "mustToToml" }
+// firstHelmWith returns the oldest Helm that has a function. An older one refuses any file that names it.
+func firstHelmWith(function string) Helm {
+	switch function {
+	case "mustToYaml", "mustToToml":
+		return Helm4
+	case "mustToDuration", "durationNanoseconds", "durationMicroseconds", "durationMilliseconds", "durationSeconds",
+		"durationMinutes", "durationHours", "durationDays", "durationWeeks", "durationRoundTo", "durationTruncateTo":
+		return Helm43
+	}
+	return Helm3
+}
 
-// differsInHelm4 reports whether the two Helms do not have the function alike.
-func differsInHelm4(function string) bool { return isNewInHelm4(function) || function == "toToml" }
+// differsInHelm4 reports whether the Helms do not have the function alike.
+func differsInHelm4(function string) bool {
+	return firstHelmWith(function) > Helm3 || function == "toToml"
+}
 
 var (
 	// leadsToHelmSpecifics matches a chain of fields through something that differs between the Helms.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/argobridge/argobridge/internal/test/testkit"
@@ -40,7 +41,22 @@ func functionCases() []helmCase {
 	}, {
 		reason: "an API that only our own library has, beside one of Helm 4",
 		chart:  withTemplate(`{{ range list "v1" "v1beta1" }}{{ $.Capabilities.APIVersions.Has (print "storagemigration.k8s.io/" .) }}{{ end }}`),
-		want3:  "falsefalse", want4: "falsetrue",
+		want3:  "falsefalse", want4: "falsetrue", want43: "truetrue",
+	}, {
+		reason: "durations",
+		chart: withTemplate(`{{ range list "90m" " 1.5 " 60 1e6 "soon" nil true 1e30 (mustToDuration "1h") }}` +
+			`{{ durationSeconds . }},{{ durationMilliseconds . }},{{ durationRoundTo . "1h" }},{{ durationTruncateTo . "x" }};{{ end }}`),
+		want3: "fails", want43: "5400,5400000,2h0m0s,1h30m0s;1.5,1500,0s,1.5s;60,60000,0s,1m0s;1e+06,1000000000,278h0m0s,277h46m40s;" +
+			strings.Repeat("0,0,0s,0s;", 4) + "3600,3600000,1h0m0s,1h0m0s;",
+	}, {
+		reason: "the other units of a duration",
+		chart: withTemplate(`{{ $d := "336h" }}{{ durationWeeks $d }} {{ durationDays $d }} {{ durationHours $d }} {{ durationMinutes $d }}` +
+			` {{ durationMicroseconds "1ms" }} {{ durationNanoseconds "1us" }}`),
+		want3: "fails", want43: "2 14 336 20160 1000 1000",
+	}, {
+		reason: "what is no duration",
+		chart:  withTemplate(`{{ mustToDuration "soon" }}`),
+		want3:  "fails",
 	}, {
 		reason: ".Chart is a map",
 		chart:  withTemplate(`{{ kindOf .Chart }} {{ .Chart.Name }}`),

@@ -12,13 +12,15 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/chartutil"
+
+	"github.com/argobridge/argobridge/internal/worker"
 )
 
 // maxNesting bounds the depth of a value that a template copies.
 const maxNesting = 200
 
-// ErrLimit is wrapped by the error for a chart that goes past a limit. Such an error quotes no value.
-var ErrLimit = errors.New("the chart is past a limit")
+// ErrLimit is wrapped by the error for a chart that goes past a limit.
+var ErrLimit = worker.ErrLimit
 
 // Limits are those of ignoregen.Limits, which documents them.
 type Limits struct {
@@ -30,23 +32,15 @@ type Limits struct {
 
 // WithDefaults returns the limits with a default for each that is not positive.
 func (l Limits) WithDefaults() Limits {
-	l.Time = cmp.Or(max(l.Time, 0), time.Minute)
-	l.Memory = cmp.Or(max(l.Memory, 0), 512<<20)
+	l.Time, l.Memory = l.OfProcess().Time, l.OfProcess().Memory
 	l.Output = cmp.Or(max(l.Output, 0), 100<<20)
 	l.Length = cmp.Or(max(l.Length, 0), 5_000_000)
 	return l
 }
 
-// MemoryError is the error for a chart that is past the limit on memory.
-func (l Limits) MemoryError() error {
-	return fmt.Errorf("%w: it takes more than %s to render", ErrLimit, sizeText(l.Memory))
-}
-
-func sizeText(size int64) string {
-	if size%(1<<20) != 0 {
-		return fmt.Sprintf("%d bytes", size)
-	}
-	return fmt.Sprintf("%d MiB", size>>20)
+// OfProcess returns those of the limits that a worker sees to.
+func (l Limits) OfProcess() worker.Limits {
+	return worker.Limits{Time: l.Time, Memory: l.Memory}.WithDefaults()
 }
 
 // checkCount ends the render, and returns ErrLimit, unless a template may make a list or a text of that size.

@@ -43,7 +43,7 @@ func (l Limits) withinMemory(ctx context.Context, attempt func(context.Context, 
 			tooHeavy++
 		}
 	}
-	return l.MemoryError()
+	return l.OfProcess().MemoryError()
 }
 
 // watch makes one attempt. If its error is errWeighed, it also returns what the attempt held.

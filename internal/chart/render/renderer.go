@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/engine"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/worker"
 )
 
 // File is the output of one template, or a file from crds/.
@@ -232,7 +233,7 @@ func (r *Renderer) output(e *execution) (*Output, error) {
 		}
 	}
 	if limit := r.opts.Limits.Output; int64(size) > limit {
-		return nil, fmt.Errorf("%w: it renders more than %s", ErrLimit, sizeText(limit))
+		return nil, fmt.Errorf("%w: it renders more than %s", ErrLimit, worker.SizeText(limit))
 	}
 	return output, nil
 }

@@ -21,7 +21,7 @@ func (w *rewriter) method(function string) string {
 		function = "dateInZone"
 	}
 	isSteered := w.mode == steered && isSteeredFunction(function)
-	isImitated := w.helm == Helm4 && isNewInHelm4(function) || w.helm == Helm3 && function == "toToml"
+	isImitated := firstHelmWith(function) > Helm3 && w.helm >= firstHelmWith(function) || w.helm == Helm3 && function == "toToml"
 	if isLimitedFunction(function) || isSteered || isImitated {
 		return strings.ToUpper(function[:1]) + function[1:]
 	}
@@ -52,7 +52,7 @@ func isSteeredFunction(function string) bool {
 		"sha1sum", "sha256sum", "sha512sum", "adler32sum", "derivePassword",
 		// These would stop the render of an upgrade.
 		"fail", "required",
-		// These have a faster replacement.
+		// These can show which Helm renders, or overflow the stack.
 		"toYaml", "deepCopy":
 		return true
 	}
@@ -66,8 +66,6 @@ type outline struct {
 	untracedState bool
 	// hasBlock is set if it defines a template in passing, with `block`.
 	hasBlock bool
-	// needsHelm4 is set if it names a function that Helm 3 lacks.
-	needsHelm4 bool
 }
 
 // String returns the whole rewritten template.

@@ -17,20 +17,20 @@ const schemaURL = "file:///values.schema.json"
 
 // checkSchemas holds merged values against the schemas of a chart and its subcharts.
 //
-// Helm's validator would download or open whatever a schema refers to. This one reads only the
+// Before 4.3.3, Helm's validator would download or open whatever a schema refers to. This one reads only the
 // chart, so it passes over a schema that needs another document, and leaves that check to Argo CD.
-func checkSchemas(c *chart.Chart, values map[string]any) error {
+func (h Helm) checkSchemas(c *chart.Chart, values map[string]any) error {
 	var problems []error
-	if err := checkSchema(c.Schema, values); err != nil {
+	if err := h.checkSchema(c.Schema, values); err != nil {
 		problems = append(problems, fmt.Errorf("%s:\n%w", c.Name(), err))
 	}
 	for _, sub := range c.Dependencies() {
-		problems = append(problems, checkSchemas(sub, jsontree.Get[map[string]any](values, sub.Name())))
+		problems = append(problems, h.checkSchemas(sub, jsontree.Get[map[string]any](values, sub.Name())))
 	}
 	return errors.Join(problems...)
 }
 
-func checkSchema(text []byte, values map[string]any) (err error) {
+func (h Helm) checkSchema(text []byte, values map[string]any) (err error) {
 	if text == nil {
 		return nil
 	}
@@ -50,7 +50,10 @@ func checkSchema(text []byte, values map[string]any) (err error) {
 		return err
 	}
 	schema, err := compiler.Compile(schemaURL)
-	if loader.wasAsked {
+	if loader.asked != "" && h >= Helm43 && !strings.HasPrefix(loader.asked, "urn:") {
+		return errors.New("it refers to a document outside the chart, which Argo CD refuses from 3.6.6; set skipSchemaValidation")
+	}
+	if loader.asked != "" {
 		return nil
 	}
 	if err != nil {
@@ -65,10 +68,10 @@ func checkSchema(text []byte, values map[string]any) (err error) {
 }
 
 // refusingLoader is asked for every document but the schema itself and the standard drafts, which are built in.
-type refusingLoader struct{ wasAsked bool }
+type refusingLoader struct{ asked string }
 
 // Load implements jsonschema.URLLoader.
-func (l *refusingLoader) Load(string) (any, error) {
-	l.wasAsked = true
+func (l *refusingLoader) Load(url string) (any, error) {
+	l.asked = url
 	return nil, errors.New("the document is outside the chart")
 }

@@ -51,3 +51,10 @@ func TestSchemaWithinTheChartIsChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestHelm43RefusesASchemaThatNeedsAnotherDocument(t *testing.T) {
+	for ref, isRefused := range map[string]bool{"https://127.0.0.1:1/a.json": true, "other.json": true, "urn:x:unknown": false} {
+		_, err := renderText(t, Steered, files{"values.schema.json": `{"$ref": "` + ref + `"}`}, Options{Helm: Helm43})
+		testkit.Equal(t, ref, isRefused, err != nil && strings.Contains(err.Error(), "skipSchemaValidation"))
+	}
+}

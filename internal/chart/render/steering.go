@@ -60,7 +60,7 @@ func (s *steering) Enter(name string, dot any) string {
 		s.template = name
 		s.randomCalls = 0
 		s.runs[name] = &templateRun{}
-		if s.opts.Helm == Helm4 {
+		if s.opts.Helm >= Helm4 {
 			turnChartsIntoMaps(top)
 		}
 		s.watchDot(top)

@@ -77,7 +77,7 @@ func (h Helm) copyUnderName(sub *chart.Chart, name string) *chart.Chart {
 	metadata := *sub.Metadata
 	metadata.Name = name
 	copied.Metadata = &metadata
-	if h == Helm4 {
+	if h >= Helm4 {
 		return cloneChart(&copied)
 	}
 	return &copied

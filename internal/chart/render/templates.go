@@ -84,7 +84,7 @@ func (r *Renderer) assemble(only selection) {
 // assembleText joins the parts of a file that Helm has to see.
 func (r *Renderer) assembleText(f *templateFile, executed bool) []byte {
 	var text []byte
-	steeringFollowsFiles := r.mode == steered || r.opts.Helm == Helm4
+	steeringFollowsFiles := r.mode == steered || r.opts.Helm >= Helm4
 	if executed && !isHelperFile(f.name) && steeringFollowsFiles {
 		text = append(text, enterAction(f.path)...)
 	}

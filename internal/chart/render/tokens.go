@@ -92,7 +92,6 @@ func (w *rewriter) readWord() {
 		w.pos++
 	}
 	word := w.text[start:w.pos]
-	w.needsHelm4 = w.needsHelm4 || isNewInHelm4(word)
 	w.part.helmSpecific = w.part.helmSpecific || differsInHelm4(word)
 	switch word {
 	case "include", "template":

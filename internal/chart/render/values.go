@@ -115,7 +115,7 @@ func (h Helm) fillFromCharts(values map[string]any, c *chart.Chart, rule nullRul
 
 // fillFromDefaults merges the top level of one chart's defaults, where the rules differ from those further in.
 func (h Helm) fillFromDefaults(values map[string]any, c *chart.Chart, rule nullRule) {
-	dropsNullDefaults := h == Helm4 && rule == nullsErase
+	dropsNullDefaults := h >= Helm4 && rule == nullsErase
 	for key, fallback := range jsontree.Clone(c.Values) {
 		given, isGiven := values[key]
 		givenMap, givenIsMap := given.(map[string]any)
@@ -149,7 +149,7 @@ func (h Helm) fill(values, defaults map[string]any, rule nullRule) map[string]an
 	if values == nil {
 		values = map[string]any{}
 	}
-	if h == Helm4 && rule == nullsWait {
+	if h >= Helm4 && rule == nullsWait {
 		copyNulls(defaults, values)
 	}
 	for key, fallback := range defaults {

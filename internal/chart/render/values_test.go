@@ -20,13 +20,18 @@ type helmCase struct {
 	chart  files
 	given  string
 	want3  string
-	// want4 is empty if it is the same as want3. Either is "fails" if that Helm refuses the chart.
-	want4 string
+	// Each of these is empty if it is the same as the one before, and "fails" if that Helm refuses the chart.
+	want4, want43 string
+}
+
+func (c helmCase) want(helm Helm) string {
+	return [...]string{c.want3, cmp.Or(c.want4, c.want3), cmp.Or(c.want43, c.want4, c.want3)}[helm]
 }
 
 func (c helmCase) check(t *testing.T) {
 	t.Helper()
-	for helm, want := range map[Helm]string{Helm3: c.want3, Helm4: cmp.Or(c.want4, c.want3)} {
+	for _, helm := range []Helm{Helm3, Helm4, Helm43} {
+		want := c.want(helm)
 		for _, construct := range []constructor{Steered, Plain} {
 			opts := Options{Helm: helm, Values: testkit.Must(helm.ReadValues([]byte(c.given)))}
 			got, err := renderText(t, construct, c.chart, opts)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 
@@ -102,6 +103,9 @@ func (s *Sampler) Sample(ctx context.Context, variant render.Variant) (sample Sa
 		if s.opts.FindRetyped && variant == (render.Variant{}) && !file.IsCRD {
 			sample.Retyped = append(sample.Retyped, s.parser.FindRetyped(file.Name, file.Text)...)
 		}
+	}
+	if s.opts.SkipTests {
+		sample.Objects = slices.DeleteFunc(sample.Objects, (*manifest.Object).IsTest)
 	}
 	if s.opts.PostRender != nil {
 		sample.Objects, err = s.opts.PostRender(sample.Objects)

@@ -12,6 +12,7 @@ import (
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
@@ -47,8 +48,8 @@ func FileIn(files fs.FS, dir string) string {
 	return ""
 }
 
-// Build returns the objects. It reads nothing but Files, and its error quotes none of their content.
-func (f Folder) Build() ([]map[string]any, error) {
+// Resources builds the folder. It reads nothing but Files, and its error quotes none of their content.
+func (f Folder) Resources() (resmap.ResMap, error) {
 	files := &folderFS{FileSystem: filesys.MakeFsInMemory(), Folder: f}
 	restrictions := types.LoadRestrictionsNone
 	if f.RootOnly {
@@ -57,6 +58,15 @@ func (f Folder) Build() ([]map[string]any, error) {
 	resources, err := build(files, path.Join(mount, f.Dir), restrictions)
 	if err != nil {
 		return nil, cmp.Or(files.refusal, withoutMount(err))
+	}
+	return resources, nil
+}
+
+// Build is Resources as plain objects.
+func (f Folder) Build() ([]map[string]any, error) {
+	resources, err := f.Resources()
+	if err != nil {
+		return nil, err
 	}
 	var objects []map[string]any
 	for _, resource := range resources.Resources() {
@@ -190,6 +200,6 @@ func (f *folderFS) prepare(name string, data []byte) ([]byte, error) {
 	if err := CheckPatches(slices.Concat(k.Patches, k.PatchesJson6902)); err != nil { //nolint:staticcheck // Users still write it.
 		return nil, err
 	}
-	MoveJSONPatches(&k)
+	moveJSONPatches(&k)
 	return yaml.Marshal(k)
 }

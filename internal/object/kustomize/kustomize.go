@@ -1,4 +1,4 @@
-// Package kustomize runs kustomize in this process and without plugins.
+// Package kustomize runs kustomize in this process, without plugins, and on nothing but the files that it is given.
 package kustomize
 
 import (
@@ -18,11 +18,6 @@ import (
 
 // building guards kustomize's own global OpenAPI state.
 var building sync.Mutex
-
-// Build builds the kustomization in dir. It may read anything in files, and it makes no request.
-func Build(files filesys.FileSystem, dir string) (resmap.ResMap, error) {
-	return build(files, dir, types.LoadRestrictionsNone)
-}
 
 func build(files filesys.FileSystem, dir string, restrictions types.LoadRestrictions) (resources resmap.ResMap, err error) {
 	building.Lock()

@@ -28,11 +28,11 @@ func Modernize(k *types.Kustomization) {
 	}
 }
 
-// MoveJSONPatches runs patchesJson6902 as transformers, again to avoid the
+// moveJSONPatches runs patchesJson6902 as transformers, again to avoid the
 // warning, unless that would put them behind a step that they come before.
 //
 //nolint:staticcheck // it exists to read a deprecated field
-func MoveJSONPatches(k *types.Kustomization) {
+func moveJSONPatches(k *types.Kustomization) {
 	if len(k.Images)+len(k.Replicas)+len(k.Replacements) > 0 {
 		return
 	}

@@ -8,8 +8,6 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"sigs.k8s.io/kustomize/kyaml/filesys"
-
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/internal/test/testkit"
@@ -57,11 +55,11 @@ func TestNoBuildMakesARequest(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			memory := filesys.MakeFsInMemory()
+			memory := fstest.MapFS{}
 			for name, text := range files {
-				testkit.Check(memory.WriteFile("/"+name, []byte(strings.ReplaceAll(text, "URL", server.URL))))
+				memory[name] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(text, "URL", server.URL))}
 			}
-			if _, err := kustomize.Build(memory, "/"); err == nil {
+			if _, err := (kustomize.Folder{Files: memory, Dir: "."}).Build(); err == nil {
 				t.Error("the build succeeds")
 			}
 			testkit.Equal(t, "requests", 0, requests.Swap(0))

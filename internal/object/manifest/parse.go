@@ -108,7 +108,7 @@ func Flatten(content map[string]any) []map[string]any {
 
 	items, hasItems := content["items"]
 	list, isList := items.([]any)
-	isEmptyList := hasItems && items == nil && strings.HasSuffix(jsontree.Get[string](content, "kind"), "List")
+	isEmptyList := hasItems && items == nil && content["spec"] == nil && content["status"] == nil
 	if !isList && !isEmptyList {
 		return []map[string]any{content}
 	}

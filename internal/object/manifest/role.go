@@ -75,3 +75,6 @@ func (o *Object) annotationLists(annotation string, words ...string) bool {
 	}
 	return false
 }
+
+// IsTest reports whether the object is a hook of `helm test`.
+func (o *Object) IsTest() bool { return o.annotationLists("helm.sh/hook", "test", "test-success") }

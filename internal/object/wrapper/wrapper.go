@@ -7,10 +7,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"testing/fstest"
 
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
@@ -74,25 +73,13 @@ func (w *Wrapper) Apply(objects []map[string]any) ([]map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	memory := filesys.MakeFsInMemory()
+	memory := fstest.MapFS{}
 	for name, content := range files {
-		if err := memory.WriteFile("/"+name, content); err != nil {
-			return nil, err
-		}
+		memory[name] = &fstest.MapFile{Data: content}
 	}
-	built, err := kustomize.Build(memory, "/")
+	patched, err := kustomize.Folder{Files: memory, Dir: "."}.Build()
 	if err != nil {
-		return nil, fmt.Errorf("applying the post-renderers: %w", kustomize.WithoutContent(err))
-	}
-	patched := make([]map[string]any, built.Size())
-	for i, resource := range built.Resources() {
-		data, err := resource.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		if err := utiljson.Unmarshal(data, &patched[i]); err != nil {
-			return nil, err
-		}
+		return nil, fmt.Errorf("applying the post-renderers: %w", err)
 	}
 	return patched, nil
 }

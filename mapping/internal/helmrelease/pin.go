@@ -47,11 +47,11 @@ func (p *Projection) pin(rendered Rendered) {
 			"For this range Argo CD takes %s, but Flux passes over a version without three parts. Name the version that runs.",
 			rendered.Revision)
 	case !p.pins() || !canPin && p.followsBranch:
-		p.Findings.Warn(finding.FloatingVersion, p.Place,
+		p.Findings.Warn(finding.FloatingVersion, p.Place.See(finding.SetPinVersions),
 			"The rules fit the chart as it is now, and the Application will follow later versions, which may need others. "+
 				"Check each change to the chart before it is merged, or pin its version.")
 	case !canPin:
-		p.Findings.Hold(finding.FloatingVersion, p.Place,
+		p.Findings.Hold(finding.FloatingVersion, p.Place.See(finding.SetFollowVersions),
 			"A local copy of the chart was rendered, so the version that its tag or range now means is not known, and "+
 				"cannot be pinned. Convert with the chart from its source, or ask to follow versions.")
 	default:
@@ -67,7 +67,7 @@ func (p *Projection) nameRevision(revision string) {
 		p.Application.Spec.GetSourcePtrByIndex(0).TargetRevision = revision
 	}
 	if !p.settings.PinVersions {
-		p.Findings.Inform(finding.FloatingVersion, p.Place,
+		p.Findings.Inform(finding.FloatingVersion, p.Place.See(finding.SetFollowVersions),
 			"The Application names the chart that was rendered, and does not follow later versions, which may need other rules. "+
 				"Convert again to upgrade, or ask to follow versions.")
 	}

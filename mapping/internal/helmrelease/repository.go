@@ -164,7 +164,7 @@ func (p *Projection) useCredentials(at report.Place, origin string, data map[str
 	if p.settings.WriteCredentials {
 		maps.Copy(p.Repository.StringData, keys)
 	} else if len(keys) > 0 {
-		p.askForKeys(at, "The credentials in "+origin+" are copied only on request.", jsontree.Keys(keys))
+		p.askForKeys(at.See(finding.SetWriteCredentials), "The credentials in "+origin+" are copied only on request.", jsontree.Keys(keys))
 	}
 	return len(keys) > 0
 }

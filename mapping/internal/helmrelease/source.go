@@ -38,7 +38,7 @@ type reference struct {
 func (p *Projection) resolveSource(ctx context.Context) error {
 	template, chartRef := p.spec.Chart, p.spec.ChartRef
 	if (template == nil) == (chartRef == nil) {
-		p.Findings.Block(finding.InvalidInput, p.self.At("/spec/chart"),
+		p.Findings.Block(finding.InvalidInput, p.self.At("/spec/chart").See(finding.SetEntry),
 			"A HelmRelease has either chart or chartRef. If this one is a Kustomize patch, convert the whole repository.")
 		return nil
 	}
@@ -118,7 +118,7 @@ func (p *Projection) follow(ctx context.Context, ref reference, spec any) (_ flu
 	case err != nil:
 		return source, false, err
 	case !found:
-		p.Findings.Block(finding.MissingSource, ref.from,
+		p.Findings.Block(finding.MissingSource, ref.from.See(finding.SetEntry),
 			"%s %s was not found. Add it to the input; if a Kustomization sets the namespaces, convert the whole repository.",
 			ref.kind, key)
 		return source, false, nil
@@ -142,7 +142,7 @@ func (p *Projection) readURL(source fluxobject.Object) bool {
 
 func (p *Projection) resolveChart(ctx context.Context, request chartRequest) error {
 	if request.spec.Chart == "" {
-		p.Findings.Block(finding.InvalidInput, request.at("/chart"),
+		p.Findings.Block(finding.InvalidInput, request.at("/chart").See(finding.SetEntry),
 			"No chart is named. If this object is a Kustomize patch, convert the whole repository.")
 		return nil
 	}

@@ -86,7 +86,7 @@ func (p *Projection) syncOptions(serverSide bool) argov1.SyncOptions {
 		options = append(options, argocd.Replace)
 	}
 	if account := p.spec.ServiceAccountName; account != "" && !p.settings.ServiceAccountsEnforced {
-		p.Findings.Hold(finding.Approximate, p.self.At("/spec/serviceAccountName"),
+		p.Findings.Hold(finding.Approximate, p.self.At("/spec/serviceAccountName").See(finding.SetImpersonation),
 			"A sync would deploy with Argo CD's own rights. To keep the limit, switch application.sync.impersonation.enabled on "+
 				"in argocd-cm, and add %s:%s for namespace %s to destinationServiceAccounts of AppProject %s.",
 			p.self.GetNamespace(), account, p.Chart.Namespace, p.settings.Project)

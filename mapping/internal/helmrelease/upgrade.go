@@ -37,7 +37,7 @@ func (p *Projection) holdNewRules(generated []argov1.ResourceIgnoreDifferences) 
 	for _, lacking := range previous.Rules.Lacks(argocd.RuleSet(generated)) {
 		at := report.Place{Object: finding.Object{Kind: lacking.Kind, Namespace: lacking.Namespace, Name: lacking.Name}}
 		for _, entry := range lacking.Entries() {
-			p.Findings.Hold(finding.UnwrittenField, at.At(entry.Field()),
+			p.Findings.Hold(finding.UnwrittenField, at.At(entry.Field()).See(finding.SetNewFieldsWritten),
 				"The rule for %s is new, and may keep the field from being written. Analyse the chart as an upgrade, or "+
 					"first sync the new values once under the old rules. %s", entry.Text, thenSayWritten)
 		}

@@ -19,8 +19,8 @@ func ValuesFile(application string) string { return path.Join("values", applicat
 
 // moveValuesToFile gives the Application the output folder as a second source, with its values in a file there.
 func (p *Projection) moveValuesToFile() {
-	if obstacle := p.valuesFileObstacle(); obstacle != "" {
-		p.Findings.Warn(finding.Approximate, p.self.At("/spec/values"), "The values stay in the Application. %s", obstacle)
+	if obstacle, setting := p.valuesFileObstacle(); obstacle != "" {
+		p.Findings.Warn(finding.Approximate, p.self.At("/spec/values").See(setting), "The values stay in the Application. %s", obstacle)
 		return
 	}
 	git, name := p.settings.Git, ValuesFile(p.ApplicationName)
@@ -43,6 +43,7 @@ func (p *Projection) rewordImageMarkers(file string) {
 	for i, f := range p.Findings {
 		isInValues := jsontree.Within(f.Field, "/spec/values") || f.Object.Kind == "ConfigMap"
 		if f.Code == finding.ImageMarker && isInValues && strings.Contains(p.valuesText, "$imagepolicy") {
+			p.Findings[i].Setting = ""
 			p.Findings[i].Message = "Flux's image automation updates this value. The markers that stood in the values are now in " +
 				path.Dir(file) + "/ of the output folder, so let the automation's update.path cover that. " +
 				"A value that came from a variable or a transformer needs another updater, such as Renovate."
@@ -51,18 +52,18 @@ func (p *Projection) rewordImageMarkers(file string) {
 }
 
 // valuesFileObstacle says why the values cannot be in a file, or returns "".
-func (p *Projection) valuesFileObstacle() string {
+func (p *Projection) valuesFileObstacle() (string, finding.Setting) {
 	git := p.settings.Git
 	sharesRepository := p.Chart.Kind == fromGit && naming.CanonicalURL(p.Chart.URL) == naming.CanonicalURL(git.URL)
 	willBePinned := p.pins() && p.Chart.Floating
 	switch {
 	case p.source.Helm.IgnoreMissingValueFiles:
-		return "The release ignores missing values files, so Argo CD would deploy the chart's defaults if this one went missing."
+		return "The release ignores missing values files, so Argo CD would deploy the chart's defaults if this one went missing.", ""
 	case sharesRepository && (p.source.TargetRevision != git.Revision || willBePinned):
 		return "The chart is in the same repository as the output, and Argo CD refuses two revisions of one repository. " +
-			"Give the output the chart's revision."
+			"Give the output the chart's revision.", finding.SetGitRevision
 	}
-	return ""
+	return "", ""
 }
 
 func (p *Projection) valuesOrEmpty() string {

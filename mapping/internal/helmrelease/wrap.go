@@ -43,15 +43,15 @@ func (p *Projection) readPostRenderers() {
 	if common := p.spec.CommonMetadata; common != nil {
 		w.Labels, w.Annotations = common.Labels, common.Annotations
 	}
-	switch obstacle := p.wrapperObstacle(); {
+	switch obstacle, setting := p.wrapperObstacle(); {
 	case len(w.Layers)+len(w.Labels)+len(w.Annotations) == 0:
 	case obstacle == "":
 		p.wrapper = w
 	case len(w.Layers) > 0:
-		p.Findings.Block(finding.PostRenderers, p.self.At("/spec/postRenderers"),
+		p.Findings.Block(finding.PostRenderers, p.self.At("/spec/postRenderers").See(setting),
 			"Argo CD can patch a chart only through a Kustomize wrapper. %s", obstacle)
 	default:
-		p.Findings.Hold(finding.NoEquivalent, p.self.At("/spec/commonMetadata"),
+		p.Findings.Hold(finding.NoEquivalent, p.self.At("/spec/commonMetadata").See(setting),
 			"Without a Kustomize wrapper these labels and annotations are lost. %s", obstacle)
 	}
 }
@@ -94,22 +94,22 @@ func readablePatch(patch json.RawMessage) string {
 }
 
 // wrapperObstacle says why the chart cannot be inflated by Kustomize, or returns "".
-func (p *Projection) wrapperObstacle() string {
+func (p *Projection) wrapperObstacle() (string, finding.Setting) {
 	c, git := p.Chart, p.settings.Git
 	switch {
 	case git.URL == "":
-		return "Give the place in Git where the output will live."
+		return "Give the place in Git where the output will live.", finding.SetGitLocation
 	case len(c.ValuesFiles) > 0:
-		return "A wrapper cannot use valuesFiles: move their content into the values."
+		return "A wrapper cannot use valuesFiles: move their content into the values.", ""
 	case c.PlainHTTP:
-		return "Kustomize cannot reach a registry over plain HTTP: give it TLS."
+		return "Kustomize cannot reach a registry over plain HTTP: give it TLS.", ""
 	case c.Kind == fromGit && !p.chartIsBesideWrapper():
 		return "Kustomize can use a chart in Git only from a folder on the wrapper's own branch: " +
-			"put the output on that branch, or publish the chart to a registry."
+			"put the output on that branch, or publish the chart to a registry.", finding.SetGitRevision
 	case c.Kind == fromOCI && !isRange(tagToVersion(c.Version)):
-		return "Kustomize finds a chart only by its version: name one in the OCIRepository."
+		return "Kustomize finds a chart only by its version: name one in the OCIRepository.", ""
 	}
-	return ""
+	return "", ""
 }
 
 // chartIsBesideWrapper reports whether a chart in Git is in a folder of the wrapper's repository and branch.

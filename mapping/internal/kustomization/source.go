@@ -21,7 +21,8 @@ import (
 // resolveSource finds the address and the revision at which Argo CD gets the files.
 func (p *Projection) resolveSource(ctx context.Context) error {
 	at := p.self.At("/spec/sourceRef")
-	ref := cmp.Or(p.build.Location.Source, finding.Object{Kind: sourcev1.GitRepositoryKind, Namespace: deployed.BootstrapName, Name: deployed.BootstrapName})
+	bootstrap := finding.Object{Kind: sourcev1.GitRepositoryKind, Namespace: deployed.BootstrapName, Name: deployed.BootstrapName}
+	ref := cmp.Or(p.build.Location.Source, bootstrap)
 	isOCI := ref.Kind == sourcev1.OCIRepositoryKind
 	if ref.Kind != sourcev1.GitRepositoryKind && (!isOCI || !p.settings.AtLeast(3, 1)) {
 		p.Findings.Block(finding.UnsupportedSource, at,
@@ -83,10 +84,10 @@ func (p *Projection) assumeSource(ref finding.Object) {
 		p.moveUpToCheckout()
 	case location.Own && location.Remote != "" && redact.Login(location.Remote) == "":
 		p.source.RepoURL, p.source.TargetRevision = location.Remote, git.Revision
-		p.Findings.Hold(finding.MissingSource, at,
+		p.Findings.Hold(finding.MissingSource, at.See(finding.SetGitLocation),
 			"%s was not found, so the checkout's remote stands in for it, and Flux may follow another branch. %s", ref, remedy)
 	default:
-		p.Findings.Block(finding.MissingSource, at, "%s was not found, so its address is unknown. %s", ref, remedy)
+		p.Findings.Block(finding.MissingSource, at.See(finding.SetGitLocation), "%s was not found, so its address is unknown. %s", ref, remedy)
 	}
 }
 

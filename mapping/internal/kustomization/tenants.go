@@ -102,8 +102,9 @@ func (t *Tenants) confine(object *unstructured.Unstructured, controller string, 
 		findings.Inform(finding.Tenant, at, message, account, project.Name)
 		return findings
 	}
-	findings.Hold(finding.Tenant, at, message+" That takes application.sync.impersonation.enabled in argocd-cm; without it a "+
-		"sync has Argo CD's own rights. Give every other project its destinationServiceAccounts first, or their syncs fail.",
+	findings.Hold(finding.Tenant, at.See(finding.SetImpersonation),
+		message+" That takes application.sync.impersonation.enabled in argocd-cm; without it a "+
+			"sync has Argo CD's own rights. Give every other project its destinationServiceAccounts first, or their syncs fail.",
 		account, project.Name)
 	return findings
 }

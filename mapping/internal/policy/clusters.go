@@ -36,7 +36,7 @@ func (s *Subject) assignCluster(settings *Settings, namespaces []string) {
 	case settings.Clusters[config.Name] == "":
 		// Any guess is better than the local cluster, where a sync would succeed.
 		s.Cluster.Name = config.Name
-		s.Findings.Hold(finding.Approximate, at,
+		s.Findings.Hold(finding.Approximate, at.See(finding.SetClusterNames),
 			"Flux deploys this to another cluster, so the destination is a cluster named %q. "+
 				"Register the cluster with Argo CD, and give its name there for the kubeconfig %s.", config.Name, config)
 	case len(namespaces) > 1:

@@ -37,7 +37,7 @@ func (s *Subject) ReportKept(kept, rendered []finding.Object, settings *Settings
 	}
 	var lines []string
 	for _, object := range kept {
-		s.Findings.Warn(finding.KeepPolicy, report.Place{Object: object},
+		s.Findings.Warn(finding.KeepPolicy, report.Place{Object: object}.See(finding.SetKeptObjectsProtected),
 			"Flux never deletes this object and Argo CD would prune it, so the Application prunes nothing. To have it prune, "+
 				"move it with the cut-over, or annotate the live object with argocd.argoproj.io/sync-options: Prune=false and say so.")
 		lines = append(lines, object.Kind+"/"+object.Namespace+"/"+object.Name)

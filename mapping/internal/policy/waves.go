@@ -45,7 +45,7 @@ func AssignWaves(subjects []*Subject) {
 			continue
 		}
 		subject.Application.Annotations[argocd.WaveAnnotation] = strconv.Itoa(node.wave)
-		subject.Findings.Inform(finding.Approximate, subject.Place.At("/spec/dependsOn"),
+		subject.Findings.Inform(finding.Approximate, subject.Place.At("/spec/dependsOn").See(finding.SetRoot),
 			"The order is a sync wave. Waves wait only under an app-of-apps root, and with its health check in argocd-cm.")
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/argobridge/argobridge/examples/internal/cli"
 	"github.com/argobridge/argobridge/ignoregen"
+	"github.com/argobridge/argobridge/mapping/apprender"
 )
 
 // argument, as a program's only one, makes it a worker.
@@ -35,7 +36,7 @@ func ServeIfAsked() {
 	}
 	// Ctrl-C reaches every process of the terminal. The host is to end its workers, or it would blame their charts.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	if err := ignoregen.ServeWorker(os.Stdin, os.Stdout); err != nil {
+	if err := apprender.ServeWorker(os.Stdin, os.Stdout); err != nil {
 		os.Exit(1)
 	}
 	os.Exit(0)

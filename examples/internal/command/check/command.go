@@ -93,9 +93,9 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if err != nil {
 		return nil, err
 	}
-	report.Findings = cli.WithHints(report.Findings, hints)
+	report.Findings = hints.Add(report.Findings)
 	for i, application := range report.Applications {
-		report.Applications[i].Findings = cli.WithHints(application.Findings, hints)
+		report.Applications[i].Findings = hints.Add(application.Findings)
 	}
 	if err := c.write(streams.Out, report); err != nil {
 		return nil, err
@@ -104,16 +104,21 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	return report.AllFindings(), nil
 }
 
-var hints = []cli.Hint{
-	{Code: finding.MissingRule, Text: "--fix adds the rule."},
-	{Code: finding.ClusterDrift, Text: "--fix adds a rule."},
-	{Code: finding.NotChecked, If: "Give a copy", Text: "That is --source URL=FOLDER."},
-	{Code: finding.NewField, If: "fix the rules again", Text: "That is --fix --base REV, and later --fix --new-fields-written."},
-	{Code: finding.UnwrittenField, If: "fix the rules again", Text: "That is --fix --new-fields-written."},
-	{Code: finding.UnwrittenField, If: "as the base", Text: "That is --fix --base REV."},
-	{Code: finding.SharedValue, Text: "That is --fix --new-fields-written."},
-	{Code: finding.StringData, If: "full version", Text: "That is --argo-version."},
-	{Code: finding.AbsentAPI, Text: "That is --api-versions."},
+var hints = cli.Hints{
+	BySetting: map[finding.Setting]string{
+		finding.SetSources:          "That is --source URL=FOLDER.",
+		finding.SetNewFieldsWritten: "That is --fix --base REV, and later --fix --new-fields-written.",
+		finding.SetBase:             "That is --fix --base REV.",
+		finding.SetArgoVersion:      "That is --argo-version.",
+		finding.SetChartsDir:        "That is --charts.",
+		finding.SetCapabilities:     "Those are --kube-version and --api-versions.",
+		finding.SetLimits:           "See --render-memory and --render-timeout.",
+	},
+	ByCode: map[string]string{
+		finding.MissingRule:  "--fix adds the rule.",
+		finding.ClusterDrift: "--fix adds a rule.",
+		finding.AbsentAPI:    "That is --api-versions.",
+	},
 }
 
 // write puts the findings on standard output, since here they are the result.

@@ -112,12 +112,12 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 		return cutover.Migration{}, err
 	}
 	migration.ClusterID, migration.StayManual = clusterID, c.stayManual
-	source.Findings = cli.WithHints(source.Findings, hints)
+	source.Findings = hints.Add(source.Findings)
 	for _, release := range migration.Releases {
-		release.Findings = cli.WithHints(release.Findings, hints)
+		release.Findings = hints.Add(release.Findings)
 	}
 	for _, k := range migration.Kustomizations {
-		k.Findings = cli.WithHints(k.Findings, hints)
+		k.Findings = hints.Add(k.Findings)
 	}
 	return migration, nil
 }

@@ -12,14 +12,18 @@ import (
 	"github.com/argobridge/argobridge/mapping/live"
 )
 
-var hints = []cli.Hint{
-	{Code: finding.ClusterDiffers, Text: "See convert --from-cluster."},
-	{Code: finding.OtherCluster, Text: "See convert --cluster-name."},
-	{Code: finding.RenderFailed, If: "local copy", Text: "See --charts."},
-	{Code: finding.VersionDiffers, Text: "See convert --from-cluster --pin-versions."},
-	{Code: finding.WrongCluster, If: "remote", Text: "See --remote-context."},
-	{Code: finding.WrongCluster, If: "Check the context", Text: "See --context."},
-	{Code: finding.WrongCluster, If: "Argo CD's", Text: "See --argo-context."},
+var hints = cli.Hints{
+	BySetting: map[finding.Setting]string{
+		finding.SetChartsDir:     "See --charts.",
+		finding.SetContext:       "See --context.",
+		finding.SetArgoContext:   "See --argo-context.",
+		finding.SetRemoteContext: "See --remote-context.",
+	},
+	ByCode: map[string]string{
+		finding.ClusterDiffers: "See convert --from-cluster.",
+		finding.OtherCluster:   "See convert --cluster-name.",
+		finding.VersionDiffers: "See convert --from-cluster --pin-versions.",
+	},
 }
 
 // report prints the results, and returns all their findings.
@@ -28,7 +32,7 @@ func (c *config) report(streams cli.Streams, results []live.Result) ([]finding.F
 	var acceptances []string
 	for i := range results {
 		result := &results[i]
-		result.Findings = cli.WithHints(result.Findings, hints)
+		result.Findings = hints.Add(result.Findings)
 		for _, f := range result.Findings {
 			findings = append(findings, cli.ForRelease(f, result.Namespace, result.Name))
 			if entry := result.Acceptance(f); entry != "" && !slices.Contains(acceptances, entry) {

@@ -132,14 +132,15 @@ func (c *config) openSources() error {
 	return nil
 }
 
-var hints = []cli.Hint{
-	{Code: finding.InvalidInput, If: "Say which it is", Text: "See --argo-namespace."},
-	{Code: finding.InvalidLabel, If: "automatic fix", Text: "See --fix."},
-	{Code: finding.InvalidLabel, If: "no copy of it", Text: "See --source."},
-	{Code: finding.MissingLabel, If: "Add it if", Text: "See --add-labels."},
-	{Code: finding.Invisible, If: "mapp", Text: "See --map."},
-	{Code: finding.Invisible, If: "one copy for each", Text: "See -o copies."},
-	{Code: finding.UnreachableRepository, If: "add the copy", Text: "See -o copies."},
+var hints = cli.Hints{
+	BySetting: map[finding.Setting]string{
+		finding.SetArgoNamespace: "See --argo-namespace.",
+		finding.SetFix:           "See --fix.",
+		finding.SetSources:       "See --source.",
+		finding.SetAddLabels:     "See --add-labels.",
+		finding.SetMappings:      "See --map.",
+		finding.SetCopies:        "See -o copies.",
+	},
 }
 
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
@@ -192,6 +193,6 @@ func (c *config) check(ctx context.Context, files []input.File) (*harness.Result
 		return nil, err
 	}
 	input.Locate(result.Findings, found)
-	result.Findings = finding.Sorted(append(cli.WithHints(result.Findings, hints), broken...))
+	result.Findings = finding.Sorted(append(hints.Add(result.Findings), broken...))
 	return result, nil
 }

@@ -78,7 +78,11 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.manifests, "manifests", false, "compare files of rendered manifests")
 }
 
-var hints = []cli.Hint{{Code: finding.AbsentAPI, Text: "The flag is --api-versions."}}
+var hints = cli.Hints{
+	ByCode: map[string]string{
+		finding.AbsentAPI: "The flag is --api-versions.",
+	},
+}
 
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
 	c.opts.Workers, c.opts.Limits = c.workers.Start(ctx)
@@ -90,7 +94,7 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if err != nil {
 		return nil, err
 	}
-	result.Findings = cli.WithHints(result.Findings, hints)
+	result.Findings = hints.Add(result.Findings)
 	cli.WriteFindings(streams.Err, result.Findings, c.output.Verbose)
 	if c.output.Format == "json" {
 		return result.Findings, cli.WriteJSON(streams.Out, result)

@@ -11,12 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"strings"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -99,19 +97,15 @@ func Run(tree *source.Tree, spec Spec, cancelled func() error) *Build {
 		b.topFile = path.Join(dir, konfig.DefaultKustomizationFileName())
 	}
 
-	files := buildFS{FileSystem: filesys.MakeFsInMemory(), Build: b}
-	resources, err := kustomize.Build(files, path.Join(mount, dir))
+	folder := kustomize.Folder{Files: buildFS{b}, Dir: dir}
+	resources, err := folder.Resources()
 	if err != nil && len(b.Findings) > 0 {
 		b.tolerant = true
-		resources, err = kustomize.Build(files, path.Join(mount, dir))
+		resources, err = folder.Resources()
 	}
-	if err != nil {
-		if b.Failure == nil {
-			b.Failure = withoutContent(err)
-		}
+	if b.Failure = err; err != nil {
 		return b
 	}
-	b.Failure = nil
 	for _, r := range resources.Resources() {
 		if err := b.addObject(dir, r); err != nil {
 			b.Findings.Fail(finding.InvalidInput, report.File(b.shown(b.topFile), 0),
@@ -205,8 +199,4 @@ func (b *Build) shown(name string) string {
 		return f.Shown
 	}
 	return path.Dir(name)
-}
-
-func withoutContent(err error) error {
-	return kustomize.WithoutContent(errors.New(strings.ReplaceAll(err.Error(), mount+"/", "")))
 }

@@ -50,7 +50,6 @@ func (b *Build) confine(k *types.Kustomization, name string) {
 	k.SecretGenerator = slices.DeleteFunc(k.SecretGenerator, func(g types.SecretArgs) bool {
 		return loadsRemote(g.GeneratorArgs)
 	})
-	kustomize.MoveJSONPatches(k)
 	if b.tolerant {
 		k.Patches = b.withTargets(k.Patches, path.Dir(name))
 	}

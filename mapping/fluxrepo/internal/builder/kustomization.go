@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
@@ -43,7 +44,7 @@ func (b *Build) kustomizationFile(name string) ([]byte, error) {
 			err = k.Unmarshal([]byte(text))
 		}
 		if err != nil {
-			return nil, withoutContent(err)
+			return nil, kustomize.WithoutContent(err)
 		}
 	} else {
 		k.Resources = b.scan(path.Dir(name))
@@ -56,9 +57,6 @@ func (b *Build) kustomizationFile(name string) ([]byte, error) {
 		}
 	}
 	b.confine(&k, name)
-	if err := b.checkAliases(&k, path.Dir(name)); err != nil {
-		return nil, err
-	}
 	// With this field, a kustomization whose resources have all gone is still not empty.
 	k.BuildMetadata = []string{types.OriginAnnotations}
 	return yaml.Marshal(k)

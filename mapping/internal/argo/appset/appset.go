@@ -1,48 +1,46 @@
 // Package appset expands an ApplicationSet into its Applications, as Argo CD's controller does.
 //
-// A generator gives sets of parameters, and each set fills in the template once. This package runs the
-// generators that need no network: list, Git, clusters, and the matrix and the merge of those.
-// Argo CD's own package for this cannot be imported from outside its module.
+// A generator gives sets of parameters, and each set fills in the template once. Argo CD's own code does the filling in.
+// The generators are ours: list, Git, OCI, clusters, and the matrix and the merge of those. Argo CD's need a cluster,
+// write to the process's log, and bring the clients of every Git host. A differential test holds ours against them.
 package appset
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
-	"time"
 
+	"dario.cat/mergo"
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/worker"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
-const (
-	maxApplications = 20_000
-	timeLimit       = 30 * time.Second
-)
-
-// ErrNotExpanded is wrapped by the error for a generator that may well work, but needs what is not at hand.
-var ErrNotExpanded = errors.New("it is not expanded")
-
-type notExpandedError struct{ error }
-
-func (notExpandedError) Is(target error) bool { return target == ErrNotExpanded }
-
-func notExpanded(format string, args ...any) error {
-	return notExpandedError{fmt.Errorf(format, args...)}
-}
+const maxApplications = 20_000
 
 // World is what generators read.
 type World struct {
+	// Version is that of Argo CD. The zero value allows all that any version has.
+	Version argocd.Version
 	// Clusters are the Secrets that register clusters.
 	Clusters []*corev1.Secret
-	// Repository returns the files of a Git repository. It may be nil.
-	Repository func(ctx context.Context, url, revision string) (fs.FS, error)
+	// Open returns the files of a Git repository or of an OCI artifact.
+	Open func(context.Context, Repository) (fs.FS, error)
+	// Runner runs the templates, which are programs.
+	Runner worker.Runner
 }
+
+// Repository is what a Git generator or an OCI generator reads.
+type Repository struct{ URL, Revision string }
 
 // Expansion is what came of an ApplicationSet.
 type Expansion struct {
@@ -55,160 +53,116 @@ type Expansion struct {
 
 // Problem is why a generator, at a JSON pointer into the set, was not expanded.
 type Problem struct {
-	Field string
-	Err   error
+	Field, Reason string
+	// LacksInput is set for a generator that may well work, but needs what is not at hand.
+	LacksInput bool
+}
+
+// lackError is the error of such a generator.
+type lackError struct{ error }
+
+func lacks(format string, args ...any) error { return lackError{fmt.Errorf(format, args...)} }
+
+// Routine is what a worker has to serve for sets.
+var Routine = worker.Routine[request, Expansion, worker.FileQuestion[Repository], worker.FileAnswer]{Name: "set", Do: expand}
+
+type request struct {
+	Set map[string]any
+	// Before36 is set for an Argo CD without the OCI generator and the function tpl.
+	Before36 bool
+	Clusters []cluster
 }
 
 // Expand does not modify the set.
 func Expand(ctx context.Context, set *unstructured.Unstructured, world World) Expansion {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, notExpanded("it takes more than %s", timeLimit))
-	defer cancel()
-	// Nothing can interrupt a template that loops without output, so it is left behind at the limit.
-	done := make(chan Expansion, 1)
-	own := set.DeepCopy()
-	go func() { done <- expand(ctx, own, world) }()
-	select {
-	case expansion := <-done:
-		return expansion
-	case <-ctx.Done():
-		return Expansion{Problems: []Problem{{"/spec/generators", context.Cause(ctx)}}, MayHaveMore: true}
+	r := request{Set: set.Object, Before36: world.Version != argocd.Version{} && !world.Version.AtLeast(3, 6)}
+	for _, secret := range world.Clusters {
+		r.Clusters = append(r.Clusters, clusterOf(secret))
 	}
+	expansion, err := Routine.Run(ctx, world.Runner, r, worker.AnswerFiles(world.Open))
+	if err != nil {
+		return Expansion{Problems: []Problem{{Field: "/spec/generators", Reason: err.Error()}}, MayHaveMore: true}
+	}
+	return expansion
 }
 
 // expander expands one set.
 type expander struct {
-	World
-	set *unstructured.Unstructured
-	templates
+	request
+	// spec has no generators, since each is decoded alone.
+	spec         argov1.ApplicationSetSpec
+	open         func(Repository) (fs.FS, error)
 	usesClusters bool
 }
 
-func expand(ctx context.Context, set *unstructured.Unstructured, world World) Expansion {
-	e := &expander{World: world, set: set}
-	var err error
-	if e.templates, err = templatesOf(set); err != nil {
-		return Expansion{Problems: []Problem{{"/spec/goTemplateOptions", err}}, MayHaveMore: true}
+func expand(ctx context.Context, r request, host worker.Ask[worker.FileQuestion[Repository], worker.FileAnswer]) (Expansion, error) {
+	opened := map[Repository]fs.FS{}
+	e := &expander{request: r, open: func(from Repository) (_ fs.FS, err error) {
+		if opened[from] == nil {
+			opened[from], err = worker.Files(ctx, host, from)
+		}
+		return opened[from], err
+	}}
+	if problem := e.decode(); problem != nil {
+		return Expansion{Problems: []Problem{*problem}, MayHaveMore: true}, nil
 	}
 	var expansion Expansion
-	for i, generator := range jsontree.Get[[]any](set.Object, "spec", "generators") {
-		applications, err := e.applicationsOf(ctx, jsontree.Get[map[string]any](generator))
+	for i, generator := range jsontree.Get[[]any](r.Set, "spec", "generators") {
+		applications, err := e.applicationsOf(ctx, generator)
 		if err != nil {
-			expansion.Problems = append(expansion.Problems, Problem{jsontree.Index("/spec/generators", i), err})
-			continue
+			_, lacksInput := errors.AsType[lackError](err)
+			expansion.Problems = append(expansion.Problems, Problem{jsontree.Index("/spec/generators", i), err.Error(), lacksInput})
 		}
 		expansion.Applications = append(expansion.Applications, applications...)
 	}
 	expansion.MayHaveMore = e.usesClusters || len(expansion.Problems) > 0
-	return expansion
+	return expansion, nil
 }
 
-func (e *expander) applicationsOf(ctx context.Context, generator map[string]any) ([]*unstructured.Unstructured, error) {
-	sets, err := e.generate(ctx, generator)
-	if err != nil {
+func (e *expander) decode() *Problem {
+	spec := maps.Clone(jsontree.Get[map[string]any](e.Set, "spec"))
+	delete(spec, "generators")
+	if err := convert(spec, &e.spec); err != nil {
+		return &Problem{Field: "/spec", Reason: err.Error()}
+	}
+	for _, option := range e.spec.GoTemplateOptions {
+		if !slices.Contains([]string{"missingkey=error", "missingkey=zero", "missingkey=default", "missingkey=invalid"}, option) {
+			return &Problem{Field: "/spec/goTemplateOptions", Reason: "there is no option " + option + " for Go templates"}
+		}
+	}
+	var problem *Problem
+	jsontree.Walk(e.Set["spec"], "/spec", func(pointer string, value any) {
+		if e.Before36 && e.spec.GoTemplate && callsTpl(jsontree.Get[string](value)) {
+			problem = &Problem{Field: pointer, Reason: "the function tpl needs Argo CD 3.6"}
+		}
+	})
+	return problem
+}
+
+// convert decodes fields into one of Argo CD's types. Its error quotes no value.
+func convert(fields, into any) error {
+	err := json.Unmarshal([]byte(jsontree.Canonical(fields)), into)
+	if wrongType, isKnown := errors.AsType[*json.UnmarshalTypeError](err); isKnown {
+		return fmt.Errorf("the field %s has the wrong type", wrongType.Field)
+	}
+	return err
+}
+
+func (e *expander) applicationsOf(ctx context.Context, fields any) ([]*unstructured.Unstructured, error) {
+	var generator argov1.ApplicationSetGenerator
+	if err := convert(fields, &generator); err != nil {
 		return nil, err
 	}
-	template := Template(e.set).Object
-	own := jsontree.Get[map[string]any](generator, kindOf(generator), "template")
-	template = jsontree.Merge(template, withoutBlanks(own))
+	sets, template, err := e.generate(ctx, &generator)
+	if err == nil {
+		err = mergo.Merge(&template, e.spec.Template)
+	}
 	applications := make([]*unstructured.Unstructured, len(sets))
-	for i, parameters := range sets {
-		if applications[i], err = e.application(template, parameters); err != nil {
-			return nil, err
-		}
+	for i := 0; i < len(sets) && err == nil; i++ {
+		applications[i], err = e.application(template, sets[i])
 	}
-	return applications, ctx.Err()
-}
-
-// Template returns a set's template as an Application, with its placeholders. It shares the set's spec.
-func Template(set *unstructured.Unstructured) *unstructured.Unstructured {
-	identity := map[string]any{
-		"apiVersion": set.GetAPIVersion(),
-		"kind":       "Application",
-		"metadata":   map[string]any{"namespace": set.GetNamespace()},
-	}
-	template := jsontree.Get[map[string]any](set.Object, "spec", "template")
-	return &unstructured.Unstructured{Object: jsontree.Merge(template, identity)}
-}
-
-// Additions returns a text that has the name of each field that a set adds to its template, by a patch or a generator.
-func Additions(set *unstructured.Unstructured) string {
-	additions := jsontree.Get[string](set.Object, "spec", "templatePatch")
-	for _, generator := range jsontree.Get[[]any](set.Object, "spec", "generators") {
-		fields := jsontree.Get[map[string]any](generator)
-		additions += jsontree.Canonical(withoutBlanks(jsontree.Get[map[string]any](fields, kindOf(fields), "template")))
-	}
-	return additions
-}
-
-// withoutBlanks drops what a generator's template leaves to the set's. In a live set that is spelled out as empty.
-func withoutBlanks(fields map[string]any) map[string]any {
-	kept := map[string]any{}
-	for key, value := range fields {
-		if inner, isMap := value.(map[string]any); isMap {
-			if inner = withoutBlanks(inner); len(inner) > 0 || key == "automated" {
-				kept[key] = inner
-			}
-		} else if value != nil && value != "" {
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
-func (e *expander) application(template map[string]any, parameters parameters) (*unstructured.Unstructured, error) {
-	content, err := e.fillTree(template, parameters)
-	if err != nil {
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return nil, err
 	}
-	application := &unstructured.Unstructured{Object: content}
-	preserves := jsontree.Get[bool](e.set.Object, "spec", "syncPolicy", "preserveResourcesOnDeletion")
-	if !preserves && len(application.GetFinalizers()) == 0 {
-		application.SetFinalizers([]string{argov1.ResourcesFinalizerName})
-	}
-	if patch := jsontree.Get[string](e.set.Object, "spec", "templatePatch"); patch != "" {
-		if application.Object, err = e.patch(content, patch, parameters); err != nil {
-			return nil, fmt.Errorf("templatePatch: %w", err)
-		}
-	}
-	application.SetNamespace(e.set.GetNamespace())
-	return application, nil
-}
-
-func (e *expander) patch(application map[string]any, template string, parameters parameters) (map[string]any, error) {
-	text, err := e.fill(template, parameters)
-	if err != nil {
-		return nil, err
-	}
-	var patch map[string]any
-	if err := decode(text, &patch); err != nil {
-		return nil, err
-	}
-	// A patch cannot change the project.
-	unstructured.RemoveNestedField(patch, "spec", "project")
-	// An Application has no list with a merge key but its finalizers, and has free-form values.
-	finalizers := slices.Concat(
-		jsontree.Get[[]any](patch, "metadata", "finalizers"), jsontree.Get[[]any](application, "metadata", "finalizers"),
-	)
-	patched := mergePatch(application, patch)
-	if metadata, isMap := patched["metadata"].(map[string]any); isMap && len(finalizers) > 0 {
-		metadata["finalizers"] = finalizers
-	}
-	return patched, nil
-}
-
-// mergePatch merges maps, replaces anything else, and removes a key for a null.
-func mergePatch(base, patch map[string]any) map[string]any {
-	merged := jsontree.Merge(base, nil)
-	for key, value := range patch {
-		inner, isMap := value.(map[string]any)
-		switch {
-		case value == nil:
-			delete(merged, key)
-		case isMap:
-			merged[key] = mergePatch(jsontree.Get[map[string]any](base, key), inner)
-		default:
-			merged[key] = value
-		}
-	}
-	return merged
+	return applications, nil
 }

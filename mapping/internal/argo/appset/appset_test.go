@@ -2,7 +2,6 @@ package appset
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/internal/test/testkit"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 func testWorld() World {
@@ -36,8 +36,8 @@ func testWorld() World {
 		}
 	}
 	return World{
-		Clusters:   []*corev1.Secret{cluster("east", "prod"), cluster("west", "test")},
-		Repository: func(context.Context, string, string) (fs.FS, error) { return files, nil },
+		Clusters: []*corev1.Secret{cluster("east", "prod"), cluster("west", "test")},
+		Open:     func(context.Context, Repository) (fs.FS, error) { return files, nil },
 	}
 }
 
@@ -50,7 +50,7 @@ var expansions = []struct {
 }{
 	{false, twoElements, "{{ n }}-{{other}}", "a-{{other}} b-{{other}}"},
 	{false, "{list: {elements: [{values: {n: a}}]}}", "{{values.n}}", "a"},
-	{false, "{list: {elements: [{n: 1}]}}", "x", "problem: element 0 of the list: n is no text"},
+	{false, "{list: {elements: [{n: 1}]}}", "x", "problem: element 0 of the list: n has a type"},
 	{true, "{list: {elementsYaml: '[{name: {x: a}}]'}}", "{{ .name.x | upper }}", "A"},
 	{true, "{list: {elements: [{n: a}, {n: b}]}, selector: {matchExpressions: [{key: n, operator: NotIn, values: [a]}]}}", "{{.n}}", "b"},
 	{true, "{list: {elements: [{n: a}], template: {metadata: {name: 'own-{{.n}}'}}}}", "{{.n}}", "own-a"},
@@ -61,21 +61,22 @@ var expansions = []struct {
 	{true, "{git: {files: [{path: 'envs/us/*.json'}], values: {v: '{{.path.filename}}'}}}", "{{.size.cpu}}{{.values.v}}",
 		"3config.json 4config.json"},
 	{true, "{git: {files: [{path: '*.yaml'}]}}", "x", "problem: envs/us/notes/config.yaml: it is neither"},
-	{false, "{clusters: {}}", "{{name}}", "in-cluster east west"},
+	{false, "{clusters: {}}", "{{name}}", "east west in-cluster"},
 	{true, "{clusters: {selector: {matchLabels: {tier: prod}}}}", `{{.server}}{{index .metadata.labels "no"}}{{len .metadata}}`,
 		"https://east1"},
 	{true, "{clusters: {flatList: true}}", "{{len .clusters}}", "3"},
 	{true, "{matrix: {generators: [" + twoElements + ", {list: {elements: [{m: 'of-{{.n}}', k: lost}]}}]}}", "{{.m}}{{.k}}", "of-a1 of-b2"},
-	{false, "{matrix: {generators: [" + twoElements + ", {list: {elements: [{k: other}]}}]}}", "x", "problem: both generators"},
+	{false, "{matrix: {generators: [" + twoElements + ", {list: {elements: [{k: other}]}}]}}", "x", "problem: found duplicate key k"},
 	{false, "{merge: {mergeKeys: [n], generators: [" + twoElements + ", {list: {elements: [{n: b, k: '9'}, {n: c}]}}]}}",
 		"{{n}}{{k}}", "a1 b9"},
-	{true, "{matrix: {generators: [" + twoElements + ", {pullRequest: {}}]}}", "x", "not expanded: the generator pullRequest"},
-	{true, "{lists: {}}", "x", `problem: there is no generator "lists"`},
+	{true, "{matrix: {generators: [" + twoElements + ", {pullRequest: {}}]}}", "x", "not expanded: the generator asks"},
+	{true, "{lists: {}}", "x", `problem: it is of no kind`},
 	{true, twoElements, `{{ slugify 12 "Feature/a.very_long name" }}`, "feature-a feature-a"},
 	{true, twoElements, `{{ env "HOME" }}`, "problem: template"},
-	{true, twoElements, `{{ repeat 2000000000 "x" }}`, "problem: template"},
-	{true, twoElements, `{{ range until 9000 }}{{ repeat 9000 "x" }}{{ end }}`, "problem: a template makes more"},
-	{true, twoElements, `{{ $m := dict }}{{ $_ := set $m "m" $m }}{{ toJson $m }}`, `{"m":{}} {"m":{}}`},
+	{true, "{list: {elements: [{n: 1000000, t: '{{ .n }}'}]}}", "{{ tpl .t . }}", "1e+06"},
+	{true, "{oci: {files: [{path: 'envs/*/config.json'}]}}", "{{.size.cpu}}", "3 4"},
+	{true, "{matrix: {generators: [" + twoElements + ", {git: {directories: [{path: apps/b}], values: {v: '{{.path.basename}}'}}}]}}",
+		"{{.n}}{{.values.v}}", "ab bb"},
 }
 
 func setOf(isGo bool, generator, name string) *unstructured.Unstructured {
@@ -93,9 +94,9 @@ func TestExpand(t *testing.T) {
 			got = append(got, application.GetName())
 		}
 		for _, problem := range expansion.Problems {
-			text := "problem: " + problem.Err.Error()
-			if errors.Is(problem.Err, ErrNotExpanded) {
-				text = "not expanded: " + problem.Err.Error()
+			text := "problem: " + problem.Reason
+			if problem.LacksInput {
+				text = "not expanded: " + problem.Reason
 			}
 			got = append(got, text[:min(len(text), len(test.want))])
 		}
@@ -105,11 +106,11 @@ func TestExpand(t *testing.T) {
 
 func TestTemplatePatch(t *testing.T) {
 	set := testkit.Object(`metadata: {namespace: argocd}, spec: {goTemplate: true, generators: [{list: {elements: [{on: true}]}}],
- template: {spec: {project: fixed, info: [1], source: {chart: web}}},
+ template: {spec: {project: fixed, info: [{name: a}], source: {chart: web}}},
  templatePatch: 'spec: {project: other, info: null, source: {helm: {skipCrds: {{ .on }} }}}'}`)
 	want := `{"apiVersion":"","kind":"Application",` +
 		`"metadata":{"finalizers":["resources-finalizer.argocd.argoproj.io"],"namespace":"argocd"},` +
-		`"spec":{"project":"fixed","source":{"chart":"web","helm":{"skipCrds":true}}}}`
+		`"spec":{"destination":{},"project":"fixed","source":{"chart":"web","helm":{"skipCrds":true},"repoURL":""}}}`
 	testkit.Equal(t, "Application", want, jsontree.Canonical(Expand(t.Context(), set, World{}).Applications[0].Object))
 }
 
@@ -129,4 +130,29 @@ func FuzzExpand(f *testing.F) {
 		Expand(t.Context(), set, testWorld())
 		testkit.Equal(t, "the set", before, jsontree.Canonical(set.Object))
 	})
+}
+
+func TestWhatAnOlderArgoCDLacks(t *testing.T) {
+	world := testWorld()
+	world.Version = testkit.Must(argocd.ParseVersion("3.5"))
+	for _, test := range []struct{ generator, name, want string }{
+		{twoElements, `{{ tpl .n . }}`, "the function tpl needs Argo CD 3.6"},
+		{twoElements, `{{ "{{ tpl .Values.a . }}" }} tpl`, ""},
+		{"{oci: {directories: [{path: '*'}]}}", "x", "the generator oci needs Argo CD 3.6"},
+	} {
+		got := ""
+		for _, problem := range Expand(t.Context(), setOf(true, test.generator, test.name), world).Problems {
+			got += problem.Reason
+		}
+		testkit.Equal(t, test.name, test.want, got)
+	}
+}
+
+func TestProblemQuotesNoValues(t *testing.T) {
+	for _, broken := range []string{"{{ fail `no` }}", "{{ unknown }}"} {
+		set := setOf(true, twoElements, "password: hunter2\nname: "+broken)
+		if reason := Expand(t.Context(), set, World{}).Problems[0].Reason; strings.Contains(reason, "hunter2") {
+			t.Error(reason)
+		}
+	}
 }

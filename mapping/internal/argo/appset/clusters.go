@@ -4,62 +4,67 @@ import (
 	"maps"
 	"slices"
 
+	setutils "github.com/argoproj/argo-cd/v3/applicationset/utils"
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 )
 
-func (e *expander) clusters(spec map[string]any) ([]parameters, error) {
-	if len(e.Clusters) == 0 {
-		return nil, notExpanded("no Secret of a cluster is among the inputs")
-	}
-	e.usesClusters = true
-	selector := jsontree.Get[map[string]any](spec, "selector")
-	var sets []parameters
-	// Without a Secret, Argo CD's own cluster has no labels, and no selector takes it.
-	selectsAll := len(jsontree.Get[map[string]any](selector, "matchLabels"))+len(jsontree.Get[[]any](selector, "matchExpressions")) == 0
-	isOwn := func(secret *corev1.Secret) bool { return repository.Value(secret, "server") == argocd.InClusterServer }
-	if selectsAll && !slices.ContainsFunc(e.Clusters, isOwn) {
-		sets = append(sets, clusterParameters("in-cluster", argocd.InClusterServer, ""))
-	}
-	for _, secret := range e.Clusters {
-		if Selects(selector, secret.Labels) {
-			sets = append(sets, e.parametersOf(secret))
-		}
-	}
-	var all []any
-	for _, set := range sets {
-		if err := e.addValues(set, spec); err != nil {
-			return nil, err
-		}
-		all = append(all, set)
-	}
-	if jsontree.Get[bool](spec, "flatList") {
-		return []parameters{{"clusters": all}}, nil
-	}
-	return sets, nil
+// cluster is what a generator sees of a cluster's Secret.
+type cluster struct {
+	Name, Server, Project string
+	Labels, Annotations   map[string]string
 }
 
-func clusterParameters(name, server, project string) parameters {
-	return parameters{"name": name, "nameNormalized": normalize(name), "server": server, "project": project}
-}
-
-func (e *expander) parametersOf(secret *corev1.Secret) parameters {
+func clusterOf(secret *corev1.Secret) cluster {
 	value := func(key string) string { return repository.Value(secret, key) }
-	set := clusterParameters(value("name"), value("server"), value("project"))
 	// This annotation has a copy of the Secret's data.
 	annotations := maps.Clone(secret.Annotations)
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
-	if !e.isGo() {
-		e.addTexts(set, "metadata.labels", secret.Labels)
-		e.addTexts(set, "metadata.annotations", annotations)
-		return set
+	return cluster{value("name"), value("server"), value("project"), secret.Labels, annotations}
+}
+
+func (e *expander) clusters(g *argov1.ClusterGenerator) ([]parameters, error) {
+	if len(e.Clusters) == 0 {
+		return nil, lacks("no Secret of a cluster is among the inputs")
 	}
-	metadata := parameters{}
-	e.addTexts(metadata, "labels", secret.Labels)
-	e.addTexts(metadata, "annotations", annotations)
-	set["metadata"] = metadata
+	e.usesClusters = true
+	selector, err := metav1.LabelSelectorAsSelector(&g.Selector)
+	if err != nil {
+		return nil, err
+	}
+	var sets []parameters
+	for _, c := range e.Clusters {
+		if selector.Matches(labels.Set(c.Labels)) {
+			sets = append(sets, e.withMetadata(c))
+		}
+	}
+	// Without a Secret, Argo CD's own cluster has no labels, and no selector takes it.
+	if selector.Empty() && !slices.ContainsFunc(e.Clusters, func(c cluster) bool { return c.Server == argocd.InClusterServer }) {
+		sets = append(sets, cluster{Name: argov1.KubernetesInClusterName, Server: argocd.InClusterServer}.parameters())
+	}
+	if err = e.addValues(sets, g.Values); g.FlatList {
+		return []parameters{{"clusters": sets}}, err
+	}
+	return sets, err
+}
+
+func (c cluster) parameters() parameters {
+	return parameters{"name": c.Name, "nameNormalized": setutils.SanitizeName(c.Name), "server": c.Server, "project": c.Project}
+}
+
+func (e *expander) withMetadata(c cluster) parameters {
+	set := c.parameters()
+	into, prefix := set, "metadata."
+	if e.spec.GoTemplate {
+		into, prefix = parameters{}, ""
+		set["metadata"] = into
+	}
+	e.addStrings(into, prefix+"labels", c.Labels)
+	e.addStrings(into, prefix+"annotations", c.Annotations)
 	return set
 }

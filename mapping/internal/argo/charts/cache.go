@@ -12,6 +12,7 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/worker"
 )
 
 // A result is kept under a key that has the program, the options, the request and the chart's fingerprint.
@@ -41,7 +42,7 @@ func (r *Renderer) FetchAndRun(ctx context.Context, request Request, work Work) 
 		return nil, nil, err
 	}
 	if key != nil && !seen.hasContent {
-		if content, err := job.Marshal(entry{Result: result, Unanswered: seen.unanswered}); err == nil {
+		if content, err := worker.Marshal(entry{Result: result, Unanswered: seen.unanswered}); err == nil {
 			r.cache.Put(withFingerprint(key, fetched), content)
 			r.cache.Put(key, nil)
 		}
@@ -55,7 +56,7 @@ func (r *Renderer) RenderAlike(ctx context.Context, a, b Request) bool {
 	for i, request := range []Request{a, b} {
 		request.Source.MetadataOnly = true
 		fetched, fetchErr := r.Fetch(ctx, request)
-		key, err := job.Key(request)
+		key, err := worker.Key(request)
 		if fetchErr != nil || err != nil {
 			return false
 		}
@@ -74,7 +75,7 @@ func (r *Renderer) keyOf(request Request, work Work) []byte {
 		return nil
 	}
 	source := request.Source
-	key, err := job.Key([]any{programIdentity(), r.Limits, source.Kind, source.Chart, source.Version, request, work, work.Lookup != nil})
+	key, err := worker.Key([]any{programIdentity(), r.Limits, source.Kind, source.Chart, source.Version, request, work, work.Lookup != nil})
 	if err != nil {
 		return nil
 	}
@@ -92,7 +93,7 @@ func (r *Renderer) fromCache(ctx context.Context, key []byte, request Request, w
 	}
 	var kept entry
 	content, found := r.cache.Get(withFingerprint(key, fetched))
-	if !found || job.Unmarshal(content, &kept) != nil {
+	if !found || worker.Unmarshal(content, &kept) != nil {
 		return nil, nil
 	}
 	for _, query := range kept.Unanswered {

@@ -19,6 +19,7 @@ import (
 	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/diskcache"
 	"github.com/argobridge/argobridge/internal/object/wrapper"
+	"github.com/argobridge/argobridge/internal/worker"
 )
 
 // Tools is what apprender.Tools converts to.
@@ -104,7 +105,7 @@ func (r *Renderer) Run(ctx context.Context, request Request, fetched *fetch.Resu
 		}
 	}
 
-	result, err := j.Run(ctx, (*job.Pool)(r.Workers))
+	result, err := j.Run(ctx, (*worker.Pool)(r.Workers))
 	return result, request.Redact(err)
 }
 
@@ -134,4 +135,9 @@ func uncommittedSubchart(c *chart.Chart) string {
 		}
 	}
 	return ""
+}
+
+// Runner runs other work than a chart's in the same workers, and within the same limits.
+func (r *Renderer) Runner() worker.Runner {
+	return worker.Runner{Pool: (*worker.Pool)(r.Workers), Limits: render.Limits(r.Limits).OfProcess()}
 }

@@ -7,27 +7,32 @@ import (
 	"strings"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/chart/render"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worker"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // fetchError is the error for a chart that cannot be had.
 type fetchError struct{ error }
 
-// Explain returns the message of the finding for an error of [Renderer.FetchAndRun].
-func Explain(err error) string {
+// Explain returns the finding for an error of [Renderer.FetchAndRun].
+func Explain(err error, at report.Place) (findings report.List) {
 	cause := strings.TrimSuffix(err.Error(), ".")
 	switch missed := missedLookups(err); {
 	case errors.As(err, &fetchError{}):
-		return "The chart cannot be fetched: " + cause + ". Check the source and its credentials, or give a local copy."
-	case errors.Is(err, render.ErrLimit) || errors.Is(err, job.ErrWorker):
-		return "The chart cannot be rendered: " + cause + "."
+		findings.Fail(finding.RenderFailed, at.See(finding.SetChartsDir),
+			"The chart cannot be fetched: %s. Check the source and its credentials, or give a local copy.", cause)
+	case errors.Is(err, render.ErrLimit) || errors.Is(err, worker.ErrFailed):
+		findings.Fail(finding.RenderFailed, at.See(finding.SetLimits), "The chart cannot be rendered: %s.", cause)
 	case len(missed) > 0:
-		return "The chart cannot be rendered: " + cause + ". It has called lookup for " + strings.Join(missed, " and ") +
-			", which finds nothing under Argo CD, so creating that object cannot help. Switch the chart's check off in the values."
+		findings.Fail(finding.RenderFailed, at, "The chart cannot be rendered: %s. It has called lookup for %s, which finds nothing "+
+			"under Argo CD, so creating that object cannot help. Switch the chart's check off in the values.", cause, strings.Join(missed, " and "))
+	default:
+		findings.Fail(finding.RenderFailed, at.See(finding.SetCapabilities),
+			"The chart cannot be rendered: %s. Check the values, and the cluster's versions and APIs.", cause)
 	}
-	return "The chart cannot be rendered: " + cause + ". Check the values, and the cluster's versions and APIs."
+	return findings
 }
 
 // missedLookups names what the template that failed has looked for in the cluster.
@@ -51,7 +56,7 @@ func (r Request) Redact(err error) error {
 	if err == nil || !r.Confidential {
 		return err
 	}
-	if errors.Is(err, render.ErrLimit) || errors.Is(err, job.ErrWorker) {
+	if errors.Is(err, render.ErrLimit) || errors.Is(err, worker.ErrFailed) {
 		return err
 	}
 	for _, harmless := range []error{fetch.ErrNotFound, fetch.ErrUnauthorized, fetch.ErrLimit} {

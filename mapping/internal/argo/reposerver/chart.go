@@ -25,6 +25,7 @@ func (s *sourceReader) readChart(ctx context.Context) (err error) {
 		ReleaseName:          cmp.Or(helm.ReleaseName, s.application.Name),
 		Namespace:            cmp.Or(helm.Namespace, s.application.Spec.Destination.Namespace),
 		SkipCRDs:             helm.SkipCrds,
+		SkipTests:            helm.SkipTests,
 		SkipSchemaValidation: helm.SkipSchemaValidation,
 		KubeVersion:          helm.KubeVersion,
 		APIVersions:          helm.APIVersions,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -90,15 +89,15 @@ func (r *Rendering) IsWhole() bool {
 	return !slices.ContainsFunc(r.Sources, func(s *Source) bool { return !s.IsRendered() })
 }
 
-// Failure says in whole sentences why the source was not rendered, or returns "".
-func (s *Source) Failure() string {
+// Failure returns the error finding for a source that was not rendered, and otherwise nil.
+func (s *Source) Failure(at report.Place) (findings report.List) {
 	switch {
 	case s.Err != nil:
-		return fmt.Sprintf("The source cannot be read: %v.", s.Err)
+		findings.Fail(finding.RenderFailed, at, "The source cannot be read: %v.", s.Err)
 	case s.RenderErr != nil:
-		return charts.Explain(s.RenderErr)
+		return charts.Explain(s.RenderErr, at)
 	}
-	return ""
+	return findings
 }
 
 // Problems returns the findings about a source itself: why it was not rendered, or why a version of Argo CD would not render it.
@@ -106,11 +105,11 @@ func (s *Source) Problems(version argocd.Version, at report.Place) report.List {
 	var findings report.List
 	switch {
 	case errors.Is(s.Err, checkouts.ErrUnavailable):
-		findings.Warn(finding.NotChecked, at, "The source is not checked, since %v. Give a copy of it.", s.Err)
+		findings.Warn(finding.NotChecked, at.See(finding.SetSources), "The source is not checked, since %v. Give a copy of it.", s.Err)
 	case errors.Is(s.Err, ErrUnsupported):
 		findings.Warn(finding.NotChecked, at, "The source is not checked, and may need rules: %v.", s.Err)
-	case s.Failure() != "":
-		findings.Fail(finding.RenderFailed, at, "%s", s.Failure())
+	case s.Err != nil || s.RenderErr != nil:
+		return s.Failure(at)
 	case s.ReadsOutside:
 		findings.Fail(finding.LoadRestrictor, at,
 			"The build reads a file outside its own folder, which Argo CD refuses unless kustomize.buildOptions in argocd-cm has "+
@@ -155,14 +154,4 @@ func (s *Source) withCommit(fetched *fetch.Result) *fetch.Result {
 		fetched.Revision = s.Checkout.Commit
 	}
 	return fetched
-}
-
-// Failure is that of the first source that has one.
-func (r *Rendering) Failure() string {
-	for _, source := range r.Sources {
-		if source.Failure() != "" {
-			return source.Failure()
-		}
-	}
-	return ""
 }

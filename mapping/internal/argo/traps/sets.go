@@ -4,7 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	setutils "github.com/argoproj/argo-cd/v3/applicationset/utils"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
@@ -85,11 +89,19 @@ func CheckGenerated(set, application *unstructured.Unstructured) []finding.Findi
 	})
 	steps := jsontree.Get[[]any](set.Object, "spec", "strategy", "rollingSync", "steps")
 	selects := func(step any) bool {
-		return appset.Selects(jsontree.Get[map[string]any](step), application.GetLabels())
+		var wanted metav1.LabelSelector
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(jsontree.Get[map[string]any](step), &wanted)
+		selector, invalid := setutils.LabelSelectorAsSelector(&wanted)
+		return err == nil && invalid == nil && selector.Matches(labels.Set(application.GetLabels()))
 	}
 	if isRolling(set) && !slices.ContainsFunc(steps, selects) {
 		findings.Warn(finding.RollingSync, at.At("/spec/strategy/rollingSync/steps"),
 			"No step selects the Application %s, so it syncs only by hand.", application.GetName())
 	}
 	return findings
+}
+
+// UnknownInTemplate finds the fields that no generated Application has, since the API server drops them from the set.
+func UnknownInTemplate(set *unstructured.Unstructured, related *Related) []finding.Finding {
+	return slices.DeleteFunc(CheckTemplate(set, related), func(f finding.Finding) bool { return f.Code != finding.UnknownField })
 }

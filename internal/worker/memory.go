@@ -1,4 +1,4 @@
-package job
+package worker
 
 import (
 	"context"
@@ -12,7 +12,7 @@ const memoryInterval = 10 * time.Millisecond
 
 // watchMemory calls pastLimit if the worker has more than the limit. A worker watches itself too, but it
 // cannot while one huge copy holds up its runtime. This needs /proc, and does nothing where there is none.
-func (w *worker) watchMemory(ctx context.Context, limit int64, pastLimit func()) {
+func (w *process) watchMemory(ctx context.Context, limit int64, pastLimit func()) {
 	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()
 	for {

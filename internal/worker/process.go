@@ -1,4 +1,4 @@
-package job
+package worker
 
 import (
 	"bytes"
@@ -9,12 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"time"
-
-	"github.com/argobridge/argobridge/internal/chart/render"
 )
 
-// worker is the host's end of one process.
-type worker struct {
+// process is the host's end of one worker.
+type process struct {
 	command *exec.Cmd
 	input   io.WriteCloser
 	output  *os.File
@@ -24,23 +22,23 @@ type worker struct {
 	hasGreeted bool
 }
 
-func startWorker(command []string) (*worker, error) {
+func start(command []string) (*process, error) {
 	// A worker outlives the context of the job that starts it.
-	process := exec.Command(command[0], command[1:]...) //nolint:gosec,noctx // The caller names the program.
-	w := &worker{command: process, ended: make(chan struct{})}
-	process.Stderr = &w.crash
-	process.WaitDelay = time.Second
-	if err := w.start(); err != nil {
-		return nil, fmt.Errorf("%w to start: %w", ErrWorker, err)
+	cmd := exec.Command(command[0], command[1:]...) //nolint:gosec,noctx // The caller names the program.
+	w := &process{command: cmd, ended: make(chan struct{})}
+	cmd.Stderr = &w.crash
+	cmd.WaitDelay = time.Second
+	if err := w.connect(); err != nil {
+		return nil, fmt.Errorf("%w to start: %w", ErrFailed, err)
 	}
 	go func() {
-		_ = process.Wait() // How it ended is in its ProcessState.
+		_ = cmd.Wait() // How it ended is in its ProcessState.
 		close(w.ended)
 	}()
 	return w, nil
 }
 
-func (w *worker) start() error {
+func (w *process) connect() error {
 	// Wait would close the pipe of StdoutPipe, perhaps before a worker's last message has been read.
 	output, workersEnd, err := os.Pipe()
 	if err != nil {
@@ -58,14 +56,14 @@ func (w *worker) start() error {
 }
 
 // end kills the process, and waits until its memory is free. It may be called more than once.
-func (w *worker) end() {
+func (w *process) end() {
 	// These fail only for what has ended already.
 	_ = w.command.Process.Kill()
 	_ = w.output.Close()
 	<-w.ended
 }
 
-func (w *worker) hasEnded() bool {
+func (w *process) hasEnded() bool {
 	select {
 	case <-w.ended:
 		return true
@@ -74,62 +72,46 @@ func (w *worker) hasEnded() bool {
 	}
 }
 
-// do gives the worker a job. It ends the worker unless that is fit for another.
-func (w *worker) do(ctx context.Context, j *Job) (*Result, error) {
-	limits := j.Options.Limits.WithDefaults()
+// do starts a routine in the worker. It ends the worker unless that is fit for another.
+func (w *process) do(ctx context.Context, first message, host bytesFunc) ([]byte, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go w.watchMemory(ctx, limits.Memory, func() { cancel(limits.MemoryError()) })
-
+	go w.watchMemory(ctx, first.Limits.Memory, func() { cancel(first.Limits.MemoryError()) })
 	keepAlive := context.AfterFunc(ctx, w.end)
-	last, err := w.converse(ctx, j)
+	last, err := w.converse(ctx, first, host)
 	switch {
 	case !keepAlive():
 		w.end()
 		return nil, context.Cause(ctx)
 	case err != nil:
-		return nil, w.explainEnd(err, limits)
+		return nil, w.explainEnd(err, first.Limits)
 	case last.PastLimit:
 		// The template may still be running.
 		w.end()
-		return nil, limitError(last.Failure)
-	case last.Result == nil:
-		return nil, &render.TemplateError{Text: last.Failure, Lookups: last.Lookups}
 	}
-	return last.Result, nil
+	return last.result()
 }
 
 // converse answers the worker's questions, and returns its last message.
-func (w *worker) converse(ctx context.Context, j *Job) (toHost, error) {
+func (w *process) converse(ctx context.Context, next message, host bytesFunc) (message, error) {
 	if err := w.awaitGreeting(); err != nil {
-		return toHost{}, err
+		return message{}, err
 	}
-	next := toWorker{Job: wireJobOf(j)}
 	for {
 		if err := send(w.input, next); err != nil {
-			return toHost{}, err
+			return message{}, err
 		}
-		message, err := receive[toHost](w.output)
-		switch {
-		case err != nil:
-			return toHost{}, err
-		case message.Lookup != nil:
-			next = answerWith(j.Host.Lookup(ctx, *message.Lookup))
-		case message.PostRender != nil:
-			next = answerWith(j.Host.PostRender(*message.PostRender))
-		case message.NeedDeployed && j.Host.Deployed != nil:
-			next = toWorker{Job: wireJobOf(j.Host.Deployed(ctx))}
-		case message.NeedDeployed:
-			next = toWorker{}
-		default:
-			return message, nil
+		reply, err := receive(w.output)
+		if err != nil || !reply.IsQuestion {
+			return reply, err
 		}
+		next = outcome(host(ctx, reply.Body))
 	}
 }
 
 var errNoWorker = errors.New("the command does not answer as a worker of this version")
 
-func (w *worker) awaitGreeting() error {
+func (w *process) awaitGreeting() error {
 	if w.hasGreeted {
 		return nil
 	}
@@ -141,32 +123,19 @@ func (w *worker) awaitGreeting() error {
 	return nil
 }
 
-func answerWith(objects []map[string]any, err error) toWorker {
-	if err != nil {
-		return toWorker{Failure: err.Error()}
-	}
-	return toWorker{Objects: objects}
-}
-
 // explainEnd ends a worker with which the conversation has broken off, and says why it did.
-func (w *worker) explainEnd(err error, limits render.Limits) error {
+func (w *process) explainEnd(err error, limits Limits) error {
 	w.end()
 	switch {
 	case errors.Is(err, errNoWorker):
-		return fmt.Errorf("%w: %w", ErrWorker, err)
+		return fmt.Errorf("%w: %w", ErrFailed, err)
 	case w.crash.says("stack overflow"):
-		return fmt.Errorf("%w: it recurses without end, as over a map that holds itself", render.ErrLimit)
+		return fmt.Errorf("%w: it recurses without end, as over a map that holds itself", ErrLimit)
 	case w.crash.says("out of memory"), w.crash.says("cannot allocate memory"):
 		return limits.MemoryError()
 	}
-	return fmt.Errorf("%w (%s): %w", ErrWorker, w.command.ProcessState, err)
+	return fmt.Errorf("%w (%s): %w", ErrFailed, w.command.ProcessState, err)
 }
-
-// limitError is a [render.ErrLimit] from another process.
-type limitError string
-
-func (e limitError) Error() string { return string(e) }
-func (e limitError) Unwrap() error { return render.ErrLimit }
 
 // crashReport keeps the reason that Go's runtime prints for a crash. The rest of a
 // worker's standard error is dropped, since Helm's warnings can quote values.

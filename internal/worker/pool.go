@@ -1,4 +1,4 @@
-package job
+package worker
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// ErrWorker is wrapped by the error for a worker that did not start, or ended for a reason that is not known.
-var ErrWorker = errors.New("the worker process has failed")
+// ErrFailed is wrapped by the error for a worker that did not start, or ended for a reason that is not known.
+var ErrFailed = errors.New("the worker process has failed")
 
 // Pool starts workers as they are needed, and keeps them between jobs. It is safe for concurrent use.
 type Pool struct {
@@ -19,7 +19,7 @@ type Pool struct {
 	slots chan struct{}
 
 	mu     sync.Mutex
-	idle   []*worker
+	idle   []*process
 	closed bool
 }
 
@@ -42,18 +42,21 @@ func (p *Pool) Close() {
 	p.idle, p.closed = nil, true
 }
 
-func (p *Pool) run(ctx context.Context, j *Job) (*Result, error) {
+func (p *Pool) run(ctx context.Context, first message, host bytesFunc) ([]byte, error) {
 	if len(p.command) == 0 {
-		return nil, fmt.Errorf("%w: there is no command to start it with", ErrWorker)
+		return nil, fmt.Errorf("%w: there is no command to start it with", ErrFailed)
 	}
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	// An answer to a worker may need another worker. It goes on the slot of the one that waits for it.
+	if ctx.Value(p) == nil {
+		select {
+		case p.slots <- struct{}{}:
+			defer func() { <-p.slots }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
-	// The time runs from here, so that a chart does not answer for its wait behind others.
-	ctx, cancel := j.withTimeLimit(ctx)
+	// The time runs from here, so that an input does not answer for its wait behind others.
+	ctx, cancel := first.Limits.WithTime(context.WithValue(ctx, p, true))
 	defer cancel()
 
 	w, err := p.take()
@@ -61,28 +64,28 @@ func (p *Pool) run(ctx context.Context, j *Job) (*Result, error) {
 		return nil, err
 	}
 	defer p.putBack(w)
-	return w.do(ctx, j)
+	return w.do(ctx, first, host)
 }
 
-func (p *Pool) take() (*worker, error) {
+func (p *Pool) take() (*process, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		return nil, fmt.Errorf("%w: the workers were closed", ErrWorker)
+		return nil, fmt.Errorf("%w: the workers were closed", ErrFailed)
 	}
 	for len(p.idle) > 0 {
 		w := p.idle[len(p.idle)-1]
 		p.idle = p.idle[:len(p.idle)-1]
-		// The system may have ended it meanwhile, and that is no fault of the next chart.
+		// The system may have ended it meanwhile, and that is no fault of the next input.
 		if !w.hasEnded() {
 			return w, nil
 		}
 		w.end()
 	}
-	return startWorker(p.command)
+	return start(p.command)
 }
 
-func (p *Pool) putBack(w *worker) {
+func (p *Pool) putBack(w *process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed || w.hasEnded() {

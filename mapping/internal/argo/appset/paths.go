@@ -1,7 +1,7 @@
 package appset
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,48 +10,55 @@ import (
 	"slices"
 	"strings"
 
+	setutils "github.com/argoproj/argo-cd/v3/applicationset/utils"
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/gobwas/glob"
 
-	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 )
 
-func (e *expander) git(ctx context.Context, spec map[string]any) ([]parameters, error) {
-	if e.Repository == nil {
-		return nil, notExpanded("its Git repository is not read here")
+// matcher reports whether a pattern selects a path.
+type matcher func(pattern, name string) bool
+
+// oci differs from the Git generator only in how a pattern matches files.
+func (e *expander) oci(g *argov1.OciGenerator) ([]parameters, error) {
+	var alike argov1.GitGenerator
+	if err := convert(g, &alike); err != nil {
+		return nil, err
 	}
-	files, err := e.Repository(ctx, jsontree.Get[string](spec, "repoURL"), jsontree.Get[string](spec, "revision"))
+	return e.paths(&alike, func(pattern, name string) bool { return pattern == "." || doublestar.MatchUnvalidated(pattern, name) })
+}
+
+func (e *expander) paths(g *argov1.GitGenerator, matchesFile matcher) ([]parameters, error) {
+	if len(g.Directories)+len(g.Files) == 0 {
+		return nil, errors.New("the generator needs directories or files")
+	}
+	files, err := e.open(Repository{g.RepoURL, g.Revision})
 	if err != nil {
-		return nil, notExpanded("its Git repository cannot be read: %w", err)
+		return nil, lacks("its repository cannot be read: %w", err)
 	}
 	var sets []parameters
-	switch {
-	case len(jsontree.Get[[]any](spec, "directories")) > 0:
-		sets, err = e.directories(files, spec)
-	case len(jsontree.Get[[]any](spec, "files")) > 0:
-		sets, err = e.files(files, spec)
-	default:
-		err = errors.New("a Git generator needs directories or files")
+	if len(g.Directories) > 0 {
+		sets, err = e.directories(files, g)
+	} else {
+		sets, err = e.files(files, g, matchesFile)
 	}
-	for _, set := range sets {
-		if err := e.addValues(set, spec); err != nil {
-			return nil, err
-		}
-	}
-	return sets, err
+	return sets, cmp.Or(err, e.addValues(sets, g.Values))
 }
 
 // isSelected reports whether an entry includes a path, and none excludes it.
-func isSelected(entries []any, name string, matches func(pattern, name string) bool) bool {
+func isSelected[Entry argov1.GitDirectoryGeneratorItem | argov1.GitFileGeneratorItem](entries []Entry, name string, matches matcher) bool {
 	has := func(excludes bool) bool {
-		return slices.ContainsFunc(entries, func(entry any) bool {
-			return jsontree.Get[bool](entry, "exclude") == excludes && matches(jsontree.Get[string](entry, "path"), name)
+		return slices.ContainsFunc(entries, func(entry Entry) bool {
+			item := argov1.GitFileGeneratorItem(entry)
+			return item.Exclude == excludes && matches(item.Path, name)
 		})
 	}
 	return has(false) && !has(true)
 }
 
-func (e *expander) directories(files fs.FS, spec map[string]any) ([]parameters, error) {
+func (e *expander) directories(files fs.FS, g *argov1.GitGenerator) ([]parameters, error) {
 	matches := func(pattern, name string) bool {
 		isMatch, _ := path.Match(pattern, name) // Argo CD too passes over a malformed pattern.
 		return isMatch
@@ -63,9 +70,9 @@ func (e *expander) directories(files fs.FS, spec map[string]any) ([]parameters, 
 			return err
 		case strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case isSelected(jsontree.Get[[]any](spec, "directories"), name, matches):
+		case isSelected(g.Directories, name, matches):
 			set := parameters{}
-			e.addPath(set, spec, name, "")
+			e.addPath(set, g.PathParamPrefix, name, "")
 			sets = append(sets, set)
 		}
 		return nil
@@ -74,7 +81,7 @@ func (e *expander) directories(files fs.FS, spec map[string]any) ([]parameters, 
 }
 
 // pathspecMatcher matches as `git ls-files` does, to which Argo CD hands the pattern: a star crosses slashes.
-func pathspecMatcher() func(pattern, name string) bool {
+func pathspecMatcher() matcher {
 	compiled := map[string]*glob.Pattern{}
 	literalBraces := strings.NewReplacer("{", `\{`, "}", `\}`)
 	return func(pattern, name string) bool {
@@ -86,8 +93,7 @@ func pathspecMatcher() func(pattern, name string) bool {
 	}
 }
 
-func (e *expander) files(files fs.FS, spec map[string]any) ([]parameters, error) {
-	matches := pathspecMatcher()
+func (e *expander) files(files fs.FS, g *argov1.GitGenerator, matches matcher) ([]parameters, error) {
 	var sets []parameters
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -95,7 +101,7 @@ func (e *expander) files(files fs.FS, spec map[string]any) ([]parameters, error)
 			return err
 		case entry.IsDir() && entry.Name() == ".git":
 			return fs.SkipDir
-		case entry.IsDir() || !isSelected(jsontree.Get[[]any](spec, "files"), name, matches):
+		case entry.IsDir() || !isSelected(g.Files, name, matches):
 			return nil
 		}
 		inFile, err := e.parametersIn(files, name)
@@ -103,7 +109,7 @@ func (e *expander) files(files fs.FS, spec map[string]any) ([]parameters, error)
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		for _, set := range inFile {
-			e.addPath(set, spec, path.Dir(name), path.Base(name))
+			e.addPath(set, g.PathParamPrefix, path.Dir(name), path.Base(name))
 		}
 		sets = append(sets, inFile...)
 		return nil
@@ -122,7 +128,7 @@ func (e *expander) parametersIn(files fs.FS, name string) ([]parameters, error) 
 		return nil, err
 	}
 	var content any
-	if err := decode(text, &content); err != nil {
+	if err := readYAML(text, &content); err != nil {
 		return nil, err
 	}
 	items, isList := content.([]any)
@@ -136,7 +142,7 @@ func (e *expander) parametersIn(files fs.FS, name string) ([]parameters, error) 
 			return nil, errors.New("it is neither a map nor a list of maps")
 		}
 		sets[i] = parameters{}
-		if e.isGo() {
+		if e.spec.GoTemplate {
 			maps.Copy(sets[i], fields)
 			continue
 		}
@@ -148,13 +154,13 @@ func (e *expander) parametersIn(files fs.FS, name string) ([]parameters, error) 
 }
 
 // addPath adds the parameters about a folder, and about a file in it unless that is "".
-func (e *expander) addPath(set parameters, spec map[string]any, dir, file string) {
-	about := parameters{"basename": path.Base(dir), "basenameNormalized": normalize(path.Base(dir))}
+func (e *expander) addPath(set parameters, prefix, dir, file string) {
+	about := parameters{"basename": path.Base(dir), "basenameNormalized": setutils.SanitizeName(path.Base(dir))}
 	if file != "" {
-		about["filename"], about["filenameNormalized"] = file, normalize(file)
+		about["filename"], about["filenameNormalized"] = file, setutils.SanitizeName(file)
 	}
-	prefix, segments := jsontree.Get[string](spec, "pathParamPrefix"), strings.Split(dir, "/")
-	if e.isGo() {
+	segments := strings.Split(dir, "/")
+	if e.spec.GoTemplate {
 		about["path"], about["segments"] = dir, segments
 		if prefix == "" {
 			set["path"] = about
