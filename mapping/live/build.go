@@ -20,16 +20,16 @@ import (
 const kustomizeController = "kustomize-controller"
 
 // compareBuild builds a Kustomization's Application from Git as Argo CD will, and holds that against the live objects.
-func (m *move) compareBuild(ctx context.Context, v *verification) error {
-	objects, err := m.build(ctx, v)
-	m.checkPermitted(v, objects)
+func (r *verifier) compareBuild(ctx context.Context, v *verification) error {
+	objects, err := r.build(ctx, v)
+	r.checkPermitted(v, objects)
 	if err != nil {
-		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source"),
-			"The Application cannot be built here, so it was not compared with what runs: %s.", m.quote(err.Error()))
+		r.findings.Block(finding.RenderFailed, r.atApplication("/spec/source"),
+			"The Application cannot be built here, so it was not compared with what runs: %s.", r.quote(err.Error()))
 		return nil
 	}
-	c := newComparison(m, v, objects, nil)
-	running, err := m.appliedBesideFlux(ctx, v.target)
+	c := newComparison(r, v, objects, nil)
+	running, err := r.appliedBesideFlux(ctx, v.target)
 	if err != nil {
 		return err
 	}
@@ -45,23 +45,23 @@ func (m *move) compareBuild(ctx context.Context, v *verification) error {
 	return c.tryFirstSync(ctx, v)
 }
 
-func (m *move) build(ctx context.Context, v *verification) ([]*manifest.Object, error) {
-	source, err := m.readSources(ctx, v)
+func (r *verifier) build(ctx context.Context, v *verification) ([]*manifest.Object, error) {
+	source, err := r.readSources(ctx, v)
 	if err != nil {
 		return nil, err
 	}
 	if source.ReadsOutside {
-		m.findings.Block(finding.LoadRestrictor, m.atApplication("/spec/source"),
+		r.findings.Block(finding.LoadRestrictor, r.atApplication("/spec/source"),
 			"The build reads a file outside its folder, and argocd-cm does not allow that. Apply argocd-cm.patch.yaml, as the plan says.")
 	}
-	return withTrueScope(v.target, source.Objects(m.desired)), nil
+	return withTrueScope(v.target, source.Objects(r.desired)), nil
 }
 
 // appliedBesideFlux returns the objects in a Kustomization's inventory that do not go with Flux.
-func (m *move) appliedBesideFlux(ctx context.Context, target *Cluster) (map[manifest.Key]bool, error) {
-	applied, err := target.appliedBesideFlux(ctx, m.original)
+func (r *verifier) appliedBesideFlux(ctx context.Context, target *Cluster) (map[manifest.Key]bool, error) {
+	applied, err := target.appliedBesideFlux(ctx, r.original)
 	for key := range applied {
-		if slices.Contains(m.record.LeftOut, key.Ref()) {
+		if slices.Contains(r.record.LeftOut, key.Ref()) {
 			delete(applied, key)
 		}
 	}

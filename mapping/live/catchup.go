@@ -39,17 +39,17 @@ func referredSource(reference any, ownNamespace string) fluxRef {
 
 // catchUp has Flux fetch and apply what was pushed, from the outermost Kustomization down to the given one.
 // It returns the first object for which Flux has not confirmed that, or nil. Until then, an inventory may be about an older commit.
-func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (lagging *fluxRef, err error) {
+func (g *gate) catchUp(ctx context.Context, key types.NamespacedName) (lagging *fluxRef, err error) {
 	var chain []fluxRef
 	for key.Name != "" && !slices.Contains(chain, fluxRef{kustomizationKind, key}) {
-		kustomization, err := m.Flux.find(ctx, kustomizationKind, key)
+		kustomization, err := g.Flux.find(ctx, kustomizationKind, key)
 		if err != nil {
 			return nil, err
 		}
 		if kustomization == nil {
 			break
 		}
-		sources, err := m.reconcilersOf(ctx, sourceOf(kustomization))
+		sources, err := g.reconcilersOf(ctx, sourceOf(kustomization))
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (lagging *
 		key = deployed.KustomizationOf(kustomization)
 	}
 	for _, ref := range chain {
-		done, err := m.caughtUp.get(ref, func() (bool, error) { return m.reconcile(ctx, ref) })
+		done, err := g.caughtUp.get(ref, func() (bool, error) { return g.reconcile(ctx, ref) })
 		if err != nil || !done {
 			return &ref, err
 		}
@@ -67,17 +67,17 @@ func (m *move) catchUp(ctx context.Context, key types.NamespacedName) (lagging *
 
 // reconcilersOf returns what has to reconcile for a source to be up to date. No controller
 // answers for an ExternalArtifact, so for that it is the generator's sources, and then the generator.
-func (m *move) reconcilersOf(ctx context.Context, source fluxRef) ([]fluxRef, error) {
+func (g *gate) reconcilersOf(ctx context.Context, source fluxRef) ([]fluxRef, error) {
 	if source.kind.Kind != "ExternalArtifact" {
 		return []fluxRef{source}, nil
 	}
-	artifact, err := m.Flux.find(ctx, source.kind, source.key)
+	artifact, err := g.Flux.find(ctx, source.kind, source.key)
 	if err != nil || artifact == nil {
 		return []fluxRef{source}, err
 	}
 	maker := sourceOf(artifact)
 	maker.kind.Group, _, _ = strings.Cut(jsontree.Get[string](artifact.Object, "spec", "sourceRef", "apiVersion"), "/")
-	generator, err := m.Flux.find(ctx, maker.kind, maker.key)
+	generator, err := g.Flux.find(ctx, maker.kind, maker.key)
 	if err != nil || generator == nil {
 		return []fluxRef{maker}, err
 	}
@@ -89,23 +89,23 @@ func (m *move) reconcilersOf(ctx context.Context, source fluxRef) ([]fluxRef, er
 }
 
 // reconcile asks for what `flux reconcile` does, and reports whether the object is then up to date.
-func (m *move) reconcile(ctx context.Context, ref fluxRef) (bool, error) {
-	object, err := m.Flux.find(ctx, ref.kind, ref.key)
+func (g *gate) reconcile(ctx context.Context, ref fluxRef) (bool, error) {
+	object, err := g.Flux.find(ctx, ref.kind, ref.key)
 	if err != nil || object == nil || jsontree.Get[bool](object.Object, "spec", "suspend") {
 		return false, err
 	}
 	began := time.Now()
-	err = m.change("ask Flux to reconcile "+ref.String(), func() error {
-		return mergePatch(ctx, m.Flux.client, object, annotationPatch(fluxmeta.ReconcileRequestAnnotation, began.Format(time.RFC3339Nano)))
+	err = g.change("ask Flux to reconcile "+ref.String(), func() error {
+		return mergePatch(ctx, g.Flux.client, object, annotationPatch(fluxmeta.ReconcileRequestAnnotation, began.Format(time.RFC3339Nano)))
 	})
 	if err != nil {
 		return false, err
 	}
 	// A dry run asks for nothing, and so goes by the last answer.
-	isAnswered := m.DryRun
-	_, err = m.await(ctx, "Flux to reconcile "+ref.String(), m.Timeout, func() (bool, error) {
+	isAnswered := g.DryRun
+	_, err = g.await(ctx, "Flux to reconcile "+ref.String(), g.Timeout, func() (bool, error) {
 		var err error
-		if object, err = m.Flux.find(ctx, ref.kind, ref.key); err != nil || object == nil {
+		if object, err = g.Flux.find(ctx, ref.kind, ref.key); err != nil || object == nil {
 			return true, err
 		}
 		// A new commit makes a Kustomization wait until its dependencies have applied it.

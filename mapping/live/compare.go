@@ -21,7 +21,7 @@ import (
 
 // comparison holds a render against what Flux has deployed.
 type comparison struct {
-	*move
+	*verifier
 	// rendered has the objects that Argo CD compares and applies, which hooks are not.
 	rendered map[manifest.Key]*manifest.Object
 	// given are the Application's rules, and needed those that the render calls for.
@@ -30,13 +30,13 @@ type comparison struct {
 	judged map[manifest.Key][]string
 }
 
-func newComparison(m *move, v *verification, objects []*manifest.Object, needed rule.Set) *comparison {
-	c := &comparison{move: m, rendered: byKey(objects), needed: needed, judged: map[manifest.Key][]string{}}
+func newComparison(r *verifier, v *verification, objects []*manifest.Object, needed rule.Set) *comparison {
+	c := &comparison{verifier: r, rendered: byKey(objects), needed: needed, judged: map[manifest.Key][]string{}}
 	// Without this option a sync overwrites the ignored fields, so the rules keep nothing.
-	if !argocd.HasOption(m.desired, argocd.RespectIgnoreDifferences) {
+	if !argocd.HasOption(r.desired, argocd.RespectIgnoreDifferences) {
 		return c
 	}
-	c.given = argocd.RuleSet(m.desired.Spec.IgnoreDifferences)
+	c.given = argocd.RuleSet(r.desired.Spec.IgnoreDifferences)
 	for _, object := range objects {
 		if annotated, found := rule.OfAnnotation(object.Placed()); found && v.argoVersion.AtLeast(3, 6) {
 			c.given = append(c.given, annotated)

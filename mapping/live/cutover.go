@@ -85,33 +85,33 @@ type Result struct {
 
 // Status says where each release stands. It only reads.
 func (c Cutover) Status(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, childrenFirst, ifKnown((*move).status), (*move).warnOfStalled)
+	return c.run(ctx, childrenFirst, ifKnown((*planner).planStatus), (*planner).planWarnings)
 }
 
 // Verify says for each release whether Argo CD would deploy what Flux has deployed, and keep what is live. Its only writes are dry runs.
 // Its findings name fields, and never show a value.
 func (c Cutover) Verify(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, childrenFirst, ifKnown((*move).verify))
+	return c.run(ctx, childrenFirst, ifKnown((*planner).planVerify))
 }
 
 // Start verifies each release, creates its Application, fences its HelmRelease, and syncs without pruning
 // and without hooks. It goes wave by wave, waits until each is Healthy, and takes Flux's own release last.
 // Then it does the same for each Kustomization, unless that applies something which stays with Flux.
 func (c Cutover) Start(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, childrenFirst, ifKnown((*move).start), (*move).warnOfStalled)
+	return c.run(ctx, childrenFirst, ifKnown((*planner).planStart), (*planner).planWarnings)
 }
 
 // Undo gives each release back to Flux, and deletes its Application but none of its objects.
 // It is refused once Finish has begun.
 func (c Cutover) Undo(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, parentsFirst, ifKnown((*move).undo))
+	return c.run(ctx, parentsFirst, ifKnown((*planner).planUndo))
 }
 
 // Finish deletes each started HelmRelease and Helm's records, takes Flux's marks off the workloads,
 // switches automated sync on where nothing holds it, and updates the folder. It is refused while
 // Flux could bring the HelmRelease back, or while something that stays with Flux waits for it.
 func (c Cutover) Finish(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, parentsFirst, (*move).finish)
+	return c.run(ctx, parentsFirst, (*planner).planFinish)
 }
 
 // run takes one step for each selected release. An error means that none could be taken, or that ctx has ended.

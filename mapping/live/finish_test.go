@@ -81,16 +81,9 @@ func TestFinishNeedsTheListOfObjectsWhateverIsAccepted(t *testing.T) {
 	w.expectFenced()
 }
 
-func TestFinishRefusesAnIdleKustomizationThatWasResumed(t *testing.T) {
-	m := &move{kind: kustomizationKind, record: &outdir.Record{Kind: "Kustomization"}, loaded: true, original: testkit.Object(theKustomization)}
-	m.original.SetAnnotations(map[string]string{cutoverAnnotation: "{}"})
-	testkit.Check(m.finish(t.Context()))
-	testkit.Equal(t, "it is refused", true, finding.Has(m.findings, finding.WrongState))
-}
-
 func TestKustomizationGetsNoFinalizerBesideAnUnprotectedObject(t *testing.T) {
 	planned := outdir.Powers{Finalizers: []string{argov1.BackgroundPropagationPolicyFinalizer}}
-	m := &move{kind: kustomizationKind, record: &outdir.Record{Adopted: planned}, desired: &argov1.Application{}, application: &argov1.Application{}}
+	m := &planner{kind: kustomizationKind, record: &outdir.Record{Adopted: planned}, desired: &argov1.Application{}, application: &argov1.Application{}}
 	testkit.Equal(t, "when all is protected", planned.Finalizers, m.powers(true).Finalizers)
 	testkit.Equal(t, "otherwise", nil, m.powers(false).Finalizers)
 }

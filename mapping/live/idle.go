@@ -11,15 +11,15 @@ import (
 // leave with them: it would bring them back, and it stalls as soon as a dependency of its own is fenced.
 
 // checkIsIdle refuses if the Kustomization applies more than the conversion has seen.
-func (m *move) checkIsIdle(ctx context.Context) error {
-	target, _ := m.target()
+func (r *verifier) checkIsIdle(ctx context.Context) error {
+	target, _ := r.target()
 	if target == nil {
 		return nil
 	}
-	applied, err := m.appliedBesideFlux(ctx, target)
+	applied, err := r.appliedBesideFlux(ctx, target)
 	for key := range applied {
-		m.findings.Block(finding.InventoryDiffers, report.Place{Object: key.Ref()},
-			"%s has applied this object, and has no Application. Convert again from the commit that Flux has applied.", m.name())
+		r.findings.Block(finding.InventoryDiffers, report.Place{Object: key.Ref()},
+			"%s has applied this object, and has no Application. Convert again from the commit that Flux has applied.", r.name())
 	}
 	return err
 }
@@ -38,17 +38,4 @@ func (m *move) startIdle(ctx context.Context) error {
 		return err
 	}
 	return m.raiseFence(ctx, &verification{})
-}
-
-func (m *move) finishIdle(ctx context.Context) error {
-	if m.state() == StateStarting {
-		m.findings.Block(finding.WrongState, m.atOriginal(""), "Its fence has been lifted by hand. Run the step start first.")
-	}
-	if m.state() != StateStarted {
-		return nil
-	}
-	if err := m.checkGate(ctx); err != nil || m.refused() {
-		return err
-	}
-	return m.deleteOriginal(ctx, nil)
 }

@@ -31,14 +31,14 @@ type marks struct {
 	managers []string
 }
 
-func (m *move) fluxMarks() marks {
-	if m.kind == kustomizationKind {
+func (p *planner) fluxMarks() marks {
+	if p.kind == kustomizationKind {
 		return marks{
 			owner: "Flux",
 			isOwn: func(object metav1.Object) bool {
 				labels := object.GetLabels()
-				return labels[deployed.KustomizationNamespaceLabel] == m.key.Namespace &&
-					labels[deployed.KustomizationNameLabel] == m.key.Name
+				return labels[deployed.KustomizationNamespaceLabel] == p.key.Namespace &&
+					labels[deployed.KustomizationNameLabel] == p.key.Name
 			},
 			labels:   []string{deployed.KustomizationNameLabel, deployed.KustomizationNamespaceLabel},
 			managers: []string{kustomizeController},
@@ -48,8 +48,8 @@ func (m *move) fluxMarks() marks {
 		owner: "Flux",
 		isOwn: func(object metav1.Object) bool {
 			labels := object.GetLabels()
-			return labels[deployed.ReleaseNamespaceLabel] == m.key.Namespace &&
-				labels[deployed.ReleaseNameLabel] == m.key.Name
+			return labels[deployed.ReleaseNamespaceLabel] == p.key.Namespace &&
+				labels[deployed.ReleaseNameLabel] == p.key.Name
 		},
 		labels:      []string{deployed.ReleaseNameLabel, deployed.ReleaseNamespaceLabel},
 		annotations: []string{helmReleaseAnnotation, "meta.helm.sh/release-namespace"},
@@ -59,11 +59,11 @@ func (m *move) fluxMarks() marks {
 }
 
 // argoMarks leaves a tracking label, since the chart may set the same one.
-func (m *move) argoMarks() marks {
+func (p *planner) argoMarks() marks {
 	return marks{
 		owner: "Argo CD",
 		isOwn: func(object metav1.Object) bool {
-			return m.fluxMarks().isOwn(object) && isManagedBy(object, argoManager)
+			return p.fluxMarks().isOwn(object) && isManagedBy(object, argoManager)
 		},
 		annotations: []string{
 			trackingAnnotation, "argocd.argoproj.io/installation-id", corev1.LastAppliedConfigAnnotation,
@@ -73,12 +73,12 @@ func (m *move) argoMarks() marks {
 }
 
 // removeMarks takes an owner's marks off each of the Application's objects. It reads only their metadata.
-func (m *move) removeMarks(ctx context.Context, target *Cluster, marks marks) error {
-	return m.forEachObject(ctx, target, func(resource argov1.ResourceStatus, object *metav1.PartialObjectMetadata) error {
+func (w *workloads) removeMarks(ctx context.Context, target *Cluster, marks marks) error {
+	return w.forEachObject(ctx, target, func(resource argov1.ResourceStatus, object *metav1.PartialObjectMetadata) error {
 		if !marks.isOwn(object) {
 			return nil
 		}
-		return m.change(fmt.Sprintf("remove %s's marks and field ownership from %s %s", marks.owner, resource.Kind, resource.Name), func() error {
+		return w.change(fmt.Sprintf("remove %s's marks and field ownership from %s %s", marks.owner, resource.Kind, resource.Name), func() error {
 			return retryOnConflict(func() error {
 				latest, err := metadataOf(ctx, target.client, resource)
 				if err != nil || latest == nil {
@@ -91,10 +91,10 @@ func (m *move) removeMarks(ctx context.Context, target *Cluster, marks marks) er
 }
 
 // forEachObject visits the metadata of each live object in the Application's status.
-func (m *move) forEachObject(
+func (w *workloads) forEachObject(
 	ctx context.Context, target *Cluster, visit func(argov1.ResourceStatus, *metav1.PartialObjectMetadata) error,
 ) error {
-	for _, resource := range m.application.Status.Resources {
+	for _, resource := range w.application.Status.Resources {
 		object, err := metadataOf(ctx, target.client, resource)
 		if err == nil && object != nil {
 			err = visit(resource, object)

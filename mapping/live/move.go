@@ -3,43 +3,26 @@ package live
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path"
-	"slices"
-	"time"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
-// move is one release, or one Kustomization, in one step.
+// move carries out the plans for one release, or one Kustomization.
 type move struct {
-	*run
-	kind schema.GroupKind
-	key  types.NamespacedName
-	// desired is the Application in the folder. If its record is unreadable, problem says why.
-	desired *argov1.Application
-	record  *outdir.Record
-	problem error
+	*executor
+	fluxSide
+	argoSide
+	workloads
+	gate
+	verifier
 
-	// original is the Flux object. It and application are nil if the cluster has none. foreign is set if
-	// the Application's name is taken by one that is not this release's.
-	original    *unstructured.Unstructured
-	application *argov1.Application
-	foreign     error
-	loaded      bool
-
-	changes  []string
-	findings report.List
+	// verified, and whether all that Flux keeps is protected, are what earlier actions pass on to later ones.
+	verified    verification
+	isProtected bool
 }
 
 func newMove(r *run, entry outdir.Entry) *move {
@@ -47,18 +30,16 @@ func newMove(r *run, entry outdir.Entry) *move {
 	if entry.Object.Kind == kustomizationKind.Kind {
 		kind = kustomizationKind
 	}
-	return &move{
+	e := &executor{planner: &planner{
 		run:     r,
 		kind:    kind,
 		key:     types.NamespacedName{Namespace: entry.Object.Namespace, Name: entry.Object.Name},
 		desired: entry.Application,
 		record:  cmp.Or(entry.Record, &outdir.Record{}),
 		problem: entry.Problem,
-	}
+	}}
+	return &move{executor: e, fluxSide: fluxSide{e}, argoSide: argoSide{e}, workloads: workloads{e}, gate: gate{e}, verifier: verifier{e}}
 }
-
-// step is what one command does for one move.
-type step func(*move, context.Context) error
 
 // take takes a step. A failure is the release's own finding, so that it does not stop the others.
 func (m *move) take(ctx context.Context, step step) error {
@@ -69,7 +50,7 @@ func (m *move) take(ctx context.Context, step step) error {
 		err = m.checkClusters(ctx)
 	}
 	if err == nil && !m.refused() {
-		err = step(m, ctx)
+		err = m.carryOut(ctx, step(m.planner))
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -80,171 +61,89 @@ func (m *move) take(ctx context.Context, step step) error {
 	return nil
 }
 
-func (m *move) checkRecord() {
-	at := report.File(path.Join(m.Dir, outdir.ApplicationFile(m.desired.Name)), 0)
-	switch {
-	case errors.Is(m.problem, fs.ErrNotExist):
-		m.findings.Block(finding.InvalidInput, at,
-			"The folder has no record of this release, as is so if an earlier argobridge wrote it. "+
-				"Convert again into the same folder; the Application keeps its name.")
-	case m.problem != nil:
-		m.findings.Block(finding.InvalidInput, at, "%v. Convert again into the same folder.", m.problem)
-	}
-}
-
-// load reads the Flux object and the Application anew.
-func (m *move) load(ctx context.Context) error {
-	original, err := m.Flux.find(ctx, m.kind, m.key)
-	if err != nil {
-		return err
-	}
-	m.original = original
-	if err := m.loadApplication(ctx); err != nil {
-		return err
-	}
-	m.loaded = true
-	return nil
-}
-
-func (m *move) loadApplication(ctx context.Context) error {
-	if m.record.IsIdle() {
-		return nil
-	}
-	var application argov1.Application
-	err := m.Argo.client.Get(ctx, client.ObjectKeyFromObject(m.desired), &application)
-	if err != nil && !isAbsent(err) {
-		return err
-	}
-	m.application, m.foreign = nil, nil
-	if err == nil {
-		m.foreign = mayReplace(&application, m.desired, ApplyOptions{})
-	}
-	if err == nil && m.foreign == nil {
-		m.application = &application
+func (m *move) carryOut(ctx context.Context, plan plan) error {
+	m.verified.target = plan.target
+	for _, stage := range plan.stages {
+		if m.refused() {
+			break
+		}
+		for _, action := range stage {
+			if err := m.do(ctx, action); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-func (m *move) state() State {
-	_, hasFence := m.fence()
-	reached, hasProgress := m.progress()
-	switch {
-	case !m.loaded || m.original == nil && m.application == nil && !m.record.IsIdle():
-		return StateUnknown
-	case m.application != nil && hasDamagedMark[progress](m.application):
-		return StateStarting
-	case m.original == nil && !hasProgress:
-		return StateFinished
-	case m.original == nil || reached.Finishing && m.isFenced():
-		return StateFinishing
-	case m.isFenced() && (reached.Synced || m.record.IsIdle()):
-		return StateStarted
-	case hasProgress || hasFence && !m.isUndone():
-		return StateStarting
-	}
-	return StateFlux
-}
-
-func (m *move) result() Result {
-	m.applyAcceptances()
-	result := Result{
-		Kind:        m.kind.Kind,
-		Namespace:   m.key.Namespace,
-		Name:        m.key.Name,
-		Application: m.desired.Name,
-		State:       m.state(),
-		Changes:     append([]string{}, m.changes...),
-		Findings:    finding.Sorted(m.findings),
-	}
-	if m.application != nil {
-		result.Sync = string(m.application.Status.Sync.Status)
-		result.Health = string(m.application.Status.Health.Status)
-	}
-	return result
-}
-
-func (m *move) atOriginal(field string) report.Place {
-	return report.Place{
-		Object: finding.Object{Kind: m.kind.Kind, Namespace: m.key.Namespace, Name: m.key.Name}, Field: field,
-	}
-}
-
-// name returns the Flux object's kind, namespace and name.
-func (m *move) name() string { return m.atOriginal("").Object.String() }
-
-func (m *move) atApplication(field string) report.Place {
-	object := finding.Object{Kind: "Application", Namespace: m.desired.Namespace, Name: m.desired.Name}
-	return report.Place{Object: object, Field: field}
-}
-
-// refused reports whether a finding that nobody has accepted stands in the way.
-func (m *move) refused() bool {
-	m.applyAcceptances()
-	return finding.Blocked(m.findings)
-}
-
-func (m *move) applyAcceptances() {
-	for i, f := range m.findings {
-		if f.Effect == finding.Blocks && m.accepts(f) {
-			f.Severity, f.Effect, f.Message = finding.Warning, finding.Informs, f.Message+" This was accepted."
-			m.findings[i] = f
+func (m *move) do(ctx context.Context, action action) error {
+	switch v := &m.verified; action {
+	case compareWithFlux:
+		// If Flux does not come to rest, the release is not Ready, and that is the finding.
+		if _, err := m.awaitFluxAtRest(ctx); err != nil {
+			return err
 		}
-	}
-}
-
-func (m *move) accepts(f finding.Finding) bool {
-	return slices.ContainsFunc(m.acceptances, func(a acceptance) bool { return a.covers(m.key, f) })
-}
-
-// acceptsOfApplication reports whether a finding about the Application is accepted, so that no wait for it is needed.
-func (m *move) acceptsOfApplication(code string) bool {
-	return m.accepts(finding.Finding{Code: code, Object: m.atApplication("").Object})
-}
-
-func (m *move) tell(format string, args ...any) {
-	if m.Progress != nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.Progress(m.key, fmt.Sprintf(format, args...))
-	}
-}
-
-// change is the only way in which a step writes, so that a dry run cannot.
-func (m *move) change(description string, write func() error) error {
-	if !m.DryRun {
-		m.tell("%s", description)
-		if err := write(); err != nil {
-			return fmt.Errorf("this failed: %s: %w", description, err)
+		return m.compareWithFlux(ctx, v)
+	case checkIsIdle:
+		return m.checkIsIdle(ctx)
+	case checkOrder:
+		m.checkDependencies()
+		return m.checkChildrenAreFenced(ctx)
+	case warnOfStalled:
+		return m.warnOfStalled(ctx)
+	case fenceIdle:
+		return m.startIdle(ctx)
+	case createProject:
+		return m.createProject(ctx, v)
+	case createApplication:
+		return m.createApplication(ctx, v)
+	case checkArgoCanRender:
+		return m.checkArgoCanRender(ctx)
+	case checkArgoReachesTarget:
+		return m.checkArgoReachesTarget(ctx, v)
+	case raiseFence:
+		return m.raiseFence(ctx, v)
+	case guardNamespaces:
+		return m.guardNamespaces(ctx, v)
+	case syncAndWait:
+		return m.syncAndWait(ctx, v)
+	case recoverAndFinish:
+		if err := m.recoverApplication(ctx); err != nil || m.application == nil {
+			return err
 		}
-	}
-	m.changes = append(m.changes, description)
-	return nil
-}
-
-// await polls until a condition holds, and reports whether it did in time.
-// In a dry run nothing changes, so it does not.
-func (m *move) await(
-	ctx context.Context, what string, timeout time.Duration, holds func() (bool, error),
-) (bool, error) {
-	const pause, reminder = 250 * time.Millisecond, 10 * time.Second
-	if m.DryRun {
-		return true, nil
-	}
-	began, nextReminder := time.Now(), time.Second
-	for {
-		done, err := holds()
-		waited := time.Since(began)
-		if done || err != nil || waited >= timeout {
-			return done, err
+		return m.carryOut(ctx, m.planFinish())
+	case checkFinishable:
+		return m.checkFinishable(ctx)
+	case checkGate:
+		return m.checkGate(ctx)
+	case protectKept:
+		protector := m.protector(v.target)
+		err := protector.protectAll(ctx)
+		m.findings, m.isProtected = append(m.findings, protector.unprotected...), len(protector.unprotected) == 0
+		return err
+	case deleteOriginal:
+		return m.deleteOriginal(ctx)
+	case deleteLeftovers:
+		if err := m.deleteHelmChart(ctx); err != nil {
+			return err
 		}
-		if waited >= nextReminder {
-			m.tell("waiting for %s (%s of %s)", what, waited.Round(time.Second), timeout)
-			nextReminder += reminder
-		}
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-time.After(pause):
-		}
+		return m.deleteHelmRecords(ctx, v.target)
+	case removeFluxMarks:
+		return m.removeMarks(ctx, v.target, m.fluxMarks())
+	case empower:
+		return m.empower(ctx, m.powers(m.isProtected))
+	case updateFolder:
+		return m.updateFolder(outdir.PowersOf(m.application))
+	case stopAutomation:
+		return m.change("switch automated sync off", func() error { return StopAutomation(ctx, m.Argo.client, m.application) })
+	case stopSync:
+		return m.stopSync(ctx)
+	case removeArgoMarks:
+		return m.removeArgoMarks(ctx, v.target)
+	case deleteApplication:
+		return m.deleteApplication(ctx)
+	case liftFence:
+		return m.giveBackToFlux(ctx, v.target)
 	}
+	return fmt.Errorf("there is no action %d", action)
 }

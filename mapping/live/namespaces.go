@@ -38,8 +38,8 @@ type namespaceGuard struct {
 }
 
 // planGuards finds the Namespaces that lack their guard, and refuses if one cannot have it.
-func (m *move) planGuards(ctx context.Context, v *verification) error {
-	names := []string{m.desired.Spec.Destination.Namespace}
+func (r *verifier) planGuards(ctx context.Context, v *verification) error {
+	names := []string{r.desired.Spec.Destination.Namespace}
 	for _, object := range v.objects {
 		names = append(names, object.Namespace)
 	}
@@ -53,16 +53,16 @@ func (m *move) planGuards(ctx context.Context, v *verification) error {
 			return err
 		}
 		if namespace != nil {
-			m.planGuard(v, namespace)
+			r.planGuard(v, namespace)
 		}
 	}
 	return nil
 }
 
-func (m *move) planGuard(v *verification, namespace *unstructured.Unstructured) {
+func (r *verifier) planGuard(v *verification, namespace *unstructured.Unstructured) {
 	var marks []string
 	// A Kustomization that is fenced prunes nothing, so its own Namespaces need no guard.
-	if applier := deployed.KustomizationOf(namespace); applier.Name != "" && (m.kind != kustomizationKind || applier != m.key) {
+	if applier := deployed.KustomizationOf(namespace); applier.Name != "" && (r.kind != kustomizationKind || applier != r.key) {
 		marks = append(marks, pruneAnnotation)
 	}
 	if namespace.GetLabels()[resourceSetLabel] != "" {
@@ -79,20 +79,20 @@ func (m *move) planGuard(v *verification, namespace *unstructured.Unstructured) 
 			guard.annotations[mark] = value
 		default:
 			at := report.Place{Object: finding.ObjectOf(namespace), Field: jsontree.Child("/metadata/annotations", mark)}
-			m.findings.Block(finding.KeepPolicy, at,
+			r.findings.Block(finding.KeepPolicy, at,
 				"Flux would delete this Namespace, and the workloads in it, if it left Git along with %s. The guard against that "+
-					"needs this annotation, which has another value. Remove it in Git, or set it to disabled.", m.name())
+					"needs this annotation, which has another value. Remove it in Git, or set it to disabled.", r.name())
 		}
 	}
-	if len(guard.annotations) > 0 && !isManagedBy(namespace, m.guardManager()) {
+	if len(guard.annotations) > 0 && !isManagedBy(namespace, r.guardManager()) {
 		v.guards = append(v.guards, guard)
 	}
 }
 
-func (m *move) guardNamespaces(ctx context.Context, v *verification) error {
+func (w *workloads) guardNamespaces(ctx context.Context, v *verification) error {
 	for _, guard := range v.guards {
-		err := m.change("keep Flux from pruning Namespace "+guard.namespace.GetName(), func() error {
-			return applyAnnotations(ctx, v.target.client, guard.namespace, guard.annotations, client.FieldOwner(m.guardManager()))
+		err := w.change("keep Flux from pruning Namespace "+guard.namespace.GetName(), func() error {
+			return applyAnnotations(ctx, v.target.client, guard.namespace, guard.annotations, client.FieldOwner(w.guardManager()))
 		})
 		if err != nil {
 			return err
@@ -101,17 +101,17 @@ func (m *move) guardNamespaces(ctx context.Context, v *verification) error {
 	return nil
 }
 
-func (m *move) unguardNamespaces(ctx context.Context, target *Cluster) error {
+func (w *workloads) unguardNamespaces(ctx context.Context, target *Cluster) error {
 	namespaces, err := target.list(ctx, namespaceKind)
 	if err != nil {
 		return err
 	}
 	for _, namespace := range namespaces {
-		if !isManagedBy(namespace, m.guardManager()) {
+		if !isManagedBy(namespace, w.guardManager()) {
 			continue
 		}
-		err := m.change("withdraw the guard from Namespace "+namespace.GetName(), func() error {
-			return applyAnnotations(ctx, target.client, namespace, nil, client.FieldOwner(m.guardManager()))
+		err := w.change("withdraw the guard from Namespace "+namespace.GetName(), func() error {
+			return applyAnnotations(ctx, target.client, namespace, nil, client.FieldOwner(w.guardManager()))
 		})
 		if err != nil {
 			return err
@@ -121,9 +121,9 @@ func (m *move) unguardNamespaces(ctx context.Context, target *Cluster) error {
 }
 
 // guardManager is a field manager for this move alone. So the annotation stays as long as any move wants it.
-func (m *move) guardManager() string {
-	name := naming.UniqueApplication(m.key.Namespace, m.key.Name)
-	if m.kind == kustomizationKind {
+func (p *planner) guardManager() string {
+	name := naming.UniqueApplication(p.key.Namespace, p.key.Name)
+	if p.kind == kustomizationKind {
 		name += ".kustomization"
 	}
 	return guardPrefix + name

@@ -31,12 +31,12 @@ func stages(moves []*move, direction direction) [][]*move {
 }
 
 // rank orders the releases by their waves, with Flux's own last, and the Kustomizations by their depth.
-func (m *move) rank(direction direction) []int {
-	wave := argocd.WaveOf(m.desired)
+func (p *planner) rank(direction direction) []int {
+	wave := argocd.WaveOf(p.desired)
 	switch {
-	case m.kind == kustomizationKind:
-		return []int{-int(direction), int(direction) * len(m.record.Kustomizations), wave}
-	case m.record.InstallsFlux:
+	case p.kind == kustomizationKind:
+		return []int{-int(direction), int(direction) * len(p.record.Kustomizations), wave}
+	case p.record.InstallsFlux:
 		return []int{0, 1, wave}
 	}
 	return []int{0, 0, wave}

@@ -154,8 +154,8 @@ func ownersOf(object metav1.Object, annotation string) []string {
 }
 
 // protector returns one for the Application as it will be once it has its powers.
-func (m *move) protector(target *Cluster) *protector {
-	application := m.application.DeepCopy()
-	m.plannedPowers().GiveTo(application)
-	return &protector{client: target.client, application: application, change: m.change}
+func (e *executor) protector(target *Cluster) *protector {
+	application := e.application.DeepCopy()
+	e.plannedPowers().GiveTo(application)
+	return &protector{client: target.client, application: application, change: e.change}
 }

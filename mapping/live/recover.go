@@ -43,11 +43,11 @@ func (m *move) recoverApplication(ctx context.Context) error {
 	})
 }
 
-func (m *move) objectsOfApplication(ctx context.Context, v *verification) ([]*manifest.Object, error) {
-	if m.kind == kustomizationKind {
-		return m.build(ctx, v)
+func (r *verifier) objectsOfApplication(ctx context.Context, v *verification) ([]*manifest.Object, error) {
+	if r.kind == kustomizationKind {
+		return r.build(ctx, v)
 	}
-	rendered, err := m.render(ctx, v)
+	rendered, err := r.render(ctx, v)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (m *move) objectsOfApplication(ctx context.Context, v *verification) ([]*ma
 }
 
 // hasMarkedObject reports whether Argo CD has written one of these objects for the Application.
-func (m *move) hasMarkedObject(ctx context.Context, v *verification, objects []*manifest.Object) (bool, error) {
+func (r *verifier) hasMarkedObject(ctx context.Context, v *verification, objects []*manifest.Object) (bool, error) {
 	marks, err := tracking.ConfigFrom(v.argo.Namespace, v.argo.Config)
 	if err != nil {
 		return false, err
@@ -71,7 +71,7 @@ func (m *move) hasMarkedObject(ctx context.Context, v *verification, objects []*
 		if live == nil || !isManagedBy(live, argoManager) {
 			continue
 		}
-		if owner, _ := marks.Read(live); owner == client.ObjectKeyFromObject(m.desired) {
+		if owner, _ := marks.Read(live); owner == client.ObjectKeyFromObject(r.desired) {
 			return true, nil
 		}
 	}

@@ -26,34 +26,34 @@ import (
 )
 
 // compareRender renders the Application as Argo CD will in this cluster, and holds that against what runs.
-func (m *move) compareRender(ctx context.Context, v *verification, record *helmrecord.Record) error {
-	rendered, err := m.render(ctx, v)
+func (r *verifier) compareRender(ctx context.Context, v *verification, record *helmrecord.Record) error {
+	rendered, err := r.render(ctx, v)
 	if err != nil {
-		m.findings.Block(finding.RenderFailed, m.atApplication("/spec/source").See(finding.SetChartsDir),
+		r.findings.Block(finding.RenderFailed, r.atApplication("/spec/source").See(finding.SetChartsDir),
 			"The Application cannot be rendered here, so it was not compared with what runs: %v. "+
 				"Check the source and its login, or give a local copy of the chart.", err)
-		if m.record.KubeVersion == "" {
-			m.findings.Block(finding.MissingRule, m.atApplication("/spec/ignoreDifferences"),
+		if r.record.KubeVersion == "" {
+			r.findings.Block(finding.MissingRule, r.atApplication("/spec/ignoreDifferences"),
 				"The conversion did not render the chart either, so the Application has no rules, "+
 					"and a sync would replace any password that the chart generates. Convert again with the chart.")
 		}
-		m.checkPermitted(v, nil)
+		r.checkPermitted(v, nil)
 		return nil
 	}
 	for _, f := range rendered.asFlux.Findings {
 		if f.Severity == finding.Error {
 			f.Effect = finding.Blocks
-			m.findings = append(m.findings, f)
+			r.findings = append(r.findings, f)
 		}
 	}
-	c := newComparison(m, v, withTrueScope(v.target, rendered.asFlux.Objects), rendered.asFlux.Rules)
+	c := newComparison(r, v, withTrueScope(v.target, rendered.asFlux.Objects), rendered.asFlux.Rules)
 	c.checkRules()
 	if err := c.compareWithDeployed(v.target, rendered.request, record); err != nil {
 		return err
 	}
 	c.takeAsApplied(rendered.objects)
 	v.objects = slices.DeleteFunc(rendered.objects, func(o *manifest.Object) bool { return o.Role() == manifest.IdleHook })
-	m.checkPermitted(v, v.objects)
+	r.checkPermitted(v, v.objects)
 	return c.tryFirstSync(ctx, v)
 }
 
@@ -68,13 +68,13 @@ type releaseRender struct {
 }
 
 // readSources reads the Application as this Argo CD will, and checks that Git has the folder's files for it.
-func (m *move) readSources(ctx context.Context, v *verification) (*reposerver.Source, error) {
-	server := m.server
-	server.Argo, server.Confidential = v.argo, m.record.Confidential
+func (r *verifier) readSources(ctx context.Context, v *verification) (*reposerver.Source, error) {
+	server := r.server
+	server.Argo, server.Confidential = v.argo, r.record.Confidential
 	server.KubeVersion, server.APIVersions = v.capabilities.KubeVersion, v.capabilities.APIVersions
 	server.Version = v.argoVersion
-	sources := server.Read(ctx, m.desired)
-	if len(sources) != 1 && (len(sources) != 2 || !m.record.HasValuesFile) {
+	sources := server.Read(ctx, r.desired)
+	if len(sources) != 1 && (len(sources) != 2 || !r.record.HasValuesFile) {
 		return nil, errors.New("it has other sources than the conversion gave it")
 	}
 
@@ -83,45 +83,45 @@ func (m *move) readSources(ctx context.Context, v *verification) (*reposerver.So
 		v.revisions = append(v.revisions, cmp.Or(source.Checkout.Commit, source.Spec.TargetRevision))
 	}
 	// Argo CD reads these files from Git, so that is the copy which counts.
-	last, name := sources[len(sources)-1], m.desired.Name
+	last, name := sources[len(sources)-1], r.desired.Name
 	var err error
 	switch pushed := last.Checkout.Files; {
 	case pushed == nil:
-	case m.record.Wrapped:
-		err = m.checkPushed(pushed, path.Join("wrappers", name), path.Clean(last.Spec.Path))
-	case m.record.HasOverlay:
-		err = m.checkPushed(pushed, kustomization.OverlayFolder(name), path.Clean(last.Spec.Path))
-	case m.record.HasValuesFile && sources[0].Spec.Helm != nil && len(sources[0].Spec.Helm.ValueFiles) > 0:
+	case r.record.Wrapped:
+		err = r.checkPushed(pushed, path.Join("wrappers", name), path.Clean(last.Spec.Path))
+	case r.record.HasOverlay:
+		err = r.checkPushed(pushed, kustomization.OverlayFolder(name), path.Clean(last.Spec.Path))
+	case r.record.HasValuesFile && sources[0].Spec.Helm != nil && len(sources[0].Spec.Helm.ValueFiles) > 0:
 		files := sources[0].Spec.Helm.ValueFiles
 		inGit := strings.TrimPrefix(files[len(files)-1], "$"+last.Spec.Ref+"/")
-		err = m.checkPushed(pushed, helmrelease.ValuesFile(name), strings.ReplaceAll(inGit, "$$", "$"))
+		err = r.checkPushed(pushed, helmrelease.ValuesFile(name), strings.ReplaceAll(inGit, "$$", "$"))
 	}
 	return sources[0], cmp.Or(err, sources[0].Err)
 }
 
 // render renders a release's Application. On the way it compares the values and the chart with those that run.
-func (m *move) render(ctx context.Context, v *verification) (*releaseRender, error) {
-	source, err := m.readSources(ctx, v)
+func (r *verifier) render(ctx context.Context, v *verification) (*releaseRender, error) {
+	source, err := r.readSources(ctx, v)
 	if err != nil {
 		return nil, err
 	}
 	if source.Chart == nil {
 		return nil, errors.New("its source is not a chart")
 	}
-	request, renderer := *source.Chart, m.server.Charts
-	m.compareValues(v.status, request)
+	request, renderer := *source.Chart, r.server.Charts
+	r.compareValues(v.status, request)
 	fetched, err := renderer.Fetch(ctx, request)
 	if err = cmp.Or(source.Checkout.MissedSubmodule(), err); err != nil {
 		return nil, err
 	}
-	if !m.record.Wrapped {
+	if !r.record.Wrapped {
 		v.revisions[0] = cmp.Or(fetched.Revision, v.revisions[0])
 	}
 
 	// What the cluster changes is not in Helm's record, and to go without such rules is the user's choice.
 	work := charts.Work{Tasks: job.Analyse | job.KeepObjects}
 	var asArgo *job.Result
-	if m.compareVersion(v.status, fetched) && fetched.Chart.Metadata.Version != v.status.RunningVersion {
+	if r.compareVersion(v.status, fetched) && fetched.Chart.Metadata.Version != v.status.RunningVersion {
 		if asArgo, err = renderer.Run(ctx, request, fetched, work); err != nil {
 			return nil, err
 		}
@@ -135,38 +135,38 @@ func (m *move) render(ctx context.Context, v *verification) (*releaseRender, err
 }
 
 // checkPushed compares a file or a wrapper of the folder with its copy in Git.
-func (m *move) checkPushed(pushed fs.FS, local, inGit string) error {
-	return fs.WalkDir(m.folder.Root.FS(), local, func(name string, entry fs.DirEntry, err error) error {
+func (r *verifier) checkPushed(pushed fs.FS, local, inGit string) error {
+	return fs.WalkDir(r.folder.Root.FS(), local, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		here, err := m.folder.Root.ReadFile(name)
+		here, err := r.folder.Root.ReadFile(name)
 		there, _ := fs.ReadFile(pushed, inGit+strings.TrimPrefix(name, local))
 		withoutReturns := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r"), nil) }
 		if err == nil && !bytes.Equal(withoutReturns(here), withoutReturns(there)) {
-			m.findings.Block(finding.NotPushed, m.atApplication("/spec/source/path"),
+			r.findings.Block(finding.NotPushed, r.atApplication("/spec/source/path"),
 				"Git does not have %s as the folder has it. Commit the folder, and push.", name)
 		}
 		return err
 	})
 }
 
-func (m *move) compareValues(status deployed.Status, request charts.Request) {
+func (r *verifier) compareValues(status deployed.Status, request charts.Request) {
 	if values, err := request.OwnValues(); err != nil || status.HasOtherValues(values) {
-		m.findings.Block(finding.ValuesDiffer, m.atOriginal("/spec/values"),
+		r.findings.Block(finding.ValuesDiffer, r.atOriginal("/spec/values"),
 			"The release runs with other values than the Application has. "+
 				"Convert again from the commit that Flux has applied, or from the cluster.")
 	}
 	running := status.Running
 	if running != nil && (running.Name != request.ReleaseName || running.Namespace != request.Namespace) {
-		m.findings.Block(finding.ValuesDiffer, m.atOriginal("/spec/releaseName"),
+		r.findings.Block(finding.ValuesDiffer, r.atOriginal("/spec/releaseName"),
 			"Helm knows the release as %s/%s, but the Application renders it as %s/%s. Convert again.",
 			running.Namespace, running.Name, request.Namespace, request.ReleaseName)
 	}
 }
 
 // compareVersion reports whether the Application's chart is the one that runs.
-func (m *move) compareVersion(status deployed.Status, fetched *fetch.Result) bool {
+func (r *verifier) compareVersion(status deployed.Status, fetched *fetch.Result) bool {
 	if status.RunningVersion == "" {
 		return false
 	}
@@ -176,7 +176,7 @@ func (m *move) compareVersion(status deployed.Status, fetched *fetch.Result) boo
 		runningName = status.Running.ChartName
 	}
 	sameVersion := ours == theirs ||
-		m.record.VersionSuffixed && deployed.WithoutSuffix(ours) == deployed.WithoutSuffix(theirs)
+		r.record.VersionSuffixed && deployed.WithoutSuffix(ours) == deployed.WithoutSuffix(theirs)
 	movedOn := status.Running != nil && status.Running.OCIDigest != "" && fetched.Digest != "" &&
 		status.Running.OCIDigest != fetched.Digest
 	difference := ""
@@ -190,7 +190,7 @@ func (m *move) compareVersion(status deployed.Status, fetched *fetch.Result) boo
 	default:
 		return true
 	}
-	m.findings.Block(finding.VersionDiffers, m.atOriginal("/status/history"),
+	r.findings.Block(finding.VersionDiffers, r.atOriginal("/status/history"),
 		"%s. Let Flux upgrade first, or convert from the cluster and pin the versions.", difference)
 	return false
 }

@@ -119,7 +119,7 @@ func TestStoredNames(t *testing.T) {
 	testkit.Equal(t, "the annotation", "argobridge.github.io/cutover", cutoverAnnotation)
 	testkit.Equal(t, "the manager of a kept object", "argobridge.keep", protectionManager)
 	testkit.Equal(t, "the managers of the guards", []string{"argobridge-a-b-c14cddc0", "argobridge-a-b-c14cddc0.kustomization"}, []string{
-		(&move{kind: helmReleaseKind, key: name}).guardManager(), (&move{kind: kustomizationKind, key: name}).guardManager(),
+		(&planner{kind: helmReleaseKind, key: name}).guardManager(), (&planner{kind: kustomizationKind, key: name}).guardManager(),
 	})
 	testkit.Equal(t, "the fence",
 		`{"application":"a/b","argoCluster":"c","suspend":true,"reconcile":"w","prune":"w","undone":true}`,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
 func (w *world) expectUntouched() {
@@ -85,7 +86,7 @@ func TestStartDoesNotGoOnWithAnApplicationThatWasArmed(t *testing.T) {
 
 func TestWhatAnotherHasJustCreatedIsLookedAt(t *testing.T) {
 	w := &world{t: t, store: newStore()}
-	m := &move{run: &run{Cutover: Cutover{Argo: w.connect()}}}
+	m := newMove(&run{Cutover: Cutover{Argo: w.connect()}}, outdir.Entry{})
 	project := &argov1.AppProject{}
 	project.Namespace, project.Name = "argocd", "red"
 	project.Spec.DestinationServiceAccounts = []argov1.ApplicationDestinationServiceAccount{{DefaultServiceAccount: "red"}}

@@ -69,60 +69,60 @@ func hasDamagedMark[T any](object metav1.Object) bool {
 
 // checkMarks refuses every step for a mark that cannot be read. Taken for absent, it would make a release
 // look finished before its time, or have Start save the fence itself as what Undo has to put back.
-func (m *move) checkMarks() {
+func (p *planner) checkMarks() {
 	field := jsontree.Child("/metadata/annotations", cutoverAnnotation)
-	if m.original != nil && hasDamagedMark[fence](m.original) {
-		m.findings.Block(finding.InvalidInput, m.atOriginal(field),
+	if p.original != nil && hasDamagedMark[fence](p.original) {
+		p.findings.Block(finding.InvalidInput, p.atOriginal(field),
 			"The annotation has been edited, and cannot be read. Restore it. Or remove it alone, and run start again: "+
 				"an undo then leaves the object suspended, with the annotations of the fence.")
 	}
-	if m.application != nil && hasDamagedMark[progress](m.application) {
-		m.findings.Block(finding.InvalidInput, m.atApplication(field),
+	if p.application != nil && hasDamagedMark[progress](p.application) {
+		p.findings.Block(finding.InvalidInput, p.atApplication(field),
 			"The annotation has been edited, and cannot be read. Restore it. Or, while Flux's object exists, remove it and run start again. "+
 				"If you remove it later, the release counts as finished: delete Helm's records and switch automated sync on yourself.")
 	}
 }
 
-func (m *move) fence() (fence, bool) {
-	if m.original == nil {
+func (p *planner) fence() (fence, bool) {
+	if p.original == nil {
 		return fence{}, false
 	}
-	return readMark[fence](m.original)
+	return readMark[fence](p.original)
 }
 
-func (m *move) progress() (progress, bool) {
-	if m.application == nil {
+func (p *planner) progress() (progress, bool) {
+	if p.application == nil {
 		return progress{}, false
 	}
-	return readMark[progress](m.application)
+	return readMark[progress](p.application)
 }
 
 // isFenced reports whether the whole fence stands. A person may have resumed the HelmRelease since.
-func (m *move) isFenced() bool {
-	if _, found := m.fence(); !found {
+func (p *planner) isFenced() bool {
+	if _, found := p.fence(); !found {
 		return false
 	}
-	annotations := m.original.GetAnnotations()
-	return jsontree.Get[bool](m.original.Object, "spec", "suspend") &&
+	annotations := p.original.GetAnnotations()
+	return jsontree.Get[bool](p.original.Object, "spec", "suspend") &&
 		annotations[reconcileAnnotation] == disabled && annotations[pruneAnnotation] == disabled
 }
 
-func (m *move) isUndone() bool {
-	f, _ := m.fence()
+func (p *planner) isUndone() bool {
+	f, _ := p.fence()
 	return f.Undone
 }
 
 // saveProgress changes the Application's progress. A dry run may have no Application.
-func (m *move) saveProgress(ctx context.Context, change func(*progress)) error {
-	if m.DryRun {
+func (e *executor) saveProgress(ctx context.Context, change func(*progress)) error {
+	if e.DryRun {
 		return nil
 	}
-	if m.application == nil {
+	if e.application == nil {
 		return errors.New("the Application has gone")
 	}
-	p, _ := m.progress()
+	p, _ := e.progress()
 	change(&p)
-	return mergePatch(ctx, m.Argo.client, m.application, annotationPatch(cutoverAnnotation, jsontree.Canonical(p)))
+	return mergePatch(ctx, e.Argo.client, e.application, annotationPatch(cutoverAnnotation, jsontree.Canonical(p)))
 }
 
 // annotationPatch sets an annotation, or removes it for nil.

@@ -1,32 +1,27 @@
 package live
 
-import (
-	"context"
+import "github.com/argobridge/argobridge/mapping/finding"
 
-	"github.com/argobridge/argobridge/mapping/finding"
-)
-
-// status warns of the states in which a release must not stay.
-func (m *move) status(context.Context) error {
-	_, hasFence := m.fence()
-	progress, _ := m.progress()
-	isAutomated := m.application != nil && m.application.Spec.SyncPolicy != nil &&
-		m.application.Spec.SyncPolicy.IsAutomatedSyncEnabled()
+// warnOfState warns of the states in which a release must not stay.
+func (p *planner) warnOfState() {
+	_, hasFence := p.fence()
+	progress, _ := p.progress()
+	isAutomated := p.application != nil && p.application.Spec.SyncPolicy != nil &&
+		p.application.Spec.SyncPolicy.IsAutomatedSyncEnabled()
 	switch {
-	case m.original == nil:
-	case m.isUndone():
-		m.findings.Warn(finding.NotInGit, m.atOriginal(""),
+	case p.original == nil:
+	case p.isUndone():
+		p.findings.Warn(finding.NotInGit, p.atOriginal(""),
 			"It still has its guard against pruning. Undo again once Flux is Ready.")
-	case !m.isFenced() && (hasFence || progress.Synced):
-		m.findings.Warn(finding.WrongState, m.atOriginal(""),
+	case !p.isFenced() && (hasFence || progress.Synced):
+		p.findings.Warn(finding.WrongState, p.atOriginal(""),
 			"The fence has been lifted by hand, so Flux acts on the release again. "+
 				"Do not remove it from Git: start again, or undo.")
-	case !m.isFenced() && isAutomated:
-		m.findings.Warn(finding.SharedOwnership, m.atApplication(""),
+	case !p.isFenced() && isAutomated:
+		p.findings.Warn(finding.SharedOwnership, p.atApplication(""),
 			"Both Flux and Argo CD deploy this release by themselves. The step start leaves it to Argo CD.")
 	}
-	if m.foreign != nil {
-		m.findings.Warn(finding.NameCollision, m.atApplication(""), "The name is taken: %v.", m.foreign)
+	if p.foreign != nil {
+		p.findings.Warn(finding.NameCollision, p.atApplication(""), "The name is taken: %v.", p.foreign)
 	}
-	return nil
 }

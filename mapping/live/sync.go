@@ -18,58 +18,58 @@ import (
 )
 
 // awaitApplication waits until a condition holds for the Application as the cluster has it.
-func (m *move) awaitApplication(ctx context.Context, what string, holds func(*argov1.Application) bool) (bool, error) {
-	return m.await(ctx, what, m.Timeout, func() (bool, error) {
-		if err := m.loadApplication(ctx); err != nil {
+func (a *argoSide) awaitApplication(ctx context.Context, what string, holds func(*argov1.Application) bool) (bool, error) {
+	return a.await(ctx, what, a.Timeout, func() (bool, error) {
+		if err := a.loadApplication(ctx); err != nil {
 			return false, err
 		}
-		if m.application == nil {
+		if a.application == nil {
 			return false, errors.New("the Application has gone")
 		}
-		return holds(m.application), nil
+		return holds(a.application), nil
 	})
 }
 
 // refresh has Argo CD compare the Application anew, and reports whether it did in time.
-func (m *move) refresh(ctx context.Context, how argov1.RefreshType) (bool, error) {
-	if m.DryRun {
+func (a *argoSide) refresh(ctx context.Context, how argov1.RefreshType) (bool, error) {
+	if a.DryRun {
 		return false, nil
 	}
 	request := annotationPatch(argov1.AnnotationKeyRefresh, how)
-	if err := mergePatch(ctx, m.Argo.client, m.application, request); err != nil {
+	if err := mergePatch(ctx, a.Argo.client, a.application, request); err != nil {
 		return false, err
 	}
-	return m.awaitApplication(ctx, "Argo CD to compare the Application", func(application *argov1.Application) bool {
+	return a.awaitApplication(ctx, "Argo CD to compare the Application", func(application *argov1.Application) bool {
 		_, pending := application.IsRefreshRequested()
 		return !pending
 	})
 }
 
-func (m *move) errNotRefreshed() error {
-	return fmt.Errorf("the Argo CD at %s did not look at the Application within %s", m.Argo.host, m.Timeout)
+func (p *planner) errNotRefreshed() error {
+	return fmt.Errorf("the Argo CD at %s did not look at the Application within %s", p.Argo.host, p.Timeout)
 }
 
-func (m *move) syncAndWait(ctx context.Context, v *verification) error {
-	m.troubled.Store(m.atOriginal("").Object, argocd.WaveOf(m.desired))
-	progress, _ := m.progress()
-	if !progress.Synced || !isSynced(m.application) {
-		err := m.change("sync Application "+m.desired.Name+", without pruning and without hooks", func() error {
-			return m.sync(ctx, v)
+func (a *argoSide) syncAndWait(ctx context.Context, v *verification) error {
+	a.troubled.Store(a.atOriginal("").Object, argocd.WaveOf(a.desired))
+	progress, _ := a.progress()
+	if !progress.Synced || !isSynced(a.application) {
+		err := a.change("sync Application "+a.desired.Name+", without pruning and without hooks", func() error {
+			return a.sync(ctx, v)
 		})
-		if err != nil || m.refused() {
+		if err != nil || a.refused() {
 			return err
 		}
 	}
-	if m.application != nil {
+	if a.application != nil {
 		// An object that has left the chart before may count as the Application's, and is Synced only once it is protected.
-		if err := m.protector(v.target).protectAll(ctx); err != nil {
+		if err := a.protector(v.target).protectAll(ctx); err != nil {
 			return err
 		}
 	}
-	if err := m.awaitOutcome(ctx); err != nil || m.refused() {
+	if err := a.awaitOutcome(ctx); err != nil || a.refused() {
 		return err
 	}
-	m.troubled.Delete(m.atOriginal("").Object)
+	a.troubled.Delete(a.atOriginal("").Object)
 	return nil
 }
 
@@ -81,7 +81,7 @@ func isIdle(application *argov1.Application) bool { return application.Operation
 
 // sync deploys the revision that was verified, even if a range has moved on since. The strategy
 // apply leaves the hooks out: Flux has run them for this revision, and some cannot run twice.
-func (m *move) sync(ctx context.Context, v *verification) error {
+func (a *argoSide) sync(ctx context.Context, v *verification) error {
 	token := argov1.Info{Name: "argobridge cut-over", Value: rand.Text()}
 	operation := argov1.Operation{
 		InitiatedBy: argov1.OperationInitiator{Username: fieldManager},
@@ -90,21 +90,21 @@ func (m *move) sync(ctx context.Context, v *verification) error {
 			SyncStrategy: &argov1.SyncStrategy{Apply: &argov1.SyncStrategyApply{}},
 		},
 	}
-	if m.desired.Spec.HasMultipleSources() {
+	if a.desired.Spec.HasMultipleSources() {
 		operation.Sync.Revisions = v.revisions
 	} else if len(v.revisions) == 1 {
 		operation.Sync.Revision = v.revisions[0]
 	}
 	err := retryOnConflict(func() error {
-		idle, err := m.awaitApplication(ctx, "an earlier sync to end", isIdle)
+		idle, err := a.awaitApplication(ctx, "an earlier sync to end", isIdle)
 		if err != nil || !idle {
 			return errors.Join(err, errors.New("an earlier sync is still running"))
 		}
-		if sync := m.application.Spec.SyncPolicy; sync != nil {
+		if sync := a.application.Spec.SyncPolicy; sync != nil {
 			operation.Sync.SyncOptions = sync.SyncOptions
 		}
-		return mergePatch(ctx, m.Argo.client, m.application, map[string]any{
-			"metadata": map[string]any{"resourceVersion": m.application.ResourceVersion}, "operation": operation,
+		return mergePatch(ctx, a.Argo.client, a.application, map[string]any{
+			"metadata": map[string]any{"resourceVersion": a.application.ResourceVersion}, "operation": operation,
 			// Argo CD merges the new state into the old, so an earlier sync's pruning would carry over into this one.
 			"status": map[string]any{"operationState": nil},
 		})
@@ -113,7 +113,7 @@ func (m *move) sync(ctx context.Context, v *verification) error {
 		return err
 	}
 
-	ended, err := m.awaitApplication(ctx, "the sync", func(application *argov1.Application) bool {
+	ended, err := a.awaitApplication(ctx, "the sync", func(application *argov1.Application) bool {
 		state := application.Status.OperationState
 		isToken := func(info *argov1.Info) bool { return info != nil && *info == token }
 		return state != nil && state.Phase.Completed() && slices.ContainsFunc(state.Operation.Info, isToken)
@@ -122,28 +122,28 @@ func (m *move) sync(ctx context.Context, v *verification) error {
 	case err != nil:
 		return err
 	case !ended:
-		return fmt.Errorf("it did not end within %s", m.Timeout)
-	case !m.application.Status.OperationState.Phase.Successful():
-		return errors.New(m.explainFailure(m.application.Status.OperationState))
+		return fmt.Errorf("it did not end within %s", a.Timeout)
+	case !a.application.Status.OperationState.Phase.Successful():
+		return errors.New(a.explainFailure(a.application.Status.OperationState))
 	}
-	return m.saveProgress(ctx, func(p *progress) { p.Synced = true })
+	return a.saveProgress(ctx, func(p *progress) { p.Synced = true })
 }
 
-func (m *move) explainFailure(state *argov1.OperationState) string {
+func (p *planner) explainFailure(state *argov1.OperationState) string {
 	if state.SyncResult != nil {
 		for _, resource := range state.SyncResult.Resources {
 			if resource.Status == synccommon.ResultCodeSyncFailed {
-				return m.quote(resource.Kind + " " + resource.Name + ": " + resource.Message)
+				return p.quote(resource.Kind + " " + resource.Name + ": " + resource.Message)
 			}
 		}
 	}
-	return m.quote(state.Message)
+	return p.quote(state.Message)
 }
 
 // quote returns a message of Argo CD's, unless it may hold a Secret's value. Those of a failed apply quote the object.
-func (m *move) quote(message string) string {
+func (p *planner) quote(message string) string {
 	const longest = 400
-	if m.record.Confidential || strings.Contains(strings.ToLower(message), "secret") {
+	if p.record.Confidential || strings.Contains(strings.ToLower(message), "secret") {
 		return "the cause is withheld, since it may quote a Secret's value; the Application's status has it"
 	}
 	if runes := []rune(message); len(runes) > longest {
@@ -153,15 +153,15 @@ func (m *move) quote(message string) string {
 }
 
 // awaitOutcome waits until the Application is Synced and Healthy, as far as the user has not accepted that it is not.
-func (m *move) awaitOutcome(ctx context.Context) error {
-	_, err := m.awaitApplication(ctx, "the Application to be Synced and Healthy",
+func (a *argoSide) awaitOutcome(ctx context.Context) error {
+	_, err := a.awaitApplication(ctx, "the Application to be Synced and Healthy",
 		func(application *argov1.Application) bool {
-			return (isSynced(application) || m.acceptsOfApplication(finding.NotSynced)) &&
-				(isHealthy(application) || m.acceptsOfApplication(finding.NotHealthy))
+			return (isSynced(application) || a.acceptsOfApplication(finding.NotSynced)) &&
+				(isHealthy(application) || a.acceptsOfApplication(finding.NotHealthy))
 		})
-	if err == nil && !m.DryRun {
-		m.checkSynced()
-		m.checkHealthy()
+	if err == nil && !a.DryRun {
+		a.checkSynced()
+		a.checkHealthy()
 	}
 	return err
 }
@@ -172,12 +172,12 @@ func isHealthy(application *argov1.Application) bool {
 	return status == health.HealthStatusHealthy || status == health.HealthStatusSuspended
 }
 
-func (m *move) checkSynced() {
-	if isSynced(m.application) {
+func (p *planner) checkSynced() {
+	if isSynced(p.application) {
 		return
 	}
 	var differing []string
-	for _, resource := range m.application.Status.Resources {
+	for _, resource := range p.application.Status.Resources {
 		switch {
 		case resource.RequiresPruning:
 			differing = append(differing, resource.Kind+" "+resource.Name+", which it would prune")
@@ -185,39 +185,39 @@ func (m *move) checkSynced() {
 			differing = append(differing, resource.Kind+" "+resource.Name)
 		}
 	}
-	m.findings.Block(finding.NotSynced, m.atApplication(""),
+	p.findings.Block(finding.NotSynced, p.atApplication(""),
 		"The Application's sync status is %q, for these objects: [%s]. `argocd app diff %s` shows why.",
-		m.application.Status.Sync.Status, strings.Join(differing, "; "), m.desired.Name)
+		p.application.Status.Sync.Status, strings.Join(differing, "; "), p.desired.Name)
 }
 
-func (m *move) checkHealthy() {
-	if !isHealthy(m.application) {
-		m.findings.Block(finding.NotHealthy, m.atApplication(""),
+func (p *planner) checkHealthy() {
+	if !isHealthy(p.application) {
+		p.findings.Block(finding.NotHealthy, p.atApplication(""),
 			"The Application's health is %q. `argocd app get %s` shows why. Mend it and run the step again, or undo.",
-			m.application.Status.Health.Status, m.desired.Name)
+			p.application.Status.Health.Status, p.desired.Name)
 	}
 }
 
 // stopSync ends a sync that is running, so that it marks no object after we have cleaned it.
-func (m *move) stopSync(ctx context.Context) error {
-	if m.application == nil || isIdle(m.application) {
+func (a *argoSide) stopSync(ctx context.Context) error {
+	if a.application == nil || isIdle(a.application) {
 		return nil
 	}
-	return m.change("terminate the running sync", func() error {
+	return a.change("terminate the running sync", func() error {
 		patch := map[string]any{"operation": nil}
-		if state := m.application.Status.OperationState; state != nil && !state.Phase.Completed() {
+		if state := a.application.Status.OperationState; state != nil && !state.Phase.Completed() {
 			patch = map[string]any{
 				"status": map[string]any{"operationState": map[string]any{"phase": synccommon.OperationTerminating}},
 			}
 		}
-		if err := mergePatch(ctx, m.Argo.client, m.application, patch); err != nil {
+		if err := mergePatch(ctx, a.Argo.client, a.application, patch); err != nil {
 			return err
 		}
-		ended, err := m.awaitApplication(ctx, "the sync to end", isIdle)
+		ended, err := a.awaitApplication(ctx, "the sync to end", isIdle)
 		if err == nil && !ended {
-			m.findings.Block(finding.NotSynced, m.atApplication("/operation"),
+			a.findings.Block(finding.NotSynced, a.atApplication("/operation"),
 				"Argo CD has not ended its sync within %s, and would write to the objects at the same time as Flux. "+
-					"Undo again once it has. If it is not running, accept this.", m.Timeout)
+					"Undo again once it has. If it is not running, accept this.", a.Timeout)
 		}
 		return err
 	})

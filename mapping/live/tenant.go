@@ -14,45 +14,45 @@ import (
 )
 
 // checkTenant refuses unless Argo CD will sync as the tenant's service account, and no one can overrule that.
-func (m *move) checkTenant(v *verification) error {
-	if m.record.Project == "" {
+func (r *verifier) checkTenant(v *verification) error {
+	if r.record.Project == "" {
 		return nil
 	}
 	var wanted argov1.AppProject
-	if err := outdir.ReadYAML(m.folder.Root.FS(), outdir.ProjectFile(m.record.Project), &wanted); err != nil {
+	if err := outdir.ReadYAML(r.folder.Root.FS(), outdir.ProjectFile(r.record.Project), &wanted); err != nil {
 		return err
 	}
-	at := m.atApplication("/spec/project")
+	at := r.atApplication("/spec/project")
 	if v.argo.Config["application.sync.impersonation.enabled"] != "true" {
-		m.findings.Block(finding.Tenant, at,
+		r.findings.Block(finding.Tenant, at,
 			"Flux confines this to a service account, and a sync would have Argo CD's own rights. Give every other project its "+
 				"destinationServiceAccounts, and then set application.sync.impersonation.enabled to true in argocd-cm.")
 	}
-	switch project := v.argo.Project(m.desired.Spec.Project); {
+	switch project := v.argo.Project(r.desired.Spec.Project); {
 	case project == nil:
 		v.project = &wanted
 		withProject := *v.argo
 		withProject.Projects = append(slices.Clone(withProject.Projects), wanted)
 		v.argo = &withProject
 	case !slices.Equal(project.Spec.DestinationServiceAccounts, wanted.Spec.DestinationServiceAccounts):
-		m.findings.Block(finding.Tenant, at,
+		r.findings.Block(finding.Tenant, at,
 			"AppProject %s has other destinationServiceAccounts than %s. Apply that file.",
-			project.Name, outdir.ProjectFile(m.record.Project))
+			project.Name, outdir.ProjectFile(r.record.Project))
 	}
 	return nil
 }
 
-func (m *move) createProject(ctx context.Context, v *verification) error {
+func (a *argoSide) createProject(ctx context.Context, v *verification) error {
 	if v.project == nil {
 		return nil
 	}
-	return m.change("create AppProject "+v.project.Name, func() error {
+	return a.change("create AppProject "+v.project.Name, func() error {
 		stored := v.project.DeepCopy()
-		err := m.Argo.client.Create(ctx, stored)
+		err := a.Argo.client.Create(ctx, stored)
 		if apierrors.IsAlreadyExists(err) {
 			// Another release of the tenant may have been quicker.
 			stored = &argov1.AppProject{}
-			err = m.Argo.client.Get(ctx, client.ObjectKeyFromObject(v.project), stored)
+			err = a.Argo.client.Get(ctx, client.ObjectKeyFromObject(v.project), stored)
 		}
 		if err == nil && !slices.Equal(stored.Spec.DestinationServiceAccounts, v.project.Spec.DestinationServiceAccounts) {
 			return errors.New("the cluster has it with other destinationServiceAccounts")

@@ -12,94 +12,32 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 )
 
-// undo takes Argo CD off the release before it lets Flux back on, so that the two never act at once.
-func (m *move) undo(ctx context.Context) error {
-	if state := m.state(); state == StateFinishing || state == StateFinished {
-		m.findings.Block(finding.WrongState, m.atOriginal(""),
-			"The release is %s, and there is no way back from there.", state)
-		return nil
-	}
-	target, _ := m.target()
-	if target == nil {
-		return nil
-	}
-	if err := m.withdrawArgo(ctx, target); err != nil || m.refused() {
-		return err
-	}
-	f, fenced := m.fence()
-	if !fenced {
-		return nil
-	}
-	if err := m.warnOfLostDependencies(ctx); err != nil {
-		return err
-	}
-	mayBePruned, err := m.mayBePruned(ctx)
-	if err != nil {
-		return err
-	}
-	if !mayBePruned {
-		if err := m.unguardNamespaces(ctx, target); err != nil {
-			return err
-		}
-	}
-	return m.liftFence(ctx, f, mayBePruned)
-}
-
-// withdrawArgo leaves alone an Application that no cut-over has made, unless its HelmRelease is fenced for it.
-func (m *move) withdrawArgo(ctx context.Context, target *Cluster) error {
-	if m.application == nil || m.state() == StateFlux {
-		return nil
-	}
-	if m.application.Spec.SyncPolicy != nil && m.application.Spec.SyncPolicy.Automated != nil {
-		err := m.change("switch automated sync off", func() error {
-			return StopAutomation(ctx, m.Argo.client, m.application)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if err := m.stopSync(ctx); err != nil || m.refused() {
-		return err
-	}
-	protector := m.protector(target)
-	err := m.forEachObject(ctx, target, func(_ argov1.ResourceStatus, object *metav1.PartialObjectMetadata) error {
-		return protector.withdraw(ctx, object)
-	})
-	if err != nil {
-		return err
-	}
-	if err := m.removeMarks(ctx, target, m.argoMarks()); err != nil {
-		return err
-	}
-	return m.deleteApplication(ctx)
-}
-
 // mayBePruned reports whether Flux may yet fetch a commit that removes the HelmRelease. Without
 // its guard against pruning, the release would then be uninstalled. So Flux first has to catch up.
-func (m *move) mayBePruned(ctx context.Context) (bool, error) {
-	key := m.labelledParent()
+func (g *gate) mayBePruned(ctx context.Context) (bool, error) {
+	key := g.labelledParent()
 	if key.Name == "" {
 		return false, nil
 	}
-	lagging, err := m.catchUp(ctx, key)
+	lagging, err := g.catchUp(ctx, key)
 	if err != nil {
 		return false, err
 	}
-	parent, err := m.Flux.find(ctx, kustomizationKind, key)
+	parent, err := g.Flux.find(ctx, kustomizationKind, key)
 	switch {
 	case err != nil:
 		return false, err
-	case parent == nil || !deployed.Applies(parent, inventoryKey(m.kind, m.key)):
-		m.findings.Warn(finding.NotInGit, m.atOriginal(""),
+	case parent == nil || !deployed.Applies(parent, inventoryKey(g.kind, g.key)):
+		g.findings.Warn(finding.NotInGit, g.atOriginal(""),
 			"Kustomization %s no longer applies the %s, so it runs on but does not follow Git. "+
-				"Revert the commit that removed it.", key, m.kind.Kind)
+				"Revert the commit that removed it.", key, g.kind.Kind)
 		return false, nil
 	case lagging == nil || !prunes(parent):
 		return false, nil
 	}
-	m.findings.Warn(finding.NotInGit, m.atOriginal(""),
+	g.findings.Warn(finding.NotInGit, g.atOriginal(""),
 		"Flux has not confirmed that Kustomization %s is up to date, and a commit that removes the %s would "+
-			"delete its objects. So it keeps its guard against pruning. Undo again once Flux is Ready.", key, m.kind.Kind)
+			"delete its objects. So it keeps its guard against pruning. Undo again once Flux is Ready.", key, g.kind.Kind)
 	return true, nil
 }
 
@@ -107,33 +45,61 @@ func prunes(kustomization *unstructured.Unstructured) bool {
 	return jsontree.Get[bool](kustomization.Object, "spec", "prune")
 }
 
-func (m *move) liftFence(ctx context.Context, f fence, keepPruneGuard bool) error {
-	annotations := map[string]any{reconcileAnnotation: f.Reconcile, pruneAnnotation: f.Prune, cutoverAnnotation: nil}
-	spec := map[string]any{"suspend": f.Suspend}
-	if f.Undone {
+func (f *fluxSide) liftFence(ctx context.Context, raised fence, keepPruneGuard bool) error {
+	annotations := map[string]any{reconcileAnnotation: raised.Reconcile, pruneAnnotation: raised.Prune, cutoverAnnotation: nil}
+	spec := map[string]any{"suspend": raised.Suspend}
+	if raised.Undone {
 		// Flux has had the rest back since the first undo, and may have changed it.
 		delete(annotations, reconcileAnnotation)
 		delete(spec, "suspend")
 	}
 	if keepPruneGuard {
-		f.Undone = true
-		annotations[pruneAnnotation], annotations[cutoverAnnotation] = disabled, jsontree.Canonical(f)
+		raised.Undone = true
+		annotations[pruneAnnotation], annotations[cutoverAnnotation] = disabled, jsontree.Canonical(raised)
 	}
-	return m.change("lift the fence from "+m.name(), func() error {
-		return m.patchOriginal(ctx, func() map[string]any { return annotations }, spec)
+	return f.change("lift the fence from "+f.name(), func() error {
+		return f.patchOriginal(ctx, func() map[string]any { return annotations }, spec)
 	})
 }
 
-func (m *move) warnOfLostDependencies(ctx context.Context) error {
-	for _, wait := range deployed.Awaited(m.original, m.kind.Kind) {
-		dependency, err := m.Flux.find(ctx, m.kind, wait.On)
+func (f *fluxSide) warnOfLostDependencies(ctx context.Context) error {
+	for _, wait := range deployed.Awaited(f.original, f.kind.Kind) {
+		dependency, err := f.Flux.find(ctx, f.kind, wait.On)
 		if err != nil {
 			return err
 		}
 		if dependency == nil {
-			m.findings.Warn(finding.MissingDependency, m.atOriginal(wait.Field),
-				"%s %s has left Flux, and this one will wait for it for ever. Remove the entry.", m.kind.Kind, wait.On)
+			f.findings.Warn(finding.MissingDependency, f.atOriginal(wait.Field),
+				"%s %s has left Flux, and this one will wait for it for ever. Remove the entry.", f.kind.Kind, wait.On)
 		}
 	}
 	return nil
+}
+
+// removeArgoMarks takes Argo CD's marks and our protection off the objects.
+func (w *workloads) removeArgoMarks(ctx context.Context, target *Cluster) error {
+	protector := w.protector(target)
+	err := w.forEachObject(ctx, target, func(_ argov1.ResourceStatus, object *metav1.PartialObjectMetadata) error {
+		return protector.withdraw(ctx, object)
+	})
+	if err != nil {
+		return err
+	}
+	return w.removeMarks(ctx, target, w.argoMarks())
+}
+
+// giveBackToFlux lifts the fence, and keeps the guards against pruning for as long as Git may lack the object.
+func (m *move) giveBackToFlux(ctx context.Context, target *Cluster) error {
+	if err := m.warnOfLostDependencies(ctx); err != nil {
+		return err
+	}
+	mayBePruned, err := m.mayBePruned(ctx)
+	if err == nil && !mayBePruned {
+		err = m.unguardNamespaces(ctx, target)
+	}
+	if err != nil {
+		return err
+	}
+	f, _ := m.fence()
+	return m.liftFence(ctx, f, mayBePruned)
 }

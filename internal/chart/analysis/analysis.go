@@ -76,21 +76,31 @@ func ofSamples(ctx context.Context, samples []sample, opts RuleOptions) (*Result
 	return a.result(), nil
 }
 
-// analyzer accumulates the rules and findings for one list of samples.
-type analyzer struct {
+// evidence is what the renders of one chart show. It answers questions, and decides nothing.
+type evidence struct {
 	samples []sample
 	// values are the chart's values. They are nil if the chart is not known.
 	values map[string]any
 	// valueTexts is the set of scalars in values. It is built when it is first needed.
 	valueTexts  map[string]bool
 	differences []*difference
-	opts        RuleOptions
+}
+
+// reporter turns the evidence into the findings that hold whichever rules are chosen.
+type reporter struct {
+	evidence
+	opts     RuleOptions
+	findings report.List
+}
+
+// analyzer chooses the apply mode and the rules.
+type analyzer struct {
+	reporter
 	// mode is the one that was chosen. It is zero if none was asked for.
 	mode rule.Mode
 	// generated are the differences that get a rule, and drifting the fields that get one for cluster drift.
 	generated []*difference
 	drifting  []drift
-	findings  report.List
 }
 
 func newAnalyzer(samples []sample, values map[string]any) *analyzer {
@@ -98,10 +108,10 @@ func newAnalyzer(samples []sample, values map[string]any) *analyzer {
 }
 
 // base returns the sample that the others are held against.
-func (a *analyzer) base() *sample { return &a.samples[0] }
+func (e *evidence) base() *sample { return &e.samples[0] }
 
 // isSteered reports whether it is known why each sample differs from the base.
-func (a *analyzer) isSteered() bool { return a.base().isSteered() }
+func (e *evidence) isSteered() bool { return e.base().isSteered() }
 
 // run turns the differences into rules and findings.
 func (a *analyzer) run(ctx context.Context, opts RuleOptions) error {
@@ -127,16 +137,16 @@ func (a *analyzer) generatedFields() []field {
 }
 
 // resources returns the objects of the base render that Argo CD compares, and that a rule can name.
-func (a *analyzer) resources() []*manifest.Object {
-	return slices.DeleteFunc(slices.Clone(a.base().objects), func(o *manifest.Object) bool {
+func (e *evidence) resources() []*manifest.Object {
+	return slices.DeleteFunc(slices.Clone(e.base().objects), func(o *manifest.Object) bool {
 		return o.Role() != manifest.Resource || o.Name == ""
 	})
 }
 
 // varyingValues returns the differences that a rule could hide.
-func (a *analyzer) varyingValues() []*difference {
+func (e *evidence) varyingValues() []*difference {
 	var values []*difference
-	for _, d := range a.differences {
+	for _, d := range e.differences {
 		if d.kind == valueVaries && d.object.Role() == manifest.Resource {
 			values = append(values, d)
 		}

@@ -39,13 +39,13 @@ func caBundles(o *manifest.Object) []field {
 
 // injectedBundles returns the CA bundles that a controller will replace: all of
 // them if the object asks for that, and otherwise those that hold a placeholder.
-func (a *analyzer) injectedBundles(o *manifest.Object) []field {
+func (e *evidence) injectedBundles(o *manifest.Object) []field {
 	bundles := caBundles(o)
 	if slices.ContainsFunc(injectorAnnotations, func(name string) bool { return o.Annotation(name) != "" }) {
 		return bundles
 	}
 	return slices.DeleteFunc(bundles, func(f field) bool {
-		return !isPlaceholderText(f.text()) && !a.isPlaceholderCertificate(f)
+		return !isPlaceholderText(f.text()) && !e.isPlaceholderCertificate(f)
 	})
 }
 
@@ -58,7 +58,7 @@ func isPlaceholderText(bundle string) bool {
 
 // isPlaceholderCertificate reports whether a CA bundle is a certificate that cannot be the one in use.
 // Either it has expired, or it is for a service in the cluster and neither the values nor a Secret know of it.
-func (a *analyzer) isPlaceholderCertificate(bundle field) bool {
+func (e *evidence) isPlaceholderCertificate(bundle field) bool {
 	certificates := certificatesIn(bundle.text())
 	if len(certificates) == 0 {
 		return false
@@ -68,14 +68,14 @@ func (a *analyzer) isPlaceholderCertificate(bundle field) bool {
 		return true
 	}
 	isForService := bundle.path[:len(bundle.path)-1].withKey("service").isSetIn(bundle.object)
-	knowsValues := a.values != nil
-	return isForService && knowsValues && !a.isSupplied(credentials{certificates: certificates})
+	knowsValues := e.values != nil
+	return isForService && knowsValues && !e.isSupplied(credentials{certificates: certificates})
 }
 
 // isSupplied reports whether the values or a Secret of the chart hold one of the CAs, or a certificate that it signed.
-func (a *analyzer) isSupplied(authorities credentials) bool {
-	places := []any{a.values}
-	for _, o := range a.base().objects {
+func (e *evidence) isSupplied(authorities credentials) bool {
+	places := []any{e.values}
+	for _, o := range e.base().objects {
 		if o.Is("", "Secret") {
 			places = append(places, o.Content)
 		}

@@ -87,15 +87,15 @@ func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, err
 }
 
 // schemaVaries reports whether the samples disagree on the schema of a CRD.
-func (a *analyzer) schemaVaries() bool {
-	return slices.ContainsFunc(a.differences, func(d *difference) bool { return d.path.hasKey(manifest.SchemaKey) })
+func (e *evidence) schemaVaries() bool {
+	return slices.ContainsFunc(e.differences, func(d *difference) bool { return d.path.hasKey(manifest.SchemaKey) })
 }
 
 // schemaDecidesNull reports whether a custom resource has a null in a list, and the chart has its CRD.
-func (a *analyzer) schemaDecidesNull() bool {
-	schemas := schemasIn(a.base().objects)
+func (e *evidence) schemaDecidesNull() bool {
+	schemas := schemasIn(e.base().objects)
 	isNullInList := func(n schemaNode) bool { return n.value == nil && n.inList }
-	return slices.ContainsFunc(a.base().objects, func(o *manifest.Object) bool {
+	return slices.ContainsFunc(e.base().objects, func(o *manifest.Object) bool {
 		_, hasCRD := schemas[o.GVK()]
 		return hasCRD && slices.ContainsFunc(schemas.nodes(o), isNullInList)
 	})

@@ -35,7 +35,7 @@ func (a *analyzer) clusterDrift() []drift {
 		for _, change := range controllerChanges {
 			// A server-side diff sees for itself what the API server does.
 			if !change.byAPIServer || !a.hasLiveOnlyRules() {
-				ignore(change.fields(a, o), change.why)
+				ignore(change.fields(&a.evidence, o), change.why)
 			}
 		}
 		a.reportUnknownFields(schemas.unknownFields(o))
@@ -64,27 +64,27 @@ func (a *analyzer) clusterDrift() []drift {
 
 // variesAlready reports whether the renders disagree on the field, or on the name of its object.
 // The diff has then decided whether it gets a rule.
-func (a *analyzer) variesAlready(f field) bool {
-	return slices.ContainsFunc(a.differences, func(d *difference) bool {
+func (e *evidence) variesAlready(f field) bool {
+	return slices.ContainsFunc(e.differences, func(d *difference) bool {
 		return d.object == f.object && (d.kind == nameVaries || d.path.pointer() == f.path.pointer())
 	})
 }
 
 // reportNullData reports the nulls that a program could miss, which those in labels and annotations are not.
-func (a *analyzer) reportNullData(nulls []field) {
+func (r *reporter) reportNullData(nulls []field) {
 	for _, f := range nulls {
 		holdsData := f.object.Is("", "ConfigMap") || f.object.Is("", "Secret")
 		if holdsData && f.path[0].key != "metadata" {
-			a.findings.Warn(finding.DroppedField, f.place(),
+			r.findings.Warn(finding.DroppedField, f.place(),
 				"Helm stores this null as an empty text, but Argo CD's client-side apply does not create the key. "+
 					"The rule keeps it where it is live. If the key has to exist, set it to \"\" in the values.")
 		}
 	}
 }
 
-func (a *analyzer) reportUnknownFields(unknown []field) {
+func (r *reporter) reportUnknownFields(unknown []field) {
 	for _, f := range unknown {
-		a.findings.Hold(finding.DroppedField, f.place(),
+		r.findings.Hold(finding.DroppedField, f.place(),
 			"The chart's own CRD has no such field, so the API server refuses or drops it, and the object "+
 				"never becomes Synced. Take it out of the values, or mend its spelling.")
 	}

@@ -14,12 +14,12 @@ import (
 var timeWord = regexp.MustCompile(`^(?:[+\d]+|[A-Z]{3,4})$`)
 
 // holdsConfiguration guesses whether a varying text also holds, or hashes, something that a user could change.
-func (a *analyzer) holdsConfiguration(contrasts []contrast, followsClock bool) bool {
+func (e *evidence) holdsConfiguration(contrasts []contrast, followsClock bool) bool {
 	stable, _ := splitWords(contrasts)
 	if followsClock {
 		stable = slices.DeleteFunc(stable, timeWord.MatchString)
 	}
-	if a.wordsAreConfiguration(stable) || slices.ContainsFunc(contrasts, a.isJoinedToConfiguration) {
+	if e.wordsAreConfiguration(stable) || slices.ContainsFunc(contrasts, e.isJoinedToConfiguration) {
 		return true
 	}
 
@@ -32,26 +32,26 @@ func (a *analyzer) holdsConfiguration(contrasts []contrast, followsClock bool) b
 	}
 	if len(inputs) == 0 {
 		// Only a steered render shows what a password hash was made from. Without one, assume a real password.
-		return !a.isSteered() && bcryptPrefix.MatchString(contrasts[0].base)
+		return !e.isSteered() && bcryptPrefix.MatchString(contrasts[0].base)
 	}
 	// If the hash varies and its input does not, it is a fixed input with a random salt.
 	inputVaries := slices.ContainsFunc(inputs, func(c contrast) bool { return c.base != c.other })
-	return !inputVaries || a.holdsConfiguration(inputs, followsClock)
+	return !inputVaries || e.holdsConfiguration(inputs, followsClock)
 }
 
 // wordsAreConfiguration judges the words of a text that are the same in every sample.
-func (a *analyzer) wordsAreConfiguration(stable []string) bool {
+func (e *evidence) wordsAreConfiguration(stable []string) bool {
 	if len(stable) != 1 {
 		return len(stable) > 1
 	}
 	// A lone word is most often just a label for the random part, as in --token=RANDOM.
 	isPEMBlock := strings.HasPrefix(stable[0], "-----")
-	return isPEMBlock || a.isChartValue(stable[0])
+	return isPEMBlock || e.isChartValue(stable[0])
 }
 
 // isJoinedToConfiguration looks for a value of the chart, or a hash of something
 // fixed, that is not a word of its own because it touches the varying part.
-func (a *analyzer) isJoinedToConfiguration(c contrast) bool {
+func (e *evidence) isJoinedToConfiguration(c contrast) bool {
 	const shortestValue = 3 // Two random texts share shorter stretches by chance.
 	isPunctuation := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for _, part := range sharedParts(c.base, c.other) {
@@ -61,7 +61,7 @@ func (a *analyzer) isJoinedToConfiguration(c contrast) bool {
 		if isFixedHash {
 			return true
 		}
-		if len(part) >= shortestValue && a.isChartValue(part) {
+		if len(part) >= shortestValue && e.isChartValue(part) {
 			return true
 		}
 	}
@@ -69,10 +69,10 @@ func (a *analyzer) isJoinedToConfiguration(c contrast) bool {
 }
 
 // isChartValue reports whether the text is one of the scalars in the chart's values.
-func (a *analyzer) isChartValue(text string) bool {
-	if a.valueTexts == nil {
-		a.valueTexts = map[string]bool{}
-		jsontree.Walk(a.values, "", func(_ string, value any) { a.valueTexts[fmt.Sprint(value)] = true })
+func (e *evidence) isChartValue(text string) bool {
+	if e.valueTexts == nil {
+		e.valueTexts = map[string]bool{}
+		jsontree.Walk(e.values, "", func(_ string, value any) { e.valueTexts[fmt.Sprint(value)] = true })
 	}
-	return a.valueTexts[text]
+	return e.valueTexts[text]
 }

@@ -16,29 +16,29 @@ type controllerChange struct {
 	// byAPIServer is set if the code is the API server's own, so that a dry run shows what it does.
 	byAPIServer bool
 	// fields returns the fields that change. They may be in another object than o, which then causes the change.
-	fields func(a *analyzer, o *manifest.Object) []field
+	fields func(e *evidence, o *manifest.Object) []field
 }
 
 // controllerChanges is the only list of special cases. Each row names a public source.
 var controllerChanges = []controllerChange{
 	// https://github.com/argoproj/argo-cd/issues/5105
-	{why: "An autoscaler sets the replicas", fields: (*analyzer).scaledReplicas},
+	{why: "An autoscaler sets the replicas", fields: (*evidence).scaledReplicas},
 	// https://github.com/actions/actions-runner-controller/issues/614, https://github.com/metallb/metallb/issues/2571
-	{why: "A controller fills in the CA bundle", fields: (*analyzer).injectedBundles},
+	{why: "A controller fills in the CA bundle", fields: (*evidence).injectedBundles},
 	// https://github.com/emberstack/kubernetes-reflector/issues/378
-	{why: "A controller fills in this blank key", fields: (*analyzer).blankKeys},
+	{why: "A controller fills in this blank key", fields: (*evidence).blankKeys},
 	// https://github.com/argoproj/argo-cd/issues/2382
-	{why: "Kubernetes fills in the rules of an aggregated ClusterRole", fields: (*analyzer).aggregatedRules},
+	{why: "Kubernetes fills in the rules of an aggregated ClusterRole", fields: (*evidence).aggregatedRules},
 	// https://github.com/istio/istio/issues/44285
-	{why: "Istio switches the policy to Fail once it is ready", fields: (*analyzer).istioFailurePolicies},
+	{why: "Istio switches the policy to Fail once it is ready", fields: (*evidence).istioFailurePolicies},
 	// https://github.com/cloudnative-pg/charts/issues/426
-	{why: "The operator drops an empty list", fields: (*analyzer).droppedEmptyLists},
+	{why: "The operator drops an empty list", fields: (*evidence).droppedEmptyLists},
 	// The comments on ServiceSpec and PersistentVolumeClaimSpec in k8s.io/api/core/v1
-	{why: "The cluster assigns a value in place of this blank", byAPIServer: true, fields: (*analyzer).assignedBlanks},
+	{why: "The cluster assigns a value in place of this blank", byAPIServer: true, fields: (*evidence).assignedBlanks},
 }
 
 // scaledReplicas returns the replicas of the object that scaler scales, if it is an autoscaler.
-func (a *analyzer) scaledReplicas(scaler *manifest.Object) []field {
+func (e *evidence) scaledReplicas(scaler *manifest.Object) []field {
 	if !scaler.Is("autoscaling", "HorizontalPodAutoscaler") && !scaler.Is("keda.sh", "ScaledObject") {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (a *analyzer) scaledReplicas(scaler *manifest.Object) []field {
 	group, _, hasGroup := strings.Cut(jsontree.Get[string](target, "apiVersion"), "/")
 	// Old charts still name the group "extensions", which the workloads have left.
 	anyGroup := !hasGroup || group == "extensions"
-	for _, o := range a.resources() {
+	for _, o := range e.resources() {
 		sameKind := o.Kind == kind && (anyGroup || o.Group == group)
 		if sameKind && o.Name == name && o.Namespace == scaler.Namespace {
 			return ifSet(o, keyPath("spec", "replicas"))
@@ -62,7 +62,7 @@ var certificateKey = regexp.MustCompile(`\.(?:crt|key|pem)$`)
 
 // blankKeys returns the keys of a Secret that is only there to be filled: all its values are
 // blank, and they are for certificates or for a mirror. Any other blank may be meant as it is.
-func (a *analyzer) blankKeys(o *manifest.Object) []field {
+func (e *evidence) blankKeys(o *manifest.Object) []field {
 	if !o.Is("", "Secret") {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (a *analyzer) blankKeys(o *manifest.Object) []field {
 }
 
 // aggregatedRules returns the rules of a ClusterRole that Kubernetes fills from other roles.
-func (a *analyzer) aggregatedRules(o *manifest.Object) []field {
+func (e *evidence) aggregatedRules(o *manifest.Object) []field {
 	if !o.Is("rbac.authorization.k8s.io", "ClusterRole") || o.Content["aggregationRule"] == nil {
 		return nil
 	}
@@ -94,7 +94,7 @@ func (a *analyzer) aggregatedRules(o *manifest.Object) []field {
 }
 
 // istioFailurePolicies returns the policies of Istio's validating webhooks, which are installed failing open.
-func (a *analyzer) istioFailurePolicies(o *manifest.Object) []field {
+func (e *evidence) istioFailurePolicies(o *manifest.Object) []field {
 	if !o.Is("admissionregistration.k8s.io", "ValidatingWebhookConfiguration") {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (a *analyzer) istioFailurePolicies(o *manifest.Object) []field {
 
 // droppedEmptyLists returns the empty lists in an object that CloudNativePG writes back without them.
 // For other kinds an empty list may mean something else than none, and a rule would keep a sync from writing it.
-func (a *analyzer) droppedEmptyLists(o *manifest.Object) []field {
+func (e *evidence) droppedEmptyLists(o *manifest.Object) []field {
 	if o.Group != "postgresql.cnpg.io" {
 		return nil
 	}
@@ -125,7 +125,7 @@ func (a *analyzer) droppedEmptyLists(o *manifest.Object) []field {
 
 // claimTemplateTypes returns the apiVersion and kind that a StatefulSet's claim templates omit.
 // See https://github.com/argoproj/argo-cd/issues/11143.
-func (a *analyzer) claimTemplateTypes(o *manifest.Object) []field {
+func (e *evidence) claimTemplateTypes(o *manifest.Object) []field {
 	if !o.Is("apps", "StatefulSet") {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (a *analyzer) claimTemplateTypes(o *manifest.Object) []field {
 
 // assignedBlanks returns the blanks that ask the cluster to choose, such as an address, a port or a volume.
 // Argo CD knows Kubernetes' fixed defaults, but not these, and takes the blank for a wish to remove the value.
-func (a *analyzer) assignedBlanks(o *manifest.Object) []field {
+func (e *evidence) assignedBlanks(o *manifest.Object) []field {
 	spec := keyPath("spec")
 	var assigned []path
 	switch {

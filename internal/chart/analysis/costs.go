@@ -16,64 +16,64 @@ import (
 const shortValidity = 3 * 365 * 24 * time.Hour
 
 // reportCosts says what the user loses by ignoring a varying field.
-func (a *analyzer) reportCosts(d *difference) {
-	a.reportFrozenList(d.field, finding.Warning, "Move the generated value into a Secret, or set it in the values.")
-	a.reportStringData(d.field)
-	followsClock := a.variesWith(d, laterClock)
+func (r *reporter) reportCosts(d *difference) {
+	r.reportFrozenList(d.field, finding.Warning, "Move the generated value into a Secret, or set it in the values.")
+	r.reportStringData(d.field)
+	followsClock := r.variesWith(d, laterClock)
 	if followsClock {
-		a.reportFrozenClock(d.field)
+		r.reportFrozenClock(d.field)
 	}
-	contrasts := a.contrasts(d)
-	a.reportHiddenChanges(d, contrasts, followsClock)
-	a.reportCertificates(d, contrasts)
+	contrasts := r.contrasts(d)
+	r.reportHiddenChanges(d, contrasts, followsClock)
+	r.reportCertificates(d, contrasts)
 }
 
 // reportFrozenList reports a field that lies in a list which a sync can only keep or replace as a whole.
-func (a *analyzer) reportFrozenList(f field, severity finding.Severity, remedy string) {
+func (r *reporter) reportFrozenList(f field, severity finding.Severity, remedy string) {
 	if list, frozen := f.path.frozenList(); frozen {
-		a.findings.Add(finding.FrozenList, severity, f.place(),
+		r.findings.Add(finding.FrozenList, severity, f.place(),
 			"The list %s has no merge key, so a sync keeps all of it as it is live: "+
 				"a real change to it stays OutOfSync. %s", list.pointer(), remedy)
 	}
 }
 
-func (a *analyzer) reportStringData(f field) {
-	if _, isStringData := f.storedForm(); isStringData && !a.opts.RulesAreGiven {
-		report.StringData(&a.findings, f.place(), false)
+func (r *reporter) reportStringData(f field) {
+	if _, isStringData := f.storedForm(); isStringData && !r.opts.RulesAreGiven {
+		report.StringData(&r.findings, f.place(), false)
 	}
 }
 
 // reportFrozenClock reports a field that follows the clock, under each name that its rule has for it.
-func (a *analyzer) reportFrozenClock(f field) {
+func (r *reporter) reportFrozenClock(f field) {
 	const message = "The field follows the clock, and the rule keeps its first value. " +
 		"If it is there to restart Pods or to record a deployment, it no longer will: set it in the values."
-	a.findings.Warn(finding.Clock, f.place(), message)
+	r.findings.Warn(finding.Clock, f.place(), message)
 	if stored, isStringData := f.storedForm(); isStringData {
-		a.findings.Warn(finding.Clock, stored.place(), message)
+		r.findings.Warn(finding.Clock, stored.place(), message)
 	}
 }
 
 // reportHiddenChanges reports a field whose rule would also hide a change that the user makes on purpose.
-func (a *analyzer) reportHiddenChanges(d *difference, contrasts []contrast, followsClock bool) {
-	holdsConfiguration := a.holdsConfiguration(contrasts, followsClock)
-	isChecksum := a.isChecksum(d, contrasts[0])
+func (r *reporter) reportHiddenChanges(d *difference, contrasts []contrast, followsClock bool) {
+	holdsConfiguration := r.holdsConfiguration(contrasts, followsClock)
+	isChecksum := r.isChecksum(d, contrasts[0])
 	// Only a steered render shows what went into a checksum. Without one, it may cover anything.
-	mayCoverConfiguration := holdsConfiguration || !a.isSteered()
+	mayCoverConfiguration := holdsConfiguration || !r.isSteered()
 	switch {
 	case isChecksum && mayCoverConfiguration:
-		a.findings.Warn(finding.FrozenChecksum, d.place(),
+		r.findings.Warn(finding.FrozenChecksum, d.place(),
 			"The checksum covers a generated value, so it is ignored, and a real change to what it covers will not "+
 				"roll the Pods. Restart them after such a change, or set the generated value in the values.")
 	case isChecksum:
-		a.findings.Inform(finding.FrozenChecksum, d.place(),
+		r.findings.Inform(finding.FrozenChecksum, d.place(),
 			"The checksum covers generated values only. "+
 				"It is ignored, so a sync no longer restarts the Pods; nothing needs doing.")
 	case holdsConfiguration:
-		a.findings.Warn(finding.HiddenText, d.place(),
+		r.findings.Warn(finding.HiddenText, d.place(),
 			"The ignored text also holds or hashes real configuration, so Argo CD will neither show nor apply "+
 				"a change to it. Set the generated part, or the finished hash, in the values.")
-	case a.variesWith(d, anotherMapOrder):
-		a.findings.Warn(finding.HiddenText, d.place(),
+	case r.variesWith(d, anotherMapOrder):
+		r.findings.Warn(finding.HiddenText, d.place(),
 			"The field depends on the order of a map's keys, and the rule also hides a real change to that map. "+
 				"Use sortAlpha in the template.")
 	}
@@ -83,7 +83,7 @@ func (a *analyzer) reportHiddenChanges(d *difference, contrasts []contrast, foll
 var hexDigest = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{63,64}|[0-9a-f]{128})$`)
 
 // isChecksum reports whether the field is a hash that exists to roll Pods.
-func (a *analyzer) isChecksum(d *difference, c contrast) bool {
+func (e *evidence) isChecksum(d *difference, c contrast) bool {
 	const maxWords = 2 // A hash may have a prefix, as in "sha256:...".
 	calledChecksum := strings.Contains(strings.ToLower(d.path[len(d.path)-1].key), "checksum")
 
@@ -94,13 +94,13 @@ func (a *analyzer) isChecksum(d *difference, c contrast) bool {
 
 	inputs, traced := c.hashInputs()
 	knownHash := traced && inputs.base != inputs.other
-	likelyHash := !a.isSteered() && (calledChecksum || hexDigest.MatchString(c.base))
+	likelyHash := !e.isSteered() && (calledChecksum || hexDigest.MatchString(c.base))
 
 	return rollsPods && (knownHash || likelyHash) && len(words(c.base)) <= maxWords
 }
 
 // reportCertificates says when a generated certificate expires, now that no sync renews it.
-func (a *analyzer) reportCertificates(d *difference, contrasts []contrast) {
+func (r *reporter) reportCertificates(d *difference, contrasts []contrast) {
 	if !d.object.Is("", "Secret") {
 		return // Other objects hold only copies, and one finding for a certificate is enough.
 	}
@@ -117,16 +117,16 @@ func (a *analyzer) reportCertificates(d *difference, contrasts []contrast) {
 	if validity <= shortValidity {
 		severity = finding.Warning
 	}
-	a.findings.Add(finding.FrozenCertificate, severity, d.place(),
+	r.findings.Add(finding.FrozenCertificate, severity, d.place(),
 		"The rule keeps the live certificate, so it expires after %.0f days and does not follow a change of host "+
 			"names. Use cert-manager or a certificate of your own, or sync once without the rules to renew it.",
 		validity.Hours()/24)
 }
 
 // variesWith reports whether the field differs from the base in a sample that has the given cause.
-func (a *analyzer) variesWith(d *difference, cause func(render.Variant) bool) bool {
+func (e *evidence) variesWith(d *difference, cause func(render.Variant) bool) bool {
 	for i, value := range d.values {
-		if value != d.values[0] && a.samples[i].hasCause(cause) {
+		if value != d.values[0] && e.samples[i].hasCause(cause) {
 			return true
 		}
 	}

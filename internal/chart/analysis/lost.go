@@ -14,8 +14,8 @@ import (
 // renames, removes or fixes. A chart that carries one over with `lookup` cannot do so under Argo CD.
 
 // isPassword reports whether a generated field is a key of a Secret, and no certificate or private key.
-func (a *analyzer) isPassword(d *difference) bool {
-	return d.isSecretKey() && len(a.generatedIn(d).credentials.publicKeys) == 0
+func (e *evidence) isPassword(d *difference) bool {
+	return d.isSecretKey() && len(e.generatedIn(d).credentials.publicKeys) == 0
 }
 
 // findLostPasswords returns the places of the passwords that the Application's rules have kept, and will keep no more.

@@ -65,8 +65,8 @@ func (p Previous) mayHave(o *manifest.Object) bool {
 }
 
 // object returns the base render's object that has the key, or nil.
-func (a *analyzer) object(key manifest.Key) *manifest.Object {
-	for _, o := range a.base().objects {
+func (e *evidence) object(key manifest.Key) *manifest.Object {
+	for _, o := range e.base().objects {
 		if o.Key == key && o.Role() == manifest.Resource {
 			return o
 		}
@@ -75,8 +75,8 @@ func (a *analyzer) object(key manifest.Key) *manifest.Object {
 }
 
 // historyOf says what this render, which is the deployed one, has in a field of a later render.
-func (a *analyzer) historyOf(f field) history {
-	object := a.object(f.object.Key)
+func (e *evidence) historyOf(f field) history {
+	object := e.object(f.object.Key)
 	if object == nil {
 		return inNewObject
 	}
@@ -85,7 +85,7 @@ func (a *analyzer) historyOf(f field) history {
 		switch {
 		case !found:
 			continue
-		case a.variesAt(field{object, pathTo(object, pointer)}):
+		case e.variesAt(field{object, pathTo(object, pointer)}):
 			return wasGenerated
 		case isBlank(jsontree.Get[any](object.Content, jsontree.Split(pointer)...)):
 			return wasBlank

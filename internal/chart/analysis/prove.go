@@ -28,14 +28,14 @@ func spreadOver[T any](items []T, count int) []T {
 
 // prove runs the rules for the ignored fields on every sample. They have to remove from each form
 // of an object as many values as they are for, and what remains may differ only where a finding says so.
-func (a *analyzer) prove(ignored []ignoredField) error {
+func (e *evidence) prove(ignored []ignoredField) error {
 	varying := map[*manifest.Object][]*difference{}
-	for _, d := range a.varyingValues() {
+	for _, d := range e.varyingValues() {
 		varying[d.object] = append(varying[d.object], d)
 	}
 	for object, fields := range fieldsByObject(ignored) {
 		fields = spreadOver(fields, maxProved)
-		if err := a.proveRule(fields, varying[object][0].forms, len(varying[object])-len(fields)); err != nil {
+		if err := e.proveRule(fields, varying[object][0].forms, len(varying[object])-len(fields)); err != nil {
 			return fmt.Errorf("the rule for %s failed its check, which is a bug in argobridge: %w", object.Ref(), err)
 		}
 	}
@@ -43,7 +43,7 @@ func (a *analyzer) prove(ignored []ignoredField) error {
 }
 
 // proveRule takes the forms of one object. Afterwards no more of their values may differ than were withheld.
-func (a *analyzer) proveRule(fields []ignoredField, forms []*manifest.Object, withheld int) error {
+func (e *evidence) proveRule(fields []ignoredField, forms []*manifest.Object, withheld int) error {
 	rules := rule.Set{ruleFor(forms[0], fields, false)}
 	normalized := make([]*manifest.Object, len(forms))
 	for i, form := range forms {
@@ -57,7 +57,7 @@ func (a *analyzer) proveRule(fields []ignoredField, forms []*manifest.Object, wi
 		normalized[i] = manifest.New(rest, form.Template, form.Namespace)
 	}
 
-	left := slices.DeleteFunc(diffForms(a.samples, normalized), func(d *difference) bool { return d.kind != valueVaries })
+	left := slices.DeleteFunc(diffForms(e.samples, normalized), func(d *difference) bool { return d.kind != valueVaries })
 	if len(left) > withheld {
 		return fmt.Errorf("%s still differs", left[0].path.pointer())
 	}

@@ -56,11 +56,11 @@ func (a *analyzer) reportRefusals(kubeVersion string) {
 }
 
 // reportRefusedNulls reports the nulls in custom resources, which only client-side apply has pruned for it.
-func (a *analyzer) reportRefusedNulls() {
-	schemas := schemasIn(a.base().objects)
-	for _, o := range a.base().objects {
+func (r *reporter) reportRefusedNulls() {
+	schemas := schemasIn(r.base().objects)
+	for _, o := range r.base().objects {
 		for _, f := range schemas.refusedNulls(o) {
-			a.findings.Hold(finding.ApplyRefused, f.place(),
+			r.findings.Hold(finding.ApplyRefused, f.place(),
 				"The field is null, which server-side apply refuses unless the CRD allows it. "+
 					"Give it a value. "+clientSideRemedy)
 		}

@@ -14,11 +14,11 @@ type ingredients struct {
 	texts []string
 }
 
-func (a *analyzer) ingredientsOf(d *difference) ingredients {
-	in := ingredients{generated: a.generatedIn(d)}
-	contrasts := a.contrasts(d)
-	isRandom := !a.isSteered() || a.variesWith(d, anotherDraw)
-	if !isRandom || a.isChecksum(d, contrasts[0]) {
+func (e *evidence) ingredientsOf(d *difference) ingredients {
+	in := ingredients{generated: e.generatedIn(d)}
+	contrasts := e.contrasts(d)
+	isRandom := !e.isSteered() || e.variesWith(d, anotherDraw)
+	if !isRandom || e.isChecksum(d, contrasts[0]) {
 		// Nothing compares a time, or a checksum that is there to roll Pods, with another field.
 		return ingredients{}
 	}

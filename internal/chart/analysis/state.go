@@ -16,56 +16,56 @@ import (
 
 // compareWithUpgrade reports where an upgrade differs from the install that Argo CD always renders.
 // It returns an error only if the context has ended.
-func (a *analyzer) compareWithUpgrade(ctx context.Context, s *sampler.Sampler, wholeChart report.Place) error {
+func (r *reporter) compareWithUpgrade(ctx context.Context, s *sampler.Sampler, wholeChart report.Place) error {
 	upgrade, err := takeSample(ctx, s, render.Variant{Upgrade: true})
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
-		a.findings.Warn(finding.ReleaseState, wholeChart,
+		r.findings.Warn(finding.ReleaseState, wholeChart,
 			"The chart does not render as an upgrade without a cluster, so what an upgrade changes is unknown. "+
 				"Argo CD always renders a first install: review the diff before the first sync.")
 	default:
-		for _, d := range a.changesIn(upgrade) {
-			a.reportUpgradeChange(d)
+		for _, d := range r.changesIn(upgrade) {
+			r.reportUpgradeChange(d)
 		}
 	}
 	return nil
 }
 
-func (a *analyzer) reportUpgradeChange(d *difference) {
+func (r *reporter) reportUpgradeChange(d *difference) {
 	switch d.kind {
 	case nameVaries:
-		a.findings.Warn(finding.ReleaseState, d.place(),
+		r.findings.Warn(finding.ReleaseState, d.place(),
 			"The name follows the revision, which under Argo CD is always 1: a Job will not run again, "+
 				"and a change to it fails to sync. Make it a hook, or name it after what it runs.")
 	case presenceVaries:
-		a.findings.Warn(finding.ReleaseState, d.place(),
+		r.findings.Warn(finding.ReleaseState, d.place(),
 			"The object is rendered only on install or only on upgrade, and Argo CD always renders an install. "+
 				"Check that the release is sound that way, or switch the object in the values.")
 	default:
-		a.findings.Warn(finding.ReleaseState, d.place(),
+		r.findings.Warn(finding.ReleaseState, d.place(),
 			"The field differs between install and upgrade, and Argo CD always renders revision 1 of an install. "+
 				"If a running release needs the upgrade's value, set it in the values.")
 	}
 }
 
 // compareWithSuffixedVersion reports the objects that carry the chart's version in a place where a change matters.
-func (a *analyzer) compareWithSuffixedVersion(ctx context.Context, s *sampler.Sampler) {
+func (r *reporter) compareWithSuffixedVersion(ctx context.Context, s *sampler.Sampler) {
 	suffixed, err := takeSample(ctx, s, render.Variant{Suffixed: true})
 	if err != nil {
 		return // A chart that does not render with the suffix was never deployed with one.
 	}
-	for _, d := range a.changesIn(suffixed) {
+	for _, d := range r.changesIn(suffixed) {
 		if d.object.Role() == manifest.Resource {
-			a.reportSuffixChange(d)
+			r.reportSuffixChange(d)
 		}
 	}
 }
 
-func (a *analyzer) reportSuffixChange(d *difference) {
+func (r *reporter) reportSuffixChange(d *difference) {
 	if d.kind == nameVaries {
-		a.findings.Fail(finding.PodsRestart, d.place(),
+		r.findings.Fail(finding.PodsRestart, d.place(),
 			"The name holds the suffix that Flux adds to the chart's version, so Argo CD will create another object. "+
 				"Fix the name in the values.")
 		return
@@ -81,22 +81,22 @@ func (a *analyzer) reportSuffixChange(d *difference) {
 		(inTemplate && d.object.Is("batch", "Job"))
 	switch {
 	case isImmutable:
-		a.findings.Fail(finding.PodsRestart, d.place(),
+		r.findings.Fail(finding.PodsRestart, d.place(),
 			"Flux adds a suffix to the chart's version and Argo CD does not, and this field cannot be changed: "+
 				"the first sync will fail. Delete the object with --cascade=orphan just before it.")
 	case inTemplate && d.object.Kind != "CronJob":
-		a.findings.Warn(finding.PodsRestart, d.place().At(template),
+		r.findings.Warn(finding.PodsRestart, d.place().At(template),
 			"Flux adds a suffix to the chart's version and Argo CD does not, "+
 				"so the first sync restarts these Pods. Choose its time.")
 	}
 }
 
 // changesIn returns where another render differs from the base, apart from what varies anyway.
-func (a *analyzer) changesIn(other sample) []*difference {
+func (e *evidence) changesIn(other sample) []*difference {
 	variesAnyway := map[fieldKey]bool{}
-	for _, d := range a.differences {
+	for _, d := range e.differences {
 		variesAnyway[d.key()] = true
 	}
-	changes := compare([]sample{*a.base(), other})
+	changes := compare([]sample{*e.base(), other})
 	return slices.DeleteFunc(changes, func(d *difference) bool { return variesAnyway[d.key()] })
 }

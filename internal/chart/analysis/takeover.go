@@ -11,20 +11,20 @@ import (
 
 // observeForTakeover reports what a caller who sees only findings, and no objects, needs in order to
 // judge a release safely. What matters only if Flux has deployed the chart is an info, which package mapping regrades.
-func (a *analyzer) observeForTakeover(chartVersion string) {
-	for _, object := range a.base().objects {
+func (r *reporter) observeForTakeover(chartVersion string) {
+	for _, object := range r.base().objects {
 		at := report.Place{Object: object.Ref()}
 		switch {
 		case object.IsHookWithData():
-			a.findings.Hold(finding.HookReruns, at.At("/metadata/annotations"), "%s", manifest.HookWithDataWarning)
+			r.findings.Hold(finding.HookReruns, at.At("/metadata/annotations"), "%s", manifest.HookWithDataWarning)
 		case object.Role() != manifest.Resource:
 			continue
 		case object.OptsOutOfFluxDrift():
-			a.findings.Inform(finding.Approximate, at.At("/metadata"),
+			r.findings.Inform(finding.Approximate, at.At("/metadata"),
 				"The object opts out of Flux's drift correction. Argo CD's self-heal has no such mark.")
 		}
 		if field := fixedFieldWith(object, chartVersion); field != "" && object.Role() == manifest.Resource {
-			a.findings.Inform(finding.PodsRestart, at.At(field),
+			r.findings.Inform(finding.PodsRestart, at.At(field),
 				"This holds the chart's version, and cannot be changed. If Flux has added a suffix to the version, "+
 					"the first sync by Argo CD fails, or creates another object.")
 		}

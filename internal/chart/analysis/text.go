@@ -55,13 +55,13 @@ type contrast struct {
 }
 
 // contrasts returns the field's decoded text against each sample in which it differs.
-func (a *analyzer) contrasts(d *difference) []contrast {
+func (e *evidence) contrasts(d *difference) []contrast {
 	var contrasts []contrast
 	for i, value := range d.values {
 		if value == d.values[0] {
 			continue
 		}
-		c := contrast{baseHashes: a.base().trace.Hashes, otherHashes: a.samples[i].trace.Hashes}
+		c := contrast{baseHashes: e.base().trace.Hashes, otherHashes: e.samples[i].trace.Hashes}
 		c.base, c.other = decodePair(fmt.Sprint(d.values[0]), fmt.Sprint(value))
 		contrasts = append(contrasts, c)
 	}

@@ -13,11 +13,11 @@ import (
 // This file reports what was noticed while the chart was rendered, rather than by comparing renders.
 
 // reportLookups reports each object that a template looked for in the cluster.
-func (a *analyzer) reportLookups() {
-	for _, s := range a.samples {
+func (r *reporter) reportLookups() {
+	for _, s := range r.samples {
 		for _, call := range s.trace.Lookups {
 			sought := finding.Object{Kind: call.Kind, Namespace: call.Namespace, Name: call.Name}
-			a.findings.Warn(finding.Lookup, report.Place{Object: sought, File: call.Template},
+			r.findings.Warn(finding.Lookup, report.Place{Object: sought, File: call.Template},
 				"The template looks this up in the cluster, and under Argo CD finds nothing. Rules keep only what "+
 					"it generates instead. Anything else that it read from there is lost: set that in the values.")
 		}
@@ -28,9 +28,9 @@ func (a *analyzer) reportLookups() {
 var apiPattern = regexp.MustCompile(`^(?:[a-z0-9.-]+/)?v\d\w*(?:/\w+)?$`)
 
 // absentAPIs returns the APIs that the chart asked for in vain.
-func (a *analyzer) absentAPIs() []string {
+func (e *evidence) absentAPIs() []string {
 	var asked []string
-	for _, api := range a.base().trace.AbsentAPIs {
+	for _, api := range e.base().trace.AbsentAPIs {
 		// A template can ask for any text, even a secret value, so only what looks like an API is quoted.
 		if apiPattern.MatchString(api) {
 			asked = append(asked, api)
@@ -40,24 +40,24 @@ func (a *analyzer) absentAPIs() []string {
 	return slices.Compact(asked)
 }
 
-func (a *analyzer) reportAbsentAPIs(wholeChart report.Place) {
-	asked := a.absentAPIs()
+func (r *reporter) reportAbsentAPIs(wholeChart report.Place) {
+	asked := r.absentAPIs()
 	if len(asked) == 0 {
 		return
 	}
-	a.findings.Inform(finding.AbsentAPI, wholeChart,
+	r.findings.Inform(finding.AbsentAPI, wholeChart,
 		"The chart asks for %s, and was told no. Add those that the cluster has to the API versions, "+
 			"or what the chart renders for them has no rules.", strings.Join(asked, ", "))
 }
 
 // reportRetyped reports the unquoted words that are text under Flux and booleans under Argo CD.
-func (a *analyzer) reportRetyped(severity finding.Severity) {
-	for _, word := range a.base().retyped {
+func (r *reporter) reportRetyped(severity finding.Severity) {
+	for _, word := range r.base().retyped {
 		if word.Object.Role() != manifest.Resource {
 			continue
 		}
 		at := report.Place{Object: word.Object.Ref(), Field: word.Pointer, File: word.Object.Template}
-		a.findings.Add(finding.AmbiguousValue, severity, at,
+		r.findings.Add(finding.AmbiguousValue, severity, at,
 			"The template prints y, n, yes, no, on or off without quotes. Flux deploys that as text, "+
 				"but Argo CD as true or false. Quote it in the template, or put quotes into the value itself.")
 	}

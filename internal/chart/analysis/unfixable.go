@@ -10,38 +10,38 @@ import (
 )
 
 // reportInvalidObjects reports the documents that have no kind or no name, and the objects that are rendered twice.
-func (a *analyzer) reportInvalidObjects() {
-	for _, object := range a.base().objects {
+func (r *reporter) reportInvalidObjects() {
+	for _, object := range r.base().objects {
 		switch {
 		case object.Kind == "":
-			a.findings.Fail(finding.InvalidManifest, field{object, keyPath("kind")}.place(),
+			r.findings.Fail(finding.InvalidManifest, field{object, keyPath("kind")}.place(),
 				"A document has no kind, so Argo CD will refuse all of the manifests. "+
 					"Mend the template or the values that feed it.")
 		case object.Name == "" && object.Role() == manifest.Resource:
-			a.findings.Fail(finding.InvalidManifest, field{object, keyPath("metadata", "name")}.place(),
+			r.findings.Fail(finding.InvalidManifest, field{object, keyPath("metadata", "name")}.place(),
 				"The object has no name, so no sync can apply it. Only a hook may have a generateName in its place. "+
 					"Give it a name, or make it a hook.")
 		}
-		a.reportUntextualMarks(object)
+		r.reportUntextualMarks(object)
 	}
-	for _, object := range a.base().replaced {
-		a.findings.Warn(finding.RepeatedObject, field{object: object}.place(),
+	for _, object := range r.base().replaced {
+		r.findings.Warn(finding.RepeatedObject, field{object: object}.place(),
 			"The chart renders this object more than once. Argo CD applies only the last copy, and shows a warning. "+
 				"Switch the others off in the values.")
 	}
 }
 
 // reportUntextualMarks reports the labels and annotations that are no strings, beside which Argo CD cannot put its tracking mark.
-func (a *analyzer) reportUntextualMarks(object *manifest.Object) {
+func (r *reporter) reportUntextualMarks(object *manifest.Object) {
 	for _, section := range []string{"annotations", "labels"} {
 		for key, value := range jsontree.Get[map[string]any](object.Content, "metadata", section) {
 			at := field{object, keyPath("metadata", section, key)}.place()
 			switch _, isString := value.(string); {
 			case value != nil && !isString:
-				a.findings.Fail(finding.InvalidManifest, at, "The value is not a string, so Argo CD cannot apply the object. Put it in quotes.")
+				r.findings.Fail(finding.InvalidManifest, at, "The value is not a string, so Argo CD cannot apply the object. Put it in quotes.")
 			// Argo CD marks no CRD.
 			case value == nil && section == "annotations" && !isCRD(object):
-				a.findings.Fail(finding.InvalidManifest, at,
+				r.findings.Fail(finding.InvalidManifest, at,
 					"The annotation is null. Helm takes that for an empty text, but Argo CD fails to add its tracking "+
 						"annotation, and then refuses all of the manifests. Set it to \"\" in the values.")
 			}
@@ -50,26 +50,26 @@ func (a *analyzer) reportUntextualMarks(object *manifest.Object) {
 }
 
 // reportUnfixable reports the differences in ordinary objects that no rule can hide.
-func (a *analyzer) reportUnfixable() {
-	for _, d := range a.differences {
+func (r *reporter) reportUnfixable() {
+	for _, d := range r.differences {
 		if d.object.Role() != manifest.Resource {
 			continue
 		}
 		switch d.kind {
 		case nameVaries:
-			a.findings.Fail(finding.UnstableName, d.placeWithStableName(),
+			r.findings.Fail(finding.UnstableName, d.placeWithStableName(),
 				"The object is named anew on each render, so the Application is never Synced and each sync "+
 					"replaces it. No rule can help: fix the name in the values, or make the object a hook.")
 		case orderVaries:
-			a.findings.Fail(finding.UnstableOrder, d.place(),
+			r.findings.Fail(finding.UnstableOrder, d.place(),
 				"Only the order varies, so the Application flips between Synced and OutOfSync, "+
 					"and a rule would hide real changes. Sort in the template, as in `keys . | sortAlpha`.")
 		case shapeVaries:
-			a.findings.Fail(finding.UnstableShape, d.place(),
+			r.findings.Fail(finding.UnstableShape, d.place(),
 				"The keys or entries here vary between renders, so the Application will not stay Synced, "+
 					"and no rule can name them. Fix them in the values or the template.")
 		case presenceVaries:
-			a.findings.Fail(finding.UnstableShape, d.place(),
+			r.findings.Fail(finding.UnstableShape, d.place(),
 				"Only some renders have this object, so syncs will create and prune it by turns. "+
 					"Fix its condition in the values or the template.")
 		case valueVaries:

@@ -11,13 +11,13 @@ import (
 
 // withholdUnsafe returns the candidates that may be ignored, and reports the others. A rule would do harm
 // on a field that has to follow a varying name or a hook's value, because those change whatever the rules say.
-func (a *analyzer) withholdUnsafe(candidates []*difference) []*difference {
-	return a.withholdHookValues(a.withholdNameReferences(candidates))
+func (r *reporter) withholdUnsafe(candidates []*difference) []*difference {
+	return r.withholdHookValues(r.withholdNameReferences(candidates))
 }
 
 // withholdNameReferences drops the candidates that hold the name of an object which is named anew on each render.
-func (a *analyzer) withholdNameReferences(candidates []*difference) []*difference {
-	names := slices.DeleteFunc(slices.Clone(a.differences), func(d *difference) bool { return d.kind != nameVaries })
+func (r *reporter) withholdNameReferences(candidates []*difference) []*difference {
+	names := slices.DeleteFunc(slices.Clone(r.differences), func(d *difference) bool { return d.kind != nameVaries })
 	var safe []*difference
 	for _, d := range candidates {
 		i := slices.IndexFunc(names, d.refersTo)
@@ -30,7 +30,7 @@ func (a *analyzer) withholdNameReferences(candidates []*difference) []*differenc
 		if renamed.object.Role() == manifest.SyncHook {
 			code = finding.UnstableHook
 		}
-		a.findings.Fail(code, d.place(),
+		r.findings.Fail(code, d.place(),
 			"The field refers to %s, which is named anew on each render. A rule would keep it pointing at the "+
 				"old object, so there is none. Fix that name in the values.", renamed.placeWithStableName().Object)
 	}
@@ -51,13 +51,13 @@ func (d *difference) refersTo(other *difference) bool {
 }
 
 // withholdHookValues reports what varies in hooks, and drops the candidates that have to match such a value.
-func (a *analyzer) withholdHookValues(candidates []*difference) []*difference {
-	renewed := a.reportHooks()
+func (r *reporter) withholdHookValues(candidates []*difference) []*difference {
+	renewed := r.reportHooks()
 	if len(renewed) == 0 {
 		return candidates
 	}
 	fromHooks := len(renewed)
-	safe := mapSlice(candidates, a.generatedIn)
+	safe := mapSlice(candidates, r.generatedIn)
 	// A field without a rule is renewed on each sync too, so the list grows while it is read.
 	for i := 0; i < len(renewed); i++ {
 		source := renewed[i]
@@ -70,7 +70,7 @@ func (a *analyzer) withholdHookValues(candidates []*difference) []*difference {
 				stillSafe = append(stillSafe, g)
 				continue
 			}
-			a.findings.Fail(finding.UnstableHook, g.place(),
+			r.findings.Fail(finding.UnstableHook, g.place(),
 				"The field has to match %s, which is renewed on each sync. A rule would keep the old value and "+
 					"show Synced while the two no longer match, so there is none. "+
 					"Supply the value yourself, or use cert-manager.", source.placeWithStableName().Object)
@@ -82,37 +82,37 @@ func (a *analyzer) withholdHookValues(candidates []*difference) []*difference {
 }
 
 // reportHooks reports what varies in hooks, and returns the values that they renew.
-func (a *analyzer) reportHooks() []generated {
+func (r *reporter) reportHooks() []generated {
 	var renewed []generated
-	for _, d := range a.differences {
+	for _, d := range r.differences {
 		if d.object.Role() != manifest.SyncHook || d.kind == orderVaries {
 			continue
 		}
-		if a.isHarmlessInHook(d) {
-			a.findings.Inform(finding.UnstableHook, d.placeWithStableName(),
+		if r.isHarmlessInHook(d) {
+			r.findings.Inform(finding.UnstableHook, d.placeWithStableName(),
 				"The hook differs here on each sync. "+
 					"Hooks are not diffed and this is no generated secret, so nothing needs doing.")
 			continue
 		}
-		a.findings.Fail(finding.UnstableHook, d.placeWithStableName(),
+		r.findings.Fail(finding.UnstableHook, d.placeWithStableName(),
 			"Argo CD runs the hook on every sync and no rule applies to hooks, so each sync replaces this value. "+
 				"Set it in the values, or use an existing Secret or cert-manager.")
 		if d.kind == valueVaries {
-			renewed = append(renewed, a.generatedIn(d))
+			renewed = append(renewed, r.generatedIn(d))
 		}
 	}
 	return renewed
 }
 
 // isHarmlessInHook reports whether a difference is known not to be a generated secret.
-func (a *analyzer) isHarmlessInHook(d *difference) bool {
+func (e *evidence) isHarmlessInHook(d *difference) bool {
 	if d.path.hasKey("metadata") {
 		return true
 	}
 	if d.kind != valueVaries || d.object.Is("", "Secret") {
 		return false
 	}
-	mayBeRandom := !a.isSteered() || a.variesWith(d, anotherDraw)
+	mayBeRandom := !e.isSteered() || e.variesWith(d, anotherDraw)
 	return !mayBeRandom
 }
 
@@ -123,8 +123,8 @@ type generated struct {
 	credentials credentials
 }
 
-func (a *analyzer) generatedIn(d *difference) generated {
-	_, varying := splitWords(a.contrasts(d))
+func (e *evidence) generatedIn(d *difference) generated {
+	_, varying := splitWords(e.contrasts(d))
 	return generated{difference: d, words: varying, credentials: parseCredentials(varying)}
 }
 

@@ -22,9 +22,9 @@ import (
 // where the YAML stays a text, or is hashed.
 
 // reportYAMLOrder looks for such keys in the base render. If there are any, plain renders show which fields vary.
-func (a *analyzer) reportYAMLOrder(ctx context.Context, c *chart.Chart, opts sampler.Options, parser *manifest.Parser) {
+func (r *reporter) reportYAMLOrder(ctx context.Context, c *chart.Chart, opts sampler.Options, parser *manifest.Parser) {
 	const renders = 16
-	if !a.isSteered() || !slices.ContainsFunc(a.base().texts(), hasUnsortableKeys) {
+	if !r.isSteered() || !slices.ContainsFunc(r.base().texts(), hasUnsortableKeys) {
 		return
 	}
 	plain, err := sampler.New(render.Plain, c, opts, parser)
@@ -38,8 +38,8 @@ func (a *analyzer) reportYAMLOrder(ctx context.Context, c *chart.Chart, opts sam
 
 	for _, d := range compare(samples) {
 		isInText := d.kind == valueVaries || d.kind == orderVaries
-		if isInText && d.object.Role() == manifest.Resource && !a.variesAt(d.field) {
-			a.findings.Fail(finding.UnstableOrder, d.place(),
+		if isInText && d.object.Role() == manifest.Resource && !r.variesAt(d.field) {
+			r.findings.Fail(finding.UnstableOrder, d.place(),
 				"toYaml cannot sort some keys that mix letters and digits, and prints them in another order each "+
 					"time, so the Application flips between Synced and OutOfSync. Pad their numbers to one length, "+
 					"or use toJson in the template.")
@@ -48,8 +48,8 @@ func (a *analyzer) reportYAMLOrder(ctx context.Context, c *chart.Chart, opts sam
 }
 
 // variesAt reports whether the steered samples differ at a field of another render, or around it.
-func (a *analyzer) variesAt(f field) bool {
-	return slices.ContainsFunc(a.differences, func(d *difference) bool {
+func (e *evidence) variesAt(f field) bool {
+	return slices.ContainsFunc(e.differences, func(d *difference) bool {
 		return d.object.Key == f.object.Key && jsontree.Within(f.path.pointer(), d.path.pointer())
 	})
 }

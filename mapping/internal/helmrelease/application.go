@@ -68,15 +68,15 @@ func (p *Projection) helmSource(parameters []argov1.HelmParameter) *argov1.Appli
 	return helm
 }
 
-func (p *Projection) reportInstanceLabel() {
-	if p.ApplicationName == p.Chart.ReleaseName {
+func (r *release) reportInstanceLabel() {
+	if r.ApplicationName == r.Chart.ReleaseName {
 		return
 	}
 	severity := finding.Info
-	if p.settings.Tracking == tracking.Label || p.settings.Tracking == tracking.AnnotationAndLabel {
+	if r.settings.Tracking == tracking.Label || r.settings.Tracking == tracking.AnnotationAndLabel {
 		severity = finding.Warning
 	}
-	p.Findings.Add(finding.InstanceLabel, severity, p.self.At("/spec/releaseName"),
+	r.Findings.Add(finding.InstanceLabel, severity, r.self.At("/spec/releaseName"),
 		"The Application's name is not the Helm release's. A tracking method with a label overwrites "+
 			"app.kubernetes.io/instance with it, and selectors such as a ServiceMonitor's stop matching. "+
 			"Track by annotation, or set application.instanceLabelKey.")
@@ -86,8 +86,8 @@ func installsFlux(chart string) bool {
 	return slices.Contains([]string{"flux2", "flux2-sync", "flux-operator", "flux-instance"}, chart)
 }
 
-func (p *Projection) reportInstallsFlux() {
-	p.Findings.Warn(finding.InstallsFlux, p.Place,
+func (r *release) reportInstallsFlux() {
+	r.Findings.Warn(finding.InstallsFlux, r.Place,
 		"The release installs Flux itself, and removing Flux's CRDs uninstalls every release that is left. "+
 			"Move it last, or leave it out.")
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-func (p *Projection) correctsDrift() bool {
-	return p.spec.DriftDetection != nil && p.spec.DriftDetection.Mode == helmv2.DriftDetectionEnabled
+func (s *syncSettings) correctsDrift() bool {
+	return s.spec.DriftDetection != nil && s.spec.DriftDetection.Mode == helmv2.DriftDetectionEnabled
 }
 
 // driftIgnore is one entry of driftDetection.ignore.
@@ -26,12 +26,12 @@ type driftIgnore struct {
 	target manifest.Selector
 }
 
-func (p *Projection) driftIgnores() []driftIgnore {
-	if cmp.Or(p.spec.DriftDetection, &helmv2.DriftDetection{}).GetMode() == helmv2.DriftDetectionDisabled {
+func (s *syncSettings) driftIgnores() []driftIgnore {
+	if cmp.Or(s.spec.DriftDetection, &helmv2.DriftDetection{}).GetMode() == helmv2.DriftDetectionDisabled {
 		return nil
 	}
 	var ignores []driftIgnore
-	for i, rule := range p.spec.DriftDetection.Ignore {
+	for i, rule := range s.spec.DriftDetection.Ignore {
 		ignores = append(ignores, driftIgnore{
 			field:  jsontree.Index("/spec/driftDetection/ignore", i),
 			paths:  slices.Clone(rule.Paths),
@@ -42,20 +42,20 @@ func (p *Projection) driftIgnores() []driftIgnore {
 }
 
 // namedDriftRules maps the entries whose target Argo CD can express, and reports on all.
-func (p *Projection) namedDriftRules() []argov1.ResourceIgnoreDifferences {
-	if d := p.spec.DriftDetection; d != nil && len(d.Ignore) > len(p.driftIgnores()) {
-		p.Findings.Warn(finding.Approximate, p.self.At("/spec/driftDetection/ignore"),
+func (s *syncSettings) namedDriftRules() []argov1.ResourceIgnoreDifferences {
+	if d := s.spec.DriftDetection; d != nil && len(d.Ignore) > len(s.driftIgnores()) {
+		s.Findings.Warn(finding.Approximate, s.self.At("/spec/driftDetection/ignore"),
 			"With drift detection off these entries do nothing, and as rules they would hold back upgrades. "+
 				"Set the mode to warn to have them mapped; otherwise their drift shows as OutOfSync.")
 	}
 	var rules []argov1.ResourceIgnoreDifferences
-	for _, ignore := range p.driftIgnores() {
+	for _, ignore := range s.driftIgnores() {
 		if _, err := ignore.target.Matcher(); err != nil {
-			p.Findings.Block(finding.InvalidInput, p.self.At(ignore.field+"/target"), "A pattern or a selector of the target is not valid.")
+			s.Findings.Block(finding.InvalidInput, s.self.At(ignore.field+"/target"), "A pattern or a selector of the target is not valid.")
 			continue
 		}
 		if slices.Contains(ignore.paths, "") {
-			p.Findings.Warn(finding.NoEquivalent, p.self.At(ignore.field+"/paths"),
+			s.Findings.Warn(finding.NoEquivalent, s.self.At(ignore.field+"/paths"),
 				"Argo CD cannot ignore the drift of a whole object and still upgrade it, so its drift will show. "+
 					"Name the fields that drift.")
 		}
@@ -72,15 +72,15 @@ func (p *Projection) namedDriftRules() []argov1.ResourceIgnoreDifferences {
 		} else {
 			message += " It has no patterns or selectors, so there is a rule for each matching object of the render, and none without one."
 		}
-		p.Findings.Warn(finding.Approximate, p.self.At(ignore.field), "%s", message)
+		s.Findings.Warn(finding.Approximate, s.self.At(ignore.field), "%s", message)
 	}
 	return rules
 }
 
 // selectedDriftRules maps the other entries, with a rule for each object that they match.
-func (p *Projection) selectedDriftRules(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
+func (s *syncSettings) selectedDriftRules(objects []*manifest.Object) []argov1.ResourceIgnoreDifferences {
 	var rules []argov1.ResourceIgnoreDifferences
-	for _, ignore := range p.driftIgnores() {
+	for _, ignore := range s.driftIgnores() {
 		matches, err := ignore.target.Matcher()
 		if err != nil || ignore.isLiteral() || len(ignore.pointers()) == 0 {
 			continue

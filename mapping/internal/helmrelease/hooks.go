@@ -14,18 +14,18 @@ import (
 // Argo CD runs a post hook only once every other object is Healthy. With disableWait,
 // Helm waits for nothing. This file reports where that matters.
 
-func (p *Projection) inspectPostHooks(objects []*manifest.Object) {
-	inspect.PostHooks(&p.Findings, objects)
+func (s *syncSettings) inspectPostHooks(objects []*manifest.Object) {
+	inspect.PostHooks(&s.Findings, objects)
 	for _, o := range objects {
 		if o.Role() == manifest.Resource {
-			p.reportSlowToBeHealthy(o, objects)
+			s.reportSlowToBeHealthy(o, objects)
 		}
 	}
 }
 
-func (p *Projection) reportSlowToBeHealthy(o *manifest.Object, objects []*manifest.Object) {
+func (s *syncSettings) reportSlowToBeHealthy(o *manifest.Object, objects []*manifest.Object) {
 	at := report.Place{Object: o.Ref()}
-	install, upgrade := p.actions()
+	install, upgrade := s.actions()
 	fluxWaits := !install.DisableWait && !upgrade.DisableWait
 	isPostJob := func(hook *manifest.Object) bool {
 		return hook.IsPostHook() && !hook.IsPreHook() && hook.PodSpec() != nil
@@ -34,12 +34,12 @@ func (p *Projection) reportSlowToBeHealthy(o *manifest.Object, objects []*manife
 	switch {
 	case fluxWaits || !runsPodsBeforeJob:
 	case waitsAtStart(o):
-		p.Findings.Hold(finding.HookWaits, at,
+		s.Findings.Hold(finding.HookWaits, at,
 			"Its Pods wait for something at their start, and Flux runs the chart's post hook without waiting for them. "+
 				"Argo CD runs it only once they are Healthy, so a sync may never end. "+
 				"Make the hook an ordinary Job, or give it the annotation argocd.argoproj.io/hook: Sync.")
 	default:
-		p.Findings.Warn(finding.HookWaits, at,
+		s.Findings.Warn(finding.HookWaits, at,
 			"Flux runs the chart's post hook without waiting for these Pods, but Argo CD only once they are Healthy. "+
 				"If they need its work, no sync ends: then give it the annotation argocd.argoproj.io/hook: Sync.")
 	}

@@ -11,19 +11,19 @@ import (
 // a password that each sync replaces. This file names the chart that was rendered instead.
 
 // pins reports whether a version that floats is to be replaced. People edit the chart on a branch, so that is followed by default.
-func (p *Projection) pins() bool {
-	return p.settings.PinVersions || !p.settings.FollowVersions && !p.followsBranch
+func (s *chartSource) pins() bool {
+	return s.settings.PinVersions || !s.settings.FollowVersions && !s.followsBranch
 }
 
 // versionToKeep returns the chart version that runs, if the Application should name it in place of the spec's:
 // because the spec's has failed, or because it is to be pinned. Otherwise it returns "".
 // The spec's is given as a range, which is "" for a tag that moves.
-func (p *Projection) versionToKeep(wanted string) string {
-	running := p.status.RunningVersion
-	if p.Chart.VersionSuffixed {
+func (s *chartSource) versionToKeep(wanted string) string {
+	running := s.status.RunningVersion
+	if s.Chart.VersionSuffixed {
 		running = deployed.WithoutSuffix(running)
 	}
-	if p.status.LagsBehind() || p.settings.PinVersions || p.pins() && (wanted == "" || satisfies(running, wanted)) {
+	if s.status.LagsBehind() || s.settings.PinVersions || s.pins() && (wanted == "" || satisfies(running, wanted)) {
 		return running
 	}
 	return ""

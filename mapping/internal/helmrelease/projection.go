@@ -7,14 +7,12 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/wrapper"
-	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
@@ -23,13 +21,26 @@ import (
 	"github.com/argobridge/argobridge/naming"
 )
 
-// Projection is one HelmRelease on its way to an Application.
+// Projection is one HelmRelease on its way to an Application. Its parts each work out one side of that,
+// and it puts the Application together from them.
 type Projection struct {
+	*release
+	chartSource
+	mergedValues
+	syncSettings
+
+	// Files are those of mapping.Release.
+	Files   map[string][]byte
+	wrapper *wrapper.Wrapper
+	// attached is set once a render has succeeded.
+	attached bool
+}
+
+// release is the HelmRelease, and what all parts of its projection share.
+type release struct {
 	policy.Subject
-	// Chart, Repository and Files are those of mapping.Release.
-	Chart      *Chart
-	Repository *corev1.Secret
-	Files      map[string][]byte
+	// Chart is that of mapping.Release.
+	Chart *Chart
 
 	settings *policy.Settings
 	store    *fluxobject.Store
@@ -38,28 +49,16 @@ type Projection struct {
 	spec     helmv2.HelmReleaseSpec
 	// status is empty unless the HelmRelease was read from a cluster in which Flux runs it.
 	status deployed.Status
+}
 
-	// source is how Argo CD names the chart. The Application has another if there is a wrapper.
-	source     argov1.ApplicationSource
-	valuesText string
-	// originals are the documents that the values come from, for their comments.
-	originals  []yamlstream.Original
-	needsLogin bool
-	// urlCredentials are those that stood in the source's URL, under the keys of a Flux Secret.
-	urlCredentials map[string][]byte
-	followsBranch  bool
-	wrapper        *wrapper.Wrapper
-	// attached is set once a render has succeeded.
-	attached bool
-
-	// finalizers, replaces and selfHeal are how the Application acts once it has adopted the live objects.
-	finalizers []string
-	replaces   bool
-	selfHeal   bool
+func withParts(r *release) *Projection {
+	return &Projection{
+		release: r, chartSource: chartSource{release: r}, mergedValues: mergedValues{release: r}, syncSettings: syncSettings{release: r},
+	}
 }
 
 func newProjection(object *unstructured.Unstructured, store *fluxobject.Store, settings *policy.Settings) *Projection {
-	p := &Projection{settings: settings, store: store, self: store.Wrap(object)}
+	p := withParts(&release{settings: settings, store: store, self: store.Wrap(object)})
 	p.Place = p.self.At("")
 	p.reader = fluxobject.Reader{Findings: &p.Findings, LiteralVariables: settings.LiteralVariables}
 	if p.self.Origin.Live {
@@ -114,50 +113,50 @@ func (p *Projection) project(ctx context.Context) error {
 	return nil
 }
 
-func (p *Projection) readHelmRelease() bool {
-	gvk := p.self.GroupVersionKind()
+func (r *release) readHelmRelease() bool {
+	gvk := r.self.GroupVersionKind()
 	isHelmRelease := gvk.Group == helmv2.GroupVersion.Group && gvk.Kind == helmv2.HelmReleaseKind
 	switch {
 	case !isHelmRelease || !slices.Contains([]string{"v2", "v2beta2", "v2beta1"}, gvk.Version):
-		p.Findings.Block(finding.InvalidInput, p.self.At("/apiVersion"),
+		r.Findings.Block(finding.InvalidInput, r.self.At("/apiVersion"),
 			"This is not a HelmRelease of helm.toolkit.fluxcd.io/v2, v2beta2 or v2beta1.")
-	case p.self.GetName() == "":
-		p.Findings.Block(finding.InvalidInput, p.self.At("/metadata/name"), "The HelmRelease has no name.")
-	case p.self.GetNamespace() == "":
-		p.Findings.Block(finding.InvalidInput, p.self.At("/metadata/namespace"), "The HelmRelease has no namespace.")
+	case r.self.GetName() == "":
+		r.Findings.Block(finding.InvalidInput, r.self.At("/metadata/name"), "The HelmRelease has no name.")
+	case r.self.GetNamespace() == "":
+		r.Findings.Block(finding.InvalidInput, r.self.At("/metadata/namespace"), "The HelmRelease has no namespace.")
 	}
-	if p.Blocked() || !p.reader.ReadSpec(p.self, &p.spec) {
+	if r.Blocked() || !r.reader.ReadSpec(r.self, &r.spec) {
 		return false
 	}
-	p.checkName("/metadata/name", p.self.GetName())
-	p.checkName("/metadata/namespace", p.self.GetNamespace())
-	p.checkName("/spec/releaseName", p.spec.ReleaseName)
-	p.checkName("/spec/targetNamespace", p.spec.TargetNamespace)
+	r.checkName("/metadata/name", r.self.GetName())
+	r.checkName("/metadata/namespace", r.self.GetNamespace())
+	r.checkName("/spec/releaseName", r.spec.ReleaseName)
+	r.checkName("/spec/targetNamespace", r.spec.TargetNamespace)
 	return true
 }
 
-func (p *Projection) checkName(field, name string) {
+func (r *release) checkName(field, name string) {
 	if name == "" || fluxobject.HasVariable(name) {
 		return
 	}
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		p.Findings.Block(finding.InvalidInput, p.self.At(field),
+		r.Findings.Block(finding.InvalidInput, r.self.At(field),
 			"The name is not valid: use lower-case letters, digits and dashes.")
 	}
 }
 
-func (p *Projection) readDependencies() {
+func (r *release) readDependencies() {
 	release := func(namespace, name string) finding.Object {
 		return finding.Object{Kind: helmv2.HelmReleaseKind, Namespace: namespace, Name: name}
 	}
-	for i, dependency := range p.spec.DependsOn {
-		p.Needs = append(p.Needs, policy.Need{
-			On:    release(cmp.Or(dependency.Namespace, p.self.GetNamespace()), dependency.Name),
+	for i, dependency := range r.spec.DependsOn {
+		r.Needs = append(r.Needs, policy.Need{
+			On:    release(cmp.Or(dependency.Namespace, r.self.GetNamespace()), dependency.Name),
 			Field: jsontree.Index("/spec/dependsOn", i),
 		})
 	}
-	for _, key := range p.self.Origin.After {
-		p.Needs = append(p.Needs, policy.Need{On: release(key.Namespace, key.Name)})
+	for _, key := range r.self.Origin.After {
+		r.Needs = append(r.Needs, policy.Need{On: release(key.Namespace, key.Name)})
 	}
 }
 

@@ -27,52 +27,52 @@ import (
 var credentialParameter = regexp.MustCompile(`(?i)[?&][\w-]*(?:token|sig|signature|key|password|secret|credential)=`)
 
 // takeCredentialsFromURL keeps them out of the Application and its files, which go into Git. It reports whether that can be done.
-func (p *Projection) takeCredentialsFromURL(source fluxobject.Object) bool {
+func (s *chartSource) takeCredentialsFromURL(source fluxobject.Object) bool {
 	at := source.At("/spec/url")
-	address, err := url.Parse(p.Chart.URL)
+	address, err := url.Parse(s.Chart.URL)
 	switch {
-	case credentialParameter.MatchString(p.Chart.URL) && !p.settings.AllowSecretValues:
-		p.Findings.Block(finding.SecretValues, at,
+	case credentialParameter.MatchString(s.Chart.URL) && !s.settings.AllowSecretValues:
+		s.Findings.Block(finding.SecretValues, at,
 			"The URL has credentials in its query, and Argo CD can take those only from the Application, as plain text. "+
 				"Give the source a user name and a password instead.")
 		return false
-	case err != nil && strings.Contains(p.Chart.URL, "://"):
+	case err != nil && strings.Contains(s.Chart.URL, "://"):
 		// A password with a slash in it hides from the parser, but not from Git.
-		if strings.Contains(p.Chart.URL, "@") {
-			p.Findings.Block(finding.InvalidInput, at, "The URL is not valid. Percent-encode its credentials, or move them to a Secret.")
+		if strings.Contains(s.Chart.URL, "@") {
+			s.Findings.Block(finding.InvalidInput, at, "The URL is not valid. Percent-encode its credentials, or move them to a Secret.")
 			return false
 		}
 	case err != nil || address.User == nil:
 	case address.Scheme == "ssh":
 		// The user's name is part of the address, and Flux does not use a password here.
-		p.Chart.URL = strings.Replace(p.Chart.URL, address.User.String()+"@", address.User.Username()+"@", 1)
+		s.Chart.URL = strings.Replace(s.Chart.URL, address.User.String()+"@", address.User.Username()+"@", 1)
 	default:
 		password, _ := address.User.Password()
-		p.urlCredentials = map[string][]byte{"username": []byte(address.User.Username()), "password": []byte(password)}
-		p.Chart.URL = redact.URLs(p.Chart.URL)
+		s.urlCredentials = map[string][]byte{"username": []byte(address.User.Username()), "password": []byte(password)}
+		s.Chart.URL = redact.URLs(s.Chart.URL)
 	}
 	return true
 }
 
 // describeRepository reads the source's credentials, and gives the release a repository Secret if it needs one.
-func (p *Projection) describeRepository(ctx context.Context, source fluxobject.Object) error {
+func (s *chartSource) describeRepository(ctx context.Context, source fluxobject.Object) error {
 	loginSecret := jsontree.Get[string](source.Object, "spec", "secretRef", "name")
 	certSecret := jsontree.Get[string](source.Object, "spec", "certSecretRef", "name")
-	p.needsLogin = loginSecret != "" || certSecret != "" || p.urlCredentials != nil
-	keys := p.repositoryKeys(source)
-	if !p.needsLogin && keys["enableOCI"] == "" && keys["insecureOCIForceHttp"] == "" {
+	s.needsLogin = loginSecret != "" || certSecret != "" || s.urlCredentials != nil
+	keys := s.repositoryKeys(source)
+	if !s.needsLogin && keys["enableOCI"] == "" && keys["insecureOCIForceHttp"] == "" {
 		return nil
 	}
 
 	identity := strings.ToLower(source.GetKind()) + "-" + source.GetName()
-	if p.source.IsOCI() && p.Chart.Name != "" {
+	if s.source.IsOCI() && s.Chart.Name != "" {
 		// In the native form, each chart of a HelmRepository has a URL of its own.
-		identity += "-" + p.Chart.Name
+		identity += "-" + s.Chart.Name
 	}
-	p.Repository = &corev1.Secret{
+	s.Repository = &corev1.Secret{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: p.settings.ArgoNamespace,
+			Namespace: s.settings.ArgoNamespace,
 			Name:      naming.UniqueApplication(source.GetNamespace(), identity),
 			Labels:    map[string]string{repository.TypeLabel: "repository"},
 		},
@@ -82,46 +82,46 @@ func (p *Projection) describeRepository(ctx context.Context, source fluxobject.O
 	provider := cmp.Or(jsontree.Get[string](source.Object, "spec", "provider"), "generic")
 	hasIdentity := provider != "generic" || jsontree.Get[string](source.Object, "spec", "serviceAccountName") != ""
 	if hasIdentity && loginSecret == "" {
-		repository.MarkUnfilled(p.Repository, p.usualKeys(source))
+		repository.MarkUnfilled(s.Repository, s.usualKeys(source))
 	}
-	if loginSecret == "" && p.urlCredentials != nil {
-		p.useCredentials(source.At("/spec/url"), "the URL", p.urlCredentials)
+	if loginSecret == "" && s.urlCredentials != nil {
+		s.useCredentials(source.At("/spec/url"), "the URL", s.urlCredentials)
 	}
-	if err := p.addCredentials(ctx, source, "secretRef", loginSecret); err != nil {
+	if err := s.addCredentials(ctx, source, "secretRef", loginSecret); err != nil {
 		return err
 	}
-	return p.addCredentials(ctx, source, "certSecretRef", certSecret)
+	return s.addCredentials(ctx, source, "certSecretRef", certSecret)
 }
 
 // repositoryKeys returns the keys that describe the repository. None of them is secret.
-func (p *Projection) repositoryKeys(source fluxobject.Object) map[string]string {
+func (s *chartSource) repositoryKeys(source fluxobject.Object) map[string]string {
 	keys := map[string]string{
-		"type": "helm", "url": p.source.RepoURL, "name": source.GetName(), "project": p.settings.Project,
+		"type": "helm", "url": s.source.RepoURL, "name": source.GetName(), "project": s.settings.Project,
 	}
 	switch {
-	case p.Chart.Kind == fromGit:
+	case s.Chart.Kind == fromGit:
 		keys["type"] = "git"
-	case p.source.IsOCI():
+	case s.source.IsOCI():
 		keys["type"] = "oci"
-	case p.Chart.Kind == fromOCI:
+	case s.Chart.Kind == fromOCI:
 		keys["enableOCI"] = "true"
 	}
 	switch {
-	case !p.Chart.PlainHTTP:
-	case p.source.IsOCI() || p.settings.AtLeast(3, 5):
+	case !s.Chart.PlainHTTP:
+	case s.source.IsOCI() || s.settings.AtLeast(3, 5):
 		keys["insecureOCIForceHttp"] = "true"
 	default:
-		p.Findings.Warn(finding.NoEquivalent, source.At("/spec/insecure"),
+		s.Findings.Warn(finding.NoEquivalent, source.At("/spec/insecure"),
 			"Before 3.1, Argo CD cannot reach a registry over plain HTTP. Give the registry TLS, or upgrade Argo CD.")
 	}
 	return keys
 }
 
-func (p *Projection) addCredentials(ctx context.Context, source fluxobject.Object, field, name string) error {
+func (s *chartSource) addCredentials(ctx context.Context, source fluxobject.Object, field, name string) error {
 	if name == "" {
 		return nil
 	}
-	secret, found, err := p.store.Find(ctx, "Secret", types.NamespacedName{
+	secret, found, err := s.store.Find(ctx, "Secret", types.NamespacedName{
 		Namespace: source.GetNamespace(), Name: name,
 	})
 	if err != nil {
@@ -134,61 +134,61 @@ func (p *Projection) addCredentials(ctx context.Context, source fluxobject.Objec
 	}
 	switch {
 	case len(data) == 0 && field == "secretRef":
-		p.askForKeys(at, "Secret "+name+" is absent or encrypted.", p.usualKeys(source))
+		s.askForKeys(at, "Secret "+name+" is absent or encrypted.", s.usualKeys(source))
 	case len(data) == 0:
 		// Most such Secrets hold only a CA, so the repository Secret may be complete as it is.
-		p.Findings.Warn(finding.RepositoryCredentials, at, "Secret %s is absent or encrypted. "+
+		s.Findings.Warn(finding.RepositoryCredentials, at, "Secret %s is absent or encrypted. "+
 			"Put a CA from it into the ConfigMap argocd-tls-certs-cm, and a client "+
-			"certificate under tlsClientCertData and tlsClientCertKey of Secret %s.", name, p.Repository.Name)
-	case !p.useCredentials(at, "Secret "+name, data) && field == "secretRef":
-		p.askForKeys(at, "Secret "+name+" has no login for this source that Argo CD can use.", p.usualKeys(source))
+			"certificate under tlsClientCertData and tlsClientCertKey of Secret %s.", name, s.Repository.Name)
+	case !s.useCredentials(at, "Secret "+name, data) && field == "secretRef":
+		s.askForKeys(at, "Secret "+name+" has no login for this source that Argo CD can use.", s.usualKeys(source))
 	}
 	if data["ca.crt"] != nil || data["caFile"] != nil {
-		p.Findings.Warn(finding.RepositoryCredentials, at, "A repository Secret cannot hold a CA. "+
+		s.Findings.Warn(finding.RepositoryCredentials, at, "A repository Secret cannot hold a CA. "+
 			"Add the one from Secret %s to the ConfigMap argocd-tls-certs-cm, under the host's name.", name)
 	}
 	if data["known_hosts"] != nil {
-		p.Findings.Warn(finding.RepositoryCredentials, at,
+		s.Findings.Warn(finding.RepositoryCredentials, at,
 			"Add known_hosts from Secret %s to the ConfigMap argocd-ssh-known-hosts-cm, unless the host is there.", name)
 	}
 	return nil
 }
 
 // useCredentials gives them to the fetch, and on request to the repository Secret. It reports whether Argo CD can use any.
-func (p *Projection) useCredentials(at report.Place, origin string, data map[string][]byte) bool {
-	if p.Chart.Credentials == nil {
-		p.Chart.Credentials = map[string][]byte{}
+func (s *chartSource) useCredentials(at report.Place, origin string, data map[string][]byte) bool {
+	if s.Chart.Credentials == nil {
+		s.Chart.Credentials = map[string][]byte{}
 	}
-	maps.Copy(p.Chart.Credentials, data)
-	keys := p.argoCredentials(data)
-	if p.settings.WriteCredentials {
-		maps.Copy(p.Repository.StringData, keys)
+	maps.Copy(s.Chart.Credentials, data)
+	keys := s.argoCredentials(data)
+	if s.settings.WriteCredentials {
+		maps.Copy(s.Repository.StringData, keys)
 	} else if len(keys) > 0 {
-		p.askForKeys(at.See(finding.SetWriteCredentials), "The credentials in "+origin+" are copied only on request.", jsontree.Keys(keys))
+		s.askForKeys(at.See(finding.SetWriteCredentials), "The credentials in "+origin+" are copied only on request.", jsontree.Keys(keys))
 	}
 	return len(keys) > 0
 }
 
-func (p *Projection) askForKeys(at report.Place, cause string, keys []string) {
-	p.Findings.Warn(finding.RepositoryCredentials, at,
+func (s *chartSource) askForKeys(at report.Place, cause string, keys []string) {
+	s.Findings.Warn(finding.RepositoryCredentials, at,
 		"%s Fill %s of Secret %s/%s, and apply it only then: without them it hides a working login for its URL.",
-		cause, strings.Join(keys, " and "), p.Repository.Namespace, p.Repository.Name)
-	repository.MarkUnfilled(p.Repository, keys)
+		cause, strings.Join(keys, " and "), s.Repository.Namespace, s.Repository.Name)
+	repository.MarkUnfilled(s.Repository, keys)
 }
 
 // usualKeys guesses which keys a repository Secret needs, when the source's Secret does not show it.
-func (p *Projection) usualKeys(source fluxobject.Object) []string {
+func (s *chartSource) usualKeys(source fluxobject.Object) []string {
 	switch {
 	case jsontree.Get[string](source.Object, "spec", "provider") == "github":
 		return []string{"githubAppID", "githubAppInstallationID", "githubAppPrivateKey"}
-	case strings.HasPrefix(p.Chart.URL, "ssh://"):
+	case strings.HasPrefix(s.Chart.URL, "ssh://"):
 		return []string{"sshPrivateKey"}
 	}
 	return []string{"username", "password"}
 }
 
 // argoCredentials renames the keys of a Flux Secret to those of a repository Secret.
-func (p *Projection) argoCredentials(data map[string][]byte) map[string]string {
+func (s *chartSource) argoCredentials(data map[string][]byte) map[string]string {
 	keys := map[string]string{
 		"username":                   string(data["username"]),
 		"password":                   string(data["password"]),
@@ -202,7 +202,7 @@ func (p *Projection) argoCredentials(data map[string][]byte) map[string]string {
 		"tlsClientCertKey":           cmp.Or(string(data["tls.key"]), string(data["keyFile"])),
 	}
 	if config := data[corev1.DockerConfigJsonKey]; config != nil {
-		address := path.Join(strings.TrimPrefix(p.Chart.URL, "oci://"), p.Chart.Name)
+		address := path.Join(strings.TrimPrefix(s.Chart.URL, "oci://"), s.Chart.Name)
 		if login, err := dockerconfig.Login(config, address); err == nil {
 			keys["username"], keys["password"] = login.Username, login.Password
 		}

@@ -14,62 +14,69 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
-func (p *Projection) actions() (*helmv2.Install, *helmv2.Upgrade) {
-	return cmp.Or(p.spec.Install, &helmv2.Install{}), cmp.Or(p.spec.Upgrade, &helmv2.Upgrade{})
+// syncSettings turns Flux's settings for Helm's actions and for drift into how the Application acts once it has adopted the objects.
+type syncSettings struct {
+	*release
+	finalizers         []string
+	replaces, selfHeal bool
+}
+
+func (s *syncSettings) actions() (*helmv2.Install, *helmv2.Upgrade) {
+	return cmp.Or(s.spec.Install, &helmv2.Install{}), cmp.Or(s.spec.Upgrade, &helmv2.Upgrade{})
 }
 
 // joinSwitches makes one switch of the two that Flux has for install and for upgrade. It is on if either is.
-func (p *Projection) joinSwitches(field string, onInstall, onUpgrade bool) bool {
+func (s *syncSettings) joinSwitches(field string, onInstall, onUpgrade bool) bool {
 	if onInstall != onUpgrade {
 		action := "/spec/install/"
 		if onUpgrade {
 			action = "/spec/upgrade/"
 		}
-		p.Findings.Inform(finding.Approximate, p.self.At(action+field),
+		s.Findings.Inform(finding.Approximate, s.self.At(action+field),
 			"Argo CD has one switch for install and upgrade, so this holds for both.")
 	}
 	return onInstall || onUpgrade
 }
 
-func (p *Projection) readRenderOptions() {
-	install, upgrade := p.actions()
-	p.Chart.SkipSchemaValidation = p.joinSwitches("disableSchemaValidation",
+func (s *syncSettings) readRenderOptions() {
+	install, upgrade := s.actions()
+	s.Chart.SkipSchemaValidation = s.joinSwitches("disableSchemaValidation",
 		install.DisableSchemaValidation, upgrade.DisableSchemaValidation)
 
-	onInstall, onUpgrade := p.self.At("/spec/install/crds"), p.self.At("/spec/upgrade/crds")
+	onInstall, onUpgrade := s.self.At("/spec/install/crds"), s.self.At("/spec/upgrade/crds")
 	const updatesToo = "Argo CD will also update CRDs that exist, on every sync."
 	switch {
 	case install.CRDs == helmv2.Skip && upgrade.CRDs == helmv2.Skip:
-		p.Chart.SkipCRDs = true
+		s.Chart.SkipCRDs = true
 	case install.CRDs == helmv2.Skip || upgrade.CRDs == helmv2.Skip:
 		// That matters only if the render has such CRDs.
 	case upgrade.CRDs == helmv2.Create:
-		p.Findings.Inform(finding.Approximate, onUpgrade, updatesToo)
+		s.Findings.Inform(finding.Approximate, onUpgrade, updatesToo)
 	case upgrade.CRDs == "" && install.CRDs != "":
-		p.Findings.Inform(finding.Approximate, onInstall, updatesToo)
+		s.Findings.Inform(finding.Approximate, onInstall, updatesToo)
 	}
 }
 
 // holdForSkippedCRDs is for a chart that has crds/. Argo CD would overwrite CRDs that the release tells Flux to leave alone.
-func (p *Projection) holdForSkippedCRDs() {
+func (s *syncSettings) holdForSkippedCRDs() {
 	const remedy = "That can drop fields and their data. Set both install.crds and upgrade.crds to Skip, or both to CreateReplace."
-	switch install, upgrade := p.actions(); {
+	switch install, upgrade := s.actions(); {
 	case upgrade.CRDs == helmv2.Skip:
-		p.Findings.Hold(finding.Approximate, p.self.At("/spec/upgrade/crds"),
+		s.Findings.Hold(finding.Approximate, s.self.At("/spec/upgrade/crds"),
 			"Flux never updates the chart's CRDs, and Argo CD would overwrite them on every sync. "+remedy)
 	case install.CRDs == helmv2.Skip && upgrade.CRDs != helmv2.CreateReplace:
-		p.Findings.Hold(finding.Approximate, p.self.At("/spec/install/crds"),
+		s.Findings.Hold(finding.Approximate, s.self.At("/spec/install/crds"),
 			"Flux leaves the chart's CRDs to their owner, and Argo CD would overwrite them on every sync. "+remedy)
 	}
 }
 
-func (p *Projection) syncOptions(serverSide bool) argov1.SyncOptions {
-	install, upgrade := p.actions()
+func (s *syncSettings) syncOptions(serverSide bool) argov1.SyncOptions {
+	install, upgrade := s.actions()
 	var options argov1.SyncOptions
-	if install.CreateNamespace && p.spec.TargetNamespace != "" {
+	if install.CreateNamespace && s.spec.TargetNamespace != "" {
 		options = append(options, "CreateNamespace=true")
 	}
-	if p.joinSwitches("disableOpenAPIValidation", install.DisableOpenAPIValidation, upgrade.DisableOpenAPIValidation) {
+	if s.joinSwitches("disableOpenAPIValidation", install.DisableOpenAPIValidation, upgrade.DisableOpenAPIValidation) {
 		options = append(options, "Validate=false")
 	}
 	if install.DisableTakeOwnership || upgrade.DisableTakeOwnership {
@@ -79,38 +86,38 @@ func (p *Projection) syncOptions(serverSide bool) argov1.SyncOptions {
 		options = append(options, argocd.ServerSideApply)
 	}
 	if upgrade.Force {
-		p.replaces = !serverSide
-		p.reportForce()
+		s.replaces = !serverSide
+		s.reportForce()
 	}
-	if p.replaces {
+	if s.replaces {
 		options = append(options, argocd.Replace)
 	}
-	if account := p.spec.ServiceAccountName; account != "" && !p.settings.ServiceAccountsEnforced {
-		p.Findings.Hold(finding.Approximate, p.self.At("/spec/serviceAccountName").See(finding.SetImpersonation),
+	if account := s.spec.ServiceAccountName; account != "" && !s.settings.ServiceAccountsEnforced {
+		s.Findings.Hold(finding.Approximate, s.self.At("/spec/serviceAccountName").See(finding.SetImpersonation),
 			"A sync would deploy with Argo CD's own rights. To keep the limit, switch application.sync.impersonation.enabled on "+
 				"in argocd-cm, and add %s:%s for namespace %s to destinationServiceAccounts of AppProject %s.",
-			p.self.GetNamespace(), account, p.Chart.Namespace, p.settings.Project)
+			s.self.GetNamespace(), account, s.Chart.Namespace, s.settings.Project)
 	}
 	return options
 }
 
-func (p *Projection) reportForce() {
-	at := p.self.At("/spec/upgrade/force")
+func (s *syncSettings) reportForce() {
+	at := s.self.At("/spec/upgrade/force")
 	switch {
-	case !p.replaces:
-		p.Findings.Inform(finding.Approximate, at, "Flux ignores force under server-side apply, and so does the Application.")
-	case p.settings.Sync == policy.SyncAdopt:
-		p.Findings.Inform(finding.Approximate, at, "Replace=true is left out while live objects are adopted.")
+	case !s.replaces:
+		s.Findings.Inform(finding.Approximate, at, "Flux ignores force under server-side apply, and so does the Application.")
+	case s.settings.Sync == policy.SyncAdopt:
+		s.Findings.Inform(finding.Approximate, at, "Replace=true is left out while live objects are adopted.")
 	default:
-		p.Findings.Warn(finding.Approximate, at,
+		s.Findings.Warn(finding.Approximate, at,
 			"Replace=true replaces objects on every sync, and drops fields that controllers have set. "+
 				"Remove force unless the chart needs it.")
 	}
 }
 
 // usesServerSideApply says how Flux would apply the next upgrade.
-func (p *Projection) usesServerSideApply(ctx context.Context) (bool, error) {
-	install, upgrade := p.actions()
+func (s *syncSettings) usesServerSideApply(ctx context.Context) (bool, error) {
+	install, upgrade := s.actions()
 	specSays := install.ServerSideApply != nil
 	installed := specSays && *install.ServerSideApply
 
@@ -120,41 +127,41 @@ func (p *Projection) usesServerSideApply(ctx context.Context) (bool, error) {
 		serverSide = true
 	case helmv2.ServerSideApplyDisabled:
 	case helmv2.ServerSideApplyAuto, "":
-		return p.lastApplyMode(ctx, installed, specSays)
+		return s.lastApplyMode(ctx, installed, specSays)
 	default:
-		p.Findings.Block(finding.InvalidInput, p.self.At("/spec/upgrade/serverSideApply"),
+		s.Findings.Block(finding.InvalidInput, s.self.At("/spec/upgrade/serverSideApply"),
 			"Flux accepts only enabled, disabled and auto here.")
 	}
 	if specSays && installed != serverSide {
-		p.Findings.Inform(finding.Approximate, p.self.At("/spec/install/serverSideApply"),
+		s.Findings.Inform(finding.Approximate, s.self.At("/spec/install/serverSideApply"),
 			"Argo CD has one switch, and it follows upgrade.serverSideApply.")
 	}
 	return serverSide, nil
 }
 
 // lastApplyMode takes the best evidence there is for how the release was applied.
-func (p *Projection) lastApplyMode(ctx context.Context, installed, specSays bool) (bool, error) {
-	if recorded, known, err := p.recordedApplyMode(ctx); known || err != nil {
+func (s *syncSettings) lastApplyMode(ctx context.Context, installed, specSays bool) (bool, error) {
+	if recorded, known, err := s.recordedApplyMode(ctx); known || err != nil {
 		return recorded, err
 	}
 	if specSays {
 		return installed, nil
 	}
-	if inHistory, known := p.status.ServerSide(); known {
+	if inHistory, known := s.status.ServerSide(); known {
 		return inHistory, nil
 	}
-	return p.settings.ServerSideApply, nil
+	return s.settings.ServerSideApply, nil
 }
 
 // maxRetries ends every retry. A sync keeps the values that it started with, so an endless one never picks up a fix.
 const maxRetries = policy.MaxRetries
 
 // retry returns nil, which is Argo CD's five tries, unless the release asks for retries.
-func (p *Projection) retry() *argov1.RetryStrategy {
-	install, upgrade := p.actions()
+func (s *syncSettings) retry() *argov1.RetryStrategy {
+	install, upgrade := s.actions()
 	onInstall, onUpgrade := install.GetRemediation().GetRetries(), upgrade.GetRemediation().GetRetries()
 	retry := &argov1.RetryStrategy{Limit: int64(max(onInstall, onUpgrade))}
-	interval := p.retryInterval()
+	interval := s.retryInterval()
 	if interval > 0 {
 		steady := int64(1)
 		retry.Backoff = &argov1.Backoff{Duration: interval.String(), Factor: &steady, MaxDuration: interval.String()}
@@ -163,8 +170,8 @@ func (p *Projection) retry() *argov1.RetryStrategy {
 	if isEndless || retry.Limit > maxRetries {
 		retry.Limit = maxRetries
 		// This lets a retry move on to a new revision of the chart, though not to new values.
-		retry.Refresh = p.settings.AtLeast(3, 2)
-		p.Findings.Inform(finding.Approximate, p.self.At("/spec/upgrade"),
+		retry.Refresh = s.settings.AtLeast(3, 2)
+		s.Findings.Inform(finding.Approximate, s.self.At("/spec/upgrade"),
 			"Argo CD retries a sync with the values that it started with, so it gives up after %d retries. "+
 				"A change to the Application, or a sync by hand, then starts anew.", maxRetries)
 	}
@@ -175,10 +182,10 @@ func (p *Projection) retry() *argov1.RetryStrategy {
 }
 
 // retryInterval returns the pause of the strategy RetryOnFailure, or 0 if the release has another.
-func (p *Projection) retryInterval() time.Duration {
+func (s *syncSettings) retryInterval() time.Duration {
 	const retryOnFailure, fluxDefault = string(helmv2.ActionStrategyRetryOnFailure), 5 * time.Minute
 	var given *metav1.Duration
-	switch install, upgrade := p.actions(); {
+	switch install, upgrade := s.actions(); {
 	case upgrade.Strategy != nil && upgrade.Strategy.Name == retryOnFailure:
 		given = upgrade.Strategy.RetryInterval
 	case install.Strategy != nil && install.Strategy.Name == retryOnFailure:
@@ -192,10 +199,10 @@ func (p *Projection) retryInterval() time.Duration {
 	return given.Duration
 }
 
-func (p *Projection) deletionFinalizers() []string {
-	propagation := cmp.Or(p.spec.Uninstall, &helmv2.Uninstall{}).GetDeletionPropagation()
+func (s *syncSettings) deletionFinalizers() []string {
+	propagation := cmp.Or(s.spec.Uninstall, &helmv2.Uninstall{}).GetDeletionPropagation()
 	if propagation == "orphan" {
-		p.Findings.Warn(finding.Approximate, p.self.At("/spec/uninstall/deletionPropagation"),
+		s.Findings.Warn(finding.Approximate, s.self.At("/spec/uninstall/deletionPropagation"),
 			"Argo CD cannot delete objects and keep their Pods, so the Application has no finalizer: "+
 				"deleting it leaves every object.")
 	}

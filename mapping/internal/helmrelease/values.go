@@ -22,9 +22,17 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 )
 
+// mergedValues merges the values as Flux does.
+type mergedValues struct {
+	*release
+	valuesText string
+	// originals are the documents that the values come from, for their comments.
+	originals []yamlstream.Original
+}
+
 // mergeValues sets the chart's values, and returns the parameters that they need.
-func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, error) {
-	raw := jsontree.Get[any](p.self.Object, "spec", "values")
+func (m *mergedValues) mergeValues(ctx context.Context) ([]argov1.HelmParameter, error) {
+	raw := jsontree.Get[any](m.self.Object, "spec", "values")
 	// Flux reads inline integers as floats. As json.Number they keep their digits,
 	// and stand apart from the true integers that a targetPath yields.
 	inline, isMap := jsontree.Map(raw, func(scalar any) any {
@@ -34,13 +42,13 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 		return scalar
 	}).(map[string]any)
 	if !isMap && raw != nil {
-		p.Findings.Block(finding.InvalidValues, p.self.At("/spec/values"), "The values are not a map. Remove the | or > after `values:`.")
+		m.Findings.Block(finding.InvalidValues, m.self.At("/spec/values"), "The values are not a map. Remove the | or > after `values:`.")
 	}
 	texts := valuesClient{texts: map[string]string{}}
 	var refs []fluxmeta.ValuesReference
-	for i, ref := range p.spec.ValuesFrom {
+	for i, ref := range m.spec.ValuesFrom {
 		field := jsontree.Index("/spec/valuesFrom", i)
-		text, ok, err := p.referencedText(ctx, field, ref)
+		text, ok, err := m.referencedText(ctx, field, ref)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +56,7 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 			continue
 		}
 		if err := yamlstream.CheckAliases(text); err != nil && ref.TargetPath == "" {
-			p.Findings.Block(finding.InvalidValues, p.self.At(field), "The values are refused: %v.", err)
+			m.Findings.Block(finding.InvalidValues, m.self.At(field), "The values are refused: %v.", err)
 			continue
 		}
 		if ref.TargetPath != "" && ref.Literal {
@@ -56,7 +64,7 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 		}
 		// The comments of a Secret are as secret as its values, and may hold earlier ones.
 		if ref.TargetPath == "" && ref.Kind != "Secret" {
-			p.originals = append(p.originals, yamlstream.Original{Text: text})
+			m.originals = append(m.originals, yamlstream.Original{Text: text})
 		}
 		texts.texts[field] = text
 		refs = append(refs, fluxmeta.ValuesReference{Kind: "ConfigMap", Name: field, TargetPath: ref.TargetPath})
@@ -64,42 +72,42 @@ func (p *Projection) mergeValues(ctx context.Context) ([]argov1.HelmParameter, e
 	merged, err := fluxvalues.ChartValuesFromReferences(ctx, logr.Discard(), texts, "", inline, refs...)
 	var failure *fluxvalues.ErrValuesReference
 	if errors.As(err, &failure) {
-		p.blockUnmergeable(failure)
+		m.blockUnmergeable(failure)
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	if len(merged) > 0 {
-		text, err := p.marshalValues(merged.AsMap())
+		text, err := m.marshalValues(merged.AsMap())
 		if err != nil {
-			p.Findings.Block(finding.InvalidValues, p.self.At("/spec/values"), "The values cannot be written as YAML.")
+			m.Findings.Block(finding.InvalidValues, m.self.At("/spec/values"), "The values cannot be written as YAML.")
 		}
-		p.valuesText = string(text)
+		m.valuesText = string(text)
 	}
-	p.Chart.Values = jsontree.Get[map[string]any](jsontree.Map(merged.AsMap(), numberAsFloat))
+	m.Chart.Values = jsontree.Get[map[string]any](jsontree.Map(merged.AsMap(), numberAsFloat))
 	return integerParameters(merged.AsMap(), ""), nil
 }
 
-func (p *Projection) marshalValues(values map[string]any) ([]byte, error) {
-	if !p.settings.ValuesFiles {
+func (m *mergedValues) marshalValues(values map[string]any) ([]byte, error) {
+	if !m.settings.ValuesFiles {
 		return yamlstream.Marshal(values)
 	}
-	for _, text := range p.self.Origin.Texts {
-		p.originals = append(p.originals, yamlstream.Original{Text: text, Pointer: "/spec/values"})
+	for _, text := range m.self.Origin.Texts {
+		m.originals = append(m.originals, yamlstream.Original{Text: text, Pointer: "/spec/values"})
 	}
-	return yamlstream.MarshalLike(values, p.originals)
+	return yamlstream.MarshalLike(values, m.originals)
 }
 
 // blockUnmergeable explains a failed merge in words of its own, since Flux's message quotes the value.
-func (p *Projection) blockUnmergeable(failure *fluxvalues.ErrValuesReference) {
-	at := p.self.At(failure.Name.Name)
+func (m *mergedValues) blockUnmergeable(failure *fluxvalues.ErrValuesReference) {
+	at := m.self.At(failure.Name.Name)
 	if errors.Is(failure.Reason, fluxvalues.ErrValuesDataRead) {
-		p.Findings.Block(finding.InvalidValues, at, "The key does not hold a YAML map (%v). Mend it, or give a targetPath.",
+		m.Findings.Block(finding.InvalidValues, at, "The key does not hold a YAML map (%v). Mend it, or give a targetPath.",
 			yamlstream.Chunk{Line: 1}.Explain(failure.Err))
 		return
 	}
-	p.Findings.Block(finding.InvalidValues, at,
+	m.Findings.Block(finding.InvalidValues, at,
 		"The value cannot be set at its targetPath, which reads it as Helm's `--set` does. "+
 			"Check the path, and escape commas or set literal.")
 }
@@ -113,16 +121,16 @@ func numberAsFloat(scalar any) any {
 }
 
 // referencedText returns the text behind a valuesFrom entry, or reports why there is none.
-func (p *Projection) referencedText(
+func (m *mergedValues) referencedText(
 	ctx context.Context, field string, ref fluxmeta.ValuesReference,
 ) (text string, usable bool, err error) {
-	at := p.self.At(field)
+	at := m.self.At(field)
 	if ref.Kind == "" || ref.Name == "" {
-		p.Findings.Block(finding.InvalidInput, at, "The entry needs a kind and a name.")
+		m.Findings.Block(finding.InvalidInput, at, "The entry needs a kind and a name.")
 		return "", false, nil
 	}
-	key := types.NamespacedName{Namespace: p.self.GetNamespace(), Name: ref.Name}
-	holder, found, err := p.store.Find(ctx, ref.Kind, key)
+	key := types.NamespacedName{Namespace: m.self.GetNamespace(), Name: ref.Name}
+	holder, found, err := m.store.Find(ctx, ref.Kind, key)
 	if err != nil {
 		return "", false, err
 	}
@@ -134,45 +142,45 @@ func (p *Projection) referencedText(
 	}
 	isSecret := ref.Kind == "Secret"
 	if pointer == "" && ref.Optional {
-		p.reportOptional(at, what, !found)
+		m.reportOptional(at, what, !found)
 		return "", false, nil
 	}
 
-	refused := isSecret && !p.settings.AllowSecretValues
+	refused := isSecret && !m.settings.AllowSecretValues
 	if refused {
-		p.Findings.Block(finding.SecretValues, at,
+		m.Findings.Block(finding.SecretValues, at,
 			"Values from Secret %s would become plain text in the Application. "+
 				"Let the chart read an existing Secret, or allow plain text.", key)
 	}
 	switch {
 	case pointer == "":
-		p.Findings.Block(finding.MissingValues, at,
+		m.Findings.Block(finding.MissingValues, at,
 			"%s was not found. Add it to the input; if a Kustomize generator makes it, convert the whole repository.", what)
 	case strings.Contains(text, fluxobject.SOPSMark):
-		p.Findings.Block(finding.MissingValues, at, "%s is encrypted with SOPS. Convert a decrypted copy.", what)
+		m.Findings.Block(finding.MissingValues, at, "%s is encrypted with SOPS. Convert a decrypted copy.", what)
 	case unreadable != nil:
-		p.Findings.Block(finding.InvalidValues, holder.At(pointer), "Kubernetes would refuse this object: %v.", unreadable)
+		m.Findings.Block(finding.InvalidValues, holder.At(pointer), "Kubernetes would refuse this object: %v.", unreadable)
 	case !refused:
-		usable = p.reader.Use(holder, pointer)
+		usable = m.reader.Use(holder, pointer)
 	}
 	if !usable {
 		return "", false, nil
 	}
-	p.reader.Confidential = p.reader.Confidential || isSecret
-	p.reader.ReportVariables(holder, pointer, text)
-	p.Findings.Inform(finding.Approximate, at, "The values are copied into the Application. Convert again when they change.")
+	m.reader.Confidential = m.reader.Confidential || isSecret
+	m.reader.ReportVariables(holder, pointer, text)
+	m.Findings.Inform(finding.Approximate, at, "The values are copied into the Application. Convert again when they change.")
 	return text, true, nil
 }
 
-func (p *Projection) reportOptional(at report.Place, what string, isAbsent bool) {
+func (m *mergedValues) reportOptional(at report.Place, what string, isAbsent bool) {
 	const message = "%s is optional and was not found, so its values are left out. " +
 		"If the cluster has it, add it to the input."
 	// What is optional is often made by another tool, so the cluster may well have what the input lacks.
-	if isAbsent && p.store.OriginOf != nil && !p.self.Origin.Complete {
-		p.Findings.Hold(finding.OptionalValues, at, message+" If not, add an empty one.", what)
+	if isAbsent && m.store.OriginOf != nil && !m.self.Origin.Complete {
+		m.Findings.Hold(finding.OptionalValues, at, message+" If not, add an empty one.", what)
 		return
 	}
-	p.Findings.Warn(finding.OptionalValues, at, message, what)
+	m.Findings.Warn(finding.OptionalValues, at, message, what)
 }
 
 // valuesClient hands Flux's merge the texts that were already read, each as a ConfigMap.

@@ -39,12 +39,12 @@ func (p *Projection) moveValuesToFile() {
 }
 
 // rewordImageMarkers says what is left to do, now that the markers are in a file.
-func (p *Projection) rewordImageMarkers(file string) {
-	for i, f := range p.Findings {
+func (m *mergedValues) rewordImageMarkers(file string) {
+	for i, f := range m.Findings {
 		isInValues := jsontree.Within(f.Field, "/spec/values") || f.Object.Kind == "ConfigMap"
-		if f.Code == finding.ImageMarker && isInValues && strings.Contains(p.valuesText, "$imagepolicy") {
-			p.Findings[i].Setting = ""
-			p.Findings[i].Message = "Flux's image automation updates this value. The markers that stood in the values are now in " +
+		if f.Code == finding.ImageMarker && isInValues && strings.Contains(m.valuesText, "$imagepolicy") {
+			m.Findings[i].Setting = ""
+			m.Findings[i].Message = "Flux's image automation updates this value. The markers that stood in the values are now in " +
 				path.Dir(file) + "/ of the output folder, so let the automation's update.path cover that. " +
 				"A value that came from a variable or a transformer needs another updater, such as Renovate."
 		}
@@ -66,9 +66,9 @@ func (p *Projection) valuesFileObstacle() (string, finding.Setting) {
 	return "", ""
 }
 
-func (p *Projection) valuesOrEmpty() string {
-	if p.valuesText == "" {
+func (m *mergedValues) valuesOrEmpty() string {
+	if m.valuesText == "" {
 		return "{}\n"
 	}
-	return p.valuesText
+	return m.valuesText
 }

@@ -27,7 +27,7 @@ type WholeSource struct {
 func ReadWholeSource(
 	ctx context.Context, source fluxobject.Object, store *fluxobject.Store, settings *policy.Settings,
 ) (WholeSource, error) {
-	p := &Projection{settings: settings, store: store, Chart: &Chart{}}
+	p := withParts(&release{settings: settings, store: store, Chart: &Chart{}})
 	p.reader = fluxobject.Reader{Findings: &p.Findings, LiteralVariables: settings.LiteralVariables}
 	var git sourcev1.GitRepositorySpec
 	var oci sourcev1.OCIRepositorySpec
