@@ -14,7 +14,7 @@ import (
 
 // plannerIn returns a planner for a release in a state, or for an idle Kustomization.
 func plannerIn(state State, isIdle bool) *planner {
-	p := &planner{run: &run{}, kind: helmReleaseKind, record: &outdir.Record{Application: "shop"}, desired: &argov1.Application{}, loaded: true}
+	p := &planner{run: &run{Flux: &Cluster{}}, kind: helmReleaseKind, record: &outdir.Record{Application: "shop"}, desired: &argov1.Application{}, loaded: true}
 	if isIdle {
 		p.kind, p.record = kustomizationKind, &outdir.Record{Kind: "Kustomization"}
 	}

@@ -29,11 +29,12 @@ func (c Chart) Under(prefix string) map[string]string {
 }
 
 // Archive packages the chart.
-func (c Chart) Archive() []byte {
+func (c Chart) Archive() []byte { return archiveOf(c.Under(c.Name + "/")) }
+
+func archiveOf(files map[string]string) []byte {
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zipped)
-	files := c.Under(c.Name + "/")
 	for _, name := range jsontree.Keys(files) {
 		testkit.Check(archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name]))}))
 		testkit.Must(io.WriteString(archive, files[name]))

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/registry"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/argobridge/argobridge/internal/test/testkit"
 )
@@ -27,20 +28,27 @@ func Registry(charts ...Chart) (http.Handler, map[string]string) {
 	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	digests := map[string]string{}
 	for _, c := range charts {
-		digests[c.Version] = push(handler, c)
+		digests[c.Version] = push(handler, "charts/"+c.Name, c, configType, archiveType, c.Archive())
 	}
 	return handler, digests
 }
 
-// push uploads a chart as Helm does, and returns the digest of its manifest.
-func push(handler http.Handler, c Chart) string {
-	repository := "/v2/charts/" + c.Name
+// Manifests serves an OCI registry with an artifact of plain files at manifests:1.0.0.
+func Manifests(files map[string]string) http.Handler {
+	handler, _ := Registry()
+	push(handler, "manifests", Chart{Version: "1.0.0"}, ocispec.MediaTypeImageConfig, ocispec.MediaTypeImageLayerGzip, archiveOf(files))
+	return handler
+}
+
+// push uploads an artifact with one layer, and returns the digest of its manifest.
+func push(handler http.Handler, name string, c Chart, configType, layerType string, layer []byte) string {
+	repository := "/v2/" + name
 	pushBlob := func(mediaType string, data []byte) (descriptor map[string]any) {
 		upload(handler, http.MethodPost, repository+"/blobs/uploads/?digest="+Digest(data), mediaType, data)
 		return map[string]any{"mediaType": mediaType, "digest": Digest(data), "size": len(data)}
 	}
 	config := pushBlob(configType, fmt.Appendf(nil, `{"name":%q,"version":%q}`, c.Name, c.Version))
-	archive := pushBlob(archiveType, c.Archive())
+	archive := pushBlob(layerType, layer)
 	manifest := testkit.Must(json.Marshal(map[string]any{
 		"schemaVersion": 2,
 		"mediaType":     manifestType,

@@ -1,9 +1,13 @@
 package kustomization
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
@@ -41,12 +45,39 @@ func (p *Projection) chooseLayout(ctx context.Context) error {
 			break
 		}
 	}
+	if best.failure != nil && p.mayHaveOverlay() {
+		best = cmp.Or(p.tryWithoutReferences(ctx, files), best)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	p.adopt(best, files)
 	return nil
 }
+
+// tryWithoutReferences leaves the variables in names and namespaces of other objects to kustomize, or returns nil. It sets
+// such a reference only after the patches, which therefore cannot test it. Those that it does not follow get their patch back.
+func (p *Projection) tryWithoutReferences(ctx context.Context, files fs.FS) *attempt {
+	all := map[*object][]operation{}
+	for _, o := range p.kept {
+		all[o] = o.substitutions
+	}
+	a := &attempt{}
+	for range 2 {
+		for o, operations := range all {
+			o.substitutions = slices.DeleteFunc(slices.Clone(operations), func(op operation) bool {
+				differs := func(f finding.Finding) bool { return f.Object == o.Ref() && f.Field == op.Path }
+				return reference.MatchString(op.Path) && !strings.HasPrefix(op.Path, "/metadata/") && !slices.ContainsFunc(a.differences, differs)
+			})
+		}
+		if a = p.try(ctx, p.withOverlay(files), files); a.failure != nil {
+			return nil
+		}
+	}
+	return a
+}
+
+var reference = regexp.MustCompile(`(?i)name(?:space)?$`)
 
 func (p *Projection) adopt(a *attempt, files fs.FS) {
 	at := p.self.At("/spec/path")

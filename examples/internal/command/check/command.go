@@ -63,7 +63,7 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.Var(cli.Pairs(&c.Sources), "source", "local copy of a Git repository, as `URL=FOLDER`")
 	flags.BoolVar(&c.Offline, "offline", false, "use local charts and repositories only")
 	flags.StringVar(&c.registryConfig, "registry-config", "", "docker config with registry logins (default: your own)")
-	flags.StringVar(&c.ArgoVersion, "argo-version", "", "version of Argo CD, from 2.14 (default 3.4)")
+	flags.StringVar(&c.ArgoVersion, "argo-version", "", "version of Argo CD, from 2.14 (default: the one in the input, or else 3.4)")
 	flags.StringVar(&c.KubeVersion, "kube-version", "", "Kubernetes version of the clusters (default 1.34.0)")
 	flags.StringSliceVarP(&c.APIVersions, "api-versions", "a", nil, "further APIs of the clusters, as group/version[/Kind]")
 	c.cache.Define(flags)

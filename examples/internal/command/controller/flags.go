@@ -68,7 +68,7 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 	flags.StringVar(&b.DestinationServer, "argo-dest-server", defaultServer, "URL of the destination cluster")
 	flags.StringVar(&b.DestinationName, "argo-dest-name", "", "name of the destination cluster, in place of its URL")
 	flags.StringVar(&b.Project, "argo-project", "default", "AppProject of the Applications")
-	flags.StringVar(&b.ArgoVersion, "argo-version", "3.4", "version of Argo CD, from 2.14; without a patch number, the newest patch")
+	flags.StringVar(&b.ArgoVersion, "argo-version", "", "version of Argo CD, from 2.14 (default: the one that runs, or else 3.4)")
 	flags.BoolVar(&b.ServerSideApply, "server-side", false, "use server-side apply for releases that do not say")
 	flags.StringVar(&c.rulesFile, "rules", "", cli.RulesUsage)
 	flags.BoolVar(&b.AllowSecretValues, "allow-secret-values", false,

@@ -65,6 +65,11 @@ func newManager(ctx context.Context, c *config) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.bridge.ArgoVersion == "" {
+		if c.bridge.ArgoVersion, err = direct.ArgoVersion(ctx, c.bridge.ArgoNamespace); err != nil {
+			return nil, fmt.Errorf("reading the version of Argo CD: %w", err)
+		}
+	}
 	if c.bridge.Fetcher, err = c.newFetcher(); err != nil {
 		return nil, err
 	}

@@ -29,21 +29,27 @@ func (c *config) askCluster(ctx context.Context) (string, error) {
 		c.convert.KubeVersion = capabilities.KubeVersion
 	}
 	c.convert.APIVersions = append(c.convert.APIVersions, capabilities.APIVersions...)
-	if err := c.readApplications(ctx); err != nil {
+	if err := c.readArgoCD(ctx); err != nil {
 		return "", err
 	}
 	return c.cluster.ID(ctx)
 }
 
-// readApplications adds the Applications that exist to the input, so that they keep their names and no other takes one.
-func (c *config) readApplications(ctx context.Context) error {
+// readArgoCD takes its version, and adds the Applications that exist to the input, so that they keep their names and no other takes one.
+func (c *config) readArgoCD(ctx context.Context) error {
 	argo, err := c.kube.ConnectIfGiven(c.kube.ArgoContext)
 	if err != nil {
 		return err
 	}
+	argo = cmp.Or(argo, c.cluster)
+	if c.convert.ArgoVersion == "" {
+		if c.convert.ArgoVersion, err = argo.ArgoVersion(ctx, c.convert.ArgoNamespace); err != nil {
+			return err
+		}
+	}
 	var list unstructured.UnstructuredList
 	list.SetGroupVersionKind(argov1.SchemeGroupVersion.WithKind("ApplicationList"))
-	err = cmp.Or(argo, c.cluster).Client().List(ctx, &list, client.InNamespace(c.convert.ArgoNamespace))
+	err = argo.Client().List(ctx, &list, client.InNamespace(c.convert.ArgoNamespace))
 	if err != nil && !meta.IsNoMatchError(err) {
 		return fmt.Errorf("listing the Applications: %w", err)
 	}

@@ -91,7 +91,8 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 func (c *config) defineDestination(flags *pflag.FlagSet) {
 	o := &c.convert
 	flags.StringVar(&o.ArgoNamespace, "argo-namespace", "argocd", "namespace of the Applications")
-	flags.StringVar(&o.ArgoVersion, "argo-version", "3.4", "version of Argo CD, from 2.14; without a patch number, the newest patch")
+	flags.StringVar(&o.ArgoVersion, "argo-version", "",
+		"version of Argo CD, from 2.14 (default: the cluster's with --from-cluster, or else 3.4)")
 	flags.StringVar((*string)(&o.Tracking), "tracking-method", "",
 		"label, annotation or annotation+label (default: that of the version)")
 	flags.StringVar(&o.Project, "project", "default", "AppProject of the Applications")

@@ -1,0 +1,52 @@
+package analysis
+
+import (
+	"testing"
+
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/argobridge/argobridge/internal/test/testkit"
+)
+
+func analysed(t *testing.T, template string, opts RuleOptions) *Result {
+	c := &chart.Chart{Metadata: &chart.Metadata{Name: "a"}, Templates: []*chart.File{{Name: "templates/a.yaml", Data: []byte(template)}}}
+	return testkit.Must(Chart(t.Context(), c, ChartOptions{ReleaseName: "r", Namespace: "ns", RuleOptions: opts}))
+}
+
+func secret(fields string) string {
+	return "{apiVersion: v1, kind: Secret, metadata: {name: s}, " + fields + "}"
+}
+
+const random = `"{{ randAlpha 8 | b64enc }}"`
+
+func TestWhatGetsARule(t *testing.T) {
+	for template, want := range map[string][]string{
+		secret("data: {a: YQ==}"):                                                          nil,
+		secret("data: {a: YQ==, b: " + random + "}"):                                       {"/data/b"},
+		secret(`data: {a: "{{ now }}"}`):                                                   {"/data/a", "clock"},
+		secret("data: {" + random + ": YQ==}"):                                             {"!unstable-shape"},
+		`{apiVersion: v1, kind: Secret, metadata: {name: "s{{ randAlpha 4 | lower }}"}}`:   {"!unstable-name"},
+		secret(`data: {a: "{{ .Release.IsInstall }}"}`):                                    {"release-state"},
+		secret(`data: {a: "{{ (lookup "v1" "Secret" "ns" "s").data | default "YQ==" }}"}`): {"lookup"},
+	} {
+		result := analysed(t, template, RuleOptions{})
+		var got []string
+		for _, field := range result.Ignored() {
+			got = append(got, field.Field)
+		}
+		testkit.Equal(t, template, want, append(got, testkit.Codes(result.Findings)...))
+	}
+}
+
+func TestUpgrades(t *testing.T) {
+	before := analysed(t, secret("data: {a: "+random+"}"), RuleOptions{})
+	for after, want := range map[string][]string{
+		"data: {a: " + random + ", fixed: YQ==}":       nil,
+		"data: {a: " + random + ", b: " + random + "}": {"new-field"},
+		"data: {a: YQ==}":           {"lost-password"},
+		"data: {b: " + random + "}": {"lost-password", "unwritten-field"},
+	} {
+		previous := Previous{Rules: before.Rules, Render: func() *Result { return before }}
+		testkit.Equal(t, after, want, testkit.Codes(analysed(t, secret(after), RuleOptions{}).AsUpgradeOf(previous).Findings))
+	}
+}
