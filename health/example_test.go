@@ -58,8 +58,8 @@ func ExampleGate() {
 
 func ExampleSummarize() {
 	items := []health.Item{
-		{Name: "shop", Result: health.Result{Status: health.Degraded}, Labels: map[string]string{"harness.io/envRef": "production"}},
-		{Name: "blog", Result: health.Result{Status: health.Healthy}},
+		{Name: "shop", Status: health.Degraded, Labels: map[string]string{"harness.io/envRef": "production"}},
+		{Name: "blog", Status: health.Healthy},
 	}
 	inProduction := health.Filter{Labels: []string{"prod"}}
 	fmt.Println(health.Summarize(items).Health[health.Degraded], inProduction.Matches(items[0]), inProduction.Matches(items[1]))

@@ -64,8 +64,7 @@ func (s *script) judge(ctx context.Context, object map[string]any) (result Resul
 }
 
 func withoutStackTrace(err error) string {
-	var luaErr *lua.ApiError
-	if errors.As(err, &luaErr) {
+	if luaErr, ok := errors.AsType[*lua.ApiError](err); ok {
 		return luaErr.Object.String()
 	}
 	return err.Error()

@@ -37,8 +37,8 @@ data:
 	twoOff := func() map[string]any { return map[string]any{"two": map[string]any{"enabled": false}} }
 
 	c := load()
-	opts := ignoregen.ChartOptions{ReleaseName: "r", KubeVersion: "1.30", APIVersions: []string{"x/v1"}}
-	opts.Values = twoOff()
+	opts := ignoregen.ChartOptions{ReleaseName: "r", KubeVersion: "1.30", APIVersions: []string{"x/v1"},
+		Values: twoOff()}
 	testkit.Equal(t, "with one subchart off", []string{"r-one /data/v"}, outcomeOf(analyze(t, c, opts)).Ignored)
 	testkit.Equal(t, "the values afterwards", twoOff(), opts.Values)
 	testkit.Equal(t, "the chart afterwards", testkit.Must(json.Marshal(load())), testkit.Must(json.Marshal(c)))

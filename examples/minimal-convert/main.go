@@ -37,8 +37,8 @@ func convert(ctx context.Context, dir string, paths []string) ([]finding.Finding
 	if err != nil {
 		return nil, err
 	}
-	opts := cutover.Options{Dir: dir}
-	opts.Sync = mapping.SyncAdopt
+	opts := cutover.Options{Dir: dir,
+		Sync: mapping.SyncAdopt}
 	migration, err := cutover.Convert(ctx, source, opts)
 	if err != nil {
 		return nil, err

@@ -134,8 +134,7 @@ func (f *Fetcher) download(
 
 // withoutURL takes the URL out of a client's error, since the message names the source already.
 func withoutURL(err error) error {
-	var urlErr *url.Error
-	if errors.As(err, &urlErr) {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		return urlErr.Err
 	}
 	return err

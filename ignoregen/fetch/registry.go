@@ -186,8 +186,7 @@ func (r registry) listTags(ctx context.Context, each func(page []string) error) 
 		MaxMetadataBytes: maxTagPageBytes + 1,
 	}
 	err := repository.Tags(ctx, "", each)
-	var overLimit *http.MaxBytesError
-	if errors.As(err, &overLimit) {
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge("a page", maxTagPageBytes)
 	}
 	return err

@@ -14,7 +14,6 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -58,7 +57,7 @@ func (a agent) copyRepositories(ctx context.Context) error {
 		if secret.Data["project"] == nil {
 			continue
 		}
-		own := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: secret.Name}}
+		own := &corev1.Secret{Namespace: "argocd", Name: secret.Name}
 		_, writeErr := controllerutil.CreateOrUpdate(ctx, a.workload, own, func() error {
 			own.Labels, own.Data = secret.Labels, secret.Data
 			return nil
@@ -73,7 +72,7 @@ func (a agent) copyApplications(ctx context.Context) error {
 	var applications argov1.ApplicationList
 	err := a.principal.List(ctx, &applications, client.InNamespace(a.name))
 	for _, original := range applications.Items {
-		own := &argov1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: original.Name}}
+		own := &argov1.Application{Namespace: "argocd", Name: original.Name}
 		_, writeErr := controllerutil.CreateOrPatch(ctx, a.workload, own, func() error {
 			own.Annotations, own.Finalizers, own.Spec = original.Annotations, original.Finalizers, original.Spec
 			own.Spec.Destination.Server, own.Spec.Destination.Name = "", "in-cluster"

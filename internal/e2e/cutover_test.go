@@ -43,8 +43,7 @@ func (f folder) step(words string) ([]live.Result, int) {
 		f.t.Fatalf("%s could not run: %v", words, err)
 	}
 	results := slices.Concat(document.Releases, document.Kustomizations)
-	var exit *exec.ExitError
-	if errors.As(err, &exit) {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return results, exit.ExitCode()
 	}
 	return results, 0
@@ -78,14 +77,14 @@ func (f folder) killBeforeEachChange(step func(live.Cutover, context.Context) ([
 	begun := map[string]bool{}
 	for kills := 0; ; kills++ {
 		ctx, kill := context.WithCancel(f.t.Context())
-		cutover := live.Cutover{Dir: f.dir, Flux: cluster, Timeout: time.Minute}
-		cutover.Progress = func(_ types.NamespacedName, message string) {
-			message, _, _ = strings.Cut(message, " (")
-			if !begun[message] {
-				begun[message] = true
-				kill()
-			}
-		}
+		cutover := live.Cutover{Dir: f.dir, Flux: cluster, Timeout: time.Minute,
+			Progress: func(_ types.NamespacedName, message string) {
+				message, _, _ = strings.Cut(message, " (")
+				if !begun[message] {
+					begun[message] = true
+					kill()
+				}
+			}}
 		results, err := step(cutover, ctx)
 		kill()
 		check()

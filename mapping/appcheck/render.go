@@ -31,8 +31,8 @@ func (c *checker) environmentFor(repo *repository, app *application) (server rep
 
 // render analyses the sources of an Application for the mode that it has, and as an upgrade if it is one.
 func (c *checker) render(ctx context.Context, server reposerver.Environment, app *application) *reposerver.Rendering {
-	apply := analysis.Apply{Mode: server.Argo.ModeOf(app.typed, server.Version), Choice: analysis.FixedMode}
-	apply.Replaces = argocd.HasOption(app.typed, argocd.Replace)
+	apply := analysis.Apply{Mode: server.Argo.ModeOf(app.typed, server.Version), Choice: analysis.FixedMode,
+		Replaces: argocd.HasOption(app.typed, argocd.Replace)}
 	return server.Render(ctx, app.typed, func(source *reposerver.Source) charts.Work {
 		work := charts.Work{Tasks: job.Analyse | job.ListIgnored, OnlyUsedSchemas: true, ClusterDrift: true, Apply: apply, RulesAreGiven: true}
 		if source.Chart != nil {

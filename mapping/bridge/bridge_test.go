@@ -68,7 +68,7 @@ func TestConvertAll(t *testing.T) {
 	set := testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, fluxrepo.Options{Stdin: strings.NewReader(input), Namespace: "ns"}))
 	var progress []int
 	releases := testkit.Must(bridge.ConvertAll(t.Context(), set.Input(), bridge.Options{
-		Options:  mapping.Options{PinVersions: true, AllowSecretValues: true, Git: mapping.GitLocation{URL: "https://git.example.com/r"}},
+		PinVersions: true, AllowSecretValues: true, Git: mapping.GitLocation{URL: "https://git.example.com/r"},
 		Progress: func(done, _ int) { progress = append(progress, done) },
 	}))
 	for i, release := range releases {

@@ -10,7 +10,6 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/test/chartserver"
 	"github.com/argobridge/argobridge/internal/test/testkit"
-	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/bridge"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )
@@ -69,7 +68,7 @@ func TestSourceGetsItsCredentials(t *testing.T) {
 		return server
 	}
 	url, host := guarded(chartserver.Repository("", keyedBy("1.0.0", `"key"`))).URL, guarded(registry).Listener.Addr().String()
-	writing := bridge.Options{Options: mapping.Options{WriteCredentials: true}}
+	writing := bridge.Options{WriteCredentials: true}
 	docker := bridge.Options{
 		DockerConfig: fmt.Appendf(nil, `{"auths": {%q: {"username": "me", "password": "right"}}}`, host),
 	}

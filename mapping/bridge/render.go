@@ -26,9 +26,9 @@ func renderRelease(
 	work := charts.Work{
 		Tasks: job.Analyse | job.KeepObjects | job.Contrast, ClusterDrift: !opts.SkipClusterDrift,
 		FindRetyped: true, VersionSuffixed: release.Chart.VersionSuffixed,
-	}
-	// No object is too large to be replaced, so an Application without a mode stays as it is.
-	work.Apply = analysis.Apply{Choice: analysis.FixedMode, Replaces: argocd.HasOption(release.Adopted(), argocd.Replace)}
+
+		// No object is too large to be replaced, so an Application without a mode stays as it is.
+		Apply: analysis.Apply{Choice: analysis.FixedMode, Replaces: argocd.HasOption(release.Adopted(), argocd.Replace)}}
 	if mode := release.Mode(); mode != nil {
 		work.Apply.Mode, work.Apply.Choice = *mode, analysis.ChooseMode
 	}

@@ -16,8 +16,8 @@ func ExampleConvert() {
 		log.Fatal(err)
 	}
 	// The folder already has an Application for the first release, which so keeps its short name.
-	opts := cutover.Options{Dir: "testdata/first-release"}
-	opts.NoRender = true
+	opts := cutover.Options{Dir: "testdata/first-release",
+		NoRender: true}
 	migration, err := cutover.Convert(ctx, source, opts)
 	if err != nil {
 		log.Fatal(err)

@@ -89,8 +89,8 @@ func TestFailedProofQuotesNothingBesideASecretsValue(t *testing.T) {
 		"team/.sourceignore":          "kustomization.yaml",
 	}))
 	set := testkit.Must(fluxrepo.Walk(t.Context(), ".", "cluster", fluxrepo.Options{Sources: files{"team": "team"}, AllowSecretValues: true}))
-	opts := cutover.Options{Kustomizations: true}
-	opts.AllowSecretValues = true
+	opts := cutover.Options{Kustomizations: true,
+		AllowSecretValues: true}
 	var said string
 	for _, k := range testkit.Must(cutover.Convert(t.Context(), set, opts)).Kustomizations {
 		said += fmt.Sprint(k.Findings)

@@ -296,8 +296,8 @@ func TestTenantsReleaseIsConfinedToo(t *testing.T) {
 
 func TestKustomizationsAreWrittenAgainAsTheyWere(t *testing.T) {
 	tree, entry := listed(settings("a: '${V}'"), ""), fluxKustomization("app", "serviceAccountName: red, postBuild: {substitute: {V: x}}")
-	opts := cutover.Options{}
-	opts.Sync = mapping.SyncAdopt
+	opts := cutover.Options{
+		Sync: mapping.SyncAdopt}
 	m := convertFleet(t, entry, tree, fluxrepo.Options{}, opts)
 	for range 2 {
 		testkit.Equal(t, "findings", []finding.Finding{}, testkit.Must(m.Write(t.Context(), "argocd")))

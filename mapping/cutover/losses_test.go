@@ -10,7 +10,6 @@ import (
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/argobridge/argobridge/internal/test/chartserver"
@@ -86,8 +85,8 @@ func TestARunWithoutARenderKeepsThePasswordsRule(t *testing.T) {
 	// It has as many rules as the render gave.
 	drifting := strings.Replace(oneShop(), "spec: {chart: {spec", "spec: {driftDetection: {mode: enabled, ignore: ["+
 		"{paths: [/spec/replicas], target: {kind: Deployment}}, {paths: [/spec/ports], target: {kind: Service}}]}, chart: {spec", 1)
-	opts := cutover.Options{Dir: dir}
-	opts.NoRender = true
+	opts := cutover.Options{Dir: dir,
+		NoRender: true}
 	migration := testkit.Must(cutover.Convert(t.Context(), readText(t, drifting), opts))
 	testkit.Equal(t, "the findings", []string{"!file-kept"}, testkit.Codes(testkit.Must(migration.Write(t.Context(), dir))))
 	testkit.Equal(t, "the file", before, read(dir, "applications/shop.yaml"))
@@ -222,9 +221,8 @@ func TestCredentialsAreWrittenOnlyWhereGitIgnoresThem(t *testing.T) {
 }
 
 func TestAKustomizationDoesNotPruneWhatTheClusterMarks(t *testing.T) {
-	marked := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-		Namespace: "flux-system", Name: "settings", Labels: map[string]string{"kustomize.toolkit.fluxcd.io/prune": "disabled"},
-	}}
+	marked := &corev1.ConfigMap{
+		Namespace: "flux-system", Name: "settings", Labels: map[string]string{"kustomize.toolkit.fluxcd.io/prune": "disabled"}}
 	cluster := fake.NewClientBuilder().WithObjects(marked).Build()
 	prunes := func() bool {
 		m := convertFleet(t, fluxKustomization("app", "prune: true"), listed(settings(""), ""), fluxrepo.Options{Cluster: cluster}, cutover.Options{})

@@ -43,7 +43,7 @@ func (m Migration) Write(ctx context.Context, dir string) ([]finding.Finding, er
 	}
 	defer root.Close()
 
-	w := writer{Folder: outdir.Folder{Root: root}, kept: map[string]bool{}}
+	w := writer{Root: root, kept: map[string]bool{}}
 	if m.Source != nil && m.Source.Applies(dir) {
 		w.findings.Fail(finding.AppliedByFlux, report.Place{Object: finding.Object{Kind: "Folder", Name: dir}},
 			"Flux applies what is in this folder, "+
@@ -197,7 +197,7 @@ func (w *writer) addKustomization() error {
 		}
 	}
 	return w.files.addYAML(kustomizationFile, types.Kustomization{
-		TypeMeta:  types.TypeMeta{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind},
+		APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind,
 		Resources: resources,
 	})
 }

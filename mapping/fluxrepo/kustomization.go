@@ -53,8 +53,7 @@ func (w *walker) newKustomization(e *entry, parent *kustomization) *kustomizatio
 		return k
 	}
 	field := "/spec"
-	var wrongType *json.UnmarshalTypeError
-	if errors.As(err, &wrongType) {
+	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field += "/" + strings.ReplaceAll(strings.TrimPrefix(wrongType.Field, "KustomizationSpec."), ".", "/")
 	}
 	w.set.findings().Fail(finding.BuildFailed, w.at(k, field),

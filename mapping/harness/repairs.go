@@ -27,7 +27,7 @@ type labeler struct {
 // newLabeler takes all values of each label at once, so that different values get different repairs.
 func newLabeler(objects []*unstructured.Unstructured, argo *argocd.Installation, sources map[string]fs.FS) *labeler {
 	l := &labeler{
-		expander:   expander{clusters: argo.ClusterSecrets(), sources: sources},
+		clusters: argo.ClusterSecrets(), sources: sources,
 		repairs:    map[string]map[string]string{},
 		expansions: map[*unstructured.Unstructured]generated{},
 	}
@@ -135,13 +135,14 @@ func (l *labeler) piped(set *unstructured.Unstructured, key, template string) st
 	return templateAction.ReplaceAllStringFunc(template, func(action string) string {
 		parts := templateAction.FindStringSubmatch(action)
 		printed := strings.Join(slices.Collect(maps.Values(l.yieldsOf(set, key, action))), "")
-		pipeline := parts[1]
+		var pipeline strings.Builder
+		pipeline.WriteString(parts[1])
 		for _, character := range []string{"-", "."} {
 			if strings.Contains(printed, character) {
-				pipeline += ` | replace "` + character + `" "_"`
+				pipeline.WriteString(` | replace "` + character + `" "_"`)
 			}
 		}
-		return "{{" + pipeline + parts[2]
+		return "{{" + pipeline.String() + parts[2]
 	})
 }
 

@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -138,7 +137,7 @@ func update(ctx context.Context, c client.Client, current, desired *argov1.Appli
 	if err != nil {
 		return err
 	}
-	*current = argov1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: current.Namespace, Name: current.Name}}
+	*current = argov1.Application{Namespace: current.Namespace, Name: current.Name}
 	return c.Patch(ctx, current, client.RawPatch(types.JSONPatchType, patch))
 }
 

@@ -48,7 +48,7 @@ func ExampleApply() {
 	application, err := live.Apply(ctx, cluster, shop(bridge.Options{}), live.ApplyOptions{})
 	fmt.Println(application.Name, err)
 
-	elsewhere := bridge.Options{Options: mapping.Options{DestinationName: "staging"}}
+	elsewhere := bridge.Options{DestinationName: "staging"}
 	_, err = live.Apply(ctx, cluster, shop(elsewhere), live.ApplyOptions{})
 	fmt.Println(errors.Is(err, live.ErrOtherCluster))
 	// Output:

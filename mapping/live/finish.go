@@ -136,7 +136,7 @@ func (w *workloads) deleteHelmRecords(ctx context.Context, target *Cluster) erro
 		return fmt.Errorf("listing Helm's records: %w", err)
 	}
 	for _, record := range records.Items {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name}}
+		secret := &corev1.Secret{Namespace: record.Namespace, Name: record.Name}
 		err := w.change("delete Helm's record "+record.Name, func() error {
 			return client.IgnoreNotFound(target.client.Delete(ctx, secret))
 		})

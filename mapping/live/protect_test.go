@@ -50,7 +50,7 @@ func TestProtect(t *testing.T) {
 			w := &world{t: t, store: newStore()}
 			w.create(theSettings)
 			w.patchAs(cmp.Or(test.manager, "kubectl-annotate"), theSettings, "metadata: {annotations: {"+test.annotations+"}}")
-			application := &argov1.Application{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{test.link: "shop/web"}}}
+			application := &argov1.Application{Annotations: map[string]string{test.link: "shop/web"}}
 			application.Spec.SyncPolicy = &argov1.SyncPolicy{SyncOptions: test.syncOptions}
 			application.Status.Resources = []argov1.ResourceStatus{
 				{Version: "v1", Kind: "ConfigMap", Namespace: "shop", Name: "settings", RequiresPruning: test.hasLeft},
@@ -77,7 +77,7 @@ func TestOnlyATrackedCRDOfTheCRDsDirectoryIsKept(t *testing.T) {
 		"one that it does not":    {nil, false},
 		"one from a template":     {map[string]string{trackingAnnotation: "web", helmReleaseAnnotation: "web"}, false},
 	} {
-		crd := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Annotations: test.annotations}}
+		crd := &metav1.PartialObjectMetadata{Annotations: test.annotations}
 		crd.APIVersion, crd.Kind = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 		testkit.Equal(t, name, test.want, testkit.Must(p.isKept(crd)))
 	}

@@ -86,7 +86,7 @@ func TestStartDoesNotGoOnWithAnApplicationThatWasArmed(t *testing.T) {
 
 func TestWhatAnotherHasJustCreatedIsLookedAt(t *testing.T) {
 	w := &world{t: t, store: newStore()}
-	m := newMove(&run{Cutover: Cutover{Argo: w.connect()}}, outdir.Entry{})
+	m := newMove(&run{Argo: w.connect()}, outdir.Entry{})
 	project := &argov1.AppProject{}
 	project.Namespace, project.Name = "argocd", "red"
 	project.Spec.DestinationServiceAccounts = []argov1.ApplicationDestinationServiceAccount{{DefaultServiceAccount: "red"}}

@@ -3,6 +3,7 @@ package conformance
 import (
 	"encoding/base64"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -60,9 +61,7 @@ func plantedRepository() map[string]string {
 		"templates/all.yaml": `{{ with .Values.refuse }}{{ fail (print . " " (b64enc .)) }}{{ end }}` + "\n" +
 			plainTemplate,
 	}}
-	for name, content := range chart.Under("charts/web/") {
-		files[name] = content
-	}
+	maps.Copy(files, chart.Under("charts/web/"))
 	return files
 }
 

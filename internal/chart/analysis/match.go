@@ -27,7 +27,7 @@ func compare(samples []sample) []*difference {
 	for _, object := range slices.Concat(unpaired...) {
 		if !reported[object.Key] {
 			reported[object.Key] = true
-			differences = append(differences, &difference{field: field{object: object}, kind: presenceVaries})
+			differences = append(differences, &difference{object: object, kind: presenceVaries})
 		}
 	}
 	return differences
@@ -43,7 +43,7 @@ func diffRenamed(samples []sample, forms []*manifest.Object) []*difference {
 	if len(inside) == 0 || isNamelessHook {
 		return inside
 	}
-	renamed := &difference{field: field{object: base}, kind: nameVaries, forms: forms}
+	renamed := &difference{object: base, kind: nameVaries, forms: forms}
 	if allAgree(forms, func(a, b *manifest.Object) bool { return a.Namespace == b.Namespace }) {
 		renamed.path = keyPath("metadata", "name")
 		renamed.values = mapSlice(forms, func(o *manifest.Object) any { return o.Name })
@@ -75,7 +75,7 @@ func slotByName(o *manifest.Object) (slot, bool) {
 }
 
 func slotByTemplate(o *manifest.Object) (slot, bool) {
-	return slot{Key: manifest.Key{Group: o.Group, Kind: o.Kind}, role: o.Role(), template: o.Template}, true
+	return slot{Group: o.Group, Kind: o.Kind, role: o.Role(), template: o.Template}, true
 }
 
 // pair returns the forms of each object whose slot is filled in every sample, and what remains of each sample.

@@ -97,8 +97,8 @@ func (n schemaNode) leavesToKubernetes(key string) bool {
 }
 
 func (n schemaNode) child(key string, value any) schemaNode {
-	child := schemaNode{pointer: jsontree.Child(n.pointer, key), value: value, inList: n.inList}
-	child.schema = jsontree.Get[map[string]any](n.schema, "properties", key)
+	child := schemaNode{pointer: jsontree.Child(n.pointer, key), value: value, inList: n.inList,
+		schema: jsontree.Get[map[string]any](n.schema, "properties", key)}
 	if child.schema == nil {
 		child.schema = jsontree.Get[map[string]any](n.schema, "additionalProperties")
 	}

@@ -35,13 +35,13 @@ type upgrade struct {
 // AsUpgradeOf returns the result for an Application that exists. It has a finding that holds for each generated
 // field that a sync would not write as the chart means it. The rules are then those for the one sync that does.
 func (r *Result) AsUpgradeOf(previous Previous) *Result {
-	u := upgrade{analyzer: r.analyzer, previous: previous, isNew: map[fieldKey]bool{}}
-	u.deployed = sync.OnceValue(func() *analyzer {
-		if result := previous.Render(); result != nil {
-			return result.analyzer
-		}
-		return nil
-	})
+	u := upgrade{analyzer: r.analyzer, previous: previous, isNew: map[fieldKey]bool{},
+		deployed: sync.OnceValue(func() *analyzer {
+			if result := previous.Render(); result != nil {
+				return result.analyzer
+			}
+			return nil
+		})}
 
 	u.lostPasswords = u.findLostPasswords()
 	u.reportLostPasswords()

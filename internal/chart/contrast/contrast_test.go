@@ -35,7 +35,7 @@ func chartOf(values, text string) *chart.Chart {
 }
 
 func options() sampler.Options {
-	return sampler.Options{Options: render.Options{ReleaseName: "rel", Namespace: "ns"}}
+	return sampler.Options{ReleaseName: "rel", Namespace: "ns"}
 }
 
 func withCluster() sampler.Options {

@@ -61,7 +61,7 @@ func listMoves(values []value, release string) []move {
 	// One field, such as a configuration file, may hold several secrets, and then goes only with all of them.
 	seen := map[string]bool{}
 	for _, name := range names {
-		for length := len(name.Path) - 1; length >= 0; length-- {
+		for length := range slices.Backward(name.Path) {
 			group := within(names, name.Path[:length])
 			id := group[0].Key() + " " + group[len(group)-1].Key()
 			if len(group) > 1 && !seen[id] {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"path"
 	"strings"
 	"testing"
@@ -18,9 +19,7 @@ type files map[string]string
 // complete returns the files with a whole Chart.yaml for the chart, which is called "top", and for each subchart.
 func (f files) complete() files {
 	all := files{"Chart.yaml": ""}
-	for name, text := range f {
-		all[name] = text
-	}
+	maps.Copy(all, f)
 	for name, text := range all {
 		if path.Base(name) == "Chart.yaml" {
 			all[name] = "apiVersion: v2\nversion: 1.0.0\nname: " + path.Base(path.Dir("top/"+name)) + "\n" + text

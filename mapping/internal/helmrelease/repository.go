@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/dockerconfig"
@@ -70,12 +69,10 @@ func (s *chartSource) describeRepository(ctx context.Context, source fluxobject.
 		identity += "-" + s.Chart.Name
 	}
 	s.Repository = &corev1.Secret{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.settings.ArgoNamespace,
-			Name:      naming.UniqueApplication(source.GetNamespace(), identity),
-			Labels:    map[string]string{repository.TypeLabel: "repository"},
-		},
+		APIVersion: "v1", Kind: "Secret",
+		Namespace:  s.settings.ArgoNamespace,
+		Name:       naming.UniqueApplication(source.GetNamespace(), identity),
+		Labels:     map[string]string{repository.TypeLabel: "repository"},
 		StringData: keys,
 	}
 	// The answer for these fields has told the user that Argo CD cannot log in as Flux does.

@@ -70,8 +70,7 @@ func (m *mergedValues) mergeValues(ctx context.Context) ([]argov1.HelmParameter,
 		refs = append(refs, fluxmeta.ValuesReference{Kind: "ConfigMap", Name: field, TargetPath: ref.TargetPath})
 	}
 	merged, err := fluxvalues.ChartValuesFromReferences(ctx, logr.Discard(), texts, "", inline, refs...)
-	var failure *fluxvalues.ErrValuesReference
-	if errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*fluxvalues.ErrValuesReference](err); ok {
 		m.blockUnmergeable(failure)
 		return nil, nil
 	}

@@ -158,10 +158,8 @@ func (p *Projection) wrapperFolder() string { return path.Join(wrappersFolder, p
 func (p *Projection) writeWrapper() {
 	c := p.Chart
 	chart := wrapper.Chart{
-		HelmChart: types.HelmChart{
-			Repo: c.URL, Name: c.Name, Version: strings.TrimPrefix(tagToVersion(c.Version), "="),
-			ReleaseName: c.ReleaseName, Namespace: c.Namespace, IncludeCRDs: !c.SkipCRDs,
-		},
+		Repo: c.URL, Name: c.Name, Version: strings.TrimPrefix(tagToVersion(c.Version), "="),
+		ReleaseName: c.ReleaseName, Namespace: c.Namespace, IncludeCRDs: !c.SkipCRDs,
 		Values: p.valuesOrEmpty(),
 	}
 	if c.Kind == fromGit {

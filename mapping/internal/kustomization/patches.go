@@ -23,7 +23,7 @@ func (p *Projection) ownPatches() []types.Patch {
 	}
 	if common := p.spec.CommonMetadata; common != nil && len(common.Annotations) > 0 {
 		// The option commonAnnotations would reach Pod templates too, and so restart the Pods.
-		everything := &types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: ".*"}}}
+		everything := &types.Selector{Kind: ".*"}
 		patches = append(patches, annotating(everything, common.Annotations))
 	}
 	return append(patches, p.markPatches()...)
@@ -35,10 +35,10 @@ func (p *Projection) deletions() []types.Patch {
 		var target *types.Selector
 		switch {
 		case deployed.IsFluxKind(o.Group):
-			target = &types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Group: deployed.FluxGroups}}}
+			target = &types.Selector{Group: deployed.FluxGroups}
 		case deployed.IsPartOfFlux(o.applied.Object):
 			target = &types.Selector{
-				ResId: resid.ResId{Gvk: resid.Gvk{Kind: deployed.InstallationKinds}}, LabelSelector: deployed.PartOfLabel + "=flux",
+				Kind: deployed.InstallationKinds, LabelSelector: deployed.PartOfLabel + "=flux",
 			}
 		default:
 			target = o.selector()
@@ -61,10 +61,9 @@ func (o *object) selector() *types.Selector {
 	if o.hasHashedName() {
 		name = hashSuffix.ReplaceAllString(name, "")
 	}
-	return &types.Selector{ResId: resid.ResId{
-		Gvk:  resid.Gvk{Group: regexp.QuoteMeta(o.Group), Kind: regexp.QuoteMeta(built.GetKind())},
-		Name: regexp.QuoteMeta(name), Namespace: regexp.QuoteMeta(built.GetNamespace()),
-	}}
+	return &types.Selector{
+		Group: regexp.QuoteMeta(o.Group), Kind: regexp.QuoteMeta(built.GetKind()),
+		Name: regexp.QuoteMeta(name), Namespace: regexp.QuoteMeta(built.GetNamespace())}
 }
 
 func jsonPatch(operations []operation) string {

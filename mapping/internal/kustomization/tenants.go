@@ -8,7 +8,6 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -118,8 +117,8 @@ func (t *Tenants) projectOf(namespace, account string) *argov1.AppProject {
 	if t.projects[name] == nil {
 		apiVersion, kind := argov1.AppProjectSchemaGroupVersionKind.ToAPIVersionAndKind()
 		t.projects[name] = &argov1.AppProject{
-			TypeMeta:   metav1.TypeMeta{APIVersion: apiVersion, Kind: kind},
-			ObjectMeta: metav1.ObjectMeta{Namespace: t.settings.ArgoNamespace, Name: name},
+			APIVersion: apiVersion, Kind: kind,
+			Namespace: t.settings.ArgoNamespace, Name: name,
 			Spec: argov1.AppProjectSpec{
 				Description:              "Syncs as the service account " + namespace + "/" + account + ".",
 				ClusterResourceWhitelist: []argov1.ClusterResourceRestrictionItem{{Group: "*", Kind: "*"}},

@@ -2,7 +2,6 @@ package policy
 
 import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/identifier"
@@ -56,9 +55,9 @@ func (s *Subject) Blocked() bool { return finding.Blocked(s.Findings) }
 func (s *Settings) NewApplication(name string) *argov1.Application {
 	apiVersion, kind := argov1.ApplicationSchemaGroupVersionKind.ToAPIVersionAndKind()
 	return &argov1.Application{
-		TypeMeta:   metav1.TypeMeta{APIVersion: apiVersion, Kind: kind},
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.ArgoNamespace, Name: name},
-		Spec:       argov1.ApplicationSpec{Project: s.Project},
+		APIVersion: apiVersion, Kind: kind,
+		Namespace: s.ArgoNamespace, Name: name,
+		Spec: argov1.ApplicationSpec{Project: s.Project},
 	}
 }
 

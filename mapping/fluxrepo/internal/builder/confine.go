@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
@@ -129,9 +128,8 @@ func (b *Build) withTargets(patches []types.Patch, dir string) []types.Patch {
 // targetOf returns the selector for the one object that a strategic merge patch names.
 func targetOf(patch any) *types.Selector {
 	literal := func(keys ...string) string { return regexp.QuoteMeta(jsontree.Get[string](patch, keys...)) }
-	return &types.Selector{ResId: resid.ResId{
-		Gvk:       resid.Gvk{Kind: literal("kind")},
+	return &types.Selector{
+		Kind:      literal("kind"),
 		Name:      literal("metadata", "name"),
-		Namespace: literal("metadata", "namespace"),
-	}}
+		Namespace: literal("metadata", "namespace")}
 }

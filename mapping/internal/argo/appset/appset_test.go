@@ -8,7 +8,6 @@ import (
 	"testing/fstest"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -28,11 +27,9 @@ func testWorld() World {
 	}
 	cluster := func(name, tier string) *corev1.Secret {
 		return &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{
-				Labels:      map[string]string{"tier": tier},
-				Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: "token"},
-			},
-			StringData: map[string]string{"name": name, "server": "https://" + name},
+			Labels:      map[string]string{"tier": tier},
+			Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: "token"},
+			StringData:  map[string]string{"name": name, "server": "https://" + name},
 		}
 	}
 	return World{

@@ -39,13 +39,14 @@ func Template(set *unstructured.Unstructured) *unstructured.Unstructured {
 
 // Additions returns a text that has the name of each field that a set adds to its template, by a patch or a generator.
 func Additions(set *unstructured.Unstructured) string {
-	additions := jsontree.Get[string](set.Object, "spec", "templatePatch")
+	var additions strings.Builder
+	additions.WriteString(jsontree.Get[string](set.Object, "spec", "templatePatch"))
 	for _, generator := range jsontree.Get[[]any](set.Object, "spec", "generators") {
 		for _, spec := range jsontree.Get[map[string]any](generator) {
-			additions += jsontree.Canonical(withoutBlanks(jsontree.Get[map[string]any](spec, "template")))
+			additions.WriteString(jsontree.Canonical(withoutBlanks(jsontree.Get[map[string]any](spec, "template"))))
 		}
 	}
-	return additions
+	return additions.String()
 }
 
 // withoutBlanks drops what a generator's template leaves to the set's. In a live set that is spelled out as empty.

@@ -80,13 +80,12 @@ func globalRule(key, groupKind string, ignored argov1.OverrideIgnoreDiff) Global
 	if !hasGroup {
 		group, kind = "", group
 	}
-	rule := GlobalRule{Key: key, ResourceIgnoreDifferences: argov1.ResourceIgnoreDifferences{
+	rule := GlobalRule{Key: key,
 		Group:                 group,
 		Kind:                  kind,
 		JSONPointers:          ignored.JSONPointers,
 		JQPathExpressions:     ignored.JQPathExpressions,
-		ManagedFieldsManagers: ignored.ManagedFieldsManagers,
-	}}
+		ManagedFieldsManagers: ignored.ManagedFieldsManagers}
 	if strings.Contains(kind, "/") {
 		rule.Err = errors.New("it names more than a group and a kind")
 	}

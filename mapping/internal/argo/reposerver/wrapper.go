@@ -25,8 +25,8 @@ func (s *sourceReader) readWrapper() bool {
 	from := s.locate(beside)
 	if chart.Repo != "" {
 		// Kustomize does not get Argo CD's credentials.
-		from = fetch.Source{Kind: fetch.HelmRepository, URL: chart.Repo, Chart: chart.Name, Version: chart.Version}
-		from.Anonymous = s.Argo.Forbids(s.application.Spec.Project, chart.Repo)
+		from = fetch.Source{Kind: fetch.HelmRepository, URL: chart.Repo, Chart: chart.Name, Version: chart.Version,
+			Anonymous: s.Argo.Forbids(s.application.Spec.Project, chart.Repo)}
 		if strings.HasPrefix(chart.Repo, "oci://") {
 			from.Kind = fetch.OCI
 		}

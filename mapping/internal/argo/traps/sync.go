@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
@@ -59,7 +58,7 @@ func (c *applicationCheck) checkSyncPolicy() {
 		c.findings.Warn(finding.ConflictingOptions, at,
 			"%s wins over %s, so objects are replaced whole. Remove one.", argocd.Replace, argocd.ServerSideApply)
 	}
-	annotated := &argov1.Application{ObjectMeta: metav1.ObjectMeta{Annotations: c.object.GetAnnotations()}}
+	annotated := &argov1.Application{Annotations: c.object.GetAnnotations()}
 	if argocd.AsksForServerSideDiff(annotated) && c.lacksOption(argocd.ServerSideApply) {
 		c.findings.Warn(finding.HiddenRemoval, c.at(jsontree.Child("/metadata/annotations", manifest.CompareOptionsAnnotation)),
 			"With a server-side diff and client-side apply, a field that leaves the manifests shows as Synced, "+

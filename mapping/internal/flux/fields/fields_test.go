@@ -28,9 +28,9 @@ func leafFields(t reflect.Type, path string) []string {
 		return []string{path}
 	}
 	var fields []string
-	for i := range t.NumField() {
-		name, _, _ := strings.Cut(t.Field(i).Tag.Get("json"), ",")
-		fields = append(fields, leafFields(t.Field(i).Type, strings.Trim(path+"."+name, "."))...)
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		fields = append(fields, leafFields(field.Type, strings.Trim(path+"."+name, "."))...)
 	}
 	return fields
 }

@@ -91,8 +91,7 @@ func (r *Reader) decode(object Object, raw map[string]any, spec any) bool {
 	if err == nil {
 		err = utiljson.Unmarshal(data, spec)
 	}
-	var wrongType *json.UnmarshalTypeError
-	if errors.As(err, &wrongType) {
+	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		r.Findings.Block(finding.InvalidInput, object.At("/spec/"+strings.ReplaceAll(wrongType.Field, ".", "/")),
 			"The field has the wrong type: Flux reads it as %s. Quote a value that is meant as text.", wrongType.Type)
 	} else if err != nil {
