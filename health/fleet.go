@@ -44,6 +44,10 @@ func (c *Checker) Describe(ctx context.Context, object *unstructured.Unstructure
 	if !slices.Contains(Statuses(), item.Status) {
 		item.Result = unknown(CheckReported, "Argo CD has reported no health")
 	}
+	// The sync's own message can quote a manifest, so it is left to a finding that cuts it.
+	if phase := jsontree.Get[string](status, "operationState", "phase"); phase == "Failed" || phase == "Error" {
+		item.Message = strings.TrimSpace("The last sync has failed. " + item.Message)
+	}
 	return item
 }
 

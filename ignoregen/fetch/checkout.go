@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net/url"
 	"path"
 	"strings"
 	"testing/fstest"
@@ -91,4 +92,25 @@ func (f *Fetcher) unpackArtifact(ctx context.Context, source Source) (checkout, 
 			}
 		}
 	}
+}
+
+// Download returns the content behind an HTTP URL, such as a manifest that a kustomization names. It sends no credentials
+// but those in the URL. The content is shared with the cache, and is only to be read.
+func (f *Fetcher) Download(ctx context.Context, address string) ([]byte, error) {
+	ctx, cancel := f.withTimeout(ctx)
+	defer cancel()
+	parsed, err := url.Parse(address)
+	switch {
+	case err != nil || parsed.Scheme != "http" && parsed.Scheme != "https":
+		return nil, errors.New("it is no HTTP URL")
+	case f.opts.Offline:
+		return nil, errorf(ErrNotFound, "the network is switched off")
+	}
+	return cached(ctx, f.cache, keyOf(Source{}, address), f.opts.MaxAge, func() (data []byte, size int64, err error) {
+		err = f.download(ctx, remoteFile{url: parsed, maxBytes: maxChartBytes}, Credentials{}, func(body io.Reader) (err error) {
+			data, err = io.ReadAll(body)
+			return err
+		})
+		return data, int64(len(data)), err
+	})
 }

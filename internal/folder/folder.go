@@ -11,11 +11,23 @@ import (
 	"slices"
 )
 
-const maxDepth = 40
+const (
+	maxDepth = 40
+	// maxNestedLinks bounds the links to directories that are reached through another. Ten directories that link to each other have millions.
+	maxNestedLinks = 1000
+)
 
 // Visit is called for each regular file and each folder. For a link that leads
 // nowhere, or out of the file system, it gets a nil info. For a folder it may return fs.SkipDir.
-type Visit func(name string, info fs.FileInfo) error
+type Visit func(name string, info fs.FileInfo, isLink bool) error
+
+// Skip is what a [Visit] returns to pass over a file, or over a directory with all that is in it.
+func Skip(isDir bool) error {
+	if isDir {
+		return fs.SkipDir
+	}
+	return nil
+}
 
 // Walk visits all that is under dir, in the order of the names. It passes over devices, pipes and sockets.
 func Walk(files fs.FS, dir string, visit Visit) error {
@@ -23,42 +35,49 @@ func Walk(files fs.FS, dir string, visit Visit) error {
 	if err != nil {
 		return err
 	}
-	return walk(files, dir, []fs.FileInfo{top}, visit)
+	return (&walker{files: files, visit: visit}).walk(dir, []fs.FileInfo{top}, false)
 }
 
-func walk(files fs.FS, dir string, parents []fs.FileInfo, visit Visit) error {
+type walker struct {
+	files       fs.FS
+	visit       Visit
+	nestedLinks int
+}
+
+func (w *walker) walk(dir string, parents []fs.FileInfo, isLinked bool) error {
 	if len(parents) > maxDepth {
 		return fmt.Errorf("%s: folders are nested more than %d deep", dir, maxDepth)
 	}
-	entries, err := fs.ReadDir(files, dir)
-	if err != nil {
-		return err
+	entries, err := fs.ReadDir(w.files, dir)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = w.walkEntry(path.Join(dir, entries[i].Name()), entries[i], parents, isLinked)
 	}
-	for _, entry := range entries {
-		if err := walkEntry(files, path.Join(dir, entry.Name()), parents, visit); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
-func walkEntry(files fs.FS, name string, parents []fs.FileInfo, visit Visit) error {
-	info, err := fs.Stat(files, name)
+func (w *walker) walkEntry(name string, entry fs.DirEntry, parents []fs.FileInfo, isLinked bool) error {
+	isLink := !entry.IsDir() && !entry.Type().IsRegular()
+	info, err := fs.Stat(w.files, name)
 	if err != nil {
-		return visit(name, nil)
+		return w.visit(name, nil, isLink)
 	}
 	if info.Mode().IsRegular() {
-		return visit(name, info)
+		return w.visit(name, info, isLink)
 	}
 	leadsBack := slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) })
 	if !info.IsDir() || leadsBack {
 		return nil
 	}
-	switch err := visit(name, info); {
+	switch err := w.visit(name, info, isLink); {
 	case errors.Is(err, fs.SkipDir):
 		return nil
 	case err != nil:
 		return err
 	}
-	return walk(files, name, append(slices.Clip(parents), info), visit)
+	if isLink && isLinked {
+		if w.nestedLinks++; w.nestedLinks > maxNestedLinks {
+			return fmt.Errorf("%s: directories link to each other in more than %d ways", name, maxNestedLinks)
+		}
+	}
+	return w.walk(name, append(slices.Clip(parents), info), isLinked || isLink)
 }

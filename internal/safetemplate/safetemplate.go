@@ -1,15 +1,18 @@
-// Package safetemplate runs the small Go templates of ApplicationSets and ResourceSets in this process.
-// It bounds their output, and the functions with which one call takes all memory.
+// Package safetemplate runs the small Go templates of ResourceSets in this process.
+// It bounds their time, their output, and the functions with which one call takes all memory.
 package safetemplate
 
 import (
+	"context"
 	"errors"
 	"reflect"
 	"slices"
 	"strings"
 	"text/template"
+	"time"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/worker"
 )
 
 // maxTextBytes is more than etcd stores of one object.
@@ -17,11 +20,18 @@ const maxTextBytes = 2 << 20
 
 var errTooLarge = errors.New("a template makes more than 2 MiB of text, or counts beyond 10,000")
 
+// maxTime is far more than any object takes.
+const maxTime = 2 * time.Second
+
 // Execute returns a template's output, and refuses more than an object can hold.
-func Execute(parsed *template.Template, data any) (string, error) {
-	var output boundedText
-	err := parsed.Execute(&output, data)
-	return output.String(), err
+// Nothing can interrupt a template that loops without output, so that is left behind at the limit.
+func Execute(ctx context.Context, parsed *template.Template) (string, error) {
+	routine := worker.Routine[any, string, any, any]{Do: func(context.Context, any, worker.Ask[any, any]) (string, error) {
+		var output boundedText
+		err := parsed.Execute(&output, nil)
+		return output.String(), err
+	}}
+	return routine.Run(ctx, worker.Runner{Time: maxTime}, nil, nil)
 }
 
 type boundedText struct{ strings.Builder }

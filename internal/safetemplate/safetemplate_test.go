@@ -19,7 +19,7 @@ func TestBounds(t *testing.T) {
 		`{{ range until 9000 }}{{ repeat 9000 "x" }}{{ end }}`:     "too large",
 		`{{ $m := dict }}{{ $_ := set $m "m" $m }}{{ toJson $m }}`: `{"m":{}}`,
 	} {
-		got, err := Execute(template.Must(template.New("").Funcs(functions).Parse(text)), nil)
+		got, err := Execute(t.Context(), template.Must(template.New("").Funcs(functions).Parse(text)))
 		if errors.Is(err, errTooLarge) {
 			got = "too large"
 		}

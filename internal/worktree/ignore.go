@@ -2,7 +2,7 @@ package worktree
 
 import (
 	"cmp"
-	"maps"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,44 +17,19 @@ import (
 
 const gitDir = git.GitDirName
 
-// Repository opens the repository of a checkout, which may be a linked worktree or a submodule.
-func Repository(top string) (*git.Repository, error) {
-	return git.PlainOpenWithOptions(top, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
-}
-
-// Remotes returns the URLs of a checkout's remotes, with origin's first. It has none if it cannot be read.
-func Remotes(top string) []string {
-	repository, err := Repository(top)
-	if err != nil {
-		return nil
-	}
-	settings, err := repository.Config()
-	if err != nil {
-		return nil
-	}
-	var urls []string
-	for _, name := range slices.Sorted(maps.Keys(settings.Remotes)) {
-		if name == git.DefaultRemoteName {
-			urls = slices.Concat(settings.Remotes[name].URLs, urls)
-		} else {
-			urls = append(urls, settings.Remotes[name].URLs...)
-		}
-	}
-	return urls
-}
-
 // Ignored reports whether `git add` would leave out a file or a directory, which need not exist yet.
 // Outside a checkout, only the .gitignore beside it counts.
 func Ignored(name string) bool {
 	name = filepath.Join(RealPath(filepath.Dir(name)), filepath.Base(name))
 	info, err := os.Lstat(name)
 	top := cmp.Or(Top(filepath.Dir(name)), filepath.Dir(name))
-	return newCheckout(top, "").ignores(name, err == nil && info.IsDir())
+	return newCheckout(top, nil).ignores(name, err == nil && info.IsDir())
 }
 
 // checkout knows which files of one working tree Git ignores.
 type checkout struct {
-	top, earlier string
+	top     string
+	earlier fs.FS
 	// tracked has each path of the index and each directory above one. It is read once a pattern matches.
 	tracked func() map[string]bool
 
@@ -72,7 +47,7 @@ type directory struct {
 	patterns, earlierPatterns []gitignore.Pattern
 }
 
-func newCheckout(top, earlier string) *checkout {
+func newCheckout(top string, earlier fs.FS) *checkout {
 	c := &checkout{top: top, earlier: earlier, dirs: map[string]*directory{}}
 	c.tracked = sync.OnceValue(c.readIndex)
 	return c
@@ -94,6 +69,9 @@ func (c *checkout) ignores(onDisk string, isDir bool) bool {
 }
 
 func (d *directory) excludes(name string, isDir bool) bool {
+	if len(d.patterns)+len(d.earlierPatterns) == 0 {
+		return false
+	}
 	parts := strings.Split(name, "/")
 	return d.excluded || gitignore.NewMatcher(d.patterns).Match(parts, isDir) ||
 		gitignore.NewMatcher(d.earlierPatterns).Match(parts, isDir)
@@ -112,12 +90,13 @@ func (c *checkout) directory(name string) *directory {
 		d, domain = *c.directory(path.Dir(name)), strings.Split(name, "/")
 		d.excluded = d.excludes(name, true)
 		if onDisk := filepath.Join(c.top, name); d.nested == nil && !d.excluded && isTop(onDisk) {
-			d.nested = newCheckout(onDisk, "")
+			d.nested = newCheckout(onDisk, nil)
 		}
 	}
 	d.patterns = slices.Concat(d.patterns, patternsIn(filepath.Join(c.top, name, ".gitignore"), domain))
-	if c.earlier != "" {
-		d.earlierPatterns = slices.Concat(d.earlierPatterns, patternsIn(filepath.Join(c.earlier, name, ".gitignore"), domain))
+	if c.earlier != nil {
+		text, _ := fs.ReadFile(c.earlier, path.Join(name, ".gitignore")) // Most directories have none.
+		d.earlierPatterns = slices.Concat(d.earlierPatterns, patternsOf(text, domain))
 	}
 	c.dirs[name] = &d
 	return &d
@@ -129,6 +108,10 @@ func patternsIn(file string, domain []string) []gitignore.Pattern {
 		return nil
 	}
 	text, _ := os.ReadFile(file)
+	return patternsOf(text, domain)
+}
+
+func patternsOf(text []byte, domain []string) []gitignore.Pattern {
 	var patterns []gitignore.Pattern
 	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
 		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {

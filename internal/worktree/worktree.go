@@ -23,9 +23,9 @@ var ErrEscapes = errors.New("path escapes from parent")
 type Options struct {
 	// ShowIgnored, if set, reports whether an ignored file is visible all the same. It gets the path from the directory.
 	ShowIgnored func(name string) bool
-	// Earlier is a copy of the checkout at another revision, whose .gitignore files count too.
+	// Earlier is the checkout at another revision, whose .gitignore files count too.
 	// A pull request then cannot expose a file by removing its pattern.
-	Earlier string
+	Earlier fs.FS
 }
 
 // FS is the files under a directory. Nothing in .git is visible, nor anything outside. It is safe for concurrent use.

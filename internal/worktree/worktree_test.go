@@ -57,7 +57,7 @@ func TestOnlyWhatGitWouldPushIsVisible(t *testing.T) {
 
 func TestAPatternOfTheEarlierRevisionStillHides(t *testing.T) {
 	earlier := testkit.Folder(t, map[string]string{".gitignore": "*.txt"})
-	files := worktree.Open(checkout(t), worktree.Options{Earlier: earlier})
+	files := worktree.Open(checkout(t), worktree.Options{Earlier: os.DirFS(earlier)})
 	testkit.Equal(t, "the files", []string{"plain.txt"}, testkit.Must(fs.Glob(files, "*.txt")))
 }
 

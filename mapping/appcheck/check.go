@@ -1,208 +1,129 @@
 package appcheck
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/object/input"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
-	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
-	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
+	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 )
 
-// Report is the outcome of a check. After a fix, it is about the files as they are then.
-type Report struct {
-	// Applications are in the order of the input.
-	Applications []Application `json:"applications"`
-	// Findings are about files, ApplicationSets as a whole, argocd-cm and other objects.
-	Findings []finding.Finding `json:"findings"`
-	// Fixed are the files that were changed.
-	Fixed []string `json:"fixed,omitempty"`
-}
-
-// Application is one that the input has or generates. An ApplicationSet that is not expanded stands in for its own.
-type Application struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	// File declares the Application, or else its ApplicationSet.
-	File string `json:"file"`
-	// ApplicationSet is the name of the set that it comes from, if any.
-	ApplicationSet string `json:"applicationSet,omitempty"`
-	// Rendered is set if all its sources were rendered, and so all its rules were judged.
-	Rendered bool `json:"rendered"`
-	// Findings have their place in File, also those about a rendered object.
-	Findings []finding.Finding `json:"findings"`
-	Silenced []Silenced        `json:"silenced,omitempty"`
-}
-
-// AllFindings returns those of the report and of each Application, sorted.
-func (r *Report) AllFindings() []finding.Finding {
-	all := slices.Clone(r.Findings)
-	for _, application := range r.Applications {
-		all = append(all, application.Findings...)
-	}
-	return finding.Sorted(all)
-}
-
-// Check checks the Applications and ApplicationSets in files, in folders and, for "-", on standard input.
+// Check checks the tree of Applications and ApplicationSets in files, in directories and, for "-", on standard input.
 // One bad Application does not stop the others. An error means bad options, a path that
 // cannot be read, an input without any object for Argo CD, or a cancelled context.
 func Check(ctx context.Context, paths []string, opts Options) (*Report, error) {
-	if err := opts.validate(paths); err != nil {
-		return nil, err
-	}
 	if opts.Fix && !opts.NoRender && opts.CacheDir == "" {
 		// The check after the fix is to render nothing again.
 		if dir, err := os.MkdirTemp("", "argobridge-"); err == nil {
-			defer os.RemoveAll(dir) //nolint:errcheck // What stays is in the folder for temporary files.
+			defer os.RemoveAll(dir) //nolint:errcheck // What stays is in the directory for temporary files.
 			opts.CacheDir = dir
 		}
 	}
-	c, err := newChecker(paths, opts)
-	if err != nil {
-		return nil, err
+	if opts.Fetcher == nil {
+		// All Applications are to see the same versions, before a fix and after it.
+		opts.Fetcher = fetch.New(fetch.Options{Offline: opts.Offline, CacheDir: opts.CacheDir, MaxAge: 24 * time.Hour})
 	}
-	defer c.server.Checkouts.Close()
-	if c.Base != "" {
-		if c.base, err = c.readBase(ctx); err != nil {
-			return nil, err
-		}
-	}
+	c := &checker{Options: opts, paths: paths}
 	repo, err := c.check(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case opts.Fix:
+		return c.fix(ctx, repo)
 	}
-	if !opts.Fix {
-		return c.report(repo), nil
-	}
-	fixed, notes := c.fix(repo)
-	if len(fixed) > 0 {
-		if repo, err = c.check(ctx); err != nil {
-			return nil, err
-		}
-	}
-	repo.addNotes(notes)
-	report := c.report(repo)
-	report.Fixed = fixed
-	return report, nil
+	return repo.report(), nil
 }
 
 // checker is one call of Check.
 type checker struct {
 	Options
 	paths []string
-	// server has all but the installation and the checkouts, which depend on the revision.
-	server reposerver.Environment
-	// base is nil unless there is a base revision.
-	base *base
-}
-
-func newChecker(paths []string, opts Options) (*checker, error) {
-	if opts.Fetcher == nil {
-		// All Applications are to see the same versions.
-		opts.Fetcher = fetch.New(fetch.Options{Offline: opts.Offline, CacheDir: opts.CacheDir, MaxAge: 24 * time.Hour})
-	}
-	server, err := reposerver.New(charts.Tools(opts.Tools), opts.ArgoVersion, opts.KubeVersion, opts.APIVersions)
-	if err != nil {
-		return nil, err
-	}
-	gitFetcher := opts.Fetcher
-	if opts.Offline || opts.NoRender {
-		gitFetcher = nil
-	}
-	c := &checker{Options: opts, paths: paths, server: server}
-	c.server.Checkouts, err = checkouts.New(paths, opts.Sources, gitFetcher)
-	return c, err
 }
 
 // check reads the files as they are now, and judges them.
 func (c *checker) check(ctx context.Context) (*repository, error) {
-	repo, err := c.readRepository(ctx, c.paths, c.Stdin, c.server.Checkouts)
+	input, err := c.open(c.paths)
 	if err != nil {
 		return nil, err
 	}
-	if len(repo.objects) == 0 && !finding.HasError(repo.findings) {
-		return nil, errors.New("the input has no object for Argo CD")
+	head, err := input.Head(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if !c.NoRender {
-		if err := c.renderAll(ctx, repo); err != nil {
+	var base *apptree.Tree
+	if c.Base != "" {
+		if base, err = input.Earlier(ctx, head); err != nil {
 			return nil, err
 		}
 	}
-	for _, app := range repo.applications {
-		app.addTraps(repo.related)
+	for {
+		repo := newRepository(head, c)
+		if base != nil {
+			repo.comparison = input.Compare(head, base)
+		}
+		apptree.Each(ctx, repo.applications, func(app *application) { repo.judge(ctx, app) })
+		if hasGrown, err := repo.exploreHiddenParents(ctx); err != nil {
+			return nil, err
+		} else if !hasGrown {
+			return repo, cmp.Or(repo.conclude(ctx), ctx.Err())
+		}
 	}
-	return repo, ctx.Err()
 }
 
-func (c *checker) renderAll(ctx context.Context, repo *repository) error {
-	// What installs Argo CD comes first, since its argocd-cm counts for the others.
-	var installers, others []*application
-	for _, app := range repo.applications {
-		if app.mayInstallArgoCD() {
-			installers = append(installers, app)
-		} else {
-			others = append(others, app)
+// exploreHiddenParents adds the children and the settings that no look at the files could foresee, and reports whether there are any.
+func (r *repository) exploreHiddenParents(ctx context.Context) (hasGrown bool, err error) {
+	for _, app := range r.applications {
+		if !app.bearsOnTree || app.IsExplored() || app.isStandIn {
+			continue
+		}
+		hasGrown, err = true, r.Explore(ctx, app.Application)
+		if earlier := r.earlier(app); earlier != nil && err == nil {
+			err = r.comparison.Base.Explore(ctx, earlier)
+		}
+		if err != nil {
+			return false, err
 		}
 	}
-	for _, batch := range [][]*application{installers, others} {
-		var workers errgroup.Group
-		workers.SetLimit(2 * runtime.GOMAXPROCS(0))
-		for _, app := range batch {
-			workers.Go(func() error {
-				c.judge(ctx, repo, app)
-				return ctx.Err()
-			})
-		}
-		if err := workers.Wait(); err != nil {
-			return err
-		}
-		repo.learnFrom(batch)
+	return hasGrown, ctx.Err()
+}
+
+// conclude adds the findings that need all Applications, and finds out which ones are known.
+func (r *repository) conclude(ctx context.Context) error {
+	var base *repository
+	if r.comparison != nil {
+		base = r.judgeBase(ctx)
 	}
-	for _, d := range repo.declarations {
-		d.reportStaleRules()
+	r.reportAcrossApplications()
+	if base != nil {
+		r.markKnown(base)
 	}
-	repo.reportSharedObjects()
+	return r.reportNothingChecked()
+}
+
+// reportNothingChecked keeps a run that has shown nothing from passing. It is never known, since each such run is blind anew.
+func (r *repository) reportNothingChecked() error {
+	at := report.File(r.paths[0], 0)
+	isRendered := func(app *application) bool { return app.verdict != nil }
+	switch {
+	case len(r.applications) > 0 && (r.NoRender || slices.ContainsFunc(r.applications, isRendered)):
+	case len(r.applications) > 0:
+		hasFailed := func(app *application) bool { return finding.HasError(app.reported()) }
+		if !slices.ContainsFunc(r.applications, hasFailed) {
+			r.findings.Fail(finding.NothingChecked, at.See(finding.SetSources),
+				"No Application was rendered, so no rule was judged. The other findings say what each one lacks; most need a copy of their source.")
+		}
+	case finding.HasError(r.findings):
+	case len(r.Objects)+len(r.findings) == 0:
+		return errors.New("the input has no object for Argo CD; name the directory with the Applications, or the chart that renders them as a root")
+	default:
+		r.findings.Fail(finding.NothingChecked, at.See(finding.SetRoots),
+			"No Application was found. Add the files that have them, or name the chart or the kustomization that renders them as a root.")
+	}
 	return nil
-}
-
-func (a *application) mayInstallArgoCD() bool {
-	for _, source := range argocd.SourcesOf(&a.typed.Spec) {
-		if strings.Contains(a.typed.Name+" "+source.Chart+" "+source.Path, "argo") {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *checker) report(repo *repository) *Report {
-	around := trapsAround(input.Unstructured(repo.objects))
-	input.Locate(around, repo.objects)
-	report := &Report{Applications: []Application{}, Findings: c.graded(slices.Concat(repo.findings, around))}
-	for _, app := range repo.applications {
-		findings, silenced := app.silence.sort(c.graded(app.findings))
-		entry := Application{
-			Namespace: app.typed.Namespace,
-			Name:      app.name(),
-			File:      app.declaration.File,
-			Rendered:  app.verdict != nil && app.isWhole,
-			Findings:  finding.Sorted(findings),
-			Silenced:  silenced,
-		}
-		if app.declaration.isSet() {
-			entry.ApplicationSet = app.declaration.GetName()
-		}
-		report.Applications = append(report.Applications, entry)
-	}
-	return report
 }

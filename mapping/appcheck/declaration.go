@@ -2,26 +2,19 @@ package appcheck
 
 import (
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argobridge/argobridge/internal/object/input"
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/yamledit"
-	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/worktree"
-	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
-	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/argo/coverage"
-	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
-	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
+	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
@@ -31,160 +24,107 @@ const (
 	ownRulesComment = "argobridge may replace these rules:"
 )
 
-// declaration is an Application or an ApplicationSet as a file has it.
+// declaration is the place in a file at which some Applications get their rules. An ApplicationSet has
+// several, and so has a base that several overlays build.
 type declaration struct {
-	input.Object
-	// text is that of the whole file.
-	text string
+	// Written is nil if there is no such place.
+	*apptree.Written
 	// prefix leads from the object to the fields of an Application.
-	prefix  string
-	silence silence
+	prefix string
+	// rules are as the file has them, with placeholders. ownsRules is set if every Application has just these.
+	rules     rule.Set
+	ownsRules bool
 	// record is empty unless the file is in the output folder of a conversion.
 	record outdir.Record
 	// commented has the digests in the comment above the rules.
 	commented []string
 
 	applications []*application
-	// mayHaveMore is set if Argo CD may generate Applications that are not among those.
+	// mayHaveMore is set if Argo CD may get Applications from it that are not among those.
 	mayHaveMore bool
 }
 
-func newDeclaration(object input.Object, text string) *declaration {
-	d := &declaration{Object: object, text: text}
-	d.silence, _ = silenceOf(object.Unstructured)
-	if d.isSet() {
-		d.prefix = traps.TemplateField
+// declarations gives the nodes that come from one place the same declaration.
+type declarations struct {
+	tree    *apptree.Tree
+	all     []*declaration
+	byPlace map[*unstructured.Unstructured]*declaration
+	// editable has each file that a comment was looked for in.
+	editable map[string]*yamledit.File
+}
+
+func newDeclarations(tree *apptree.Tree) *declarations {
+	return &declarations{tree: tree, byPlace: map[*unstructured.Unstructured]*declaration{}, editable: map[string]*yamledit.File{}}
+}
+
+func (ds *declarations) of(node *apptree.Node) *declaration {
+	field := jsontree.Split(node.Prefix() + rulesField)
+	deployed := jsontree.Get[any](node.Object, field...)
+	written := ds.tree.WrittenAs(node, node.Prefix()+rulesField)
+	if written != nil && jsontree.Canonical(jsontree.Get[any](written.Object.Object, field...)) != jsontree.Canonical(deployed) {
+		// A JSON patch or a template's logic makes the rules.
+		written = nil
 	}
-	if dir := filepath.Dir(worktree.RealPath(object.File)); filepath.Base(dir) == outdir.Applications && !d.isSet() {
-		if record, err := outdir.ReadRecord(os.DirFS(filepath.Dir(dir)), object.GetName()); err == nil {
-			d.record = *record
+	var d *declaration
+	if written != nil && written.Masked != nil && ds.tree.IsRepeated(node) {
+		// An edit of the template would reach all the others too.
+		written = nil
+	}
+	if written != nil {
+		d = ds.byPlace[written.Unstructured]
+	}
+	if d == nil {
+		d = &declaration{Written: written, prefix: node.Prefix(), ownsRules: true}
+		_ = json.Unmarshal([]byte(jsontree.Canonical(deployed)), &d.rules) // A field of the wrong type has a finding of its own.
+		ds.all = append(ds.all, d)
+		if written != nil {
+			ds.byPlace[written.Unstructured] = d
+			ds.readMarks(d, node)
 		}
 	}
-	d.commented = d.digestsInComment()
+	d.mayHaveMore = d.mayHaveMore || node.MayHaveMore
+	d.ownsRules = d.ownsRules && (!node.IsSet() || !strings.Contains(appset.Additions(node.Unstructured), "ignoreDifferences"))
 	return d
 }
 
-func (d *declaration) isSet() bool { return d.GetKind() == "ApplicationSet" }
-
-func (d *declaration) digestsInComment() []string {
-	if !strings.Contains(d.text, ownRulesComment) {
-		return nil
-	}
-	file, err := yamledit.Open([]byte(d.text))
-	if err != nil {
-		return nil
-	}
-	object, err := file.Find(d.Lines.Line(""), d.Object.Object)
-	if err != nil {
-		return nil
-	}
-	return strings.Fields(object.Comment(d.prefix+rulesField, ownRulesComment))
-}
-
-// ownsRules reports whether every Application has the rules just as the file has them, but for placeholders.
-func (d *declaration) ownsRules() bool {
-	return !d.isSet() || !strings.Contains(appset.Additions(d.Unstructured), "ignoreDifferences")
-}
-
-// locate gives findings about the declared object their file and line.
-func (d *declaration) locate(findings []finding.Finding) []finding.Finding {
-	for i, f := range findings {
-		findings[i].File, findings[i].Line = d.File, d.Lines.Line(f.Field)
-	}
-	return findings
-}
-
-// application is an Application as Argo CD will have it, and what has been found out about it.
-type application struct {
-	declaration *declaration
-	object      *unstructured.Unstructured
-	typed       *argov1.Application
-	// isValid is set if the object fits its type.
-	isValid bool
-	// isStandIn is set for the template of a set that is not expanded.
-	isStandIn bool
-	silence   silence
-	findings  []finding.Finding
-
-	// verdict is nil unless a source was rendered. Its first uses are for the Application's own rules.
-	verdict *coverage.Verdict
-	// isWhole is set if all sources were rendered, and isCertain if no other render is likely either.
-	isWhole, isCertain bool
-	// mayDiffer is set if Argo CD may have other files or another spec than were rendered. mayHaveMoreFields is set
-	// if the cluster's version may bring out fields that the render lacks.
-	mayDiffer, mayHaveMoreFields bool
-	inventory                    inspect.Inventory
-	// partsOfArgoCD are the rendered objects that show how Argo CD is installed.
-	partsOfArgoCD []*unstructured.Unstructured
-	hasChildren   bool
-	// losesGeneratedValues is set if a rule covers a generated field, and a sync does not respect it.
-	losesGeneratedValues bool
-	// lacksOptions are the sync options that the render calls for.
-	lacksOptions []string
-}
-
-func (d *declaration) add(object *unstructured.Unstructured) *application {
-	app := &application{declaration: d, object: object, typed: &argov1.Application{}}
-	app.typed.Namespace, app.typed.Name = object.GetNamespace(), object.GetName()
-	app.typed.Annotations = argocd.Texts(object, "metadata", "annotations")
-	app.isValid = json.Unmarshal([]byte(jsontree.Canonical(object.Object["spec"])), &app.typed.Spec) == nil
-	own, problems := silenceOf(object)
-	app.silence = maps.Clone(d.silence)
-	maps.Copy(app.silence, own)
-	app.addOwn(problems...)
-	d.applications = append(d.applications, app)
-	return app
-}
-
-func (d *declaration) addStandIn() *application {
-	app := d.add(appset.Template(d.Unstructured))
-	app.isStandIn = true
-	return app
-}
-
-func (a *application) name() string {
-	if a.isStandIn {
-		return a.declaration.GetName()
-	}
-	return a.typed.Name
-}
-
-// at returns the place of one of the Application's own fields.
-func (a *application) at(field string) report.Place {
-	return report.Place{Object: finding.ObjectOf(a.object), Field: field}
-}
-
-func (a *application) sourceField(index int) string { return argocd.SourceField(&a.typed.Spec, index) }
-
-// addOwn adds findings about the Application's own fields.
-func (a *application) addOwn(findings ...finding.Finding) {
-	for _, f := range findings {
-		field := f.Field
-		if a.isStandIn {
-			f.Object, f.Field = finding.ObjectOf(a.declaration), traps.TemplateField+field
+// readMarks finds out which rules argobridge has written.
+func (ds *declarations) readMarks(d *declaration, node *apptree.Node) {
+	if dir := filepath.Dir(worktree.RealPath(d.File)); filepath.Base(dir) == outdir.Applications && !node.IsSet() {
+		if record, err := outdir.ReadRecord(os.DirFS(filepath.Dir(dir)), d.GetName()); err == nil {
+			d.record = *record
 		}
-		a.addAt(field, f)
 	}
-}
-
-// addAt adds findings at the line of one of the Application's fields. Their own file is a chart's template.
-func (a *application) addAt(field string, findings ...finding.Finding) {
-	d := a.declaration
-	for _, f := range findings {
-		f.Template, f.File, f.Line = f.File, d.File, d.Lines.Line(d.prefix+field)
-		a.findings = append(a.findings, f)
-	}
-}
-
-func (a *application) addTraps(related *traps.Related) {
-	d := a.declaration
-	if a.isStandIn {
-		a.findings = append(a.findings, d.locate(traps.CheckTemplate(d.Unstructured, related))...)
+	if len(d.rules) == 0 {
 		return
 	}
-	isSaid := func(f finding.Finding) bool { return f.Code == finding.RulesNotRespected && a.losesGeneratedValues }
-	a.addOwn(slices.DeleteFunc(traps.Check(a.object, related), isSaid)...)
-	if d.isSet() {
-		a.findings = append(a.findings, d.locate(traps.CheckGenerated(d.Unstructured, a.object))...)
+	file, isOpen := ds.editable[d.File]
+	if !isOpen && strings.Contains(d.Text, ownRulesComment) {
+		file, _ = yamledit.Open([]byte(d.editableText())) // The text has been read as YAML already.
 	}
+	if ds.editable[d.File] = file; file == nil {
+		return
+	}
+	if object, err := d.findIn(file); err == nil {
+		d.commented = strings.Fields(object.Comment(d.prefix+rulesField, ownRulesComment))
+	}
+}
+
+func (d *declaration) editableText() string {
+	if d.Masked != nil {
+		return d.Masked.Text
+	}
+	return d.Text
+}
+
+func (d *declaration) findIn(file *yamledit.File) (*yamledit.Object, error) {
+	return file.Find(max(d.Lines.Line(""), 1), d.Object.Object)
+}
+
+// wrote reports whether argobridge has written one of the rules for a render, and nobody has edited it since.
+func (d *declaration) wrote(index int) bool {
+	if !d.ownsRules || index >= len(d.rules) {
+		return false
+	}
+	digest := outdir.RuleDigest(d.rules[index])
+	return slices.Contains(d.commented, digest) || slices.Contains(d.record.Rules, digest)
 }

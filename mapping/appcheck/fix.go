@@ -2,75 +2,146 @@ package appcheck
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/argobridge/argobridge/internal/folder"
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
 	"github.com/argobridge/argobridge/internal/object/jsontree"
-	"github.com/argobridge/argobridge/internal/object/yamledit"
-	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/internal/report"
-	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
-	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
-	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
-// notes are what a fix has to say about each Application. They outlast the check that follows it.
-type notes map[applicationKey]report.List
+// fix writes what can be mended, and proves it by checking again. An edit that does not reach Argo CD is taken back.
+func (c *checker) fix(ctx context.Context, repo *repository) (*Report, error) {
+	f := &fixer{paths: c.paths, plans: map[*declaration]*plan{}, failures: map[*declaration]error{}, originals: map[string][]byte{}}
+	f.places = map[string]int{}
+	for _, d := range repo.declarations {
+		if p := repo.planFor(d); !p.isEmpty() {
+			f.add(d, p)
+		}
+	}
+	after, isStale := repo, false
+	for _, file := range f.files {
+		isStale = f.write(file) || isStale
+	}
+	for isStale {
+		var err error
+		if after, err = c.check(ctx); err != nil {
+			return nil, err
+		}
+		if isStale, err = f.takeBackUnproven(after); err != nil {
+			return nil, err
+		}
+	}
+	f.addNotes(after)
+	report := after.report()
+	for _, file := range f.files {
+		if name := file[0].File; f.originals[name] != nil {
+			report.Fixed = append(report.Fixed, name)
+		}
+	}
+	return report, nil
+}
 
+// fixer carries out the plans of one run.
+type fixer struct {
+	paths    []string
+	plans    map[*declaration]*plan
+	failures map[*declaration]error
+	// files has the declarations of each file that is to be edited, and places the index in that by its name.
+	files  [][]*declaration
+	places map[string]int
+	// originals has the earlier content of each file that has been written.
+	originals map[string][]byte
+}
+
+func (f *fixer) add(d *declaration, p *plan) {
+	f.plans[d] = p
+	if obstacle := p.obstacle(d); obstacle != "" {
+		f.failures[d] = errors.New(obstacle)
+		return
+	}
+	if _, isKnown := f.places[d.File]; !isKnown {
+		f.places[d.File], f.files = len(f.files), append(f.files, nil)
+	}
+	f.files[f.places[d.File]] = append(f.files[f.places[d.File]], d)
+}
+
+// applicationKey finds an Application again after a fix.
 type applicationKey struct {
-	file   string
+	root   string
 	object finding.Object
 }
 
 func (a *application) key() applicationKey {
-	return applicationKey{a.declaration.File, finding.ObjectOf(a.object)}
+	return applicationKey{a.Node.Root().File, finding.ObjectOf(a.Object)}
 }
 
-func (r *repository) addNotes(all notes) {
+func (r *repository) byKey() map[applicationKey]*application {
+	byKey := map[applicationKey]*application{}
 	for _, app := range r.applications {
-		app.addAt(rulesField, all[app.key()]...)
+		byKey[app.key()] = app
 	}
+	return byKey
 }
 
-// fix writes each file that has something to mend, and returns their names.
-func (c *checker) fix(repo *repository) ([]string, notes) {
-	var names, fixed []string
-	plans, byFile := map[*declaration]*plan{}, map[string][]*declaration{}
-	for _, d := range repo.declarations {
-		if plans[d] = c.planFor(d); plans[d].isEmpty() {
+// takeBackUnproven reports whether it has changed a file.
+func (f *fixer) takeBackUnproven(after *repository) (hasChanged bool, err error) {
+	byKey := after.byKey()
+	for _, file := range f.files {
+		hasFailed := false
+		for _, d := range file {
+			lacksFix := func(app *application) bool { return !f.plans[d].isDeployed(app, byKey[app.key()]) }
+			if f.failures[d] == nil && slices.ContainsFunc(d.applications, lacksFix) {
+				f.failures[d], hasFailed = errors.New("the Application that Argo CD gets would not have it, since a patch or a template overrides it"), true
+			}
+		}
+		if !hasFailed {
 			continue
 		}
-		if byFile[d.File] == nil {
-			names = append(names, d.File)
+		if err := f.restore(file[0].File); err != nil {
+			return false, err
 		}
-		byFile[d.File] = append(byFile[d.File], d)
+		f.write(file)
+		hasChanged = true
 	}
-	all := notes{}
-	for _, name := range names {
-		failures := c.fixFile(name, byFile[name], plans)
-		if len(failures) < len(byFile[name]) {
-			fixed = append(fixed, name)
-		}
-		for _, d := range byFile[name] {
-			for _, app := range d.applications {
-				all[app.key()] = notesOn(app, plans[d], failures[d])
+	return hasChanged, nil
+}
+
+// isDeployed reports whether an Application has all that was planned for it, and is otherwise as it was.
+func (p *plan) isDeployed(before, after *application) bool {
+	if after == nil || slices.ContainsFunc(p.options, func(option string) bool { return !after.hasOption(option) }) {
+		return false
+	}
+	rest := func(app *application) string {
+		spec := app.Typed.Spec.DeepCopy()
+		spec.IgnoreDifferences, spec.SyncPolicy = nil, cmp.Or(spec.SyncPolicy, &argov1.SyncPolicy{})
+		spec.SyncPolicy.SyncOptions = slices.DeleteFunc(spec.SyncPolicy.SyncOptions, func(option string) bool { return slices.Contains(p.options, option) })
+		return jsontree.Canonical(spec)
+	}
+	return rest(before) == rest(after) && len(after.ownRules().Lacks(p.wanted[before])) == 0
+}
+
+// addNotes gives each Application what the fix has to say about it.
+func (f *fixer) addNotes(after *repository) {
+	byKey := after.byKey()
+	for d, p := range f.plans {
+		for _, before := range d.applications {
+			if app := byKey[before.key()]; app != nil {
+				app.addAt(rulesField, notesOn(before, p, f.failures[d])...)
 			}
 		}
 	}
-	return fixed, all
 }
 
 func notesOn(app *application, p *plan, failure error) report.List {
 	var findings report.List
 	if failure != nil {
-		findings.Fail(finding.NotFixed, app.at(rulesField), "The fix is not written: %v. Make it by hand: %s.", failure, p)
+		findings.Fail(finding.NotFixed, app.at(rulesField), "The fix is not written: %v. Make it by hand, at this place: %s.", failure, p)
 		return findings
 	}
 	for _, field := range p.unproven[app] {
@@ -97,135 +168,4 @@ func (p *plan) String() string {
 		steps = append(steps, "set the annotation "+policy.UnwrittenAnnotation+" to '"+*p.unwritten+"'")
 	}
 	return strings.Join(steps, "; ")
-}
-
-// fixFile returns why each declaration that stays as it was does so.
-func (c *checker) fixFile(name string, declarations []*declaration, plans map[*declaration]*plan) map[*declaration]error {
-	failures := map[*declaration]error{}
-	err := c.rewrite(name, declarations[0].text, func(file *yamledit.File) bool {
-		for _, d := range declarations {
-			if err := plans[d].write(file, d); err != nil {
-				failures[d] = err
-			}
-		}
-		return len(failures) < len(declarations)
-	})
-	if err != nil {
-		for _, d := range declarations {
-			failures[d] = err
-		}
-	}
-	return failures
-}
-
-// rewrite edits a file that still has the text that was checked, and replaces it atomically if edit reports a change.
-func (c *checker) rewrite(name, checked string, edit func(*yamledit.File) bool) error {
-	// A link is to stay a link.
-	target := worktree.RealPath(name)
-	if !slices.ContainsFunc(c.paths, func(path string) bool { return mayWrite(path, target) }) {
-		return errors.New("a link leads to the file, which is outside the checkout")
-	}
-	dir, base := filepath.Split(target)
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	info, statErr := root.Stat(base)
-	if statErr != nil || !info.Mode().IsRegular() {
-		return errors.New("it is not in a regular file")
-	}
-	data, err := root.ReadFile(base)
-	if err != nil {
-		return err
-	}
-	if text, err := yamlstream.Text(data); err != nil || text != checked {
-		return errors.New("the file has changed during the check")
-	}
-	file, err := yamledit.Open(data)
-	if err != nil || !edit(file) {
-		return err
-	}
-	if data, err = file.Bytes(); err != nil {
-		return err
-	}
-	return folder.Replace(root, base, data, info.Mode().Perm())
-}
-
-// mayWrite reports whether a file is in the checkout of a path that the user has named or, without a checkout, under that path.
-func mayWrite(named, file string) bool {
-	// The links in the name are not followed yet, since a pull request may have added them.
-	absolute, _ := filepath.Abs(named) // Without it, no file was read.
-	bound := worktree.RealPath(cmp.Or(worktree.Top(absolute), checkouts.Top(named), named))
-	relative, isInside := worktree.Within(bound, file)
-	return isInside && !worktree.IsInGitDir(relative)
-}
-
-// write makes all the changes or none, since a rule without its sync option would only hide that a password is replaced.
-func (p *plan) write(file *yamledit.File, d *declaration) error {
-	if obstacle := p.obstacle(d); obstacle != "" {
-		return errors.New(obstacle)
-	}
-	object, err := file.Find(max(d.Lines.Line(""), 1), d.Object.Object)
-	if err != nil {
-		return err
-	}
-	return object.Atomically(func() error {
-		return cmp.Or(p.writeRules(object, d), p.writeOptions(object, d), p.writeUnwritten(object, d))
-	})
-}
-
-func (p *plan) writeRules(object *yamledit.Object, d *declaration) error {
-	if len(p.added)+len(p.removed) == 0 {
-		return nil
-	}
-	field := d.prefix + rulesField
-	var digests []string
-	for i, r := range d.applications[0].ownRules() {
-		if digest := outdir.RuleDigest(r); slices.Contains(d.commented, digest) && !slices.Contains(p.removed, i) {
-			digests = append(digests, digest)
-		}
-	}
-	for _, r := range p.added {
-		digests = append(digests, outdir.RuleDigest(r))
-		if err := object.Append(field, r); err != nil {
-			return err
-		}
-	}
-	// The comment has to go before the last rule takes the key with it.
-	if err := object.SetComment(field, ownRulesComment, strings.Join(digests, " ")); err != nil {
-		return err
-	}
-	for _, i := range slices.Backward(p.removed) {
-		if err := object.Remove(jsontree.Index(field, i)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *plan) writeOptions(object *yamledit.Object, d *declaration) error {
-	field := d.prefix + traps.SyncOptionsField
-	for _, option := range p.options {
-		if err := object.Append(field, option); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *plan) writeUnwritten(object *yamledit.Object, d *declaration) error {
-	if p.unwritten == nil {
-		return nil
-	}
-	field := jsontree.Child(d.prefix+"/metadata/annotations", policy.UnwrittenAnnotation)
-	if _, exists := jsontree.Lookup(d.Object.Object, jsontree.Split(field)...); exists {
-		if err := object.Remove(field); err != nil {
-			return err
-		}
-	}
-	if *p.unwritten == "" {
-		return nil
-	}
-	return object.Add(field, *p.unwritten)
 }

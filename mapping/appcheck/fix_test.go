@@ -63,8 +63,8 @@ func TestFixRemovesOnlyWhatArgoCDWouldRenderAsStable(t *testing.T) {
 	}{
 		"the main branch": {branch: "main", wantRemoved: true},
 		"another branch":  {branch: "production"},
-		"an Application that a kustomization patches": {
-			branch: "main", more: map[string]string{"apps/kustomization.yaml": "patches: [{path: a.json, target: {kind: Application}}]"},
+		"an Application that a kustomization changes": {
+			branch: "main", more: map[string]string{"apps/kustomization.yaml": "{resources: [shop.yaml], labels: [{pairs: {a: b}}]}"},
 		},
 		"a field that a guessed version leaves out": {branch: "main", later: "{{/* .Capabilities.KubeVersion */}}"},
 		"the same, with the version":                {branch: "main", later: "{{/* .Capabilities.KubeVersion */}}", kubeVersion: "1.33.0", wantRemoved: true},
@@ -135,10 +135,18 @@ func TestFixOfASetServesEachApplication(t *testing.T) {
 	f.expect(fixing, unproven, unproven)
 	f.expect(plainly)
 
-	f.edit(", {c: b}", "")
-	f.expect(plainly, "stale-rule /spec/ignoreDifferences/1")
-	f.edit("}]}}", "}]}}, {pullRequest: {}}")
-	testkit.Equal(t, "fixed, although a pull request may need the rule", nil, f.expect(fixing).Fixed)
+	testkit.Equal(t, "rules with a placeholder", 2, strings.Count(f.read(), "login-{{c}}"))
+	f.edit("{c: b}", "{c: b}, {c: later}")
+	f.expect(plainly)
+}
+
+func TestASetKeepsARuleThatAnUnknownApplicationMayNeed(t *testing.T) {
+	f := newFleet(t)
+	f.write(applicationSet("{list: {elements: [{c: a}]}}", withValues("name: 'login-{{c}}'"), ""))
+	f.expect(fixing, unproven)
+	f.edit("{c: a}]}}", "{c: a}]}}, {pullRequest: {}}")
+	f.edit("valuesObject: {", "valuesObject: {fixed: set, ")
+	testkit.Equal(t, "fixed", nil, f.check(fixing).Fixed)
 }
 
 func TestTemplateWithoutPlaceholdersIsRendered(t *testing.T) {

@@ -1,19 +1,21 @@
 package appcheck
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
+	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/coverage"
 	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
@@ -34,11 +36,11 @@ type judgement struct {
 }
 
 // judge renders an Application, and keeps what that shows but none of the objects.
-func (c *checker) judge(ctx context.Context, repo *repository, app *application) {
-	if !app.canBeRendered() {
+func (r *repository) judge(ctx context.Context, app *application) {
+	if r.NoRender || !app.canBeRendered() {
 		return
 	}
-	server, err := c.environmentFor(repo, app)
+	server, err := r.environmentFor(app)
 	if err != nil {
 		var findings report.List
 		findings.Fail(finding.InvalidInput, app.at(""), "The record of its conversion is not valid: %v.", err)
@@ -46,10 +48,10 @@ func (c *checker) judge(ctx context.Context, repo *repository, app *application)
 		return
 	}
 
-	rendered := c.render(ctx, server, app)
+	rendered := r.render(ctx, server, app)
 	for i, source := range rendered.Sources {
 		app.addOwn(source.Problems(server.Version, app.at(app.sourceField(i)))...)
-		app.mayDiffer = app.mayDiffer || source.Checkout.IsOtherBranch || repo.patchesApplications
+		app.mayDiffer = app.mayDiffer || source.Checkout.IsOtherBranch
 		app.mayHaveMoreFields = app.mayHaveMoreFields || guessesVersion(source)
 	}
 	if !slices.ContainsFunc(rendered.Sources, (*reposerver.Source).IsRendered) {
@@ -58,13 +60,13 @@ func (c *checker) judge(ctx context.Context, repo *repository, app *application)
 
 	j := judgement{application: app, rendered: rendered, argo: server.Argo, version: server.Version}
 	j.rules = j.allRules()
-	hasDiff := j.argo.ModeOf(app.typed, j.version).ServerSideDiff
+	hasDiff := j.argo.ModeOf(app.Typed, j.version).ServerSideDiff
 	verdict := coverage.Judge(&rendered.Result, j.rules, hasDiff)
 	app.verdict, app.isWhole, app.isCertain = &verdict, rendered.IsWhole(), rendered.IsWhole()
 	if app.isWhole && len(rendered.AbsentAPIs) > 0 && app.hasIdleRule() {
 		// The cluster may have an API that was not given, and a rule may be for what the chart renders then.
 		server.APIVersions = slices.Concat(server.APIVersions, rendered.AbsentAPIs)
-		other := c.render(ctx, server, app)
+		other := r.render(ctx, server, app)
 		verdict.AlsoServes(coverage.Judge(&other.Result, j.rules, hasDiff))
 		app.isCertain = other.IsWhole()
 	}
@@ -72,20 +74,18 @@ func (c *checker) judge(ctx context.Context, repo *repository, app *application)
 	j.addRendered(rendered.Findings...)
 	j.reportMissingRules()
 	j.reportWrongRules()
-	j.inspectObjects(repo)
+	j.inspectObjects(r.related, cmp.Or(server.KubeVersion, render.DefaultKubeVersion))
 }
 
 func (a *application) canBeRendered() bool {
-	sources := argocd.SourcesOf(&a.typed.Spec)
-	lacksRepository := func(source argov1.ApplicationSource) bool { return source.RepoURL == "" }
 	var findings report.List
 	switch {
-	case !a.isValid || a.isStandIn && !a.rendersAsItStands():
+	case !a.IsValid || a.isStandIn && !a.rendersAsItStands():
 		// Another finding says so.
 		return false
-	case traps.IsPatch(a.typed.Spec):
+	case argocd.IsPatch(a.Typed.Spec):
 		findings.Inform(finding.NotChecked, a.at("/spec"), "This is only a patch of an Application, so it is not rendered.")
-	case len(sources) == 0 || slices.ContainsFunc(sources, lacksRepository):
+	case !a.CanBeRendered():
 		findings.Warn(finding.NotChecked, a.at("/spec"), "The Application is not rendered, since a source or its repoURL is missing.")
 	}
 	a.addOwn(findings...)
@@ -94,8 +94,8 @@ func (a *application) canBeRendered() bool {
 
 func (j judgement) allRules() []coverage.Rule {
 	var all []coverage.Rule
-	for _, own := range j.ownRules() {
-		all = append(all, coverage.Rule{Rule: own, Ours: j.declaration.wrote(own)})
+	for i, own := range j.ownRules() {
+		all = append(all, coverage.Rule{Rule: own, Ours: j.declaration.wrote(i)})
 	}
 	for _, global := range argocd.GlobalRules(j.argo.Config) {
 		if global.Err == nil {
@@ -110,7 +110,7 @@ func (j judgement) allRules() []coverage.Rule {
 	return all
 }
 
-func (a *application) ownRules() rule.Set { return argocd.RuleSet(a.typed.Spec.IgnoreDifferences) }
+func (a *application) ownRules() rule.Set { return argocd.RuleSet(a.Typed.Spec.IgnoreDifferences) }
 
 // addRendered adds findings about rendered objects, each at the source that its object comes from.
 func (j judgement) addRendered(findings ...finding.Finding) {
@@ -125,7 +125,7 @@ func placeOf(field analysis.Ignored) report.Place {
 
 func (j judgement) reportMissingRules() {
 	var findings report.List
-	unwritten := policy.Unwritten(j.typed)
+	unwritten := policy.Unwritten(j.Typed)
 	for _, field := range j.verdict.Missing {
 		// Such a field goes without a rule for one sync, on purpose.
 		isNoted := slices.Contains(unwritten, finding.Finding{Code: finding.NewField, Object: field.Object.Ref(), Field: field.Field})
@@ -169,34 +169,34 @@ func (j judgement) isMissing(object finding.Object, pointer string) bool {
 	})
 }
 
-func (j judgement) inspectObjects(repo *repository) {
+func (j judgement) inspectObjects(related *traps.Related, kubeVersion string) {
 	var findings report.List
 	var objects []*unstructured.Unstructured
-	j.inventory = inspect.Inventory{Owner: finding.ObjectOf(j.object).String(), Destination: j.typed.Spec.Destination}
+	j.inventory = inspect.Inventory{Owner: finding.ObjectOf(j.Object).String(), Destination: j.Typed.Spec.Destination}
 	for _, o := range j.rendered.Objects {
 		object := &unstructured.Unstructured{Object: o.Content}
 		objects = append(objects, object)
 		j.inspectObject(&findings, o)
 		j.inventory.Add(o)
-		j.hasChildren = j.hasChildren || argocd.Is(object, "Application") || argocd.Is(object, "ApplicationSet")
-		if o.Is("", "ConfigMap") && strings.HasPrefix(o.Name, "argocd-") || o.PodSpec() != nil && object.GetLabels()[argocd.PartOfLabel] == "argocd" {
-			j.partsOfArgoCD = append(j.partsOfArgoCD, object)
-		}
-		if argocd.IsConfig(object) && o.Template != "" {
+		j.bearsOnTree = j.bearsOnTree || apptree.IsNode(object) || argocd.IsSetting(object)
+		inspect.RemovedAPI(&findings, o, kubeVersion)
+		if argocd.IsConfig(object) && j.rendered.Sources[j.rendered.SourceOf[o.Ref()]].Chart != nil {
 			findings = append(findings, traps.CheckConfig(object)...)
 		}
 	}
-	if project := repo.related.Project(j.typed.Spec.GetProject()); project != nil && !j.isStandIn {
-		inspect.ForbiddenObjects(&findings, j.argo, project, j.typed.Spec.Destination, j.rendered.Objects)
+	if project := related.Project(j.Typed.Spec.GetProject()); project != nil && !j.isStandIn {
+		inspect.ForbiddenObjects(&findings, j.argo, project, j.Typed.Spec.Destination, j.rendered.Objects)
+		j.addOwn(inspect.ForbiddenNamespace(project, j.Typed, j.rendered.Objects, j.at(traps.SyncOptionsField))...)
 	}
 	inspect.PostHooks(&findings, j.rendered.Objects)
+	inspect.MadeLater(&findings, j.Typed, j.rendered.Objects, false)
 	findings = append(findings, traps.CheckHooks(j.rendered.Objects)...)
 	marks, _ := tracking.ConfigFrom(j.argo.Namespace, j.argo.Config) // An unknown method writes no label.
 	if marks.Method == "" && !j.version.AtLeast(3, 0) {
 		marks.Method = tracking.Label
 	}
 	if !j.isStandIn {
-		findings = append(findings, marks.CheckSelectors(client.ObjectKeyFromObject(j.typed), objects)...)
+		findings = append(findings, marks.CheckSelectors(client.ObjectKeyFromObject(j.Typed), objects)...)
 	}
 	j.addRendered(findings...)
 }

@@ -20,6 +20,9 @@ type plan struct {
 	// removed has the indexes of rules, in order.
 	removed []int
 	added   rule.Set
+	// wanted are the additions as each Application is to have them, and places has the index in added for each object.
+	wanted  map[*application]rule.Set
+	places  map[ruleTarget]int
 	options []string
 	// unwritten is the new text of the annotation that lists new fields. It is nil if that stays.
 	unwritten *string
@@ -34,35 +37,41 @@ func (p *plan) isEmpty() bool {
 }
 
 // wants reports whether findings of a code are to be fixed for an Application.
-func (c *checker) wants(app *application, code string) bool {
-	return !slices.Contains(c.Disable, code) && app.silence[code] == ""
+func (r *repository) wants(app *application, code string) bool {
+	return !slices.Contains(r.Settings.Disable, code) && app.silence[code] == ""
 }
 
-func (c *checker) planFor(d *declaration) *plan {
-	p := &plan{unproven: map[*application][]analysis.Ignored{}}
+// wantsFixed reports whether an Application has a finding of a code that is to be fixed, and is not known.
+func (r *repository) wantsFixed(app *application, code string) bool {
+	return r.wants(app, code) && finding.Has(app.reported(), code)
+}
+
+func (r *repository) planFor(d *declaration) *plan {
+	p := &plan{unproven: map[*application][]analysis.Ignored{}, wanted: map[*application]rule.Set{}, places: map[ruleTarget]int{}}
 	if len(d.applications) == 0 {
 		return p
 	}
-	c.planRemovals(p, d)
+	r.planRemovals(p, d)
 	for _, app := range d.applications {
-		c.planAdditions(p, app)
+		r.planAdditions(p, app)
 	}
+	p.addWanted(d)
 	for _, app := range d.applications {
-		if c.wants(app, finding.LargeObject) {
+		if r.wantsFixed(app, finding.LargeObject) {
 			p.addOptions(app, app.lacksOptions...)
 		}
 	}
-	c.planRespect(p, d)
+	r.planRespect(p, d)
 	p.planUnwritten(d)
 	return p
 }
 
 // planRespect adds the option without which a sync overwrites the ignored fields. It counts for every rule,
 // so beside one that a person wrote it could keep real changes from being deployed.
-func (c *checker) planRespect(p *plan, d *declaration) {
+func (r *repository) planRespect(p *plan, d *declaration) {
 	isHarmless := !slices.ContainsFunc(d.applications, (*application).mayChangeWithRespect)
 	for _, app := range d.applications {
-		lacksRespect := finding.Has(app.findings, finding.RulesNotRespected) && c.wants(app, finding.RulesNotRespected)
+		lacksRespect := r.wantsFixed(app, finding.RulesNotRespected)
 		keepsRules := len(p.removed) == 0 || len(p.removed) < len(app.ownRules())
 		if app.hasOption(argocd.RespectIgnoreDifferences) {
 			continue
@@ -76,22 +85,24 @@ func (c *checker) planRespect(p *plan, d *declaration) {
 
 // mayChangeWithRespect reports whether the option could make a rule that is not ours keep a stable field from being deployed.
 func (a *application) mayChangeWithRespect() bool {
-	own := a.ownRules()
-	isOthers := func(r rule.Rule) bool { return !a.declaration.wrote(r) }
-	if !a.isWhole && slices.ContainsFunc(own, isOthers) {
-		return true
+	own := a.Typed.Spec.IgnoreDifferences
+	isOthers := func(index int) bool { return !a.declaration.wrote(index) }
+	for i := range own {
+		if !a.isWhole && isOthers(i) {
+			return true
+		}
 	}
 	if a.verdict == nil {
 		return false
 	}
 	for i, use := range a.verdict.Uses {
 		// The rules of argocd-cm come after the Application's own.
-		if (i >= len(own) || isOthers(own[i])) && use.WouldKeepStableFields() {
+		if isOthers(i) && use.WouldKeepStableFields() {
 			return true
 		}
 		// A field that the chart lacks today would not be deployed once it has it.
 		for _, effect := range use.Entries {
-			if i < len(own) && isOthers(own[i]) && use.MatchesObject && !effect.Needed {
+			if i < len(own) && isOthers(i) && use.MatchesObject && !effect.Needed {
 				return true
 			}
 		}
@@ -100,19 +111,19 @@ func (a *application) mayChangeWithRespect() bool {
 }
 
 // planRemovals takes out each rule of ours that has a needless entry, and adds what is left of it anew.
-func (c *checker) planRemovals(p *plan, d *declaration) {
-	first := d.applications[0]
-	for i, r := range first.ownRules() {
-		if !d.wrote(r) {
+func (r *repository) planRemovals(p *plan, d *declaration) {
+	for i, own := range d.rules {
+		if !d.wrote(i) {
 			continue
 		}
-		entries := r.Entries()
+		entries := own.Entries()
 		kept := slices.DeleteFunc(slices.Clone(entries), func(entry rule.Entry) bool {
-			return d.isNeedless(i, entry) && c.wants(first, first.codeForNeedless(i, entry))
+			isToBeFixed := func(app *application) bool { return r.wantsFixed(app, app.codeForNeedless(i, entry)) }
+			return d.isNeedless(i, entry) && slices.ContainsFunc(d.applications, isToBeFixed)
 		})
 		if len(kept) < len(entries) {
 			p.removed = append(p.removed, i)
-			p.addRule(r.WithEntries(kept...))
+			p.addRule(own.WithEntries(kept...))
 		}
 	}
 }
@@ -130,7 +141,7 @@ func (a *application) codeForNeedless(index int, entry rule.Entry) string {
 	return finding.StaleRule
 }
 
-func (c *checker) planAdditions(p *plan, app *application) {
+func (r *repository) planAdditions(p *plan, app *application) {
 	if app.verdict == nil {
 		return
 	}
@@ -139,39 +150,85 @@ func (c *checker) planAdditions(p *plan, app *application) {
 		if field.Generated {
 			code = finding.MissingRule
 		}
-		r := field.Rule
-		if !c.wants(app, code) || app.hasEntriesOf(r, p.removed) {
+		// A rule that is removed for its form comes back in another.
+		isKnown := app.known.hasAbout(code, field.Object.Ref(), field.Field) && len(p.removed) == 0
+		if !r.wants(app, code) || isKnown || app.hasEntriesOf(field.Rule, p.removed) {
 			continue
 		}
-		p.addRule(r)
-		isKnown := c.base != nil || c.NewFieldsWritten || slices.ContainsFunc(r.Entries(), rule.Entry.IsLiveOnly) || len(r.Entries()) == 0
-		if field.Generated && !isKnown {
+		p.wanted[app] = append(p.wanted[app], field.Rule)
+		entries := field.Rule.Entries()
+		isLive := r.Base != "" || r.NewFieldsWritten || slices.ContainsFunc(entries, rule.Entry.IsLiveOnly) || len(entries) == 0
+		if field.Generated && !isLive {
 			p.unproven[app] = append(p.unproven[app], field)
 		}
 	}
+}
+
+// addWanted gives a set one rule with placeholders for a field that each of its Applications has under its own name.
+// That also serves the Applications that the set will have later.
+func (p *plan) addWanted(d *declaration) {
+	wantedBy := map[string]int{}
+	for app, rules := range p.wanted {
+		for _, wanted := range rules {
+			wantedBy[jsontree.Canonical(app.asTemplate(wanted))]++
+		}
+	}
+	for _, app := range d.applications {
+		for _, wanted := range p.wanted[app] {
+			if general := app.asTemplate(wanted); len(d.applications) > 1 && wantedBy[jsontree.Canonical(general)] == len(d.applications) {
+				wanted = general
+			}
+			p.addRule(wanted)
+		}
+	}
+}
+
+// asTemplate puts the placeholders of an Application's set into the name and the namespace of a rule.
+func (a *application) asTemplate(r rule.Rule) rule.Rule {
+	if !a.Node.IsSet() {
+		return r
+	}
+	template := appset.Template(a.Node.Unstructured).Object
+	withPlaceholder := func(text string) (best string) {
+		best, longest := text, 0
+		jsontree.Walk(template, "", func(pointer string, field any) {
+			unfilled, filled := jsontree.Get[string](field), jsontree.Get[string](a.Object.Object, jsontree.Split(pointer)...)
+			if appset.HasPlaceholder(unfilled) && len(filled) > longest && strings.Contains(text, filled) && !strings.HasPrefix(pointer, rulesField) {
+				best, longest = strings.Replace(text, filled, unfilled, 1), len(filled)
+			}
+		})
+		return best
+	}
+	r.Name = withPlaceholder(r.Name)
+	if unfilled := jsontree.Get[string](template, "spec", "destination", "namespace"); r.Namespace == a.Typed.Spec.Destination.Namespace {
+		r.Namespace = unfilled
+	}
+	return r
 }
 
 // hasEntriesOf reports whether a rule that stays already says all that another one does.
 func (a *application) hasEntriesOf(wanted rule.Rule, removed []int) bool {
 	for i, r := range a.ownRules() {
 		lacks := func(entry rule.Entry) bool { return !slices.Contains(r.Entries(), entry) }
-		if !slices.Contains(removed, i) && forSameObjects(r, wanted) && !slices.ContainsFunc(wanted.Entries(), lacks) {
+		if !slices.Contains(removed, i) && targetOf(r) == targetOf(wanted) && !slices.ContainsFunc(wanted.Entries(), lacks) {
 			return true
 		}
 	}
 	return false
 }
 
-func forSameObjects(a, b rule.Rule) bool {
-	return a.Group == b.Group && a.Kind == b.Kind && a.Namespace == b.Namespace && a.Name == b.Name
-}
+// ruleTarget is the objects that a rule is for.
+type ruleTarget struct{ group, kind, namespace, name string }
+
+func targetOf(r rule.Rule) ruleTarget { return ruleTarget{r.Group, r.Kind, r.Namespace, r.Name} }
 
 // addRule joins the rules for one object.
 func (p *plan) addRule(r rule.Rule) {
 	for _, entry := range r.Entries() {
-		i := slices.IndexFunc(p.added, func(other rule.Rule) bool { return forSameObjects(other, r) })
-		if i < 0 {
+		i, isThere := p.places[targetOf(r)]
+		if !isThere {
 			i, p.added = len(p.added), append(p.added, r.WithEntries())
+			p.places[targetOf(r)] = i
 		}
 		if entries := p.added[i].Entries(); !slices.Contains(entries, entry) {
 			p.added[i] = r.WithEntries(append(entries, entry)...)
@@ -191,37 +248,41 @@ func (p *plan) addOptions(app *application, options ...string) {
 // them for live ones, and would give them a rule under which they are never written.
 func (p *plan) planUnwritten(d *declaration) {
 	var held []finding.Finding
+	isUntouched := true
 	for _, app := range d.applications {
 		if !app.isWhole {
 			return
 		}
+		isUntouched = isUntouched && app.known.isAll
 		held = append(held, app.findings...)
 	}
 	var noted argov1.Application
 	policy.RecordUnwritten(&noted, held)
 	text := noted.Annotations[policy.UnwrittenAnnotation]
-	if text != d.applications[0].typed.Annotations[policy.UnwrittenAnnotation] {
+	if !isUntouched && text != d.applications[0].Typed.Annotations[policy.UnwrittenAnnotation] {
 		p.unwritten = &text
 	}
 }
 
 // obstacle says why a plan cannot be written into a declaration, or returns "".
 func (p *plan) obstacle(d *declaration) string {
-	changesRules := len(p.added)+len(p.removed) > 0
+	node := d.applications[0].Node
+	hasBraces := false
+	for _, wanted := range p.wanted {
+		hasBraces = hasBraces || slices.ContainsFunc(wanted, func(r rule.Rule) bool { return appset.HasPlaceholder(jsontree.Canonical(r)) })
+	}
 	switch {
 	case p.changesOthersRules:
 		return argocd.RespectIgnoreDifferences + " also counts for the rules that are there already, " +
 			"and a sync would then no longer deploy a change to what they ignore. Narrow those rules first, or accept that"
-	case !d.isSet():
-		return ""
-	case changesRules && !d.ownsRules():
-		return "a patch or a generator of the ApplicationSet replaces the template's rules"
-	case len(p.options) > 0 && strings.Contains(appset.Additions(d.Unstructured), "syncOptions"):
-		return "a patch or a generator of the ApplicationSet replaces the template's sync options"
-	case slices.ContainsFunc(p.added, func(r rule.Rule) bool {
-		return appset.HasPlaceholder(jsontree.Canonical(r))
-	}):
+	case d.Written == nil:
+		return "a template or a patch makes the Application's rules"
+	case d.Masked != nil && appset.HasPlaceholder(jsontree.Canonical(p.added)), node.IsSet() && hasBraces:
 		return "the template would take a part of a rule for a placeholder"
+	case len(p.added)+len(p.removed) > 0 && !d.ownsRules:
+		return "a patch or a generator of the ApplicationSet replaces the template's rules"
+	case len(p.options) > 0 && node.IsSet() && strings.Contains(appset.Additions(node.Unstructured), "syncOptions"):
+		return "a patch or a generator of the ApplicationSet replaces the template's sync options"
 	}
 	return ""
 }

@@ -19,24 +19,24 @@ import (
 )
 
 // environmentFor returns what renders an Application at one revision of the repository.
-func (c *checker) environmentFor(repo *repository, app *application) (server reposerver.Environment, err error) {
-	server, record := repo.server, app.declaration.record
+func (r *repository) environmentFor(app *application) (server reposerver.Environment, err error) {
+	server, record := r.Server, app.declaration.record
 	server.KubeVersion, server.Confidential = cmp.Or(server.KubeVersion, record.KubeVersion), record.Confidential
 	if len(server.APIVersions) == 0 {
 		server.APIVersions = record.APIVersions
 	}
-	server.Version, err = argocd.ParseVersion(cmp.Or(c.ArgoVersion, repo.argo().Version, record.ArgoVersion))
+	server.Version, err = argocd.ParseVersion(cmp.Or(r.Settings.ArgoVersion, server.Argo.Version, record.ArgoVersion))
 	return server, err
 }
 
 // render analyses the sources of an Application for the mode that it has, and as an upgrade if it is one.
-func (c *checker) render(ctx context.Context, server reposerver.Environment, app *application) *reposerver.Rendering {
-	apply := analysis.Apply{Mode: server.Argo.ModeOf(app.typed, server.Version), Choice: analysis.FixedMode,
-		Replaces: argocd.HasOption(app.typed, argocd.Replace)}
-	return server.Render(ctx, app.typed, func(source *reposerver.Source) charts.Work {
+func (r *repository) render(ctx context.Context, server reposerver.Environment, app *application) *reposerver.Rendering {
+	apply := analysis.Apply{Mode: server.Argo.ModeOf(app.Typed, server.Version), Choice: analysis.FixedMode,
+		Replaces: argocd.HasOption(app.Typed, argocd.Replace)}
+	return server.Render(ctx, app.Typed, func(source *reposerver.Source) charts.Work {
 		work := charts.Work{Tasks: job.Analyse | job.ListIgnored, OnlyUsedSchemas: true, ClusterDrift: true, Apply: apply, RulesAreGiven: true}
 		if source.Chart != nil {
-			c.addUpgrade(ctx, &work, server, app, source)
+			r.addUpgrade(ctx, &work, server, app, source)
 		}
 		return work
 	})
@@ -52,19 +52,19 @@ func asksForKubeVersion(c *chart.Chart) bool {
 	return slices.ContainsFunc(c.Templates, asks) || slices.ContainsFunc(c.Dependencies(), asksForKubeVersion)
 }
 
-func (a *application) hasOption(option string) bool { return argocd.HasOption(a.typed, option) }
+func (a *application) hasOption(option string) bool { return argocd.HasOption(a.Typed, option) }
 
 // rendersAsItStands reports whether no placeholder bears on the objects of a set's template.
 func (a *application) rendersAsItStands() bool {
-	spec := a.typed.Spec
+	spec := a.Typed.Spec
 	bearing := []any{argocd.SourcesOf(&spec), spec.Destination.Namespace, spec.IgnoreDifferences}
 	for _, source := range argocd.SourcesOf(&spec) {
 		// Only the files would tell whether a folder is a chart, whose release gets the Application's name.
 		lendsFiles := source.Path == "" && source.Chart == ""
 		if !lendsFiles && (source.Helm == nil || source.Helm.ReleaseName == "") {
-			bearing = append(bearing, a.typed.Name)
+			bearing = append(bearing, a.Typed.Name)
 		}
 	}
-	mayBeChanged := strings.Contains(appset.Additions(a.declaration.Unstructured), "source")
+	mayBeChanged := strings.Contains(appset.Additions(a.Node.Unstructured), "source")
 	return !mayBeChanged && !appset.HasPlaceholder(jsontree.Canonical(bearing))
 }

@@ -1,195 +1,142 @@
 package appcheck
 
 import (
-	"cmp"
-	"context"
-	"io"
-	"io/fs"
-	"maps"
-	"path/filepath"
-	"regexp"
 	"slices"
-
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/argobridge/argobridge/internal/object/input"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
-	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
-	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
 )
 
-// repository is the input at one revision.
+// repository is the tree at one revision, and what has been found out about it.
 type repository struct {
-	objects      []input.Object
-	server       reposerver.Environment
+	*apptree.Tree
+	*checker
 	related      *traps.Related
 	declarations []*declaration
 	applications []*application
 	// findings are those that belong to no Application.
-	findings []finding.Finding
-	// patchesApplications is set if a kustomization may change Applications on their way to Argo CD.
-	patchesApplications bool
+	findings report.List
+	known    known
+	// comparison is nil unless this is the head, and there is a base revision.
+	comparison *apptree.Comparison
 }
 
-// forArgoCD matches the text of every object that a check reads. Other files are not even parsed.
-var forArgoCD = regexp.MustCompile(`argoproj\.io|argocd-[a-z-]*cm\b`)
+func newRepository(tree *apptree.Tree, c *checker) *repository {
+	r := &repository{Tree: tree, checker: c, related: traps.Relate(tree.Related(), tree.Server.Argo), findings: slices.Clone(tree.Findings)}
+	around := trapsAround(input.Unstructured(tree.Objects))
+	input.Locate(around, tree.Objects)
+	r.findings = append(r.findings, around...)
+	declarations := newDeclarations(tree)
+	byNode := map[*apptree.Node][]*application{}
+	for _, node := range tree.Nodes() {
+		byNode[node] = r.add(node, declarations.of(node))
+	}
+	r.declarations = declarations.all
+	r.addInOrder(tree.Roots, byNode)
+	return r
+}
 
-func (c *checker) readRepository(ctx context.Context, paths []string, stdin io.Reader, from *checkouts.Set) (*repository, error) {
-	files, err := input.ReadFiles(paths, stdin)
-	if err != nil {
-		return nil, err
-	}
-	repo := &repository{server: c.server, patchesApplications: slices.ContainsFunc(files, targetsApplications)}
-	installed := versionInBases(files)
-	files = slices.DeleteFunc(files, func(f input.File) bool { return !f.Unreadable && !forArgoCD.MatchString(f.Text) })
-	opts := input.AsKubectl()
-	opts.Wanted, opts.OldBooleans = isMissed, true
-	if repo.objects, repo.findings, err = input.Parse(ctx, files, opts); err != nil {
-		return nil, err
-	}
-	repo.related = traps.Relate(input.Unstructured(repo.objects))
-	repo.argo().Version = cmp.Or(repo.argo().Version, installed)
-	repo.server.Argo, repo.server.Checkouts = repo.argo(), from
-	repo.server.Version, _ = argocd.ParseVersion(cmp.Or(c.ArgoVersion, repo.argo().Version)) // Both have been checked.
-	texts := map[string]string{}
-	for _, file := range files {
-		texts[file.Name] = file.Text
-	}
-	for _, object := range repo.objects {
-		if argocd.Is(object.Unstructured, "Application") || argocd.Is(object.Unstructured, "ApplicationSet") {
-			repo.declare(ctx, newDeclaration(object, texts[object.File]))
+// addInOrder lists each Application right before those that it renders.
+func (r *repository) addInOrder(nodes []*apptree.Node, byNode map[*apptree.Node][]*application) {
+	for _, node := range nodes {
+		if _, isListed := byNode[node]; !isListed {
+			r.addInOrder(node.Applications[0].Children, byNode)
+		}
+		for _, app := range byNode[node] {
+			r.applications = append(r.applications, app)
+			r.addInOrder(app.Children, byNode)
 		}
 	}
-	return repo, nil
 }
 
-var applicationKind = regexp.MustCompile(`kind"?:\s*["']?Application`)
-
-// targetsApplications reports whether a file is a kustomization with a patch or a replacement for Applications.
-func targetsApplications(file input.File) bool {
-	return isKustomization(file) && applicationKind.MatchString(file.Text)
-}
-
-func isKustomization(file input.File) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file.Name))
-}
-
-// versionInBases returns the version of Argo CD whose manifests a kustomization takes as its base, or "".
-func versionInBases(files []input.File) string {
-	for _, file := range files {
-		if isKustomization(file) && argocd.VersionIn(file.Text) != "" {
-			return argocd.VersionIn(file.Text)
-		}
+func (r *repository) add(node *apptree.Node, d *declaration) []*application {
+	var applications []*application
+	for _, generated := range node.Applications {
+		applications = append(applications, r.newApplication(generated, d))
 	}
-	return ""
+	if !node.IsSet() {
+		return applications
+	}
+	reasons, own := silenceOf(node.Unstructured)
+	own = append(own, traps.CheckSet(node.Unstructured)...)
+	problems := r.ProblemsOf(node)
+	isNotExpanded := func(f finding.Finding) bool { return f.Code == finding.NotChecked }
+	switch {
+	case slices.ContainsFunc(problems, isNotExpanded):
+		standIn := r.newApplication(apptree.NewApplication(node, appset.Template(node.Unstructured)), d)
+		standIn.isStandIn, applications = true, append(applications, standIn)
+		standIn.findings = slices.DeleteFunc(slices.Clone(problems), func(f finding.Finding) bool { return !isNotExpanded(f) })
+	case len(applications) == 0:
+		own = append(own, traps.CheckTemplate(node.Unstructured, r.related)...)
+	default:
+		own = append(own, traps.UnknownInTemplate(node.Unstructured, r.related)...)
+	}
+	own, _ = reasons.sort(append(r.Place(node, own), slices.DeleteFunc(problems, isNotExpanded)...))
+	r.findings = append(r.findings, own...)
+	return applications
 }
 
-// isMissed matches a document that a check cannot do without.
-var isMissed = regexp.MustCompile(`(?m)^(?:kind|\s*"kind"):\s*"?(?:Application|ApplicationSet|AppProject)\b|name: argocd-cm\b`)
-
-func (r *repository) argo() *argocd.Installation { return r.related.Argo }
-
-func (r *repository) declare(ctx context.Context, d *declaration) {
-	r.declarations = append(r.declarations, d)
-	if d.isSet() {
-		r.expand(ctx, d)
-	} else {
-		d.add(d.Unstructured)
+// earlier returns what an Application was at the base revision, or nil.
+func (r *repository) earlier(app *application) *apptree.Application {
+	if r.comparison == nil {
+		return nil
 	}
-	r.applications = append(r.applications, d.applications...)
-	isPatch := func(app *application) bool { return app.isValid && traps.IsPatch(app.typed.Spec) }
-	r.patchesApplications = r.patchesApplications || slices.ContainsFunc(d.applications, isPatch)
+	return r.comparison.Earlier[app.Application]
 }
 
-func (r *repository) expand(ctx context.Context, d *declaration) {
-	world := appset.World{Clusters: r.argo().ClusterSecrets(), Open: r.filesOf, Version: r.server.Version, Runner: r.server.Charts.Runner()}
-	expansion := appset.Expand(ctx, d.Unstructured, world)
-	d.mayHaveMore = expansion.MayHaveMore
-	_, findings := silenceOf(d.Unstructured)
-	at, names := report.Place{Object: finding.ObjectOf(d)}, map[string]bool{}
-	for _, generated := range expansion.Applications {
-		if names[generated.GetName()] {
-			findings.Fail(finding.DuplicateObject, at.At("/spec/template/metadata/name"),
-				"The set gives two Applications the name %s, and Argo CD makes only the first.", generated.GetName())
-			continue
-		}
-		names[generated.GetName()] = true
-		d.add(generated)
+func (r *repository) reportAcrossApplications() {
+	for _, d := range r.declarations {
+		d.reportStaleRules()
 	}
-	findings = append(findings, traps.CheckSet(d.Unstructured)...)
-	var standIn *application
-	for _, problem := range expansion.Problems {
-		if !problem.LacksInput {
-			findings.Fail(finding.InvalidInput, at.At(problem.Field), "The generator gives no Applications: %s.", problem.Reason)
-			continue
-		}
-		if standIn == nil {
-			standIn = d.addStandIn()
-		}
-		var note report.List
-		note.Inform(finding.NotChecked, at.At(problem.Field),
-			"The generator is not expanded, since %s. Only the template is checked.", problem.Reason)
-		standIn.findings = append(standIn.findings, d.locate(note)...)
-	}
-	if len(d.applications) == 0 {
-		findings = append(findings, traps.CheckTemplate(d.Unstructured, r.related)...)
-	} else if standIn == nil {
-		findings = append(findings, traps.UnknownInTemplate(d.Unstructured, r.related)...)
-	}
-	findings, _ = d.silence.sort(findings)
-	r.findings = append(r.findings, d.locate(findings)...)
-}
-
-func (r *repository) filesOf(ctx context.Context, from appset.Repository) (fs.FS, error) {
-	source := argov1.ApplicationSource{RepoURL: from.URL, TargetRevision: from.Revision}
-	checkout, err := r.server.Checkouts.Open(ctx, r.server.Locate(source, ""))
-	return checkout.Files, err
-}
-
-// learnFrom takes in what rendering some Applications has shown of the installation. The input's own settings win.
-func (r *repository) learnFrom(applications []*application) {
-	var installed []*unstructured.Unstructured
-	for _, app := range applications {
-		installed = append(installed, app.partsOfArgoCD...)
+	namesakes := r.Namesakes()
+	for _, app := range r.applications {
 		if app.isWhole {
-			r.related.NoteRender(app.object, app.hasChildren)
+			r.related.NoteRender(app.Object, len(app.Children) > 0)
+		}
+		if other := namesakes[app.Application]; other != nil {
+			file, _ := r.Locate(other.Node, "")
+			var findings report.List
+			findings.Fail(finding.DuplicateObject, app.at("/metadata/name"),
+				"Another Application has this name, from %s. Argo CD keeps only one, and its parents would overwrite it by turns.", file)
+			app.addOwn(findings...)
 		}
 	}
-	rendered, argo := argocd.FromObjects(installed), r.argo()
-	argo.Version = cmp.Or(argo.Version, rendered.Version)
-	argo.Config, argo.Parameters = overlaid(rendered.Config, argo.Config), overlaid(rendered.Parameters, argo.Parameters)
-}
-
-func overlaid(base, over map[string]string) map[string]string {
-	if base == nil {
-		return over
+	for _, app := range r.applications {
+		app.addTraps(r.related)
 	}
-	maps.Copy(base, over)
-	return base
+	r.reportSharedObjects(namesakes)
 }
 
-// reportSharedObjects says nothing of an input that has a name twice. That is for several
-// installations of Argo CD, to each of which the same address means another cluster.
-func (r *repository) reportSharedObjects() {
-	inventories := make([]inspect.Inventory, len(r.applications))
-	names := map[finding.Object]bool{}
-	for i, app := range r.applications {
-		if names[finding.ObjectOf(app.object)] {
-			return
+// reportSharedObjects compares only the Applications under one root if any name stands under two. The roots
+// are then for several installations of Argo CD, to each of which the same address means another cluster.
+func (r *repository) reportSharedObjects(namesakes map[*apptree.Application]*apptree.Application) {
+	names, hasSeveral := map[string]bool{}, false
+	for _, app := range r.applications {
+		hasSeveral = hasSeveral || names[app.name()] && namesakes[app.Application] == nil
+		names[app.name()] = true
+	}
+	groups := map[*apptree.Node][]*application{}
+	for _, app := range r.applications {
+		var root *apptree.Node
+		if hasSeveral {
+			root = app.Node.Root()
 		}
-		names[finding.ObjectOf(app.object)] = true
 		if !app.isStandIn {
+			groups[root] = append(groups[root], app)
+		}
+	}
+	for _, group := range groups {
+		inventories := make([]inspect.Inventory, len(group))
+		for i, app := range group {
 			inventories[i] = app.inventory
 		}
-	}
-	for i, findings := range inspect.SharedObjects(inventories) {
-		r.applications[i].addAt(r.applications[i].sourceField(0), findings...)
+		for i, findings := range inspect.SharedObjects(inventories) {
+			group[i].addAt(group[i].sourceField(0), findings...)
+		}
 	}
 }

@@ -4,17 +4,15 @@ import (
 	"fmt"
 	"slices"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-
 	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/coverage"
 	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
-	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
 // Most rules that people write are for controllers, whose changes no render shows. So such a rule is
@@ -24,22 +22,16 @@ import (
 // mostFieldsNamed bounds the findings for one broad pointer or expression.
 const mostFieldsNamed = 10
 
-// wrote reports whether argobridge has written a rule for a render, and nobody has edited it since.
-func (d *declaration) wrote(r rule.Rule) bool {
-	digest := outdir.RuleDigest(r)
-	return slices.Contains(d.commented, digest) || slices.Contains(d.record.Rules, digest)
-}
-
 // isIdle reports whether one of the Application's rules names an object that it does not render.
 func (a *application) isIdle(index int) bool {
-	return a.ownRules()[index].Name != "" && !a.verdict.Uses[index].MatchesObject
+	return a.Typed.Spec.IgnoreDifferences[index].Name != "" && !a.verdict.Uses[index].MatchesObject
 }
 
 // hasIdleRule reports whether a rule, or a part of one of ours, serves nothing in this render.
 func (a *application) hasIdleRule() bool {
 	for i, r := range a.ownRules() {
 		isUnneeded := func(entry rule.Entry) bool { return !a.verdict.Uses[i].Entries[entry].Needed }
-		if a.isIdle(i) || a.declaration.wrote(r) && slices.ContainsFunc(r.Entries(), isUnneeded) {
+		if a.isIdle(i) || a.declaration.wrote(i) && slices.ContainsFunc(r.Entries(), isUnneeded) {
 			return true
 		}
 	}
@@ -51,7 +43,7 @@ func (d *declaration) holdsForAll(test func(*application) bool) bool {
 	doubts := func(app *application) bool { return !app.isCertain || !test(app) }
 	// A template that renders as it stands gives the same objects for whichever Applications there are.
 	knowsAll := !d.mayHaveMore || slices.ContainsFunc(d.applications, func(app *application) bool { return app.isStandIn })
-	return len(d.applications) > 0 && knowsAll && d.ownsRules() && !slices.ContainsFunc(d.applications, doubts)
+	return len(d.applications) > 0 && knowsAll && d.ownsRules && !slices.ContainsFunc(d.applications, doubts)
 }
 
 // isNeedless reports whether no Application needs an entry of one of our rules. An object that was not
@@ -68,7 +60,9 @@ func (d *declaration) isNeedless(index int, entry rule.Entry) bool {
 		if effect == nil || effect.Needed {
 			return false
 		}
-		isShown := app.verdict.Uses[index].MatchesObject && !app.mayDiffer && (len(effect.Hides) > 0 || !app.mayHaveMoreFields)
+		// An overlay or a values file that is not among the input may make another Application of the same place.
+		mayDiffer := app.mayDiffer || d.IsBuilt
+		isShown := app.verdict.Uses[index].MatchesObject && !mayDiffer && (len(effect.Hides) > 0 || !app.mayHaveMoreFields)
 		return isShown || isToBeReplaced
 	})
 }
@@ -82,42 +76,47 @@ func (a *application) effectOf(index int, entry rule.Entry) *coverage.Effect {
 }
 
 func (d *declaration) reportStaleRules() {
-	for _, app := range d.applications {
-		if app.verdict == nil {
-			continue
+	for i := range d.rules {
+		isIdle := d.holdsForAll(func(app *application) bool { return app.isIdle(i) })
+		isNeedless := map[rule.Entry]bool{}
+		for _, entry := range d.rules[i].Entries() {
+			isNeedless[entry] = !isIdle && d.wrote(i) && d.isNeedless(i, entry)
 		}
-		for i, r := range app.ownRules() {
-			app.reportIfStale(i, r)
+		for _, app := range d.applications {
+			switch {
+			case isIdle:
+				app.reportIdle(i)
+			case app.verdict != nil && d.wrote(i) && app.verdict.Uses[i].MatchesObject:
+				app.reportNeedless(i, isNeedless)
+			}
 		}
 	}
 }
 
-func (a *application) reportIfStale(index int, r rule.Rule) {
-	d, at := a.declaration, a.at(jsontree.Index(rulesField, index))
-	if d.holdsForAll(func(app *application) bool { return app.isIdle(index) }) {
-		var findings report.List
-		// A rule that cannot work has a finding of its own.
-		if traps.CheckRule(&findings, at, argov1.ResourceIgnoreDifferences(r)); len(findings) == 0 {
-			findings.Warn(finding.StaleRule, at,
-				"The Application renders no %s named %s, so the rule matches nothing. "+
-					"Correct its name, or remove it once Argo CD no longer lists that object.",
-				r.Kind, r.Name)
-			a.addOwn(findings...)
-		}
-		return
+func (a *application) reportIdle(index int) {
+	r, at := a.Typed.Spec.IgnoreDifferences[index], a.at(jsontree.Index(rulesField, index))
+	var findings report.List
+	// A rule that cannot work has a finding of its own.
+	if traps.CheckRule(&findings, at, r); len(findings) == 0 {
+		findings.Warn(finding.StaleRule, at,
+			"The Application renders no %s named %s, so the rule matches nothing. Correct its name, or remove it once Argo CD "+
+				"no longer lists that object.", r.Kind, r.Name)
+		a.addOwn(findings...)
 	}
-	if !d.wrote(r) || !a.verdict.Uses[index].MatchesObject {
-		return
-	}
+}
+
+// reportNeedless is for a rule of ours. One with a placeholder can be broad for one Application, and needed by the others.
+func (a *application) reportNeedless(index int, isNeedless map[rule.Entry]bool) {
+	r := a.declaration.rules[index]
 	for _, entry := range r.Entries() {
-		effect, field := a.verdict.Uses[index].Entries[entry], at.Field+fieldOf(entry, r)
+		effect, field := a.effectOf(index, entry), jsontree.Index(rulesField, index)+fieldOf(entry, r)
 		switch {
-		case !d.isNeedless(index, entry) || effect.NeedsDiff || len(effect.Blocks) > 0:
-		case len(effect.Hides) > 0:
+		case effect == nil || effect.Needed || effect.NeedsDiff || len(effect.Blocks) > 0:
+		case len(effect.Hides) > 0 && (isNeedless[entry] || appset.HasPlaceholder(r.Name) || a.declaration.IsBuilt):
 			a.reportBroad(field, effect.Hides)
-		default:
+		case isNeedless[entry]:
 			var findings report.List
-			findings.Warn(finding.StaleRule, at.At(field), "The field that this was written for needs no rule any more.")
+			findings.Warn(finding.StaleRule, a.at(field), "The field that this was written for needs no rule any more.")
 			a.addOwn(findings...)
 		}
 	}
@@ -137,7 +136,7 @@ func (j judgement) reportWrongRules() {
 			if effect.IsBroad {
 				j.reportBroad(field, effect.Hides)
 			}
-			if !j.declaration.wrote(own[i]) {
+			if !j.declaration.wrote(i) {
 				j.reportFrozenLists(field, effect.Freezes)
 			}
 			if effect.NeedsDiff {

@@ -16,7 +16,7 @@ import (
 // Read the objects with package objects, which can then give each finding its file and line.
 func Traps(objects, related []*unstructured.Unstructured) []finding.Finding {
 	findings := trapsAround(objects)
-	around := traps.Relate(related)
+	around := traps.Relate(related, argocd.FromObjects(related))
 	for _, object := range objects {
 		var own []finding.Finding
 		switch {

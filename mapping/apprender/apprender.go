@@ -78,7 +78,7 @@ type Environment struct {
 	server reposerver.Environment
 }
 
-// NewEnvironment returns an error if an option is not valid. Call Close when you are done.
+// NewEnvironment returns an error if an option is not valid.
 func NewEnvironment(opts Options) (*Environment, error) {
 	argo := argocd.FromObjects(opts.Objects)
 	server, err := reposerver.New(charts.Tools(opts.Tools), cmp.Or(opts.ArgoVersion, argo.Version), opts.KubeVersion, opts.APIVersions)
@@ -91,9 +91,6 @@ func NewEnvironment(opts Options) (*Environment, error) {
 	}
 	return &Environment{server}, nil
 }
-
-// Close removes the temporary files of the tags and commits that were read from Options.Sources.
-func (e *Environment) Close() { e.server.Checkouts.Close() }
 
 // Result is what an Application renders.
 type Result struct {
@@ -148,8 +145,8 @@ func Render(ctx context.Context, application *argov1.Application, environment *E
 	return result, nil
 }
 
-// ServeWorker is [ignoregen.ServeWorker] for the Workers of [Tools]. Such a worker also runs the templates of
-// ApplicationSets. With one that serves only charts, those run in the calling process.
+// ServeWorker is [ignoregen.ServeWorker] for the Workers of [Tools]. Such a worker also runs kustomize, and the
+// templates of ApplicationSets. With one that serves only charts, those run in the calling process.
 func ServeWorker(in io.Reader, out io.Writer) error {
-	return worker.Serve(in, out, job.Routine, appset.Routine)
+	return worker.Serve(in, out, job.Routine, appset.Routine, reposerver.KustomizeRoutine)
 }

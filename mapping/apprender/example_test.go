@@ -21,7 +21,6 @@ func ExampleRender() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer environment.Close()
 
 	application := &argov1.Application{Name: "till", Spec: argov1.ApplicationSpec{
 		Source:      &argov1.ApplicationSource{RepoURL: "https://git.example.com/fleet.git", Path: "shop"},
@@ -47,9 +46,7 @@ func ExampleServeWorker() {
 	}
 	workers := ignoregen.NewWorkers(ignoregen.WorkerOptions{Command: []string{os.Args[0], "--worker"}})
 	defer workers.Close()
-	environment, err := apprender.NewEnvironment(apprender.Options{Workers: workers})
-	if err != nil {
+	if _, err := apprender.NewEnvironment(apprender.Options{Workers: workers}); err != nil {
 		log.Fatal(err)
 	}
-	defer environment.Close()
 }

@@ -44,7 +44,7 @@ func environmentOf(server reposerver.Environment, release *mapping.Release, logi
 	}
 	// Of the output's repository nothing else is needed, unless the chart is read from it.
 	holdsChart := isInGit && naming.CanonicalURL(chart.URL) == naming.CanonicalURL(output.URL)
-	if !holdsChart || chart.Folder == "" && server.Charts.HasLocalCopy(fetch.Source{Chart: chart.Name}) {
+	if !holdsChart || chart.Folder == "" && (len(server.Charts.LocalCopies(fetch.Source{Chart: chart.Name})) > 0) {
 		server.Checkouts = server.Checkouts.With(output.URL, fstest.MapFS{})
 	}
 	server.Checkouts = server.Checkouts.WithUnpushed(output.URL, files)

@@ -8,6 +8,12 @@ const (
 	BroadRule = "broad-rule"
 	// NotChecked means that a source, an ApplicationSet or a file could not be judged.
 	NotChecked = "not-checked"
+	// NothingChecked means that a run has found or rendered no Application, or has given up on a part of the tree.
+	NothingChecked = "nothing-checked"
+	// RemovedAPI means that the version of Kubernetes no longer serves an object's apiVersion.
+	RemovedAPI = "removed-api"
+	// MadeLater means that an object needs a kind or another object that only a later phase or wave of the sync makes.
+	MadeLater = "made-later"
 	// NotFixed means that a fix could not be written.
 	NotFixed = "not-fixed"
 	// UnknownOption means that Argo CD has no such sync option.

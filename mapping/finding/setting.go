@@ -26,6 +26,8 @@ const (
 	SetGitLocation Setting = "git-location"
 	// SetGitRevision is the revision of that place.
 	SetGitRevision Setting = "git-revision"
+	// SetRoots is where the tree of Applications starts, and what is left out of it.
+	SetRoots Setting = "roots"
 	// SetRoot is the root Application.
 	SetRoot Setting = "root"
 	// SetClusterNames is Argo CD's names for the clusters of kubeconfigs.
@@ -39,7 +41,7 @@ const (
 	// SetValuesFiles is writing the values to files.
 	SetValuesFiles Setting = "values-files"
 	// SetWriteCredentials is copying credentials.
-	SetWriteCredentials Setting = "write-credentials"
+	SetWriteCredentials Setting = "write-credentials" //nolint:gosec // It is the name of an option.
 	// SetKeptObjectsProtected is the word that the objects which Helm keeps are protected.
 	SetKeptObjectsProtected Setting = "kept-objects-protected"
 	// SetNewFieldsWritten is the word that a sync has written the new fields.

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping"
 )
@@ -31,6 +32,8 @@ type Options struct {
 	// Cluster, if set, is the cluster in which Flux runs these objects. It is asked for the status of
 	// each HelmRelease, and for the ConfigMaps, Secrets and sources that are absent or encrypted.
 	Cluster mapping.Getter
+	// Fetcher, if set, gets the remote bases and files of kustomizations. Each one that is not fetched has the finding remote-base.
+	Fetcher *fetch.Fetcher
 	// FindOtherEntries makes a walk also build the repository's other clusters, to learn which files they share.
 	// Without it, [Set.Removal] takes every file outside the entry for shared. It takes about as long again for each of them.
 	FindOtherEntries bool

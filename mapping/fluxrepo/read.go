@@ -60,7 +60,7 @@ func readEntries(ctx context.Context, paths []string, opts Options) ([]*entry, r
 	if err := opts.validate(); err != nil {
 		return nil, nil, err
 	}
-	files, err := input.ReadFiles(paths, opts.Stdin)
+	files, err := input.ReadFiles(paths, opts.Stdin, input.Filter{Keep: input.MayBeObjects})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -9,10 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/go-git/go-git/v5/config"
 
+	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
@@ -23,6 +26,8 @@ const ownFolder = ""
 
 // sources holds the trees and the builds of a walk, each made once.
 type sources struct {
+	// fetcher is nil if remote bases are left out.
+	fetcher *fetch.Fetcher
 	// root is the repository's absolute path, or "" if it is not on disk.
 	root string
 	// remotes are the URLs that the repository was cloned from.
@@ -43,7 +48,7 @@ type buildKey struct {
 	spec string
 }
 
-func openSources(repository fs.FS, root string) (*sources, error) {
+func openSources(repository fs.FS, root string, fetcher *fetch.Fetcher) (*sources, error) {
 	own, err := source.List(repository, "")
 	if err != nil {
 		return nil, fmt.Errorf("reading the repository %s: %w", root, err)
@@ -53,6 +58,7 @@ func openSources(repository fs.FS, root string) (*sources, error) {
 		repository = os.DirFS(root)
 	}
 	s := &sources{
+		fetcher:   fetcher,
 		remotes:   remotesOf(repository),
 		branch:    branchOf(repository),
 		folders:   map[string]*source.Tree{ownFolder: own},
@@ -111,7 +117,7 @@ func (s *sources) build(ctx context.Context, files *source.Tree, spec builder.Sp
 	spec.PostBuild = nil
 	key := buildKey{files, jsontree.Canonical(spec)}
 	if s.builds[key] == nil {
-		s.builds[key] = builder.Run(files, spec, ctx.Err)
+		s.builds[key] = builder.Run(files, spec, s.fetchWith(ctx), ctx.Err)
 	}
 	return s.builds[key]
 }
@@ -145,3 +151,21 @@ func remotesOf(repository fs.FS) []string {
 	}
 	return urls
 }
+
+// fetchWith returns a function that fetches remote bases without credentials, as Flux does, or nil.
+func (s *sources) fetchWith(ctx context.Context) builder.Fetch {
+	if s.fetcher == nil {
+		return nil
+	}
+	return func(from kustomize.Remote) (fs.FS, error) {
+		if from.Dir == "" {
+			data, err := s.fetcher.Download(ctx, from.URL)
+			return fstest.MapFS{kustomize.RemoteFile: {Data: data}}, err
+		}
+		files, _, err := s.fetcher.Checkout(ctx, fetch.Source{Kind: fetch.Git, URL: from.URL, Version: from.Revision})
+		return files, err
+	}
+}
+
+// Fetcher is the option of that name, with which the proof of a Kustomization gets the same remote bases as the walk.
+func (s *Set) Fetcher() *fetch.Fetcher { return s.opts.Fetcher }

@@ -47,7 +47,7 @@ func walkRepository(ctx context.Context, repository fs.FS, root, entry string, o
 	if err != nil {
 		return nil, err
 	}
-	sources, err := openSources(repository, root)
+	sources, err := openSources(repository, root, opts.Fetcher)
 	if err != nil {
 		return nil, err
 	}

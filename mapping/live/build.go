@@ -54,7 +54,7 @@ func (r *verifier) build(ctx context.Context, v *verification) ([]*manifest.Obje
 		r.findings.Block(finding.LoadRestrictor, r.atApplication("/spec/source"),
 			"The build reads a file outside its folder, and argocd-cm does not allow that. Apply argocd-cm.patch.yaml, as the plan says.")
 	}
-	return withTrueScope(v.target, source.Objects(r.desired)), nil
+	return withTrueScope(v.target, source.Objects), nil
 }
 
 // appliedBesideFlux returns the objects in a Kustomization's inventory that do not go with Flux.

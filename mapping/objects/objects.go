@@ -43,7 +43,7 @@ type Set struct {
 
 // Read reads files, folders and, for "-", standard input. A path that cannot be read is an error.
 func Read(ctx context.Context, paths []string, opts Options) (*Set, error) {
-	files, err := input.ReadFiles(paths, opts.Stdin)
+	files, err := input.ReadFiles(paths, opts.Stdin, input.Filter{Keep: input.MayBeObjects})
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
@@ -47,6 +48,9 @@ func RunE(action Action) func(*cobra.Command, []string) error {
 	}
 }
 
+// CleansUp is the annotation of a command that takes its own time to end after a signal.
+const CleansUp = "cleans-up"
+
 // Main runs a command as the process.
 func Main(command *cobra.Command) {
 	// Helm and Argo CD write warnings to these loggers, and those can quote values.
@@ -55,6 +59,10 @@ func Main(command *cobra.Command) {
 	ctx, stop := signal.NotifyContext(cmp.Or(command.Context(), context.Background()), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
+	if found, _, err := command.Find(os.Args[1:]); err == nil && found.Annotations[CleansUp] == "" {
+		// Kustomize and templates cannot be interrupted, and each file is written atomically.
+		context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, func() { os.Exit(2) }) })
+	}
 	os.Exit(Run(ctx, command, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }
 

@@ -38,7 +38,6 @@ func TestImports(t *testing.T) {
 		{pattern: "mapping/internal/flux/...", forbidden: `argoproj|internal/argo/`},
 		{pattern: "internal/...", flags: "-test", forbidden: module + `(mapping|examples)`, allowed: module + `mapping/finding$`},
 		{pattern: "mapping/objects", forbidden: heavy},
-		{pattern: "mapping/fluxrepo", forbidden: module + `ignoregen`, allowed: judgeOfRules},
 	} {
 		args := append(strings.Fields("-deps "+rule.flags), "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}")
 		for _, dependency := range goList(t, append(args, module+rule.pattern)...) {

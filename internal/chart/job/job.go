@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/internal/object/wrapper"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -48,6 +49,8 @@ type Job struct {
 	Options analysis.ChartOptions
 	// Previous is set if the analysis is for an upgrade. Its Render is not used.
 	Previous *analysis.Previous
+	// Wrapper, if set, changes the objects of each render.
+	Wrapper *wrapper.Wrapper
 	// SecretPaths are as in [remedy.ByName].
 	SecretPaths [][]string
 	Host        Host `cbor:"-"`
@@ -57,8 +60,8 @@ type Job struct {
 type Host struct {
 	// Lookup answers `lookup` in the render that imitates Flux.
 	Lookup render.LookupFunc
-	// PostRender changes the objects of each render. It must not modify its argument.
-	PostRender func([]map[string]any) ([]map[string]any, error)
+	// PostRender stands in for the Wrapper. It must not modify its argument.
+	PostRender func(context.Context, []map[string]any) ([]map[string]any, error)
 	// Deployed returns the chart and the options that the Previous Application has deployed, or nil. The job has no tasks.
 	Deployed func(context.Context) *Job
 }
@@ -84,7 +87,7 @@ type Result struct {
 func (j *Job) runHere(ctx context.Context) (*Result, error) {
 	result := &Result{}
 	opts := j.Options
-	opts.PostRender = j.postRender()
+	opts.PostRender = j.postRender(ctx)
 	sampling := sampler.Options{Options: opts.Options.Options, PostRender: opts.PostRender}
 	search := remedy.Options{Options: sampling}
 
@@ -187,9 +190,12 @@ func (j *Job) contrast(ctx context.Context, opts sampler.Options, result *Result
 	return nil
 }
 
-// postRender returns the host's function as one that keeps the template of each object, or nil if the host has none.
-func (j *Job) postRender() func([]*manifest.Object) ([]*manifest.Object, error) {
-	if j.Host.PostRender == nil {
+// postRender returns a function that keeps the template of each object, or nil if nothing changes them.
+func (j *Job) postRender(ctx context.Context) func([]*manifest.Object) ([]*manifest.Object, error) {
+	apply := j.Wrapper.Apply
+	if j.Host.PostRender != nil {
+		apply = func(objects []map[string]any) ([]map[string]any, error) { return j.Host.PostRender(ctx, objects) }
+	} else if j.Wrapper == nil {
 		return nil
 	}
 	return func(objects []*manifest.Object) ([]*manifest.Object, error) {
@@ -199,7 +205,7 @@ func (j *Job) postRender() func([]*manifest.Object) ([]*manifest.Object, error) 
 			contents[i] = object.Content
 			templates[object.Key] = object.Template
 		}
-		contents, err := j.Host.PostRender(contents)
+		contents, err := apply(contents)
 		if err != nil {
 			return nil, err
 		}

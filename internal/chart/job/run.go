@@ -39,7 +39,7 @@ func (h Host) answer(ctx context.Context, q question) (a answer, err error) {
 	case q.Lookup != nil:
 		a.Objects, err = h.Lookup(ctx, *q.Lookup)
 	case q.PostRender != nil:
-		a.Objects, err = h.PostRender(*q.PostRender)
+		a.Objects, err = h.PostRender(ctx, *q.PostRender)
 	case h.Deployed != nil:
 		a.Deployed = wireJobOf(h.Deployed(ctx))
 	}
@@ -62,7 +62,7 @@ func serve(ctx context.Context, wire *wireJob, ask worker.Ask[question, answer])
 		}
 	}
 	if wire.HasPostRender {
-		j.Host.PostRender = func(objects []map[string]any) ([]map[string]any, error) {
+		j.Host.PostRender = func(ctx context.Context, objects []map[string]any) ([]map[string]any, error) {
 			a, err := ask(ctx, question{PostRender: &objects})
 			return a.Objects, err
 		}

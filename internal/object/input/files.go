@@ -7,6 +7,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,9 +16,11 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/argobridge/argobridge/internal/folder"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
+	"github.com/argobridge/argobridge/internal/worktree"
 )
 
 // StandardInput is the name of the file that the path "-" reads.
@@ -34,26 +37,39 @@ type File struct {
 	InChart bool
 }
 
-// ReadFiles reads files, standard input for "-", and the YAML and JSON files under folders.
-// In a folder it follows links, and passes over the folders whose name starts with a dot.
-func ReadFiles(paths []string, stdin io.Reader) ([]File, error) {
+// Filter says which of the files under a directory are wanted. Each function may be nil.
+type Filter struct {
+	// Skip gets the name of a file or a directory before it is read.
+	Skip func(name string) bool
+	// Keep gets a file's text. One that it turns down is not held in memory.
+	Keep func(name string, text []byte) bool
+}
+
+// ReadFiles reads files, standard input for "-", and the YAML and JSON files under directories.
+// In a directory it follows links, and passes over the directories whose name starts with a dot.
+func ReadFiles(paths []string, stdin io.Reader, filter Filter) ([]File, error) {
 	var files []File
 	for _, name := range paths {
-		found, err := readPath(name, stdin)
+		if info, err := os.Stat(name); name != "-" && err == nil && info.IsDir() {
+			found, err := filter.readDir(name)
+			if err != nil {
+				return nil, fmt.Errorf("reading %s: %w", name, err)
+			}
+			files = append(files, found...)
+			continue
+		}
+		file, err := ReadFile(name, stdin)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, found...)
+		files = append(files, file)
 	}
 	return files, nil
 }
 
-func readPath(name string, stdin io.Reader) ([]File, error) {
-	if info, err := os.Stat(name); name != "-" && err == nil && info.IsDir() {
-		return readFolder(name)
-	}
-	file, err := ReadFile(name, stdin)
-	return []File{file}, err
+// MayBeObjects is a Keep for any Kubernetes object.
+func MayBeObjects(_ string, text []byte) bool {
+	return bytes.Contains(text, []byte("kind")) || bytes.Contains(text, []byte("apiVersion"))
 }
 
 // ReadFile reads one file, or standard input for "-".
@@ -76,51 +92,73 @@ func ReadFile(name string, stdin io.Reader) (File, error) {
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return File{Name: name, Text: text, Named: true, InChart: isInChart(name)}, nil
+	return File{Name: name, Text: text, Named: true, InChart: ChartOf(name) != ""}, nil
 }
 
-func isInChart(name string) bool {
-	name, _ = filepath.Abs(name) // Without it, no folder is found.
+// ChartOf returns the directory of the outermost chart under whose templates a file is, or "".
+func ChartOf(name string) (chart string) {
+	name, _ = filepath.Abs(name) // Without it, no directory is found.
 	for dir := filepath.Dir(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if filepath.Base(dir) != "templates" {
+		if base := filepath.Base(dir); base != "templates" && (base != "charts" || chart == "") {
 			continue
 		}
 		if _, err := os.Stat(filepath.Join(filepath.Dir(dir), "Chart.yaml")); err == nil {
-			return true
+			chart = filepath.Dir(dir)
 		}
 	}
-	return false
+	return chart
 }
 
-func readFolder(root string) ([]File, error) {
+func (f Filter) readDir(root string) ([]File, error) {
 	var files []File
-	seen := map[string]bool{}
-	err := folder.Walk(os.DirFS(root), ".", func(name string, info fs.FileInfo) error {
-		isFolder := info != nil && info.IsDir()
-		if isFolder && strings.HasPrefix(path.Base(name), ".") {
-			return fs.SkipDir
+	// Links can lead to one place by several ways. real has the path without links of each directory.
+	seen, real := map[string]bool{}, map[string]string{".": worktree.RealPath(root)}
+	var buffer bytes.Buffer
+	err := folder.Walk(os.DirFS(root), ".", func(name string, info fs.FileInfo, isLink bool) error {
+		isDir, onDisk := info != nil && info.IsDir(), filepath.Join(root, name)
+		target := filepath.Join(real[path.Dir(name)], path.Base(name))
+		if isLink {
+			target = worktree.RealPath(target)
 		}
-		if isFolder || !yamlstream.HasExtension(name) {
-			return nil
-		}
-		name = filepath.Join(root, name)
-		target, err := filepath.EvalSymlinks(name)
+		isWanted := isDir && !strings.HasPrefix(path.Base(name), ".") || !isDir && (yamlstream.HasExtension(name) || path.Base(name) == "Kustomization")
 		switch {
-		case err != nil:
-			files = append(files, File{Name: name, Unreadable: true})
-			return nil //nolint:nilerr // It becomes a finding.
-		case seen[target]:
-			// Links can lead to one file by several ways.
-			return nil
+		case !isWanted || seen[target] || f.Skip != nil && f.Skip(onDisk):
+			return folder.Skip(isDir)
+		case isDir:
+			real[name] = target
+		case info == nil:
+			files = append(files, File{Name: onDisk, Unreadable: true})
+		default:
+			text, err := readInto(&buffer, onDisk, info.Size())
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			if f.Keep == nil || f.Keep(onDisk, text) {
+				files = append(files, File{Name: onDisk, Text: string(text), InChart: ChartOf(onDisk) != ""})
+			}
 		}
 		seen[target] = true
-		file, err := ReadFile(name, nil)
-		file.Named = false
-		files = append(files, file)
-		return err
+		return nil
 	})
+	return files, err
+}
+
+// readInto returns a file as UTF-8, which is valid until the buffer is used again.
+func readInto(buffer *bytes.Buffer, name string, size int64) ([]byte, error) {
+	file, err := os.Open(name)
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", root, err)
+		return nil, err
 	}
-	return files, nil
+	defer file.Close()
+	buffer.Reset()
+	buffer.Grow(int(min(size, yamlstream.MaxFileBytes)) + bytes.MinRead)
+	if _, err := buffer.ReadFrom(io.LimitReader(file, yamlstream.MaxFileBytes+1)); err != nil {
+		return nil, err
+	}
+	if data := buffer.Bytes(); len(data) <= yamlstream.MaxFileBytes && (len(data) == 0 || data[0] < utf8.RuneSelf) {
+		return data, nil
+	}
+	// It is too large, or may start with a byte-order mark.
+	text, err := yamlstream.ReadText(buffer)
+	return []byte(text), err
 }

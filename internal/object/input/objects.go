@@ -149,6 +149,7 @@ func (p *piece) add(document yamlstream.Document) {
 	case hasItems && strings.HasSuffix(kind, "List"):
 		p.add(document.Field("items"))
 	case kind != "" || content["apiVersion"] != nil:
+		p.checkSpelling(document)
 		p.objects = append(p.objects, Object{
 			Unstructured: &unstructured.Unstructured{Object: content},
 			File:         p.file.Name,

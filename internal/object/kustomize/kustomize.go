@@ -2,15 +2,16 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
@@ -19,7 +20,7 @@ import (
 // building guards kustomize's own global OpenAPI state.
 var building sync.Mutex
 
-func build(files filesys.FileSystem, dir string, restrictions types.LoadRestrictions) (resources resmap.ResMap, err error) {
+func (s *sandbox) build() (resources resmap.ResMap, err error) {
 	building.Lock()
 	defer building.Unlock()
 	defer forgetSchema(openapi.GetSchemaVersion())
@@ -28,17 +29,16 @@ func build(files filesys.FileSystem, dir string, restrictions types.LoadRestrict
 			err = fmt.Errorf("the input broke kustomize: %v", cause)
 		}
 	}()
-	offline := &offlineFS{FileSystem: files, restrictions: restrictions, served: map[string][]byte{}}
-	return offline.run(dir)
+	return s.run(path.Join(mount, s.Dir))
 }
 
-func (o *offlineFS) run(dir string) (resmap.ResMap, error) {
-	options := &krusty.Options{LoadRestrictions: o.restrictions, PluginConfig: types.DisabledPluginConfig()}
-	resources, err := krusty.MakeKustomizer(options).Run(o, dir)
-	if o.refusal != nil {
-		return nil, o.refusal
+func (s *sandbox) run(dir string) (resmap.ResMap, error) {
+	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
+	if s.RootOnly {
+		options.LoadRestrictions = types.LoadRestrictionsRootOnly
 	}
-	return resources, err
+	resources, err := krusty.MakeKustomizer(options).Run(s, dir)
+	return resources, cmp.Or(s.refusal, err)
 }
 
 // forgetSchema undoes what a kustomization's openapi field did to kustomize's global state, which would

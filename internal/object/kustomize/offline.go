@@ -1,12 +1,10 @@
 package kustomize
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,71 +12,30 @@ import (
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 )
 
 // Kustomize's loader downloads or clones whatever path looks remote to it, and krusty lets no caller replace that
 // loader. But each path that it gets comes from a kustomization file, or from the configuration of a plugin that such
-// a file names. So every build reads through offlineFS, which hands a kustomization over only once each of those paths,
+// a file names. So the sandbox hands a kustomization over only once each of those paths,
 // decoded as kustomize decodes it, is sure to be local.
 
-// offlineFS is the files of one build.
-type offlineFS struct {
-	filesys.FileSystem
-	restrictions types.LoadRestrictions
-	// served has the kustomizations that were handed over, or that stand in for one while its plugins are read.
-	served map[string][]byte
-	// refusal is the first one. Kustomize would take the file for absent, and say that.
-	refusal error
-}
-
-func (o *offlineFS) ReadFile(name string) ([]byte, error) {
-	if !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name)) {
-		return o.FileSystem.ReadFile(name)
-	}
-	if data, isServed := o.served[name]; isServed {
-		return data, nil
-	}
-	data, err := o.FileSystem.ReadFile(name)
-	var k types.Kustomization
-	// Kustomize follows no path in a file that it cannot decode.
-	if isKustomization := err == nil && k.Unmarshal(data) == nil; !isKustomization {
-		return data, err
-	}
-	if data, err = o.confine(name, &k, data); err != nil {
-		o.refusal = cmp.Or(o.refusal, fmt.Errorf("%s: %w", name, err))
-		return nil, err
-	}
-	o.served[name] = data
-	return data, nil
-}
-
-// confine returns the text of a kustomization under which kustomize stays within the files.
-func (o *offlineFS) confine(name string, k *types.Kustomization, text []byte) ([]byte, error) {
-	k.FixKustomization()
-	Modernize(k)
+// confine changes a kustomization such that kustomize stays within the files.
+func (s *sandbox) confine(name string, k *types.Kustomization) (err error) {
 	if err := checkLocal(filesOf(k)); err != nil {
-		return nil, err
+		return err
 	}
-	isChanged := false
 	for _, entries := range [][]string{k.Resources, k.Components} {
 		for i, entry := range entries {
 			entries[i] = anchored(entry)
-			isChanged = isChanged || entries[i] != entry
 		}
 	}
 	for _, plugins := range []*[]string{&k.Generators, &k.Transformers, &k.Validators} {
-		inline, err := o.inlinePlugins(name, *plugins)
-		if err != nil {
-			return nil, err
+		if *plugins, err = s.inlinePlugins(name, *plugins); err != nil {
+			return err
 		}
-		isChanged, *plugins = isChanged || !slices.Equal(inline, *plugins), inline
 	}
-	if !isChanged {
-		return text, nil
-	}
-	return yaml.Marshal(k)
+	return nil
 }
 
 // anchored spells the path of a file or a directory so that it cannot be taken for a URL or a Git repository.
@@ -103,7 +60,7 @@ func checkLocal(files []string) error {
 
 // inlinePlugins returns a kustomization's list of plugins with each configuration spelled out, so that
 // the ones which are checked are the ones that run. A directory can put a URL together by its patches.
-func (o *offlineFS) inlinePlugins(name string, entries []string) ([]string, error) {
+func (s *sandbox) inlinePlugins(name string, entries []string) ([]string, error) {
 	var inline, paths []string
 	var configs []*resource.Resource
 	for _, entry := range entries {
@@ -114,7 +71,7 @@ func (o *offlineFS) inlinePlugins(name string, entries []string) ([]string, erro
 			paths = append(paths, anchored(entry))
 		}
 	}
-	built, err := o.buildPlugins(name, paths)
+	built, err := s.buildPlugins(name, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +91,7 @@ func (o *offlineFS) inlinePlugins(name string, entries []string) ([]string, erro
 }
 
 // buildPlugins gathers configurations as kustomize does: as if they were the only resources of the kustomization.
-func (o *offlineFS) buildPlugins(name string, paths []string) ([]*resource.Resource, error) {
+func (s *sandbox) buildPlugins(name string, paths []string) ([]*resource.Resource, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -144,9 +101,9 @@ func (o *offlineFS) buildPlugins(name string, paths []string) ([]*resource.Resou
 	if err != nil {
 		return nil, err
 	}
-	o.served[name] = standIn
-	defer delete(o.served, name)
-	built, err := o.run(filepath.Dir(name))
+	s.served[name] = standIn
+	defer delete(s.served, name)
+	built, err := s.run(path.Dir(name))
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package kustomize_test
 
 import (
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -78,12 +79,53 @@ func TestLocalPluginsAndOddNamesStillWork(t *testing.T) {
 	}
 	objects := testkit.Must(kustomize.Folder{Files: files, Dir: "."}.Build())
 	testkit.Equal(t, "the objects",
-		`[{"apiVersion":"v1","data":{"url":"https://example.com"},"kind":"ConfigMap","metadata":{"name":"my-a"}}]`, jsontree.Canonical(objects))
+		`{"apiVersion":"v1","data":{"url":"https://example.com"},"kind":"ConfigMap","metadata":{"name":"my-a"}}`, jsontree.Canonical(objects[0].Content))
 }
 
 func TestAPluginDirectoryThatNamesItselfEnds(t *testing.T) {
 	files := fstest.MapFS{"a/kustomization.yaml": {Data: []byte("generators: [../b]")}, "b/kustomization.yaml": {Data: []byte("generators: [../a]")}}
 	if _, err := (kustomize.Folder{Files: files, Dir: "a"}).Build(); err == nil {
 		t.Error("the build succeeds")
+	}
+}
+
+func TestParseRemote(t *testing.T) {
+	for entry, want := range map[string]kustomize.Remote{
+		"https://example.com/a/b/install.yaml":             {URL: "https://example.com/a/b/install.yaml"},
+		"https://github.com/o/r/releases/download/v1/crds": {URL: "https://github.com/o/r/releases/download/v1/crds"},
+		"https://github.com/o/r/config/default?ref=v1":     {URL: "https://github.com/o/r", Revision: "v1", Dir: "config/default"},
+		"github.com/o/r": {URL: "https://github.com/o/r", Dir: "."},
+		"https://example.com/group/sub/r//base/?version=2&a=b": {URL: "https://example.com/group/sub/r", Revision: "2", Dir: "base"},
+		"git::https://example.com/r.git/base":                  {URL: "https://example.com/r.git", Dir: "base"},
+		"git@example.com:o/r/base":                             {URL: "git@example.com:o/r", Dir: "base"},
+		"ssh://git@example.com:2222/o/r.git":                   {URL: "ssh://git@example.com:2222/o/r.git", Dir: "."},
+		"https://example.com/org/project/_git/r/base":          {URL: "https://example.com/org/project/_git/r", Dir: "base"},
+	} {
+		testkit.Equal(t, entry, want, kustomize.ParseRemote(entry, true))
+	}
+}
+
+func FuzzParseRemote(f *testing.F) {
+	f.Add("https://github.com/o/r//base?ref=v1")
+	f.Fuzz(func(t *testing.T, entry string) {
+		if remote := kustomize.ParseRemote(entry, false); remote != (kustomize.Remote{URL: entry}) {
+			t.Errorf("a file is taken for %v", remote)
+		}
+		kustomize.ParseRemote(entry, true)
+	})
+}
+
+func TestARemoteBaseCannotReadTheRepositoryOrNameItselfWithoutEnd(t *testing.T) {
+	for _, remote := range []string{"resources: [../../a.yaml]", "resources: ['https://example.com/r.git']"} {
+		folder := kustomize.Folder{
+			Files: fstest.MapFS{"kustomization.yaml": {Data: []byte("resources: ['https://example.com/r.git']")}, "a.yaml": {Data: []byte(configMap)}},
+			Dir:   ".",
+			Fetch: func(kustomize.Remote) (fs.FS, error) {
+				return fstest.MapFS{"kustomization.yaml": {Data: []byte(remote)}}, nil
+			},
+		}
+		if _, err := folder.Build(); err == nil {
+			t.Errorf("%s is built", remote)
+		}
 	}
 }

@@ -77,9 +77,13 @@ func (w *Wrapper) Apply(objects []map[string]any) ([]map[string]any, error) {
 	for name, content := range files {
 		memory[name] = &fstest.MapFile{Data: content}
 	}
-	patched, err := kustomize.Folder{Files: memory, Dir: "."}.Build()
+	built, err := kustomize.Folder{Files: memory, Dir: "."}.Build()
 	if err != nil {
 		return nil, fmt.Errorf("applying the post-renderers: %w", err)
+	}
+	patched := make([]map[string]any, len(built))
+	for i, object := range built {
+		patched[i] = object.Content
 	}
 	return patched, nil
 }

@@ -10,10 +10,10 @@ import (
 
 // document is one parsed text. Its methods return changes to it, and offsets count bytes.
 type document struct {
-	text, newline string
-	root          *yaml.Node
-	value         any
-	isJSON        bool
+	text, newline     string
+	root              *yaml.Node
+	value             any
+	isJSON, addsFirst bool
 	// lineStarts has the offset of each line.
 	lineStarts []int
 }
@@ -21,6 +21,7 @@ type document struct {
 func (p *piece) document() (*document, error) {
 	root, value, err := parse(p.text)
 	d := &document{text: p.text, newline: p.newline, root: root, value: value, isJSON: json.Valid([]byte(p.text))}
+	d.addsFirst = p.addsFirst
 	for offset := 0; offset < len(d.text); offset = d.lineEnd(offset) {
 		d.lineStarts = append(d.lineStarts, offset)
 	}
@@ -74,11 +75,16 @@ func (d *document) startOf(entry step) int {
 		return d.offsetOf(entry.value)
 	}
 	offset := d.offsetOf(entry.value)
-	dashes := dashBeforeItem.FindStringSubmatchIndex(d.text[:offset])
+	// Only comments can stand between the dash and the item, so the search need not start at the top of a long text.
+	from := max(0, offset-4096)
+	if strings.HasSuffix(d.text[:offset], "- ") {
+		return offset - len("- ")
+	}
+	dashes := dashBeforeItem.FindStringSubmatchIndex(d.text[from:offset])
 	if dashes == nil {
 		return offset
 	}
-	return dashes[2]
+	return from + dashes[2]
 }
 
 var dashBeforeItem = regexp.MustCompile(`(?:^|\s)(-)(?:\s+(?:#[^\n]*\n\s*)*)$`)
@@ -119,7 +125,7 @@ func (d *document) insertLines(offset int, lines string) splice {
 	return splice{offset, offset, lines}
 }
 
-// addEntry takes a list of one item for a list, and a map of one key for a map.
+// addEntry takes a list of items for a list, and a map of one key for a map.
 func (d *document) addEntry(parent *yaml.Node, addition any) splice {
 	entries := entriesOf(parent)
 	switch {
@@ -130,6 +136,13 @@ func (d *document) addEntry(parent *yaml.Node, addition any) splice {
 	}
 	start, end := d.startOf(last(entries)), d.endOf(last(entries))
 	lines := d.lines(d.block(addition), d.columnOf(start))
+	if first := d.startOf(entries[0]); d.addsFirst && parent.Kind == yaml.MappingNode && d.startsLine(first) {
+		first = d.lineStart(first)
+		for first > 0 && strings.HasPrefix(strings.TrimSpace(d.text[d.lineStart(first-1):first]), "#") {
+			first = d.lineStart(first - 1)
+		}
+		return d.insertLines(first, lines)
+	}
 	// A block scalar at the very end of the text would gain a line break if anything came after it.
 	if parent.Kind == yaml.MappingNode && end == len(d.text) && !strings.HasSuffix(d.text, "\n") && endsInBlockScalar(parent) {
 		return d.insertLines(d.aboveComments(start), lines)

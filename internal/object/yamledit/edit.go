@@ -11,15 +11,18 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 )
 
-// Append adds an item to the list at a JSON pointer. It makes the list, and the maps above it, if they are missing.
-func (o *Object) Append(pointer string, item any) error {
+// Append adds items to the list at a JSON pointer. It makes the list, and the maps above it, if they are missing.
+func (o *Object) Append(pointer string, items ...any) error {
+	if len(items) == 0 {
+		return nil
+	}
 	return o.edit(pointer, func(d *document, keys []string) (splice, any) {
 		list := jsontree.Get[[]any](d.value, keys...)
-		wanted := withValue(d.value, keys, append(slices.Clone(list), plain(item)))
+		wanted := withValue(d.value, keys, slices.Concat(list, jsontree.Get[[]any](plain(items))))
 		if steps := d.follow(keys); len(steps) == len(keys) && len(list) > 0 {
-			return d.addEntry(last(steps).value, []any{item}), wanted
+			return d.addEntry(last(steps).value, items), wanted
 		}
-		return d.addField(keys, []any{item}), wanted
+		return d.addField(keys, items), wanted
 	})
 }
 

@@ -29,6 +29,8 @@ type File struct {
 	encoding encoding.Encoding
 	// pieces are the documents, and the text between them.
 	pieces []*piece
+	// places has the objects by their content before any edit, once [File.Find] has been called.
+	places map[string][]*Object
 }
 
 type piece struct {
@@ -37,6 +39,8 @@ type piece struct {
 	line int
 	// newline is the file's line ending.
 	newline string
+	// addsFirst puts a new key first in its map. That is for a template, whose last lines may stand under a condition.
+	addsFirst bool
 }
 
 // Open takes a file's content.
@@ -89,37 +93,76 @@ type Object struct {
 	keys []string
 }
 
-// Find returns the object that has this content, in the document that held the line before any edit.
+// Find returns the object that had this content before any edit. Of several, it takes the last that starts at the line or above it.
 func (f *File) Find(line int, content map[string]any) (*Object, error) {
-	for _, p := range slices.Backward(f.pieces) {
-		if p.line == 0 || p.line > line {
-			continue
+	if f.places == nil {
+		f.places = map[string][]*Object{}
+		var pieces []*piece
+		for _, p := range f.pieces {
+			pieces = append(pieces, p.cutIntoItems()...)
 		}
-		if _, value, err := parse(p.text); err == nil {
-			if keys, found := keysOf(content, value); found {
-				return &Object{piece: p, keys: keys}, nil
+		f.pieces = pieces
+		for _, p := range pieces {
+			if _, value, err := parse(p.text); err == nil && p.line > 0 {
+				f.addPlaces(p, nil, value)
 			}
 		}
-		break
+	}
+	for _, object := range slices.Backward(f.places[jsontree.Canonical(content)]) {
+		if object.line <= line {
+			return object, nil
+		}
 	}
 	return nil, errors.New("the file has changed since it was read, or has a key twice")
 }
 
-func keysOf(content map[string]any, within any) ([]string, bool) {
-	if reflect.DeepEqual(within, any(content)) {
-		return nil, true
-	}
-	var keys []string
-	items, isList := within.([]any)
+func (f *File) addPlaces(p *piece, keys []string, value any) {
+	items, isList := value.([]any)
 	if !isList {
-		keys, items = []string{"items"}, jsontree.Get[[]any](within, "items")
+		if items, isList = jsontree.Get[any](value, "items").([]any); !isList {
+			text := jsontree.Canonical(value)
+			f.places[text] = append(f.places[text], &Object{piece: p, keys: keys})
+		}
+		keys = slices.Concat(keys, []string{"items"})
 	}
 	for i, item := range items {
-		if inner, found := keysOf(content, item); found {
-			return slices.Concat(keys, []string{strconv.Itoa(i)}, inner), true
-		}
+		f.addPlaces(p, slices.Concat(keys, []string{strconv.Itoa(i)}), item)
 	}
-	return nil, false
+}
+
+// cutIntoItems makes each item of a List a piece of its own, since every edit parses its whole piece.
+// It returns the piece as it is unless each item then still has its value.
+func (p *piece) cutIntoItems() []*piece {
+	d, err := p.document()
+	if err != nil || p.line == 0 {
+		return []*piece{p}
+	}
+	list, values := d.root, jsontree.Get[[]any](d.value)
+	if steps := d.follow([]string{"items"}); len(steps) == 1 {
+		list, values = steps[0].value, jsontree.Get[[]any](d.value, "items")
+	}
+	if list.Kind != yaml.SequenceNode || len(values) < 2 {
+		return []*piece{p}
+	}
+	var pieces []*piece
+	done := 0
+	for i, entry := range entriesOf(list) {
+		start, end, wanted := d.offsetOf(entry.value), 0, values[i]
+		if isFlow(list) {
+			end, _ = d.endInFlow(entry)
+		} else {
+			start, end, wanted = d.lineStart(d.startOf(entry)), d.endOf(entry), []any{values[i]}
+		}
+		if start < done || end < start {
+			return []*piece{p}
+		}
+		item := &piece{text: p.text[start:end], line: p.line + entry.value.Line - 1, newline: p.newline}
+		if _, got, err := parse(item.text); err != nil || !reflect.DeepEqual(got, wanted) {
+			return []*piece{p}
+		}
+		pieces, done = append(pieces, &piece{text: p.text[done:start]}, item), end
+	}
+	return append(pieces, &piece{text: p.text[done:]})
 }
 
 func parse(text string) (*yaml.Node, any, error) {
@@ -133,6 +176,9 @@ func parse(text string) (*yaml.Node, any, error) {
 	}
 	return document.Content[0], decoded.Value, nil
 }
+
+// AddKeysFirst has each key that is added to the object, at any depth, go before the others of its map.
+func (o *Object) AddKeysFirst() { o.addsFirst = true }
 
 // Atomically makes all the edits of a function or, if that fails, none.
 func (o *Object) Atomically(edit func() error) error {

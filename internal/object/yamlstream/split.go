@@ -16,7 +16,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxFileBytes = 256 << 20
+// MaxFileBytes bounds an input file.
+const MaxFileBytes = 256 << 20
 
 // HasExtension reports whether a file is named as YAML or JSON.
 func HasExtension(name string) bool {
@@ -25,9 +26,9 @@ func HasExtension(name string) bool {
 
 // ReadAll reads an input file, and refuses one that is too large to be meant.
 func ReadAll(stream io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1))
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxFileBytes>>20)
+	data, err := io.ReadAll(io.LimitReader(stream, MaxFileBytes+1))
+	if len(data) > MaxFileBytes {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxFileBytes>>20)
 	}
 	return data, err
 }

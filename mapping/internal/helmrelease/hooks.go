@@ -9,6 +9,7 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // Argo CD runs a post hook only once every other object is Healthy. With disableWait,
@@ -16,6 +17,7 @@ import (
 
 func (s *syncSettings) inspectPostHooks(objects []*manifest.Object) {
 	inspect.PostHooks(&s.Findings, objects)
+	inspect.MadeLater(&s.Findings, s.Application, objects, s.status.Running != nil || s.settings.Sync == policy.SyncAdopt)
 	for _, o := range objects {
 		if o.Role() == manifest.Resource {
 			s.reportSlowToBeHealthy(o, objects)

@@ -125,7 +125,7 @@ func (p *Projection) try(ctx context.Context, l layout, files fs.FS) *attempt {
 	// The local copy stands in for the source, of whatever kind that is.
 	server := reposerver.Environment{
 		Argo: &argocd.Installation{}, Version: p.settings.Version, SkipRemote: true,
-		Checkouts: checkouts.Fetching(nil).With(l.source.RepoURL, files).WithUnpushed(l.source.RepoURL, overlay),
+		Checkouts: checkouts.Fetching(p.Source.Fetcher()).With(l.source.RepoURL, files).WithUnpushed(l.source.RepoURL, overlay),
 	}
 	application := p.Application.DeepCopy()
 	application.Spec.Source = &l.source
@@ -133,17 +133,17 @@ func (p *Projection) try(ctx context.Context, l layout, files fs.FS) *attempt {
 	source := server.Read(ctx, application)[0]
 	a := &attempt{layout: l, failure: source.Err, readsOutside: source.ReadsOutside}
 	if a.failure == nil {
-		a.differences = p.compare(source.Contents)
+		a.differences = p.compare(source.Objects)
 	}
 	return a
 }
 
 // compare holds what Argo CD builds against what Flux applies. It names fields, and never shows a value.
-func (p *Projection) compare(contents []map[string]any) report.List {
+func (p *Projection) compare(objects []*manifest.Object) report.List {
 	var differences report.List
 	built := map[manifest.Key]*manifest.Object{}
-	for _, content := range contents {
-		o := manifest.New(content, "", "")
+	for _, object := range objects {
+		o := manifest.New(object.Content, "", "")
 		built[o.Key] = o
 	}
 	for _, o := range p.kept {

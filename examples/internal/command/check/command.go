@@ -5,26 +5,23 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/debug"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/argobridge/argobridge/examples/internal/cli"
-	"github.com/argobridge/argobridge/examples/internal/cli/logins"
-	"github.com/argobridge/argobridge/examples/internal/cli/workers"
-	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/examples/internal/cli/tree"
 	"github.com/argobridge/argobridge/mapping/appcheck"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 type config struct {
 	appcheck.Options
-	output         cli.Output
-	workers        workers.Flags
-	cache          workers.Cache
-	registryConfig string
+	tree                *tree.Flags
+	output              cli.Output
+	showTree, showKnown bool
 }
 
 // Command returns the command.
@@ -33,69 +30,49 @@ func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Check Argo CD Applications for missing rules and known traps, and fix the rules",
-		Long: `Render the Applications and ApplicationSets in files and folders as Argo CD would, and report
+		Long: `Follow a repository's tree of Applications and ApplicationSets, render each as Argo CD would, and report
 the ignore rules that are missing, stale or too broad, and the known traps. It needs no cluster.`,
 		Example: `  # Check a repository.
   $0 .
 
-  # Mend the rules on a branch that upgrades a chart.
+  # Check a tree whose root is a chart that Terraform installs.
+  $0 --root charts/apps -f charts/apps/values-production.yaml --tree
+
+  # Fix the rules on a branch that upgrades a chart.
   $0 apps --base origin/main --fix`,
 		RunE: cli.RunE(c.run),
 	}
 	cli.Group(command, "Changes", func(flags *pflag.FlagSet) {
-		flags.StringVar(&c.Base, "base", "", "Git `revision` that is deployed, to find the generated fields that are new")
+		flags.StringVar(&c.Base, "base", "", "Git `revision` that is deployed; only what is new since then fails the run or is fixed")
 		flags.BoolVar(&c.Fix, "fix", false, "write the missing rules and sync options into the files")
 		flags.BoolVar(&c.NewFieldsWritten, "new-fields-written", false, "the generated fields that an upgrade added are live by now")
 	})
-	cli.Group(command, "Rendering", c.defineRendering)
+	c.tree = tree.Define(command, &c.Repository)
 	cli.Group(command, "Findings", func(flags *pflag.FlagSet) {
 		flags.StringSliceVar(&c.Disable, "disable", nil, "`codes` of findings that are neither reported nor fixed")
 		flags.StringSliceVar(&c.FailOn, "fail-on", nil, "`codes` of findings that fail the run; warning stands for all warnings")
+		flags.BoolVar(&c.NoRender, "no-render", false, "fetch and render nothing, and look only for the known traps")
+		flags.BoolVar(&c.showKnown, "show-known", false, "also show the findings that the base revision has")
+		flags.BoolVar(&c.showTree, "tree", false, "show the tree of Applications")
 	})
-	c.workers.Define(command, 0)
 	c.output.Define(command, "table", "json", "sarif", "github")
 	return command
 }
 
-func (c *config) defineRendering(flags *pflag.FlagSet) {
-	flags.BoolVar(&c.NoRender, "no-render", false, "fetch and render nothing, and look only for the known traps")
-	flags.StringVar(&c.ChartsDir, "charts", "", "folder of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
-	flags.Var(cli.Pairs(&c.Sources), "source", "local copy of a Git repository, as `URL=FOLDER`")
-	flags.BoolVar(&c.Offline, "offline", false, "use local charts and repositories only")
-	flags.StringVar(&c.registryConfig, "registry-config", "", "docker config with registry logins (default: your own)")
-	flags.StringVar(&c.ArgoVersion, "argo-version", "", "version of Argo CD, from 2.14 (default: the one in the input, or else 3.4)")
-	flags.StringVar(&c.KubeVersion, "kube-version", "", "Kubernetes version of the clusters (default 1.34.0)")
-	flags.StringSliceVarP(&c.APIVersions, "api-versions", "a", nil, "further APIs of the clusters, as group/version[/Kind]")
-	c.cache.Define(flags)
-}
-
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
-	if len(args) == 0 {
-		return nil, cli.ErrNoInput
-	}
-	// Charts are read and dropped one after another, so with the default the collector would run all the time.
-	defer debug.SetGCPercent(debug.SetGCPercent(300))
-	c.Stdin = streams.In
-	if !c.NoRender {
-		registryLogins, err := logins.FromDockerConfig(c.registryConfig)
-		if err != nil {
-			return nil, err
-		}
-		c.CacheDir = c.cache.Dir(ctx)
-		// Each index is kept for as long as the program runs, so that all Applications see the same versions.
-		c.Fetcher = fetch.New(fetch.Options{
-			Offline: c.Offline, CacheDir: c.CacheDir, MaxAge: 24 * time.Hour, RegistryLogins: registryLogins,
-		})
-		c.Workers, c.Limits = c.workers.Start(ctx)
-		defer c.Workers.Close()
-	}
-	report, err := appcheck.Check(ctx, args, c.Options)
+	paths, stop, err := c.tree.Start(ctx, args, streams.In)
 	if err != nil {
 		return nil, err
 	}
-	report.Findings = hints.Add(report.Findings)
+	defer stop()
+	report, err := appcheck.Check(ctx, paths, c.Options)
+	if err != nil {
+		return nil, err
+	}
+	addHints := func(findings []finding.Finding) []finding.Finding { return hints.Add(tree.Hints.Add(findings)) }
+	report.Findings = addHints(report.Findings)
 	for i, application := range report.Applications {
-		report.Applications[i].Findings = hints.Add(application.Findings)
+		report.Applications[i].Findings = addHints(application.Findings)
 	}
 	if err := c.write(streams.Out, report); err != nil {
 		return nil, err
@@ -106,33 +83,42 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 
 var hints = cli.Hints{
 	BySetting: map[finding.Setting]string{
-		finding.SetSources:          "That is --source URL=FOLDER.",
 		finding.SetNewFieldsWritten: "That is --fix --base REV, and later --fix --new-fields-written.",
 		finding.SetBase:             "That is --fix --base REV.",
-		finding.SetArgoVersion:      "That is --argo-version.",
-		finding.SetChartsDir:        "That is --charts.",
-		finding.SetCapabilities:     "Those are --kube-version and --api-versions.",
-		finding.SetLimits:           "See --render-memory and --render-timeout.",
 	},
-	ByCode: map[string]string{
-		finding.MissingRule:  "--fix adds the rule.",
-		finding.ClusterDrift: "--fix adds a rule.",
-		finding.AbsentAPI:    "That is --api-versions.",
-	},
+	ByCode: map[string]string{finding.MissingRule: "--fix adds the rule.", finding.ClusterDrift: "--fix adds a rule."},
 }
 
 // write puts the findings on standard output, since here they are the result.
 func (c *config) write(out io.Writer, report *appcheck.Report) error {
+	causes := causesOf(report, c.showKnown)
 	switch c.output.Format {
 	case "json":
 		return cli.WriteJSON(out, report)
 	case "sarif":
-		return cli.WriteJSON(out, sarifOf(c.shown(report)))
+		return cli.WriteJSON(out, sarifOf(c.forReview(causes)))
 	case "github":
-		return writeAnnotations(out, c.shown(report))
+		return writeAnnotations(out, c.forReview(causes))
 	}
-	cli.WriteFindings(out, withOwners(report), c.output.Verbose)
+	if c.showTree {
+		writeTree(out, report)
+	}
+	cli.WriteFindings(out, rowsOf(causes, c.output.Verbose), c.output.Verbose)
 	return nil
+}
+
+func writeTree(w io.Writer, report *appcheck.Report) {
+	for _, application := range report.Applications {
+		notes := []string{application.File}
+		if application.ApplicationSet != "" {
+			notes = append(notes, "ApplicationSet "+application.ApplicationSet)
+		}
+		if !application.Rendered {
+			notes = append(notes, "not rendered")
+		}
+		fmt.Fprintln(w, cli.Printable(fmt.Sprintf("%s%s  (%s)", strings.Repeat("  ", application.Depth), application.Name, strings.Join(notes, ", "))))
+	}
+	fmt.Fprintln(w)
 }
 
 func writeSummary(w io.Writer, report *appcheck.Report) {
@@ -147,8 +133,12 @@ func writeSummary(w io.Writer, report *appcheck.Report) {
 		}
 	}
 	counts := map[finding.Severity]int{}
-	for _, f := range report.AllFindings() {
-		counts[f.Severity]++
+	for _, cause := range causesOf(report, false) {
+		counts[cause.Severity]++
+	}
+	known := slices.DeleteFunc(causesOf(report, true), func(c *cause) bool { return !c.isKnown || c.Severity == finding.Info })
+	if len(known) > 0 {
+		fmt.Fprintf(w, "Errors and warnings that the base has too: %d; --show-known shows them.\n", len(known))
 	}
 	fmt.Fprintf(w, "Applications: %d rendered, %d not. Errors: %d. Warnings: %d. Silenced: %d.\n",
 		rendered, len(report.Applications)-rendered, counts[finding.Error], counts[finding.Warning], silenced)

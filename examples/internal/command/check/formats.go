@@ -2,58 +2,48 @@ package check
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/argobridge/argobridge/mapping/appcheck"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// withOwners returns the findings for the table, where one about a rendered object has to show its Application.
-func withOwners(report *appcheck.Report) []finding.Finding {
-	all := slices.Clone(report.Findings)
-	for _, application := range report.Applications {
-		for _, f := range application.Findings {
-			if f.Object.Name != application.Name || !strings.HasPrefix(f.Object.Kind, "Application") {
-				f.File, f.Line = f.Location()+", for "+application.Name, 0
-			}
-			all = append(all, f)
+// forReview returns the causes for a code review, where each needs a path from the top of the repository.
+func (c *config) forReview(causes []*cause) []*cause {
+	causes = slices.DeleteFunc(causes, func(one *cause) bool { return one.Severity == finding.Info && !c.output.Verbose })
+	for _, one := range causes {
+		if one.Object.Kind == "File" {
+			one.File = cmp.Or(one.File, one.Object.Name)
+		}
+		one.File, one.Line = fromTop(one.File), max(one.Line, 1)
+		if one.isKnown {
+			one.Severity = finding.Info
 		}
 	}
-	return all
+	return causes
 }
 
-// shown returns the findings for a code review, where each needs a file that the repository has.
-func (c *config) shown(report *appcheck.Report) []finding.Finding {
-	var shown []finding.Finding
-	for _, f := range report.AllFindings() {
-		if f.Severity == finding.Info && !c.output.Verbose {
-			continue
-		}
-		if f.Object.Kind == "File" {
-			f.File = cmp.Or(f.File, f.Object.Name)
-		}
-		f.File, f.Line = fromWorkingFolder(f.File), max(f.Line, 1)
-		shown = append(shown, f)
-	}
-	return shown
-}
-
-func fromWorkingFolder(name string) string {
-	here, _ := os.Getwd() // Without it, the name stays.
-	if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
-		name = relative
+// fromTop leaves a path outside any checkout as it is from the working directory.
+func fromTop(name string) string {
+	real := worktree.RealPath(name)
+	if relative, isInside := worktree.Within(cmp.Or(worktree.Top(real), worktree.RealPath(".")), real); isInside {
+		return relative
 	}
 	return filepath.ToSlash(filepath.Clean(name))
 }
 
-func textOf(f finding.Finding) string {
-	return strings.TrimSpace(f.Object.String()+" "+f.Field) + ": " + f.Message
+func textOf(c *cause) string {
+	text := strings.TrimSpace(c.Object.String()+" "+c.Field) + ": " + c.Message
+	if len(c.others) > 0 {
+		text += fmt.Sprintf(" %d more Applications have this.", len(c.others))
+	}
+	return text
 }
 
 // These keep a text from ending a workflow command, or from starting another.
@@ -63,7 +53,7 @@ var (
 )
 
 // writeAnnotations writes the commands that GitHub Actions shows beside the lines of a pull request.
-func writeAnnotations(out io.Writer, findings []finding.Finding) error {
+func writeAnnotations(out io.Writer, findings []*cause) error {
 	levels := map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Info: "notice"}
 	for _, f := range findings {
 		_, err := fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n",
@@ -78,24 +68,31 @@ func writeAnnotations(out io.Writer, findings []finding.Finding) error {
 type fields = map[string]any
 
 // sarifOf returns a log in the Static Analysis Results Interchange Format, version 2.1.0.
-func sarifOf(findings []finding.Finding) fields {
+func sarifOf(causes []*cause) fields {
 	levels := map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Info: "note"}
-	var codes []string
 	rules, results := []fields{}, []fields{}
-	for _, f := range findings {
-		if !slices.Contains(codes, f.Code) {
-			codes = append(codes, f.Code)
-			rules = append(rules, fields{"id": f.Code, "shortDescription": fields{"text": f.Code}})
+	plain := strings.NewReplacer("`", "").Replace
+	for _, d := range finding.Descriptions() {
+		if !slices.ContainsFunc(causes, func(c *cause) bool { return c.Code == d.Code }) {
+			continue
 		}
+		help := d.Meaning + ". Remedy: " + d.Remedy + "."
+		rules = append(rules, fields{
+			"id": d.Code, "name": d.Code, "shortDescription": fields{"text": plain(d.Meaning)}, "fullDescription": fields{"text": plain(help)},
+			"help": fields{"text": plain(help), "markdown": help},
+		})
+	}
+	for _, c := range causes {
 		location := fields{
-			"artifactLocation": fields{"uri": (&url.URL{Path: f.File}).String()},
-			"region":           fields{"startLine": f.Line},
+			"artifactLocation": fields{"uri": (&url.URL{Path: c.File}).String()},
+			"region":           fields{"startLine": c.Line, "endLine": c.Line, "startColumn": 1},
 		}
+		// With no line in it, the fingerprint lets an alert outlast edits above its place.
+		fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q", []string{c.Code, c.File, c.owner, c.Object.String(), c.Field}))
 		results = append(results, fields{
-			"ruleId":    f.Code,
-			"level":     levels[f.Severity],
-			"message":   fields{"text": textOf(f)},
-			"locations": []fields{{"physicalLocation": location}},
+			"ruleId": c.Code, "level": levels[c.Severity], "message": fields{"text": textOf(c)},
+			"locations":           []fields{{"physicalLocation": location}},
+			"partialFingerprints": fields{"primaryLocationLineHash": fmt.Sprintf("%x:1", fingerprint[:8])},
 		})
 	}
 	run := fields{"tool": fields{"driver": fields{"name": "argobridge", "rules": rules}}, "results": results}

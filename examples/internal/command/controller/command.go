@@ -24,8 +24,9 @@ func Command() *cobra.Command {
 		Short: "Keep an Argo CD Application for each Flux HelmRelease",
 		Example: `  $0 run
   $0 run --mode managed --cluster-name eu --argo-kubeconfig principal.yaml`,
-		ValidArgs: []string{"run"},
-		RunE:      cli.RunE(c.run),
+		ValidArgs:   []string{"run"},
+		Annotations: map[string]string{cli.CleansUp: "true"},
+		RunE:        cli.RunE(c.run),
 	}
 	c.defineFlags(command)
 	return command

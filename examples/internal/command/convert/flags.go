@@ -187,6 +187,7 @@ func (c *config) complete(ctx context.Context, args []string, streams cli.Stream
 	o.Fetcher = fetch.New(fetch.Options{
 		Offline: c.offline, CacheDir: o.CacheDir, MaxAge: 24 * time.Hour, RegistryLogins: registryLogins,
 	})
+	c.read.Fetcher = o.Fetcher
 	return err
 }
 

@@ -71,6 +71,7 @@ The state is kept in the cluster, so each step can be stopped and run again.`,
   # Remove the HelmRelease from Git as PLAN.md says, and push.
   $0 finish argocd/prod --only retail/shop`,
 		// Without this, cobra would answer a misspelled step with the help, and with status 0.
+		Annotations: map[string]string{cli.CleansUp: "true"},
 		RunE: func(*cobra.Command, []string) error {
 			return errors.New("the step is verify, start, finish, undo or status; see --help")
 		},

@@ -147,7 +147,7 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if err := c.complete(args); err != nil {
 		return nil, err
 	}
-	files, err := input.ReadFiles(args, streams.In)
+	files, err := input.ReadFiles(args, streams.In, input.Filter{Keep: input.MayBeObjects})
 	var leftOut []finding.Finding
 	if err == nil && c.fix {
 		files, leftOut, err = manifestsAmong(ctx, files)

@@ -24,7 +24,7 @@ import (
 type config struct {
 	output                         cli.Output
 	filter                         health.Filter
-	states                         []string
+	states, failOn                 []string
 	configFile, method, nextMethod string
 	kstatus                        bool
 }
@@ -55,6 +55,10 @@ The input is the output of kubectl get -o yaml: files, folders or - for standard
 			"label, annotation or annotation+label (default: from argocd-cm, or annotation)")
 		flags.StringVar(&c.nextMethod, "to-tracking-method", "", "report what a change to this method would do")
 		flags.BoolVar(&c.kstatus, "kstatus", false, "judge kinds that Argo CD has no check for by their conditions")
+	})
+	cli.Group(command, "Findings", func(flags *pflag.FlagSet) {
+		flags.StringSliceVar(&c.failOn, "fail-on", nil,
+			"`codes` of findings, or states such as Degraded and OutOfSync, that fail the run; warning stands for all warnings")
 	})
 	c.output.Define(command, "table", "json")
 	return command
@@ -103,6 +107,9 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 		return nil, errors.New("the input has no objects")
 	}
 	r := j.judge(ctx, set)
+	if r.Findings, err = c.graded(r); err != nil {
+		return nil, err
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -173,4 +180,29 @@ func oneOf[T ~string](flag string, words []string, choices []T) ([]T, error) {
 		chosen = append(chosen, choices[i])
 	}
 	return chosen, nil
+}
+
+// graded returns the findings as --fail-on wants them, with one for each object in a state that it names.
+func (c *config) graded(r report) ([]finding.Finding, error) {
+	findings, codes := r.Findings, []string(nil)
+	for _, word := range c.failOn {
+		states, err := oneOf("", []string{word}, append(health.Statuses(), "OutOfSync"))
+		if err != nil {
+			codes = append(codes, word)
+			continue
+		}
+		for _, row := range r.Objects {
+			f := finding.Finding{
+				Code: finding.NotHealthy, Severity: finding.Error, Message: fmt.Sprintf("It is %s.", states[0]),
+				Object: finding.Object{Kind: row.Kind, Namespace: row.Namespace, Name: row.Name},
+			}
+			if row.Sync == "OutOfSync" && states[0] == "OutOfSync" {
+				f.Code = finding.NotSynced
+			} else if row.Status != states[0] || row.Check == health.CheckNone {
+				continue
+			}
+			findings = append(findings, f)
+		}
+	}
+	return finding.Sorted(finding.FailOn(findings, codes)), finding.CheckCodes(codes)
 }

@@ -1,7 +1,7 @@
 // Package builder builds one Flux Kustomization as kustomize-controller does, up to the substitution of variables.
 //
-// It differs from Flux on purpose in two ways. It never leaves the source's
-// files, so a remote base is left out. And where Flux would fail as a whole for
+// It differs from Flux on purpose in two ways. It leaves out a remote base
+// that cannot be fetched. And where Flux would fail as a whole for
 // one broken file, it builds the rest. Both give findings. A test holds the
 // result against Flux's own builder, which needs a folder that it may write to.
 package builder
@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -57,6 +58,7 @@ type Build struct {
 
 	tree      *source.Tree
 	spec      Spec
+	fetch     Fetch
 	cancelled func() error
 	// topFile is the kustomization file in spec.path, which need not exist.
 	topFile string
@@ -81,11 +83,14 @@ type Object struct {
 	Texts []string
 }
 
+// Fetch returns the files of a remote base. It may be nil.
+type Fetch = func(kustomize.Remote) (fs.FS, error)
+
 // Run builds a Kustomization from the files of its source. It gives up once cancelled returns an error.
-func Run(tree *source.Tree, spec Spec, cancelled func() error) *Build {
+func Run(tree *source.Tree, spec Spec, fetch Fetch, cancelled func() error) *Build {
 	b := &Build{
 		repeats: map[string][]source.Fingerprint{}, read: map[string]bool{},
-		tree: tree, spec: spec, cancelled: cancelled, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
+		tree: tree, spec: spec, fetch: fetch, cancelled: cancelled, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
 	}
 	dir := source.Clean(spec.Path)
 	if !tree.Folders[dir] {
@@ -97,7 +102,7 @@ func Run(tree *source.Tree, spec Spec, cancelled func() error) *Build {
 		b.topFile = path.Join(dir, konfig.DefaultKustomizationFileName())
 	}
 
-	folder := kustomize.Folder{Files: buildFS{b}, Dir: dir}
+	folder := kustomize.Folder{Files: buildFS{b}, Dir: dir, Fetch: fetch}
 	resources, err := folder.Resources()
 	if err != nil && len(b.Findings) > 0 {
 		b.tolerant = true
@@ -121,6 +126,10 @@ func (b *Build) addObject(dir string, r *resource.Resource) error {
 	if origin, err := r.GetOrigin(); err == nil && origin != nil {
 		// A generated object has ConfiguredIn, and any other has Path.
 		name, generated = path.Join(dir, origin.Path+origin.ConfiguredIn), origin.Path == ""
+	}
+	if !b.tree.Has(name) {
+		// What comes from a remote base has no file here that could be edited, like what is generated.
+		name, generated = b.topFile, true
 	}
 	if err := r.SetOrigin(nil); err != nil {
 		return err

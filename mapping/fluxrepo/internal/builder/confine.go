@@ -20,13 +20,13 @@ import (
 func (b *Build) confine(k *types.Kustomization, name string) {
 	kustomize.Modernize(k)
 	k.Resources = slices.DeleteFunc(k.Resources, func(entry string) bool {
-		return b.dropRemote(name, entry, false) || b.dropBroken(name, entry)
+		return !b.isFetched(entry) && (b.dropRemote(name, entry, false) || b.dropBroken(name, entry))
 	})
 	b.noteRepeats(name, k.Resources)
 	changesOthers := func(entry string) bool { return b.dropRemote(name, entry, true) }
 	plugins := []*[]string{&k.Components, &k.Crds, &k.Configurations, &k.Generators, &k.Transformers, &k.Validators}
 	for _, list := range plugins {
-		*list = slices.DeleteFunc(*list, changesOthers)
+		*list = slices.DeleteFunc(*list, func(entry string) bool { return !b.isFetched(entry) && changesOthers(entry) })
 	}
 	for _, list := range []*[]types.Patch{&k.Patches, &k.PatchesJson6902} { //nolint:staticcheck // users still write it
 		*list = slices.DeleteFunc(*list, func(patch types.Patch) bool { return changesOthers(patch.Path) })
@@ -54,6 +54,15 @@ func (b *Build) confine(k *types.Kustomization, name string) {
 	}
 }
 
+// isFetched reports whether an entry is remote, and can be had.
+func (b *Build) isFetched(entry string) bool {
+	if b.fetch == nil || !kustomize.IsRemote(entry, false) {
+		return false
+	}
+	_, err := b.fetch(kustomize.ParseRemote(entry, true))
+	return err == nil
+}
+
 // dropRemote reports whether an entry of a kustomization file has to be left out because it is remote.
 func (b *Build) dropRemote(name, entry string, changesOthers bool) bool {
 	_, isFile := b.tree.Files[path.Join(path.Dir(name), entry)]
@@ -63,13 +72,13 @@ func (b *Build) dropRemote(name, entry string, changesOthers bool) bool {
 	shown, at := kustomize.WithoutTokens(entry), report.File(b.shown(name), 0)
 	if !changesOthers {
 		b.Findings.Warn(finding.RemoteBase, at,
-			"%s is remote and is not read, so what it holds is missing here. "+
+			"%s is remote and was not fetched, so what it holds is missing here. "+
 				"Copy it into the repository to include it.", shown)
 		return true
 	}
 	for _, list := range []*report.List{&b.Findings, &b.Doubts} {
 		list.Hold(finding.RemoteBase, at,
-			"%s is remote and is not read, and it may change the objects beside it. Copy it into the repository.",
+			"%s is remote and was not fetched, and it may change the objects beside it. Copy it into the repository.",
 			shown)
 	}
 	return true

@@ -101,7 +101,7 @@ func (t objectTemplate) fill(ctx context.Context, inputs []input) ([]Object, err
 	}
 	var objects []Object
 	for _, current = range inputs {
-		text, err := safetemplate.Execute(parsed, nil)
+		text, err := safetemplate.Execute(ctx, parsed)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}

@@ -49,7 +49,7 @@ func New() *Tree {
 // List returns the tree of a file system. The user sees each file's path after the prefix.
 func List(files fs.FS, shownPrefix string) (*Tree, error) {
 	t := New()
-	return t, folder.Walk(files, ".", func(name string, info fs.FileInfo) error {
+	return t, folder.Walk(files, ".", func(name string, info fs.FileInfo, _ bool) error {
 		isFolder := info != nil && info.IsDir()
 		switch {
 		case isFolder && path.Base(name) == ".git":

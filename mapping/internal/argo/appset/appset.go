@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"time"
 
 	"dario.cat/mergo"
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -25,7 +26,11 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
-const maxApplications = 20_000
+const (
+	maxApplications = 20_000
+	// maxTime is half of the default for a chart, since a set is rendered only once.
+	maxTime = 30 * time.Second
+)
 
 // World is what generators read.
 type World struct {
@@ -55,7 +60,13 @@ type Expansion struct {
 type Problem struct {
 	Field, Reason string
 	// LacksInput is set for a generator that may well work, but needs what is not at hand.
-	LacksInput bool
+	LacksInput  bool
+	IsPastLimit bool
+}
+
+func problemAt(field string, err error) Problem {
+	_, lacksInput := errors.AsType[lackError](err)
+	return Problem{Field: field, Reason: err.Error(), LacksInput: lacksInput, IsPastLimit: errors.Is(err, worker.ErrLimit)}
 }
 
 // lackError is the error of such a generator.
@@ -79,9 +90,10 @@ func Expand(ctx context.Context, set *unstructured.Unstructured, world World) Ex
 	for _, secret := range world.Clusters {
 		r.Clusters = append(r.Clusters, clusterOf(secret))
 	}
+	world.Runner.Time = cmp.Or(world.Runner.Time/2, maxTime)
 	expansion, err := Routine.Run(ctx, world.Runner, r, worker.AnswerFiles(world.Open))
 	if err != nil {
-		return Expansion{Problems: []Problem{{Field: "/spec/generators", Reason: err.Error()}}, MayHaveMore: true}
+		return Expansion{Problems: []Problem{problemAt("/spec/generators", err)}, MayHaveMore: true}
 	}
 	return expansion
 }
@@ -110,8 +122,7 @@ func expand(ctx context.Context, r request, host worker.Ask[worker.FileQuestion[
 	for i, generator := range jsontree.Get[[]any](r.Set, "spec", "generators") {
 		applications, err := e.applicationsOf(ctx, generator)
 		if err != nil {
-			_, lacksInput := errors.AsType[lackError](err)
-			expansion.Problems = append(expansion.Problems, Problem{jsontree.Index("/spec/generators", i), err.Error(), lacksInput})
+			expansion.Problems = append(expansion.Problems, problemAt(jsontree.Index("/spec/generators", i), err))
 		}
 		expansion.Applications = append(expansion.Applications, applications...)
 	}

@@ -30,7 +30,7 @@ func clusterOf(secret *corev1.Secret) cluster {
 
 func (e *expander) clusters(g *argov1.ClusterGenerator) ([]parameters, error) {
 	if len(e.Clusters) == 0 {
-		return nil, lacks("no Secret of a cluster is among the inputs")
+		return nil, lacks("no cluster is known; add the Secrets of the clusters to the input, or list them in .argobridge.yaml")
 	}
 	e.usesClusters = true
 	selector, err := metav1.LabelSelectorAsSelector(&g.Selector)

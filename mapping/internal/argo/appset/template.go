@@ -101,7 +101,7 @@ func (e *expander) patch(application []byte, set parameters) ([]byte, error) {
 		return nil, errors.New("it is not YAML with the fields of an Application")
 	}
 	if application, err = strategicpatch.StrategicMergePatch(application, []byte(patch), argov1.Application{}); err != nil {
-		return nil, errors.New("Argo CD cannot merge it into the template, as when both have the same map in valuesObject")
+		return nil, errors.New("it cannot be merged into the template, as when both have the same map in valuesObject")
 	}
 	return application, nil
 }

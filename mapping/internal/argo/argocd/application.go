@@ -117,3 +117,8 @@ func SourceField(spec *argov1.ApplicationSpec, index int) string {
 func LosesRules(old, replacement *argov1.Application) bool {
 	return len(RuleSet(replacement.Spec.IgnoreDifferences).Lacks(RuleSet(old.Spec.IgnoreDifferences))) > 0
 }
+
+// IsPatch reports whether a spec lacks so much that it can only be meant to be merged with another.
+func IsPatch(spec argov1.ApplicationSpec) bool {
+	return spec.Project == "" && spec.Destination.Server == "" && spec.Destination.Name == ""
+}

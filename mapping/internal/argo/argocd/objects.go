@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -91,4 +92,11 @@ func addData(into *map[string]string, configMap *unstructured.Unstructured) {
 		*into = map[string]string{}
 	}
 	maps.Copy(*into, Texts(configMap, "data"))
+}
+
+// IsSetting reports whether [FromObjects] takes anything from an object.
+func IsSetting(object *unstructured.Unstructured) bool {
+	isConfigMap := object.GetKind() == "ConfigMap" && strings.HasPrefix(object.GetName(), "argocd-") && strings.HasSuffix(object.GetName(), "-cm")
+	isSecret := object.GetKind() == "Secret" && object.GetLabels()[repository.TypeLabel] != ""
+	return isConfigMap || isSecret || Is(object, "AppProject") || versionRunBy(object) != ""
 }

@@ -71,7 +71,7 @@ func withFingerprint(key []byte, fetched *fetch.Result) []byte {
 
 // keyOf returns nil for work whose result is not to be kept.
 func (r *Renderer) keyOf(request Request, work Work) []byte {
-	if r.cache == nil || request.Confidential || work.Tasks&job.RenderPlainly != 0 {
+	if r.cache == nil || request.Confidential || request.PostRender != nil || work.Tasks&job.RenderPlainly != 0 {
 		return nil
 	}
 	source := request.Source

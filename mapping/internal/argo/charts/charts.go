@@ -48,6 +48,8 @@ type Request struct {
 
 	// Wrapper is what a Kustomize wrapper does to the objects, or nil if there is none.
 	Wrapper *wrapper.Wrapper
+	// PostRender, if set, stands for what another kustomization does to them. Such a request is not cached.
+	PostRender func(context.Context, []map[string]any) ([]map[string]any, error) `cbor:"-"`
 	// Confidential is set if the request may hold a Secret's value.
 	Confidential bool
 }
@@ -91,7 +93,7 @@ func (r *Renderer) Run(ctx context.Context, request Request, fetched *fetch.Resu
 	j.Tasks, j.Previous, j.SecretPaths, j.Host.Lookup = work.Tasks, work.Previous, work.SecretPaths, work.Lookup
 	j.Options.RuleOptions, j.Options.VersionSuffixed = work.RuleOptions, work.VersionSuffixed
 	// A patch may reach into a schema. And a wrapper passes the render through kustomize, as Flux does, so nothing is read differently.
-	if request.Wrapper == nil {
+	if request.Wrapper == nil && request.PostRender == nil {
 		j.Options.OnlyUsedSchemas, j.Options.FindRetyped = work.OnlyUsedSchemas, work.FindRetyped
 	}
 	if work.Deployed != nil {
@@ -121,9 +123,7 @@ func (r *Renderer) jobOf(request Request, fetched *fetch.Result) (*job.Job, erro
 
 	j := &job.Job{Chart: fetched.Chart, Options: analysis.ChartOptions{Options: sampler.Options{Options: request.Options}}}
 	j.Options.Values, j.Options.Limits = values, render.Limits(r.Limits)
-	if request.Wrapper != nil {
-		j.Host.PostRender = request.Wrapper.Apply
-	}
+	j.Wrapper, j.Host.PostRender = request.Wrapper, request.PostRender
 	return j, nil
 }
 
@@ -139,5 +139,8 @@ func uncommittedSubchart(c *chart.Chart) string {
 
 // Runner runs other work than a chart's in the same workers, and within the same limits.
 func (r *Renderer) Runner() worker.Runner {
+	if r == nil {
+		return worker.Runner{}
+	}
 	return worker.Runner{Pool: (*worker.Pool)(r.Workers), Limits: render.Limits(r.Limits).OfProcess()}
 }

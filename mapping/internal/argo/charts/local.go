@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -18,8 +17,8 @@ import (
 
 // localCharts is the directory of charts that stand in for their sources.
 type localCharts struct {
-	dir   string
-	names []string
+	dir, realDir string
+	names        []string
 	// pushed is for a chart that is, or will be, in Git, and whole for one that Git ignores.
 	pushed, whole fs.FS
 }
@@ -31,9 +30,10 @@ func listLocalCharts(dir string) (localCharts, error) {
 	// The directory may be part of a pull request. Archives are ignored by custom, and are the user's own.
 	isArchive := func(name string) bool { return path.Ext(name) == ".tgz" }
 	local := localCharts{
-		dir:    dir,
-		pushed: worktree.Open(dir, worktree.Options{ShowIgnored: isArchive}),
-		whole:  worktree.Open(dir, worktree.Options{ShowIgnored: func(string) bool { return true }}),
+		dir:     dir,
+		realDir: worktree.RealPath(dir),
+		pushed:  worktree.Open(dir, worktree.Options{ShowIgnored: isArchive}),
+		whole:   worktree.Open(dir, worktree.Options{ShowIgnored: func(string) bool { return true }}),
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -84,6 +84,9 @@ func (r *Renderer) fromChartsDir(ctx context.Context, source fetch.Source) (*fet
 // isCopyOf reports whether a file or folder is named NAME or NAME-VERSION, with or without .tgz.
 func isCopyOf(file string, source fetch.Source) bool {
 	chart := path.Base(cmp.Or(source.Chart, source.URL))
+	if !strings.HasPrefix(file, chart) {
+		return false
+	}
 	file = strings.TrimSuffix(file, ".tgz")
 	version, named := strings.CutPrefix(file, chart+"-")
 	if !named {
@@ -93,9 +96,14 @@ func isCopyOf(file string, source fetch.Source) bool {
 	return err == nil
 }
 
-// HasLocalCopy reports whether the folder of local charts has one with the source's name.
-func (r *Renderer) HasLocalCopy(source fetch.Source) bool {
-	return slices.ContainsFunc(r.localCharts.names, func(name string) bool { return isCopyOf(name, source) })
+// LocalCopies returns the paths of the charts in the directory of local ones that have the source's name.
+func (r *Renderer) LocalCopies(source fetch.Source) (paths []string) {
+	for _, name := range r.localCharts.names {
+		if isCopyOf(name, source) {
+			paths = append(paths, filepath.Join(r.localCharts.realDir, name))
+		}
+	}
+	return paths
 }
 
 func (r *Renderer) fromLocalChart(ctx context.Context, chart string, source fetch.Source) (*fetch.Result, error) {

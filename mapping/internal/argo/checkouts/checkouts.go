@@ -7,22 +7,16 @@ package checkouts
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 	"testing/fstest"
 
-	"github.com/Masterminds/semver/v3"
-	argogit "github.com/argoproj/argo-cd/v3/util/git"
-	"github.com/argoproj/argo-cd/v3/util/versions"
 	"github.com/go-git/go-git/v5"
-	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/worktree"
@@ -37,6 +31,8 @@ type Checkout struct {
 	Files fs.FS
 	// OnDisk is set if they were not fetched.
 	OnDisk bool
+	// Dir is the working directory that has them, or had them at the base revision. It is empty for a tag or a commit.
+	Dir string
 	// HasUnpushed is set if some of them are not in Git yet.
 	HasUnpushed bool
 	// Commit is empty for a working folder.
@@ -50,7 +46,7 @@ func (c Checkout) IsAt(other Checkout) bool {
 	return c.Commit == other.Commit && !c.IsOtherBranch && !other.IsOtherBranch
 }
 
-// Set is safe for concurrent use. Close it to remove what it has unpacked.
+// Set is safe for concurrent use.
 type Set struct {
 	// fetcher is nil if nothing is to be fetched.
 	fetcher *fetch.Fetcher
@@ -58,25 +54,16 @@ type Set struct {
 	folders map[string]string
 	// given has the files that stand for every revision of a repository, and unpushed those that will be added to one.
 	given, unpushed map[string]fs.FS
-	*opened
-}
-
-// opened is what a set shares with those that are derived from it.
-type opened struct {
-	mu sync.Mutex
-	// trees are by folder.
-	trees map[string]fs.FS
-	// earlier has, for the top of a checkout, the folder with its files at the base revision.
-	earlier map[string]string
-	// unpacked has the temporary folder of each commit.
-	unpacked map[plumbing.Hash]string
+	// base is set if the working directory of one checkout is to be seen as it was at a commit.
+	base *Base
+	*disk
 }
 
 // Fetching returns a set that has no repository on disk. Without a fetcher it has none at all.
 func Fetching(fetcher *fetch.Fetcher) *Set {
 	return &Set{
 		fetcher: fetcher, folders: map[string]string{}, given: map[string]fs.FS{}, unpushed: map[string]fs.FS{},
-		opened: &opened{trees: map[string]fs.FS{}, earlier: map[string]string{}, unpacked: map[plumbing.Hash]string{}},
+		disk: &disk{opened: map[revisionKey]opened{}, repositories: map[string]*git.Repository{}, trees: map[string]*worktree.FS{}},
 	}
 }
 
@@ -149,8 +136,8 @@ func (s *Set) open(ctx context.Context, source fetch.Source) (Checkout, func(dir
 		return Checkout{Files: files, OnDisk: true}, nil, nil
 	}
 	if folder, isOnDisk := s.folders[url]; isOnDisk {
-		if checkout, err := s.fromDisk(folder, source); !errors.Is(err, plumbing.ErrObjectNotFound) {
-			return checkout, func(dir string) string { return submoduleCommit(folder, checkout.Commit, dir) }, err
+		if found, isThere := s.fromDisk(folder, source); isThere {
+			return s.atBase(found)
 		}
 	}
 	if s.fetcher == nil {
@@ -177,114 +164,34 @@ func (o overlaid) Open(name string) (fs.File, error) {
 	return file, err
 }
 
-func (s *Set) fromDisk(folder string, source fetch.Source) (Checkout, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	checkout := Checkout{OnDisk: true}
-	if repository, err := worktree.Repository(folder); err == nil {
-		if revision, isPinned := pinnedRevision(repository, source); !isPinned {
-			checkout.IsOtherBranch = !standsFor(repository, source.Version)
-		} else if commit, err := repository.ResolveRevision(plumbing.Revision(revision)); err != nil {
-			return Checkout{}, plumbing.ErrObjectNotFound
-		} else if folder, err = s.unpack(repository, *commit); err != nil {
-			return Checkout{}, err
-		} else {
-			checkout.Commit = commit.String()
+// OnDisk returns the same set, but for that it fetches nothing.
+func (s *Set) OnDisk() *Set {
+	onDisk := *s
+	onDisk.fetcher = nil
+	return &onDisk
+}
+
+// Download returns the file behind a URL.
+func (s *Set) Download(ctx context.Context, url string) ([]byte, error) {
+	if s.fetcher == nil {
+		return nil, errors.New("nothing is fetched in this run")
+	}
+	return s.fetcher.Download(ctx, url)
+}
+
+// Holding returns a set that knows the repository which holds a path on disk, a URL for that, and its top directory.
+// Outside a checkout, the top is a copy that the user has named, or else the directory that the program runs in.
+func (s *Set) Holding(name string) (_ *Set, url, top string) {
+	name = worktree.RealPath(name)
+	for _, dir := range slices.Concat([]string{Top(name)}, slices.Sorted(maps.Values(s.folders)), []string{worktree.RealPath("."), name}) {
+		if _, isInside := worktree.Within(dir, name); dir != "" && isInside {
+			top = dir
+			break
 		}
 	}
-
-	if s.trees[folder] == nil {
-		s.trees[folder] = worktree.Open(folder, worktree.Options{Earlier: s.earlier[worktree.Top(folder)]})
-	}
-	checkout.Files = s.trees[folder]
-	return checkout, nil
-}
-
-// standsFor reports whether a branch is the one that is checked out, or a main one.
-func standsFor(repository *git.Repository, revision string) bool {
-	branches := []string{"", "HEAD", "main", "master"}
-	for _, name := range []plumbing.ReferenceName{plumbing.HEAD, plumbing.NewRemoteHEADReferenceName(git.DefaultRemoteName)} {
-		if head, err := repository.Reference(name, false); err == nil {
-			branches = append(branches, strings.TrimPrefix(head.Target().Short(), git.DefaultRemoteName+"/"))
-		}
-	}
-	return slices.Contains(branches, strings.TrimPrefix(revision, "refs/heads/"))
-}
-
-// pinnedRevision returns the tag or the commit that a source means, as the repo server resolves it, or false for a branch.
-func pinnedRevision(repository *git.Repository, source fetch.Source) (string, bool) {
-	var tags []string
-	isBranch := false
-	if references, err := repository.References(); err == nil {
-		_ = references.ForEach(func(ref *plumbing.Reference) error { // Only this function could fail it.
-			if ref.Name().IsTag() {
-				tags = append(tags, ref.Name().Short())
-			} else if short := ref.Name().Short(); short == source.Version || short == git.DefaultRemoteName+"/"+source.Version {
-				isBranch = true
-			}
-			return nil
-		})
-	}
-
-	revision := source.Version
-	if best, err := versions.MaxVersion(revision, tags, source.TagPrefix); err == nil && revision != "" {
-		revision = best
-	}
-	switch {
-	case slices.Contains(tags, revision):
-		return plumbing.NewTagReferenceName(revision).String(), true
-	case isBranch || revision == "":
-		return "", false
-	}
-	// A shallow clone lacks most tags, so what looks like a version is not taken for a branch.
-	_, noVersion := semver.NewConstraint(revision)
-	return revision, noVersion == nil || argogit.IsTruncatedCommitSHA(revision) || strings.HasPrefix(revision, "refs/tags/")
-}
-
-// At returns the set as it would be with the checkout at top on another revision, and a folder with those files.
-// What Git ignores at that revision is then hidden in this set too, so call it before [Set.Open].
-func (s *Set) At(top, revision string) (*Set, string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	repository, err := worktree.Repository(top)
-	if err != nil {
-		return nil, "", fmt.Errorf("%s: %w", top, err)
-	}
-	commit, err := repository.ResolveRevision(plumbing.Revision(revision))
-	if err != nil {
-		return nil, "", fmt.Errorf("the checkout has no revision %s; a shallow clone has to fetch it first", revision)
-	}
-	unpacked, err := s.unpack(repository, *commit)
-	if err != nil {
-		return nil, "", fmt.Errorf("reading revision %s: %w", revision, err)
-	}
-	s.earlier[top] = unpacked
-	earlier := new(*s)
-	earlier.folders = maps.Clone(s.folders)
-	for url, folder := range s.folders {
-		if moved := Moved(folder, top, unpacked); moved != "" && Top(folder) == top {
-			earlier.folders[url] = moved
-		}
-	}
-	return earlier, unpacked, nil
-}
-
-// Moved returns the counterpart, in a copy of the folder top, of a path within that. It returns "" if there is none.
-func Moved(path, top, duplicate string) string {
-	relative, isInside := worktree.Within(top, worktree.RealPath(path))
-	if !isInside {
-		return ""
-	}
-	moved := filepath.Join(duplicate, relative)
-	if _, err := os.Stat(moved); err != nil {
-		return ""
-	}
-	return moved
-}
-
-// Close also closes the sets that were derived from this one.
-func (s *Set) Close() {
-	for _, folder := range s.unpacked {
-		_ = os.RemoveAll(folder) // What stays is in the folder for temporary files.
-	}
+	url = fmt.Sprintf("https://local.invalid/%x", sha256.Sum256([]byte(top)))
+	with := *s
+	with.folders = maps.Clone(s.folders)
+	with.folders[naming.CanonicalURL(url)] = top
+	return &with, url, top
 }

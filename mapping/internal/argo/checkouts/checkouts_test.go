@@ -17,7 +17,6 @@ func TestWhichFilesARevisionMeans(t *testing.T) {
 	git.Commit(map[string]string{"a": "committed"})
 	testkit.Write(git.Dir, map[string]string{"a": "edited"})
 	set := testkit.Must(New(nil, map[string]string{url: git.Dir}, nil))
-	defer set.Close()
 	for revision, want := range map[string]string{
 		"": "edited", "HEAD": "edited", "master": "edited",
 		"1.2.0": "tagged", "refs/tags/1.2.0": "tagged", "1.*": "tagged", first: "tagged", first[:8]: "tagged",

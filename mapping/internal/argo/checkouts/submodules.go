@@ -1,7 +1,6 @@
 package checkouts
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -11,11 +10,9 @@ import (
 	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/config"
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
 	"github.com/argobridge/argobridge/ignoregen/fetch"
-	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 )
 
@@ -130,17 +127,4 @@ func inHolder[T any](m *submodules, name string, read func(fs.FS, string) (T, er
 		return result, err
 	}
 	return read(files, name)
-}
-
-// submoduleCommit looks a submodule up in a commit of a repository on disk, or in its HEAD for "".
-func submoduleCommit(folder, commit, dir string) string {
-	repository, err := worktree.Repository(folder)
-	if err != nil {
-		return ""
-	}
-	hash, err := repository.ResolveRevision(plumbing.Revision(cmp.Or(commit, "HEAD")))
-	if err != nil {
-		return ""
-	}
-	return worktree.Submodules(repository, *hash)[dir]
 }

@@ -55,7 +55,6 @@ func (n *tally) compare(t *testing.T, root string, source argov1.ApplicationSour
 		ArgoVersion: "3.6.7", KubeVersion: "1.34.0", Sources: map[string]string{gitURL: root},
 		Fetcher: fetch.New(fetch.Options{Offline: true}),
 	}))
-	defer environment.Close()
 	application := &argov1.Application{
 		Name: "shop", Spec: argov1.ApplicationSpec{Project: "p", Source: &source, Destination: argov1.ApplicationDestination{Namespace: "ns"}},
 	}

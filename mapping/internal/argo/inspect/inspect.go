@@ -62,3 +62,17 @@ func ForbiddenObjects(
 		}
 	}
 }
+
+// ForbiddenNamespace reports the Namespace that CreateNamespace=true stands for, if the AppProject does not allow it.
+func ForbiddenNamespace(project *argov1.AppProject, application *argov1.Application, objects []*manifest.Object, at report.Place) report.List {
+	name := application.Spec.Destination.Namespace
+	isRendered := slices.ContainsFunc(objects, func(o *manifest.Object) bool { return o.Is("", "Namespace") && o.Name == name })
+	isAllowed := project.IsGroupKindNamePermitted(schema.GroupKind{Kind: "Namespace"}, name, false)
+	var findings report.List
+	if argocd.HasOption(application, "CreateNamespace=true") && name != "" && !isRendered && !isAllowed {
+		findings.Fail(finding.ForbiddenByProject, at,
+			"AppProject %s allows no Namespace, so the sync fails wherever CreateNamespace=true has one to create or to label. "+
+				"Add Namespace to its clusterResourceWhitelist, or remove the option if something else makes the namespace.", project.Name)
+	}
+	return findings
+}

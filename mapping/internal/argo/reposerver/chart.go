@@ -49,6 +49,7 @@ func (s *sourceReader) startChart(from fetch.Source, opts render.Options) {
 	if len(opts.APIVersions) == 0 {
 		opts.APIVersions = s.APIVersions
 	}
+	s.Tool = argov1.ApplicationSourceTypeHelm
 	s.Chart = &charts.Request{Source: from, Options: opts, Confidential: s.Confidential}
 	s.Chart.CompleteSubchart = func(ctx context.Context, subchart *fetch.Source) error {
 		return s.completeSubchart(ctx, subchart, s.application.Spec.Project)

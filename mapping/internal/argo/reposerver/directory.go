@@ -43,7 +43,9 @@ func (s *sourceReader) readDirectory() error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		for _, object := range objects {
-			s.Contents = append(s.Contents, manifest.Flatten(object.Object)...)
+			for _, content := range manifest.Flatten(object.Object) {
+				s.Objects = append(s.Objects, manifest.New(content, name, s.application.Spec.Destination.Namespace))
+			}
 		}
 		return nil
 	})

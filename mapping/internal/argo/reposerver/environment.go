@@ -1,6 +1,7 @@
 package reposerver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -42,14 +43,20 @@ func New(tools charts.Tools, argoVersion, kubeVersion string, apiVersions []stri
 	if err != nil {
 		return Environment{}, err
 	}
-	if _, err := chartutil.ParseKubeVersion(kubeVersion); err != nil && kubeVersion != "" {
-		return Environment{}, fmt.Errorf("invalid Kubernetes version: %w", err)
-	}
 	renderer, err := charts.NewRenderer(tools)
-	return Environment{
+	e := Environment{
 		Argo: &argocd.Installation{}, Version: version, KubeVersion: kubeVersion, APIVersions: apiVersions,
 		Charts: renderer, Checkouts: checkouts.Fetching(renderer.Fetcher),
-	}, err
+	}
+	return e, cmp.Or(err, e.Validate())
+}
+
+// Validate returns an error for a Kubernetes version that Helm would refuse.
+func (e Environment) Validate() error {
+	if _, err := chartutil.ParseKubeVersion(e.KubeVersion); err != nil && e.KubeVersion != "" {
+		return fmt.Errorf("invalid Kubernetes version: %w", err)
+	}
+	return nil
 }
 
 // Locate returns where Argo CD fetches a source from, with the credentials that it has for that place.

@@ -18,7 +18,9 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
+	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
@@ -42,10 +44,13 @@ type Source struct {
 	IsOverridden bool
 	// Checkout is zero unless the source's repository was opened.
 	Checkout checkouts.Checkout
-	// Chart is nil unless the source renders one. Contents are the objects of any other source.
-	// A source that only lends its files to others has neither.
-	Chart    *charts.Request
-	Contents []map[string]any
+	// Tool is empty for a source that only lends its files to others.
+	Tool argov1.ApplicationSourceType
+	// Chart is nil unless the tool is Helm. Objects are those of any other, each with the file that declares it as its template.
+	Chart   *charts.Request
+	Objects []*manifest.Object
+	// Inflated are the charts of a kustomization. Each has its Chart, and what a render of that alone gives.
+	Inflated []*Source
 	// ReadsOutside is set for a kustomization that builds only without the load restrictor, which this Argo CD has on.
 	ReadsOutside bool
 	// Err says why the source could not be read. It quotes no value.
@@ -55,19 +60,46 @@ type Source struct {
 	Fetched   *fetch.Result
 	Result    *job.Result
 	RenderErr error
+
+	reader *sourceReader
 }
 
-// Read resolves the sources of an Application, in their order. It builds kustomizations, and renders no chart.
+// Read resolves the sources of an Application, in their order, reads directories and builds kustomizations.
 func (e Environment) Read(ctx context.Context, application *argov1.Application) []*Source {
+	sources := e.Resolve(ctx, application)
+	for _, source := range sources {
+		source.reader.load(ctx, job.Analyse|job.KeepObjects)
+	}
+	return sources
+}
+
+// load gives a source without a chart its objects. The tasks are for the charts that a kustomization inflates.
+func (s *sourceReader) load(ctx context.Context, tasks job.Tasks) {
+	var err error
+	switch {
+	case s.Err != nil:
+		return
+	case s.Tool == argov1.ApplicationSourceTypeKustomize:
+		err = s.readKustomization(ctx, tasks)
+	case s.Tool == argov1.ApplicationSourceTypeDirectory:
+		err = s.readDirectory()
+	}
+	if s.Err = cmp.Or(s.Checkout.MissedSubmodule(), err); s.Err != nil {
+		s.Objects = nil
+	}
+}
+
+// Resolve finds the tool of each source, and the chart and the values files of one for Helm. It builds and renders nothing.
+func (e Environment) Resolve(ctx context.Context, application *argov1.Application) []*Source {
 	normalized := &argov1.Application{ObjectMeta: application.ObjectMeta, Spec: *argo.NormalizeApplicationSpec(&application.Spec)}
 	var sources []*Source
 	for _, spec := range argocd.SourcesOf(&normalized.Spec) {
 		sources = append(sources, &Source{Spec: *argo.NormalizeSource(&spec)})
 	}
 	for _, source := range sources {
-		s := &sourceReader{Environment: e, Source: source, application: normalized, siblings: sources}
-		if source.Err = s.read(ctx); source.Err != nil {
-			source.Chart, source.Contents = nil, nil
+		source.reader = &sourceReader{Environment: e, Source: source, application: normalized, siblings: sources}
+		if source.Err = source.reader.read(ctx); source.Err != nil {
+			source.Chart = nil
 		}
 	}
 	return sources
@@ -80,6 +112,8 @@ type sourceReader struct {
 	application *argov1.Application
 	// siblings are all sources of the Application, and lenders those whose files this one reads.
 	siblings, lenders []*Source
+	// valuesPlaces are where the chart looks for values, whether or not a file is there.
+	valuesPlaces []filePlace
 }
 
 func (s *sourceReader) locate(spec argov1.ApplicationSource) fetch.Source {
@@ -89,7 +123,7 @@ func (s *sourceReader) locate(spec argov1.ApplicationSource) fetch.Source {
 func (s *sourceReader) read(ctx context.Context) error {
 	from := s.locate(s.Spec)
 	isWholeArtifact := s.Spec.IsOCI() && folderOf(s.Spec) == "."
-	hasLocalChart := s.Charts != nil && (!s.Spec.IsOCI() || isWholeArtifact) && s.Charts.HasLocalCopy(from)
+	hasLocalChart := s.Charts != nil && (!s.Spec.IsOCI() || isWholeArtifact) && len(s.Charts.LocalCopies(from)) > 0
 	switch {
 	case s.Spec.Plugin != nil:
 		return unsupported("a plugin renders it")
@@ -105,6 +139,9 @@ func (s *sourceReader) read(ctx context.Context) error {
 	s.Checkout, err = s.Checkouts.Open(ctx, from)
 	if err == nil {
 		err = checkFolder(s.Checkout.Files, folderOf(s.Spec))
+	}
+	if err != nil && s.Checkout.Dir != "" && worktree.IsSparse(s.Checkout.Dir) {
+		err = fmt.Errorf("%w, perhaps since the checkout is sparse; `git sparse-checkout add` brings it", err)
 	}
 	if err != nil && hasLocalChart && (s.Checkout.Files == nil || s.Spec.Helm != nil && s.Checkout.HasUnpushed) {
 		s.Checkout = checkouts.Checkout{}
@@ -136,15 +173,15 @@ func (s *sourceReader) readFolder(ctx context.Context) (err error) {
 	if kind == nil {
 		kind = discover(files, folderOf(s.Spec))
 	}
-	switch *kind {
+	switch s.Tool = *kind; s.Tool {
 	case argov1.ApplicationSourceTypeHelm:
 		return s.readChart(ctx)
 	case argov1.ApplicationSourceTypeKustomize:
-		return s.readKustomization()
-	case argov1.ApplicationSourceTypeDirectory:
-		return s.readDirectory()
+		s.readWrapper()
+	case argov1.ApplicationSourceTypePlugin:
+		return unsupported("a plugin renders it")
 	}
-	return unsupported("a plugin renders it")
+	return nil
 }
 
 func discover(files fs.FS, dir string) *argov1.ApplicationSourceType {
@@ -160,8 +197,7 @@ func discover(files fs.FS, dir string) *argov1.ApplicationSourceType {
 // withOverrides applies the files in a source's folder through which tools such as the image updater change it.
 func (s *sourceReader) withOverrides(files fs.FS) (argov1.ApplicationSource, error) {
 	source := s.Spec
-	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + s.instanceName() + ".yaml"} {
-		name = path.Join(folderOf(s.Spec), name)
+	for _, name := range s.overrideFiles() {
 		override, err := fs.ReadFile(files, name)
 		if err != nil {
 			continue
@@ -176,6 +212,11 @@ func (s *sourceReader) withOverrides(files fs.FS) (argov1.ApplicationSource, err
 	source.RepoURL, source.Path = s.Spec.RepoURL, s.Spec.Path
 	source.Chart, source.TargetRevision = s.Spec.Chart, s.Spec.TargetRevision
 	return source, nil
+}
+
+func (s *sourceReader) overrideFiles() []string {
+	dir := folderOf(s.Spec)
+	return []string{path.Join(dir, ".argocd-source.yaml"), path.Join(dir, ".argocd-source-"+s.instanceName()+".yaml")}
 }
 
 func patched(source argov1.ApplicationSource, override []byte) (argov1.ApplicationSource, error) {

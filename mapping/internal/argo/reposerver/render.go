@@ -13,6 +13,7 @@ import (
 	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/internal/worker"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
@@ -30,7 +31,7 @@ type Rendering struct {
 
 // Render reads an Application, and does with each source the work that a function asks for.
 func (e Environment) Render(ctx context.Context, application *argov1.Application, work func(*Source) charts.Work) *Rendering {
-	r := &Rendering{Sources: e.Read(ctx, application), SourceOf: map[finding.Object]int{}}
+	r := &Rendering{Sources: e.Resolve(ctx, application), SourceOf: map[finding.Object]int{}}
 	for i, source := range r.Sources {
 		switch {
 		case source.Err != nil:
@@ -40,7 +41,7 @@ func (e Environment) Render(ctx context.Context, application *argov1.Application
 			// The chart's files are read only now.
 			source.Fetched, source.Err = source.withCommit(source.Fetched), source.Checkout.MissedSubmodule()
 		default:
-			source.Result, source.RenderErr = analyse(ctx, source.Objects(application), work(source))
+			source.Result, source.RenderErr = source.analyse(ctx, work)
 		}
 		if source.IsRendered() {
 			r.add(i, source.Result)
@@ -49,23 +50,44 @@ func (e Environment) Render(ctx context.Context, application *argov1.Application
 	return r
 }
 
-// Objects returns the Contents of a source, each in the namespace that it ends up in.
-func (s *Source) Objects(application *argov1.Application) []*manifest.Object {
-	objects := make([]*manifest.Object, len(s.Contents))
-	for i, content := range s.Contents {
-		objects[i] = manifest.New(content, "", application.Spec.Destination.Namespace)
+// analyse does the work on a source without a chart of its own. It gives no result if the source cannot be read.
+func (s *Source) analyse(ctx context.Context, work func(*Source) charts.Work) (*job.Result, error) {
+	own := work(s)
+	if s.reader.load(ctx, job.Analyse|job.KeepObjects|own.Tasks&job.RenderPlainly); s.Err != nil {
+		return nil, nil
 	}
-	return objects
-}
-
-func analyse(ctx context.Context, objects []*manifest.Object, work charts.Work) (*job.Result, error) {
-	analysed, err := analysis.Objects(ctx, objects, work.RuleOptions)
+	analysed, err := analysis.Objects(ctx, s.Objects, own.RuleOptions)
 	if err != nil {
 		return nil, err
 	}
-	return &job.Result{
+	result := &job.Result{
 		Objects: analysed.Objects, Rules: analysed.Rules, Mode: analysed.Mode, Findings: analysed.Findings, Ignored: analysed.Ignored(),
-	}, nil
+	}
+	for _, inflated := range s.Inflated {
+		if err := s.addInflated(ctx, result, inflated, work(inflated)); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+// addInflated adds what varies in a chart. Only for such a chart is the kustomization built again, once for each render.
+func (s *Source) addInflated(ctx context.Context, result *job.Result, inflated *Source, work charts.Work) error {
+	alone := inflated.Result
+	if len(alone.Rules) == 0 && !finding.HasError(alone.Findings) && work.Previous == nil {
+		isAboutObjects := func(f finding.Finding) bool {
+			return f.Code != finding.Lookup && f.Code != finding.ReleaseState && f.Code != finding.AbsentAPI
+		}
+		result.Findings = append(result.Findings, slices.DeleteFunc(slices.Clone(alone.Findings), isAboutObjects)...)
+		return nil
+	}
+	work.Tasks, work.ClusterDrift = job.Analyse|job.ListIgnored, false
+	_, within, err := s.reader.Charts.FetchAndRun(ctx, *inflated.Chart, work)
+	if err == nil {
+		result.Rules, result.Ignored = append(result.Rules, within.Rules...), append(result.Ignored, within.Ignored...)
+		result.Findings, result.AbsentAPIs = append(result.Findings, within.Findings...), append(result.AbsentAPIs, within.AbsentAPIs...)
+	}
+	return err
 }
 
 func (r *Rendering) add(source int, result *job.Result) {
@@ -91,7 +113,14 @@ func (r *Rendering) IsWhole() bool {
 
 // Failure returns the error finding for a source that was not rendered, and otherwise nil.
 func (s *Source) Failure(at report.Place) (findings report.List) {
+	for _, inflated := range s.Inflated {
+		if inflated.RenderErr != nil {
+			return charts.Explain(inflated.RenderErr, at)
+		}
+	}
 	switch {
+	case errors.Is(s.Err, worker.ErrLimit):
+		findings.Fail(finding.RenderFailed, at.See(finding.SetLimits), "The source cannot be built: %v.", s.Err)
 	case s.Err != nil:
 		findings.Fail(finding.RenderFailed, at, "The source cannot be read: %v.", s.Err)
 	case s.RenderErr != nil:
@@ -114,6 +143,9 @@ func (s *Source) Problems(version argocd.Version, at report.Place) report.List {
 		findings.Fail(finding.LoadRestrictor, at,
 			"The build reads a file outside its own folder, which Argo CD refuses unless kustomize.buildOptions in argocd-cm has "+
 				"--load-restrictor LoadRestrictionsNone. Move the file, or add that option, and argocd-cm to the input.")
+	case len(s.Inflated) > 0 && s.reader.Argo.Config != nil && !s.reader.Argo.HasBuildOption("--enable-helm"):
+		findings.Fail(finding.EnableHelm, at,
+			"The kustomization inflates a chart, which Argo CD refuses unless kustomize.buildOptions in argocd-cm has --enable-helm.")
 	case s.Fetched != nil:
 		findings = checkArtifact(s.Fetched, version, s.Spec.IsOCI(), at)
 	}
@@ -122,6 +154,9 @@ func (s *Source) Problems(version argocd.Version, at report.Place) report.List {
 
 // ChartLike returns the chart among some sources of another revision that a source goes on from, or nil.
 func ChartLike(source *Source, candidates []*Source) *Source {
+	for _, candidate := range candidates {
+		candidates = slices.Concat(candidates, candidate.Inflated)
+	}
 	isOther := func(other *Source) bool {
 		return other.Spec.Chart != source.Spec.Chart || other.Spec.Path != source.Spec.Path || other.Spec.Name != source.Spec.Name
 	}
@@ -136,7 +171,7 @@ func ChartLike(source *Source, candidates []*Source) *Source {
 
 // FetchChart fetches the chart of an Application's first source, and renders nothing.
 func (e Environment) FetchChart(ctx context.Context, application *argov1.Application) (*Source, *fetch.Result, error) {
-	sources := e.Read(ctx, application)
+	sources := e.Resolve(ctx, application)
 	if len(sources) == 0 {
 		return nil, nil, errors.New("it has no source")
 	}

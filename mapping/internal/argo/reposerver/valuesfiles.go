@@ -129,7 +129,8 @@ func (s *sourceReader) chartFolder() string {
 }
 
 // resolve finds the place of a values file, or of a parameter's file.
-func (s *sourceReader) resolve(ctx context.Context, name string) (filePlace, error) {
+func (s *sourceReader) resolve(ctx context.Context, name string) (place filePlace, err error) {
+	defer func() { s.valuesPlaces = append(s.valuesPlaces, place) }()
 	if ref, rest, _ := strings.Cut(name, "/"); strings.HasPrefix(ref, "$") && s.application.Spec.HasMultipleSources() {
 		lender, err := s.openLender(ctx, ref)
 		return filePlace{lender, path.Clean(strings.TrimLeft(s.environment().Envsubst(rest), "/"))}, err
@@ -139,7 +140,7 @@ func (s *sourceReader) resolve(ctx context.Context, name string) (filePlace, err
 	if scheme, _, isURL := strings.Cut(name, "://"); isURL {
 		return filePlace{}, unsupported("a values file comes through %s://", scheme)
 	}
-	place := filePlace{name: path.Join(s.chartFolder(), name)}
+	place = filePlace{name: path.Join(s.chartFolder(), name)}
 	if path.IsAbs(name) {
 		place.name = path.Clean(strings.TrimLeft(name, "/"))
 	}

@@ -2,12 +2,19 @@ package traps
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/argoproj/argo-cd/v3/util/argo"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
@@ -61,4 +68,29 @@ func (c *applicationCheck) checkWave() {
 	c.findings.Add(finding.WavesDoNotWait, severity, c.at(jsontree.Child("/metadata/annotations", argocd.WaveAnnotation)),
 		"The waves of Applications wait for each other only if argocd-cm has a health check for Applications, "+
 			"and the input has none. Add resource.customizations.health.argoproj.io_Application.")
+}
+
+// CheckChild finds the fields of a rendered Application that Argo CD removes from it, so that its parent never stays Synced.
+func CheckChild(child *unstructured.Unstructured, parent *argov1.Application, related *Related) []finding.Finding {
+	var spec argov1.ApplicationSpec
+	if json.Unmarshal([]byte(jsontree.Canonical(child.Object["spec"])), &spec) != nil {
+		return nil
+	}
+	rules := argocd.RuleSet(parent.Spec.IgnoreDifferences)
+	for _, global := range argocd.GlobalRules(related.Argo.Config) {
+		rules = append(rules, rule.Rule(global.ResourceIgnoreDifferences))
+	}
+	treeOf := func(spec *argov1.ApplicationSpec) (tree any) {
+		_ = json.Unmarshal([]byte(jsontree.Canonical(map[string]any{"spec": spec})), &tree) // It has just been encoded.
+		return tree
+	}
+	var findings report.List
+	compared := rules.Without(rule.AsLive(child))
+	for _, difference := range jsontree.Diff(treeOf(&spec), treeOf(argo.NormalizeApplicationSpec(&spec))) {
+		if _, isCompared := jsontree.Lookup(compared.Object, jsontree.Split(difference.Pointer)...); isCompared && difference.After == nil {
+			findings.Warn(finding.DroppedField, report.Place{Object: finding.ObjectOf(child), Field: difference.Pointer},
+				"This has only defaults, so Argo CD removes it from the Application. Its parent, %s, then stays OutOfSync. Remove it.", parent.Name)
+		}
+	}
+	return findings
 }

@@ -1,11 +1,13 @@
 package traps
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
@@ -28,6 +30,11 @@ func CheckConfig(configMap *unstructured.Unstructured) []finding.Finding {
 			findings.Warn(finding.IgnoredSetting, at.Under(key), "Argo CD ignores this key from version %s.", removedKeys[key])
 		}
 	}
+	for _, key := range jsontree.Keys(data) {
+		if problem := problemOfKey(key); problem != "" {
+			findings.Warn(finding.IgnoredSetting, at.Under(key), "The key names no kind, so it has no effect: %s.", problem)
+		}
+	}
 	for _, rule := range argocd.GlobalRules(data) {
 		var problems report.List
 		if rule.Err != nil {
@@ -42,4 +49,28 @@ func CheckConfig(configMap *unstructured.Unstructured) []finding.Finding {
 		}
 	}
 	return findings
+}
+
+// problemOfKey judges a key of the form resource.customizations.WHAT.GROUP_KIND. It returns "" for any other.
+func problemOfKey(key string) string {
+	rest, isCustomization := strings.CutPrefix(key, "resource.customizations.")
+	what, target, _ := strings.Cut(rest, ".")
+	if !isCustomization || target == "all" {
+		return ""
+	}
+	parts := strings.Split(target, "_")
+	group, kind := strings.Join(parts[:len(parts)-1], "_"), parts[len(parts)-1]
+	switch groups := manifest.GroupsOf(kind); {
+	case !slices.Contains([]string{"health", "useOpenLibs", "actions", "ignoreDifferences", "ignoreResourceUpdates", "knownTypeFields"}, what):
+		return "Argo CD has no customization " + what
+	case len(parts) > 2 || kind == "" || strings.Contains(kind, "."):
+		return "end it with the group and the kind, joined by one underscore and without a version"
+	case kind[0] < 'A' || kind[0] > 'Z':
+		return "a kind starts with a capital letter, and is not the plural that kubectl shows"
+	case len(groups) > 0 && !slices.Contains(groups, group) && (group == "" || manifest.IsBuiltInGroup(group) || group == "core" || group == "v1"):
+		return "write " + strings.TrimPrefix(groups[0]+"_"+kind, "_")
+	case group == "" && len(groups) == 0:
+		return "put the group and an underscore before " + kind
+	}
+	return ""
 }

@@ -29,10 +29,10 @@ type Related struct {
 	secrets map[string][]*unstructured.Unstructured
 }
 
-// Relate looks through the objects, which may be nil.
-func Relate(objects []*unstructured.Unstructured) *Related {
+// Relate looks through the objects, which may be nil. The installation is the one that they show.
+func Relate(objects []*unstructured.Unstructured, argo *argocd.Installation) *Related {
 	r := &Related{
-		Argo:            argocd.FromObjects(objects),
+		Argo:            argo,
 		projects:        map[string]*argov1.AppProject{},
 		firstToWait:     firstToWait(objects),
 		rendersChildren: map[*unstructured.Unstructured]bool{},

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -63,14 +64,9 @@ func (c *applicationCheck) at(field string) report.Place {
 	}
 }
 
-// IsPatch reports whether a spec lacks so much that it can only be meant to be merged with another.
-func IsPatch(spec argov1.ApplicationSpec) bool {
-	return spec.Project == "" && spec.Destination.Server == "" && spec.Destination.Name == ""
-}
-
 // mayGain reports whether the Application may yet get a field or an option of this name from elsewhere.
 func (c *applicationCheck) mayGain(name string) bool {
-	return IsPatch(c.spec) || strings.Contains(c.addedLater, name)
+	return argocd.IsPatch(c.spec) || strings.Contains(c.addedLater, name)
 }
 
 func hasPlaceholder(texts ...string) bool { return strings.Contains(strings.Join(texts, " "), "{{") }
@@ -111,7 +107,7 @@ func (c *applicationCheck) reportUnknownField(dotted string) {
 	case strings.Contains(strings.ToLower(dotted), "wave"):
 		hint = "A sync wave is the annotation " + argocd.WaveAnnotation + "."
 	}
-	c.findings.Warn(finding.UnknownField, c.at(specPointer(dotted)), "Argo CD 3.3 has no such field, and drops it. %s", hint)
+	c.findings.Warn(finding.UnknownField, c.at(specPointer(dotted)), "Argo CD has no such field, and drops it. %s", hint)
 }
 
 func (c *applicationCheck) checkDestination() {
@@ -132,6 +128,18 @@ func (c *applicationCheck) reportConditions() {
 			c.findings.Fail(finding.ApplicationError, c.at(jsontree.Index("/status/conditions", i)),
 				"Argo CD reports the condition %s: %s", kind, withoutQuotes(jsontree.Get[string](condition, "message")))
 		}
+	}
+	last := jsontree.Get[any](c.object.Object, "status", "operationState")
+	hasFailed := slices.Contains([]string{"Failed", "Error"}, jsontree.Get[string](last, "phase"))
+	// A later change may have made the failed sync needless.
+	isMoot := jsontree.Get[string](c.object.Object, "status", "sync", "status") == "Synced"
+	if hasFailed && !finding.Has(c.findings, finding.ApplicationError) {
+		severity := finding.Error
+		if isMoot {
+			severity = finding.Warning
+		}
+		c.findings.Add(finding.ApplicationError, severity, c.at("/status/operationState"),
+			"The last sync has failed: %s", withoutQuotes(jsontree.Get[string](last, "message")))
 	}
 }
 

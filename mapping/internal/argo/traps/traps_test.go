@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/test/testkit"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 func TestCheck(t *testing.T) {
@@ -32,13 +33,13 @@ func TestCheck(t *testing.T) {
 		rule("kind: X, jsonPointers: [/a], jsonPointer: x"):                                              "unknown-field /spec/ignoreDifferences/0/jsonPointer",
 		target + "ignoreDifferences: [{kind: X, jsonPointers: [/a]}]":                                    "rules-not-respected /spec/syncPolicy/syncOptions",
 		target + "syncPolicy: {syncOptions: [Replace=true, ServerSideApply=true]}":                       "conflicting-options /spec/syncPolicy/syncOptions",
-		target + "syncWaves: 1":                     "unknown-field /spec/syncWaves",
-		target + "project: 1":                       "invalid-input /spec/project",
-		"destination: {name: c, server: s}":         "invalid-destination /spec/destination",
-		"destination: {name: c, namespace: argocd}": "cascading-root /metadata/finalizers/0",
+		target + "syncWaves: 1":                                                                          "unknown-field /spec/syncWaves",
+		target + "project: 1":                                                                            "invalid-input /spec/project",
+		"destination: {name: c, server: s}":                                                              "invalid-destination /spec/destination",
+		"destination: {name: c, namespace: argocd}":                                                      "cascading-root /metadata/finalizers/0",
 	} {
 		var got []string
-		for _, f := range Check(testkit.Object("metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}, spec: {"+spec+"}"), Relate(others)) {
+		for _, f := range Check(testkit.Object("metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}, spec: {"+spec+"}"), Relate(others, argocd.FromObjects(others))) {
 			got = append(got, f.Code+" "+f.Field)
 		}
 		testkit.Equal(t, spec, want, strings.Join(got, ", "))
