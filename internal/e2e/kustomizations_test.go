@@ -101,8 +101,7 @@ func TestFluxIsSwitchedOff(t *testing.T) {
 		"site not-pushed", "site render-failed", "tenants not-pushed", "tenants render-failed",
 	}, out.refusals("verify"))
 	f.Commit(nil)
-	testkit.Equal(t, "without the patch", []string{"site load-restrictor", "site render-failed"},
-		out.refusals("verify --only flux-system/site"))
+	testkit.Equal(t, "without the patch", []string{"site load-restrictor"}, out.refusals("verify --only flux-system/site"))
 	c.kubectl("patch cm/argocd-cm --type merge --patch-file " + filepath.Join(out.dir, "argocd-cm.patch.yaml"))
 	c.patch("appproject/default",
 		`{"spec": {"destinationServiceAccounts": [{"server": "*", "namespace": "*", "defaultServiceAccount": "argocd:admin"}]}}`)

@@ -152,9 +152,10 @@ func TestASetKeepsARuleThatAnUnknownApplicationMayNeed(t *testing.T) {
 func TestTemplateWithoutPlaceholdersIsRendered(t *testing.T) {
 	f := newFleet(t)
 	f.write(applicationSet("{clusters: {}}", "source: {"+fromChart+", helm: {releaseName: till}}", ""))
-	f.expect(plainly, missingPassword)
+	const notExpanded = "not-checked /spec/generators/0"
+	f.expect(plainly, missingPassword, notExpanded)
 	f.edit(", helm: {releaseName: till}", "")
-	testkit.Equal(t, "rendered", false, f.expect(plainly).Applications[0].Rendered)
+	testkit.Equal(t, "rendered", false, f.expect(plainly, "!nothing-checked", notExpanded).Applications[0].Rendered)
 }
 
 func TestFixRefusesRulesThatAPatchReplaces(t *testing.T) {

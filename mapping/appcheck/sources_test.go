@@ -24,7 +24,7 @@ func TestSources(t *testing.T) {
 		"source: {" + chart + ", helm: {valueFiles: [absent], ignoreMissingValueFiles: true}}": missingPassword,
 		"source: {" + chart + ", helm: {valueFiles: " +
 			"[absent]}}": "!render-failed /spec/source",
-		"source: {" + chart + ", helm: {valueFiles: ['https://x.example.com/v']}}": "not-checked /spec/source",
+		"source: {" + chart + ", helm: {valueFiles: ['https://x.example.com/v']}}": "!nothing-checked, not-checked /spec/source",
 		fromValues("valueFiles: [$v/b.yaml, $v/a.yaml]"):                           "!missing-rule /data/a",
 		fromValues("valueFiles: " +
 			"[$v/../outside.yaml]"): "!render-failed /spec/sources/0",
@@ -44,11 +44,11 @@ func TestSources(t *testing.T) {
 			"true}}": "cluster-drift /spec/replicas",
 		"source: {" + inGit + ", path: plain, directory: {recurse: true, exclude: 'deep/*'}}": "",
 		"source: {" + inGit + ", path: overlay, kustomize: {namePrefix: p-}}":                 "!load-restrictor /spec/source, cluster-drift /spec/replicas",
-		"source: {" + inGit + ", path: remote}":                                               "not-checked /spec/source",
+		"source: {" + inGit + ", path: remote}":                                               "!nothing-checked, not-checked /spec/source",
 		"source: {" + inGit + ", path: " +
 			"absent}": "!render-failed /spec/source",
-		"source: {" + inGit + ", path: plain, plugin: {}}":                "not-checked /spec/source",
-		"source: {repoURL: 'https://git.example.com/other.git', path: x}": "not-checked /spec/source",
+		"source: {" + inGit + ", path: plain, plugin: {}}":                "!nothing-checked, not-checked /spec/source",
+		"source: {repoURL: 'https://git.example.com/other.git', path: x}": "!nothing-checked, not-checked /spec/source",
 		"source: {" + chart + ", targetRevision: before}":                 "",
 	} {
 		t.Run(source, func(t *testing.T) {

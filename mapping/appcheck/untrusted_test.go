@@ -61,8 +61,8 @@ func TestAChartReadsOnlyWhatIsPushed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, printsFile)
-			f.write(application(test.source))
 			f.Commit(map[string]string{".gitignore": "creds.json"})
+			f.write(application(test.source))
 			testkit.Write(f.Dir, map[string]string{
 				"new.txt": marker, ".git/token": marker, "creds.json": marker, "charts/creds.json": marker,
 			})
@@ -122,6 +122,6 @@ func TestOfflineMakesNoRequestForAPlugin(t *testing.T) {
 		"k/gen.yaml":           "{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: g}, files: [a=gen.yaml, 'b=" + server.URL + "']}",
 	})
 	f.write(application("source: {repoURL: '" + ownURL + "', path: k}"))
-	f.expect(plainly, "not-checked /spec/source")
+	f.expect(plainly, "!nothing-checked", "not-checked /spec/source")
 	testkit.Equal(t, "the requests", nil, server.requests)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/appcheck"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 var (
@@ -36,7 +37,7 @@ func TestUpgradeThatAddsAKeyTakesTwoSteps(t *testing.T) {
 	f.expect(fixingFromBase, "new-field /data/token")
 	f.expect(fixing, "new-field /data/token")
 	f.Commit(nil)
-	f.expect(fixingFromBase, "new-field /data/token")
+	testkit.Equal(t, "the reminder once it is merged", true, finding.Has(f.expect(fixingFromBase).Applications[0].Known, finding.NewField))
 	testkit.Equal(t, "the file", firstStep, f.read())
 
 	f.expect(appcheck.Options{Fix: true, NewFieldsWritten: true})

@@ -2,12 +2,14 @@ package fluxrepo
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/worker"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/resourceset"
 )
@@ -52,6 +54,10 @@ func (s *Set) providersOf(set *entry) []*entry {
 }
 
 func (s *Set) reportUnexpanded(set *entry, cause error) {
+	if errors.Is(cause, worker.ErrLimit) {
+		s.findings().Fail(finding.NothingChecked, set.at("/spec"), "What this ResourceSet generates is not known: %v.", cause)
+		return
+	}
 	if !strings.Contains(jsontree.Canonical(set.object.Object), "toolkit.fluxcd.io/") {
 		return
 	}

@@ -73,6 +73,8 @@ type effectCase struct {
 	noRender          bool
 	// needsMoreThanChart is set if the finding comes from other inputs, or from the rendered objects themselves.
 	needsMoreThanChart bool
+	// isForFirstInstall is set if the trouble cannot come to objects that are live already.
+	isForFirstInstall bool
 }
 
 func effectCases() map[string]effectCase {
@@ -225,6 +227,11 @@ func firstRenderCases() map[string]effectCase {
 			template: document("v1", "Secret",
 				"name: a, annotations: {helm.sh/hook: pre-install}", "data: {p: {{ uuidv4 }} }"),
 		},
+		"a kind that a later wave makes": {
+			code: "made-later", effect: holds, input: web, needsMoreThanChart: true, isForFirstInstall: true,
+			template: document("example.com/v1", "Thing", "name: a", "") + document("apiextensions.k8s.io/v1", "CustomResourceDefinition",
+				"name: things.example.com, annotations: {argocd.argoproj.io/sync-wave: '1'} ", "spec: {group: example.com, names: {kind: Thing} } "),
+		},
 		"a claim that is a hook": {
 			code: "hook-reruns", effect: holds, input: web,
 			template: document("v1", "PersistentVolumeClaim", "name: a, annotations: {helm.sh/hook: pre-install}", ""),
@@ -317,6 +324,9 @@ func TestAdoptionKeepsEachHold(t *testing.T) {
 	for name, test := range effectCases() {
 		t.Run(name, func(t *testing.T) {
 			test.opts.Sync = mapping.SyncAdopt
+			if test.isForFirstInstall {
+				test.effect = finding.Informs
+			}
 			release := testkit.Must(bridge.ConvertAll(t.Context(), test.read(t), test.bridgeOptions(t)))[0]
 			if application := release.Application; application != nil {
 				testkit.Equal(t, "automated sync while adopting", nil, application.Spec.SyncPolicy.Automated)

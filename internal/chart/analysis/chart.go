@@ -30,7 +30,7 @@ type ChartOptions struct {
 
 // Chart renders a chart as often as its templates call for, and analyses the renders.
 func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
-	parser := manifest.NewParser(opts.Namespace)
+	parser := manifest.NewParser(opts.ObjectNamespace())
 	parser.HashSchemas = opts.SkipSchemas || opts.OnlyUsedSchemas
 	var samples []sample
 	s, err := sampler.SteeredOrPlain(ctx, c, opts.Options, parser, func(s *sampler.Sampler, isSteered bool) (err error) {

@@ -121,7 +121,7 @@ func newPair(c *chart.Chart, firstOpts, secondOpts sampler.Options) *pair {
 	secrets := &secretGuard{}
 	firstOpts.Lookup = secrets.watch(firstOpts.Lookup)
 	secondOpts.Lookup = secrets.watch(secondOpts.Lookup)
-	parser := manifest.NewParser(firstOpts.Namespace)
+	parser := manifest.NewParser(firstOpts.ObjectNamespace())
 	return &pair{
 		first:   &side{chart: c, opts: firstOpts, parser: parser},
 		second:  &side{chart: c, opts: secondOpts, parser: parser},

@@ -211,7 +211,7 @@ func (j *Job) postRender(ctx context.Context) func([]*manifest.Object) ([]*manif
 		}
 		patched := make([]*manifest.Object, len(contents))
 		for i, content := range contents {
-			patched[i] = manifest.New(content, "", j.Options.Namespace)
+			patched[i] = manifest.New(content, "", j.Options.ObjectNamespace())
 			patched[i].Template = templates[patched[i].Key]
 		}
 		return patched, nil

@@ -35,7 +35,7 @@ type lab struct {
 }
 
 func newLab(c *chart.Chart, opts Options) *lab {
-	parser := manifest.NewParser(opts.Namespace)
+	parser := manifest.NewParser(opts.ObjectNamespace())
 	parser.HashSchemas = true
 	return &lab{chart: c, opts: opts, parser: parser, trialsLeft: cmp.Or(opts.MaxTrials, DefaultMaxTrials)}
 }

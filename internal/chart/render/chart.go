@@ -17,9 +17,11 @@ const DefaultKubeVersion = "1.34.0"
 
 // Options are the inputs of `helm template`.
 type Options struct {
-	Values               map[string]any
-	ReleaseName          string
-	Namespace            string
+	Values      map[string]any
+	ReleaseName string
+	Namespace   string
+	// Destination is the namespace of the objects that name none, if that is not the release's.
+	Destination          string
 	KubeVersion          string
 	APIVersions          []string
 	SkipCRDs, SkipTests  bool
@@ -192,3 +194,6 @@ func eachChart(c *chart.Chart, seen map[*chart.Chart]bool, visit func(*chart.Cha
 		eachChart(sub, seen, visit)
 	}
 }
+
+// ObjectNamespace returns the namespace that an object goes to if it names none.
+func (o Options) ObjectNamespace() string { return cmp.Or(o.Destination, o.Namespace) }

@@ -78,7 +78,7 @@ func IsFatal(ctx context.Context, err error) bool {
 
 // Once returns the objects of one render with Helm's own functions.
 func Once(ctx context.Context, c *chart.Chart, opts Options) ([]*manifest.Object, error) {
-	s, err := New(render.Plain, c, opts, manifest.NewParser(opts.Namespace))
+	s, err := New(render.Plain, c, opts, manifest.NewParser(opts.ObjectNamespace()))
 	if err != nil {
 		return nil, err
 	}

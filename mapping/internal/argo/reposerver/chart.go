@@ -46,6 +46,7 @@ func (s *sourceReader) readChart(ctx context.Context) (err error) {
 // startChart adds to some options what follows from the environment.
 func (s *sourceReader) startChart(from fetch.Source, opts render.Options) {
 	opts.Helm, opts.KubeVersion = render.HelmOf(s.Version.String()), cmp.Or(opts.KubeVersion, s.KubeVersion)
+	opts.Destination = s.application.Spec.Destination.Namespace
 	if len(opts.APIVersions) == 0 {
 		opts.APIVersions = s.APIVersions
 	}

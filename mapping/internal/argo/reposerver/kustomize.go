@@ -207,7 +207,8 @@ func (k *kustomization) requestFor(ctx context.Context, chart kustomize.Chart) (
 	request := &charts.Request{
 		Source: k.pulledByKustomize(chart.HelmChart), Confidential: k.Confidential, Helm: render.HelmOf(k.Version.String()),
 		ReleaseName: cmp.Or(chart.ReleaseName, chart.NameTemplate, "release-name"), Namespace: cmp.Or(chart.Namespace, "default"),
-		SkipCRDs: !chart.IncludeCRDs, SkipTests: chart.SkipTests, KubeVersion: cmp.Or(options.KubeVersion, k.KubeVersion, chart.KubeVersion),
+		Destination: k.application.Spec.Destination.Namespace,
+		SkipCRDs:    !chart.IncludeCRDs, SkipTests: chart.SkipTests, KubeVersion: cmp.Or(options.KubeVersion, k.KubeVersion, chart.KubeVersion),
 		APIVersions: slices.Concat(options.APIVersions, k.APIVersions, chart.ApiVersions),
 	}
 	for _, content := range chart.Values {

@@ -30,11 +30,6 @@ func CheckConfig(configMap *unstructured.Unstructured) []finding.Finding {
 			findings.Warn(finding.IgnoredSetting, at.Under(key), "Argo CD ignores this key from version %s.", removedKeys[key])
 		}
 	}
-	for _, key := range jsontree.Keys(data) {
-		if problem := problemOfKey(key); problem != "" {
-			findings.Warn(finding.IgnoredSetting, at.Under(key), "The key names no kind, so it has no effect: %s.", problem)
-		}
-	}
 	for _, rule := range argocd.GlobalRules(data) {
 		var problems report.List
 		if rule.Err != nil {
@@ -46,6 +41,12 @@ func CheckConfig(configMap *unstructured.Unstructured) []finding.Finding {
 			// The rule is within a text, so no pointer leads further.
 			problem.Field = at.Under(rule.Key).Field
 			findings = append(findings, problem)
+		}
+	}
+	for _, key := range jsontree.Keys(data) {
+		isSaid := func(f finding.Finding) bool { return f.Field == at.Under(key).Field }
+		if problem := problemOfKey(key); problem != "" && !slices.ContainsFunc(findings, isSaid) {
+			findings.Warn(finding.IgnoredSetting, at.Under(key), "The key names no kind, so it has no effect: %s.", problem)
 		}
 	}
 	return findings
