@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -23,10 +21,7 @@ import (
 // cluster of its own, since it checks all of Argo CD's namespace and changes argocd-cm.
 func TestHarnessAdvice(t *testing.T) {
 	t.Parallel()
-	c := newCluster("harness", 11443)
-	c.kubectl("apply --server-side -f " + filepath.Join(work, "applicationset-crd.yaml"))
-	c.awaitCRDs()
-	c.withArgoCD()
+	c := newCluster("harness", 11443).withSets().withArgoCD()
 	charts := chartserver.Repository("", web("1.0.0"))
 	h := harnessLab{cluster: c, url: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != "hunter2" {
@@ -269,11 +264,6 @@ func (h harnessLab) bypassProxy(t *testing.T) {
 	runWith(".svc," + host)
 	h.awaitError(t, "a", "")
 	h.expect(t, finding.ProxiedService, "")
-}
-
-func (h harnessLab) startSetController(env ...string) *exec.Cmd {
-	return start(h.dir, append(env, "ARGOCD_BINARY_NAME=argocd-applicationset-controller", "KUBECONFIG="+h.admin), "argocd",
-		"--namespace", "argocd", "--metrics-addr", h.address(14), "--probe-addr", h.address(15), "--webhook-addr", h.address(16))
 }
 
 // watchSets comes after watchNamespace, so only the list for ApplicationSets is missing.

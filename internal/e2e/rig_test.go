@@ -231,3 +231,15 @@ func (c *cluster) startSync(application string) {
 	options := cmp.Or(c.get("app/"+application, "{.spec.syncPolicy.syncOptions}"), "[]")
 	c.patch("app/"+application, `{"operation": {"sync": {"syncOptions": `+options+`}}}`)
 }
+
+func (c *cluster) withSets() *cluster {
+	c.kubectl("apply --server-side -f " + filepath.Join(work, "applicationset-crd.yaml"))
+	c.awaitCRDs()
+	return c
+}
+
+func (c *cluster) startSetController(env ...string) *exec.Cmd {
+	return start(c.dir, append(env, "ARGOCD_BINARY_NAME=argocd-applicationset-controller", "KUBECONFIG="+c.admin), "argocd",
+		"--namespace", "argocd", "--metrics-addr", c.address(14), "--probe-addr", c.address(15), "--webhook-addr", c.address(16),
+		"--argocd-repo-server", c.address(repoServer), "--repo-server-plaintext")
+}

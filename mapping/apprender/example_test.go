@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -49,4 +50,18 @@ func ExampleServeWorker() {
 	if _, err := apprender.NewEnvironment(apprender.Options{Workers: workers}); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func ExampleTree() {
+	nodes, _, err := apprender.Tree(context.Background(), []string{"testdata"}, apprender.Repository{
+		Roots:   []apprender.Root{{Path: "testdata/apps", Set: []string{"stage=prod"}}},
+		Offline: true,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, node := range nodes {
+		fmt.Println(node.Application.Name, "from", filepath.ToSlash(node.File))
+	}
+	// Output: shop-prod from testdata/apps/templates/shop.yaml
 }

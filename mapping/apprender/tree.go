@@ -6,6 +6,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
@@ -68,6 +69,14 @@ func Tree(ctx context.Context, paths []string, repository Repository) ([]Node, [
 	findings := tree.Findings
 	for _, node := range tree.Nodes() {
 		findings = append(findings, tree.ProblemsOf(node)...)
+	}
+	for _, app := range tree.Applications() {
+		if app.ChildrenUnknown {
+			var unknown report.List
+			unknown.Warn(finding.NotChecked, report.Place{Object: finding.ObjectOf(app.Object)},
+				"The Application does not render, so its children are missing from the tree. Render it to see why.")
+			findings = append(findings, tree.Place(app.Node, unknown)...)
+		}
 	}
 	return nodesOf(tree, tree.Roots), finding.Sorted(findings), nil
 }

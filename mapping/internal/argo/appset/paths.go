@@ -58,6 +58,17 @@ func isSelected[Entry argov1.GitDirectoryGeneratorItem | argov1.GitFileGenerator
 	return has(false) && !has(true)
 }
 
+// mayHoldMatch compares a directory with the plain start of each pattern, so that no set has to walk the whole repository.
+func mayHoldMatch[Entry argov1.GitDirectoryGeneratorItem | argov1.GitFileGeneratorItem](entries []Entry, dir string) bool {
+	return slices.ContainsFunc(entries, func(entry Entry) bool {
+		start := path.Clean(argov1.GitFileGeneratorItem(entry).Path)
+		if i := strings.IndexAny(start, `*?[{\`); i >= 0 {
+			start = start[:i]
+		}
+		return start == "." || strings.HasPrefix(dir, start) || strings.HasPrefix(start, dir+"/")
+	})
+}
+
 func (e *expander) directories(files fs.FS, g *argov1.GitGenerator) ([]parameters, error) {
 	matches := func(pattern, name string) bool {
 		isMatch, _ := path.Match(pattern, name) // Argo CD too passes over a malformed pattern.
@@ -74,6 +85,12 @@ func (e *expander) directories(files fs.FS, g *argov1.GitGenerator) ([]parameter
 			set := parameters{}
 			e.addPath(set, g.PathParamPrefix, name, "")
 			sets = append(sets, set)
+		}
+		hasRoomBelow := func(item argov1.GitDirectoryGeneratorItem) bool {
+			return strings.Count(item.Path, "/") > strings.Count(name, "/")
+		}
+		if !mayHoldMatch(g.Directories, name) || !slices.ContainsFunc(g.Directories, hasRoomBelow) {
+			return fs.SkipDir
 		}
 		return nil
 	})
@@ -99,7 +116,7 @@ func (e *expander) files(files fs.FS, g *argov1.GitGenerator, matches matcher) (
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == ".git":
+		case entry.IsDir() && name != "." && (entry.Name() == ".git" || !mayHoldMatch(g.Files, name)):
 			return fs.SkipDir
 		case entry.IsDir() || !isSelected(g.Files, name, matches):
 			return nil
