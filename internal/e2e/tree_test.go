@@ -61,7 +61,7 @@ func TestTreeIsArgoCDs(t *testing.T) {
 	// The field that Argo CD drops from a child keeps its parent OutOfSync.
 	report := testkit.Must(appcheck.Check(t.Context(), []string{git.Dir}, appcheck.Options{Sources: map[string]string{url: git.Dir}, Offline: true}))
 	isDropped := func(f finding.Finding) bool {
-		return f.Object.Name == "dropped-eu" && f.Field == "/spec/source/directory/recurse"
+		return f.Object.Name == "dropped-eu" && f.Field == "/spec/source/directory"
 	}
 	testkit.Equal(t, "a finding for the dropped field", true, slices.ContainsFunc(report.AllFindings(), isDropped))
 	c.await(t, "app/dropped-eu", "{.status.sync.status}{.spec.source.directory}", "Synced")

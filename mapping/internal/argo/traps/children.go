@@ -86,9 +86,15 @@ func CheckChild(child *unstructured.Unstructured, parent *argov1.Application, re
 	}
 	var findings report.List
 	compared := rules.Without(rule.AsLive(child))
-	for _, difference := range jsontree.Diff(treeOf(&spec), treeOf(argo.NormalizeApplicationSpec(&spec))) {
-		if _, isCompared := jsontree.Lookup(compared.Object, jsontree.Split(difference.Pointer)...); isCompared && difference.After == nil {
-			findings.Warn(finding.DroppedField, report.Place{Object: finding.ObjectOf(child), Field: difference.Pointer},
+	normalized := treeOf(argo.NormalizeApplicationSpec(&spec))
+	has := func(tree any, pointer string) bool { return jsontree.Get[any](tree, jsontree.Split(pointer)...) != nil }
+	for _, difference := range jsontree.Diff(treeOf(&spec), normalized) {
+		dropped := difference.Pointer
+		for !has(normalized, path.Dir(dropped)) {
+			dropped = path.Dir(dropped)
+		}
+		if has(compared.Object, dropped) && difference.After == nil {
+			findings.Warn(finding.DroppedField, report.Place{Object: finding.ObjectOf(child), Field: dropped},
 				"This has only defaults, so Argo CD removes it from the Application. Its parent, %s, then stays OutOfSync. Remove it.", parent.Name)
 		}
 	}
