@@ -71,7 +71,7 @@ func (c *checker) check(ctx context.Context) (*repository, error) {
 		if hasGrown, err := repo.exploreHiddenParents(ctx); err != nil {
 			return nil, err
 		} else if !hasGrown {
-			return repo, cmp.Or(repo.conclude(ctx), ctx.Err())
+			return repo, cmp.Or(repo.conclude(ctx, input), ctx.Err())
 		}
 	}
 }
@@ -94,7 +94,7 @@ func (r *repository) exploreHiddenParents(ctx context.Context) (hasGrown bool, e
 }
 
 // conclude adds the findings that need all Applications, and finds out which ones are known.
-func (r *repository) conclude(ctx context.Context) error {
+func (r *repository) conclude(ctx context.Context, input *apptree.Input) error {
 	var base *repository
 	if r.comparison != nil {
 		base = r.judgeBase(ctx)
@@ -102,6 +102,9 @@ func (r *repository) conclude(ctx context.Context) error {
 	r.reportAcrossApplications()
 	if base != nil {
 		r.markKnown(base)
+		if err := r.reportDangers(ctx, input); err != nil {
+			return err
+		}
 	}
 	return r.reportNothingChecked()
 }

@@ -2,8 +2,6 @@ package appcheck
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,7 +10,6 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/yamledit"
-	"github.com/argobridge/argobridge/internal/worktree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
@@ -89,12 +86,7 @@ func (ds *declarations) of(node *apptree.Node) *declaration {
 
 // readMarks finds out which rules argobridge has written.
 func (ds *declarations) readMarks(d *declaration, node *apptree.Node) {
-	if dir := filepath.Dir(worktree.RealPath(d.File)); filepath.Base(dir) == outdir.Applications && !node.IsSet() {
-		if record, err := outdir.ReadRecord(os.DirFS(filepath.Dir(dir)), d.GetName()); err == nil {
-			d.record = *record
-		}
-	}
-	if len(d.rules) == 0 {
+	if d.record = ds.tree.RecordOf(node); len(d.rules) == 0 {
 		return
 	}
 	file, isOpen := ds.editable[d.File]

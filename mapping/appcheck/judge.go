@@ -40,7 +40,7 @@ func (r *repository) judge(ctx context.Context, app *application) {
 	if r.NoRender || !app.canBeRendered() {
 		return
 	}
-	server, err := r.environmentFor(app)
+	server, err := r.ServerFor(app.Node)
 	if err != nil {
 		var findings report.List
 		findings.Fail(finding.InvalidInput, app.at(""), "The record of its conversion is not valid: %v.", err)

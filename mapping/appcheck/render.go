@@ -2,7 +2,6 @@ package appcheck
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -17,17 +16,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 )
-
-// environmentFor returns what renders an Application at one revision of the repository.
-func (r *repository) environmentFor(app *application) (server reposerver.Environment, err error) {
-	server, record := r.Server, app.declaration.record
-	server.KubeVersion, server.Confidential = cmp.Or(server.KubeVersion, record.KubeVersion), record.Confidential
-	if len(server.APIVersions) == 0 {
-		server.APIVersions = record.APIVersions
-	}
-	server.Version, err = argocd.ParseVersion(cmp.Or(r.Settings.ArgoVersion, server.Argo.Version, record.ArgoVersion))
-	return server, err
-}
 
 // render analyses the sources of an Application for the mode that it has, and as an upgrade if it is one.
 func (r *repository) render(ctx context.Context, server reposerver.Environment, app *application) *reposerver.Rendering {

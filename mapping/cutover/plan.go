@@ -5,11 +5,11 @@ import (
 	"cmp"
 	_ "embed"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
 
+	"github.com/argobridge/argobridge/internal/markdown"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/redact"
 	"github.com/argobridge/argobridge/internal/shell"
@@ -176,7 +176,7 @@ func (m Migration) plan(moves []move, idle []*outdir.Record, config map[string]s
 		data.Unread, data.Others = unread.sorted(), groupByKind(m.Source.Others)
 	}
 
-	functions := template.FuncMap{"sh": shell.Word, "md": markdownText, "code": codeBlock, "join": strings.Join}
+	functions := template.FuncMap{"sh": shell.Word, "md": markdown.Text, "code": markdown.Block, "join": strings.Join}
 	parsed, err := template.New(planFile).Funcs(functions).Parse(planTemplate)
 	if err != nil {
 		return nil, err
@@ -250,28 +250,10 @@ func groupByKind(objects []fluxrepo.Object) []kindGroup {
 	return groups
 }
 
-var (
-	markdownSpecial = regexp.MustCompile("[\\\\`*\\[\\]<>|$]")
-	lineBreaks      = strings.NewReplacer("\n", " ", "\r", " ")
-)
-
 func commandLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = shell.Word(redact.URLs(word))
 	}
 	return strings.Join(quoted, " ")
-}
-
-func markdownText(text string) string {
-	return markdownSpecial.ReplaceAllString(lineBreaks.Replace(text), `\$0`)
-}
-
-// codeBlock fences a text with more backticks than it has in a row, so that nothing in it can end the block.
-func codeBlock(language, text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }

@@ -48,6 +48,8 @@ const (
 	SetNewFieldsWritten Setting = "new-fields-written"
 	// SetBase is the revision to compare with.
 	SetBase Setting = "base"
+	// SetAccept is the dangerous changes that are meant.
+	SetAccept Setting = "accept"
 	// SetContext is the context of Flux's cluster.
 	SetContext Setting = "context"
 	// SetArgoContext is the context of Argo CD's cluster.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/argobridge/argobridge/mapping/finding"
 )
@@ -100,3 +101,9 @@ func WriteJSON(w io.Writer, document any) error {
 
 // ErrNoInput is the error of a command that was given nothing to read.
 var ErrNoInput = errors.New("give a file, a folder or - for standard input; see --help")
+
+// IsTerminal reports whether a person watches a stream.
+func IsTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}

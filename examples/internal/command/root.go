@@ -12,6 +12,7 @@ import (
 	"github.com/argobridge/argobridge/examples/internal/command/controller"
 	"github.com/argobridge/argobridge/examples/internal/command/convert"
 	"github.com/argobridge/argobridge/examples/internal/command/cutover"
+	"github.com/argobridge/argobridge/examples/internal/command/diff"
 	"github.com/argobridge/argobridge/examples/internal/command/harnesscheck"
 	"github.com/argobridge/argobridge/examples/internal/command/ignoregen"
 	"github.com/argobridge/argobridge/examples/internal/command/status"
@@ -33,7 +34,7 @@ func Root() *cobra.Command {
   $0 ignoregen ./charts/shop -f values-prod.yaml`,
 	}
 	root.AddCommand(
-		convert.Command(), cutover.Command(), check.Command(), ignoregen.Command(), status.Command(),
+		convert.Command(), cutover.Command(), check.Command(), diff.Command(), ignoregen.Command(), status.Command(),
 		harnesscheck.Command(), controller.Command(), versionCommand(),
 	)
 	return root

@@ -19,7 +19,7 @@ import (
 )
 
 // Tasks is a set of things to find out about a chart.
-type Tasks uint8
+type Tasks uint16
 
 // The tasks.
 const (
@@ -37,6 +37,8 @@ const (
 	ListIgnored
 	// RenderPlainly returns the objects of one render with Helm's own functions, and so with real random values.
 	RenderPlainly
+	// ListVarying returns each field of the analysis that differs between renders.
+	ListVarying
 )
 
 func (t Tasks) has(task Tasks) bool { return t&task != 0 }
@@ -72,6 +74,7 @@ type Result struct {
 	Findings   []finding.Finding
 	Mode       *rule.Mode
 	Ignored    []analysis.Ignored
+	Varying    []analysis.Varying
 	AbsentAPIs []string
 	// Objects have stand-ins in place of random values, unless they were rendered plainly, and then must never leave the library.
 	Objects []*manifest.Object
@@ -129,6 +132,9 @@ func (j *Job) analyse(ctx context.Context, opts analysis.ChartOptions, result *R
 	if j.Tasks.has(ListIgnored) {
 		result.Ignored, result.AbsentAPIs = analysed.Ignored(), analysed.AbsentAPIs()
 		result.Objects = summariesOf(analysed.Objects, result.Ignored)
+	}
+	if j.Tasks.has(ListVarying) {
+		result.Varying = analysed.Varying()
 	}
 	if j.Tasks.has(KeepObjects) {
 		result.Objects = analysed.Objects

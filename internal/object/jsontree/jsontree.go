@@ -111,3 +111,24 @@ func Merge(base, over map[string]any) map[string]any {
 	}
 	return merged
 }
+
+// With returns a tree that has another value at the end of some keys, which have to exist. It shares the rest.
+func With(node, value any, keys ...string) any {
+	if len(keys) == 0 {
+		return value
+	}
+	child, exists := Lookup(node, keys[0])
+	if !exists {
+		return node
+	}
+	if list, isList := node.([]any); isList {
+		i, _ := strconv.Atoi(keys[0]) // The lookup has taken it for a number.
+		return slices.Concat(list[:i], []any{With(child, value, keys[1:]...)}, list[i+1:])
+	}
+	entries := maps.Clone(Get[map[string]any](node))
+	entries[keys[0]] = With(child, value, keys[1:]...)
+	return entries
+}
+
+// At returns the value at a JSON pointer, or nil.
+func At(node any, pointer string) any { return Get[any](node, Split(pointer)...) }

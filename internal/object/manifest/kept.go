@@ -40,3 +40,8 @@ func (k Key) IsCRD() bool { return k.Is("apiextensions.k8s.io", "CustomResourceD
 func (o *Object) IsFromCRDsDirectory() bool {
 	return strings.Contains("/"+o.Template, "/crds/") && !strings.Contains(o.Template, "/templates/")
 }
+
+// HoldsData reports whether deleting the object deletes data with it.
+func (k Key) HoldsData() bool {
+	return k.Is("", "PersistentVolumeClaim") || k.Is("", "PersistentVolume") || k.Is("", "Namespace") || k.IsCRD()
+}

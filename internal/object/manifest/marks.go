@@ -7,10 +7,7 @@ const HookWithDataWarning = "Argo CD deletes a hook and makes it anew on every f
 	"and this one takes data with it. Create it outside the chart, or make it no hook."
 
 // IsHookWithData reports whether each full sync would delete the object, and data with it.
-func (o *Object) IsHookWithData() bool {
-	holdsData := o.Is("", "PersistentVolumeClaim") || o.Is("", "Namespace") || o.IsCRD()
-	return holdsData && o.Role() == SyncHook
-}
+func (o *Object) IsHookWithData() bool { return o.HoldsData() && o.Role() == SyncHook }
 
 // OptsOutOfFluxDrift reports whether the object tells Flux not to correct its drift.
 func (o *Object) OptsOutOfFluxDrift() bool {

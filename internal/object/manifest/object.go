@@ -114,3 +114,13 @@ func (o *Object) Placed() *unstructured.Unstructured {
 	content["metadata"] = metadata
 	return &unstructured.Unstructured{Object: content}
 }
+
+// CRDOf returns the content of the CRD among some objects that defines a kind, or nil.
+func CRDOf(kind schema.GroupKind, objects []*Object) map[string]any {
+	for _, o := range objects {
+		if o.IsCRD() && jsontree.At(o.Content, "/spec/group") == kind.Group && jsontree.At(o.Content, "/spec/names/kind") == kind.Kind {
+			return o.Content
+		}
+	}
+	return nil
+}

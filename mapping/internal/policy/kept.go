@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argobridge/argobridge/internal/report"
@@ -52,8 +53,12 @@ func (s *Subject) keptEarlier() []finding.Object {
 	if s.Existing == nil {
 		return nil
 	}
-	var objects []finding.Object
-	for line := range strings.Lines(s.Existing.Annotations[KeptAnnotation]) {
+	return Kept(s.Existing)
+}
+
+// Kept returns the objects in an Application's [KeptAnnotation].
+func Kept(application *argov1.Application) (objects []finding.Object) {
+	for line := range strings.Lines(application.Annotations[KeptAnnotation]) {
 		if parts := strings.SplitN(strings.TrimSpace(line), "/", 3); len(parts) == 3 {
 			objects = append(objects, finding.Object{Kind: parts[0], Namespace: parts[1], Name: parts[2]})
 		}

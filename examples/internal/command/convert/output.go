@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
-	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argobridge/argobridge/examples/internal/cli"
@@ -145,7 +143,7 @@ func (t tally) String() string {
 
 // progressOn returns a progress counter if w is a terminal.
 func progressOn(w io.Writer) func(done, total int) {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !cli.IsTerminal(w) {
 		return nil
 	}
 	const clearLine = "\r\x1b[K"

@@ -49,6 +49,8 @@ type Comparison struct {
 	changes *checkouts.Base
 	// sameSettings is set if Argo CD is configured alike at both revisions, but for its AppProjects.
 	sameSettings bool
+	// sets has those of each tree, by their name.
+	sets map[*Tree]map[string][]*Node
 }
 
 // Compare has to be called again once either tree has grown.
@@ -60,7 +62,14 @@ func (in *Input) Compare(head, base *Tree) *Comparison {
 		argo.Secrets = slices.DeleteFunc(slices.Clone(argo.Secrets), func(s corev1.Secret) bool { return s.Labels[repository.TypeLabel] == "cluster" })
 		return jsontree.Canonical([]any{argo, t.Server.Version.String()})
 	}
-	return &Comparison{Head: head, Base: base, Earlier: Pair(head, base), changes: in.Changes, sameSettings: settingsOf(head) == settingsOf(base)}
+	c := &Comparison{Head: head, Base: base, Earlier: Pair(head, base), changes: in.Changes, sameSettings: settingsOf(head) == settingsOf(base)}
+	c.sets = map[*Tree]map[string][]*Node{head: {}, base: {}}
+	for tree, byName := range c.sets {
+		for _, set := range slices.DeleteFunc(tree.Nodes(), func(n *Node) bool { return !n.IsSet() }) {
+			byName[set.GetName()] = append(byName[set.GetName()], set)
+		}
+	}
+	return c
 }
 
 // Touches reports whether an Application of the head is new, or may render or be judged differently than at the base.
@@ -72,9 +81,29 @@ func (c *Comparison) Touches(app *Application) bool {
 	textOf := func(t *Tree, a *Application) string {
 		return jsontree.Canonical([]any{a.Object.Object, a.Node.GetAnnotations(), t.Server.Argo.Project(a.Typed.Spec.GetProject())})
 	}
-	isOpen := app.Footprint.IsOpen && len(c.changes.Paths()) > 0
-	return isOpen || textOf(c.Head, app) != textOf(c.Base, earlier) ||
-		slices.ContainsFunc(app.Footprint.Paths, c.changes.HasChanged) || slices.ContainsFunc(earlier.Footprint.Paths, c.changes.HasChanged)
+	return c.HasChangedFiles(app) || c.HasChangedFiles(earlier) || textOf(c.Head, app) != textOf(c.Base, earlier)
+}
+
+// HasChangedFiles reports whether a file has changed that an Application of either tree may read.
+func (c *Comparison) HasChangedFiles(app *Application) bool {
+	return app.Footprint.IsOpen && len(c.changes.Paths()) > 0 || slices.ContainsFunc(app.Footprint.Paths, c.changes.HasChanged)
+}
+
+// IsAccepted reports whether the settings have got a reason for a change since the base. An older one was for another change.
+func (c *Comparison) IsAccepted(name string) bool {
+	reason := c.Head.Settings.Accept[name]
+	return reason != "" && reason != c.Base.Settings.Accept[name]
+}
+
+// Counterpart returns the set that a set of one tree is in the other, or nil. It prefers one under the same root.
+func (c *Comparison) Counterpart(set *Node, in *Tree) *Node {
+	var found *Node
+	for _, other := range c.sets[in][set.SetName()] {
+		if isSameObject(set, other) && (found == nil || other.Root().File == set.Root().File) {
+			found = other
+		}
+	}
+	return found
 }
 
 // Namesakes returns, for each Application, an earlier one in the tree that has its name in the same Argo CD.

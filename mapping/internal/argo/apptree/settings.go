@@ -42,8 +42,8 @@ type Settings struct {
 	APIVersions []string  `json:"apiVersions"`
 	Disable     []string  `json:"disable"`
 	FailOn      []string  `json:"failOn"`
-	// Accept names the dangerous changes that are meant.
-	Accept []string `json:"accept"`
+	// Accept has the reason for each dangerous change that is meant, by its name.
+	Accept map[string]string `json:"accept"`
 }
 
 // Cluster stands for the Secret of a cluster, which is seldom in Git.
@@ -103,7 +103,7 @@ func (s Settings) under(run Settings) Settings {
 	}
 	s.ArgoVersion, s.KubeVersion = cmp.Or(run.ArgoVersion, s.ArgoVersion), cmp.Or(run.KubeVersion, s.KubeVersion)
 	s.Exclude, s.APIVersions = slices.Concat(s.Exclude, run.Exclude), slices.Concat(s.APIVersions, run.APIVersions)
-	s.Disable, s.FailOn, s.Accept = slices.Concat(s.Disable, run.Disable), slices.Concat(s.FailOn, run.FailOn), slices.Concat(s.Accept, run.Accept)
+	s.Disable, s.FailOn = slices.Concat(s.Disable, run.Disable), slices.Concat(s.FailOn, run.FailOn)
 	return s
 }
 

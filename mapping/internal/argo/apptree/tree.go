@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"sync"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,6 +34,10 @@ type Tree struct {
 	noRender bool
 	// installed is the version of Argo CD that a kustomization takes as its base, or "".
 	installed string
+	crdFiles  struct {
+		sync.Once
+		all []input.File
+	}
 }
 
 // Node is an Application or an ApplicationSet as Argo CD gets it.
@@ -235,3 +240,10 @@ func (t *Tree) Place(n *Node, findings []finding.Finding) []finding.Finding {
 
 // IsExplored reports whether the Application was rendered for its children.
 func (a *Application) IsExplored() bool { return a.isExplored }
+
+// HasUnknownRoot reports whether a root does not render, or a file does not parse, so that what is missing from the tree may still be there.
+func (t *Tree) HasUnknownRoot() bool {
+	return finding.HasError(t.Findings) || slices.ContainsFunc(t.Roots, func(root *Node) bool {
+		return !root.IsSet() && root.Applications[0].IsBootstrap && root.Applications[0].ChildrenUnknown
+	})
+}

@@ -81,11 +81,12 @@ func (s *Source) addInflated(ctx context.Context, result *job.Result, inflated *
 		result.Findings = append(result.Findings, slices.DeleteFunc(slices.Clone(alone.Findings), isAboutObjects)...)
 		return nil
 	}
-	work.Tasks, work.ClusterDrift = job.Analyse|job.ListIgnored, false
+	work.Tasks, work.ClusterDrift = job.Analyse|job.ListIgnored|work.Tasks&job.ListVarying, false
 	_, within, err := s.reader.Charts.FetchAndRun(ctx, *inflated.Chart, work)
 	if err == nil {
 		result.Rules, result.Ignored = append(result.Rules, within.Rules...), append(result.Ignored, within.Ignored...)
 		result.Findings, result.AbsentAPIs = append(result.Findings, within.Findings...), append(result.AbsentAPIs, within.AbsentAPIs...)
+		result.Varying = append(result.Varying, within.Varying...)
 	}
 	return err
 }
@@ -100,7 +101,8 @@ func (r *Rendering) add(source int, result *job.Result) {
 
 	r.Objects, r.Ignored = append(r.Objects, result.Objects...), append(r.Ignored, result.Ignored...)
 	r.Rules, r.Findings = append(r.Rules, result.Rules...), append(r.Findings, result.Findings...)
-	r.AbsentAPIs = append(r.AbsentAPIs, result.AbsentAPIs...)
+	r.Varying = slices.DeleteFunc(r.Varying, func(f analysis.Varying) bool { return replaced[f.Object] })
+	r.AbsentAPIs, r.Varying = append(r.AbsentAPIs, result.AbsentAPIs...), append(r.Varying, result.Varying...)
 }
 
 // IsRendered reports whether the source has a Result.

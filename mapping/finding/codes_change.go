@@ -1,0 +1,15 @@
+package finding
+
+// The codes for what a change between two revisions will do.
+const (
+	// DataLoss means that a sync deletes a claim, a volume, a Namespace, a CRD or an object that is marked to be kept.
+	DataLoss = "data-loss"
+	// NewPassword means that a generated password which is in use gets a new value.
+	NewPassword = "new-password"
+	// UpdateRefused means that the API server will refuse a new or a changed object.
+	UpdateRefused = "update-refused"
+	// HiddenChange means that an ignore rule keeps a change from being deployed.
+	HiddenChange = "hidden-change"
+	// HookOnly means that a change reaches only hooks, and so starts no sync.
+	HookOnly = "hook-only"
+)

@@ -1,0 +1,104 @@
+package forecast
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
+)
+
+// side is one revision of an Application that is to be rendered.
+type side struct {
+	tree        *apptree.Tree
+	node        *apptree.Node
+	application *argov1.Application
+}
+
+// render returns nil, and why, unless all sources were rendered. Without withSchemas, most schemas of CRDs are only hashes.
+func (s side) render(ctx context.Context, withSchemas bool) (*State, report.List) {
+	at := report.Place{Object: finding.Object{Kind: "Application", Namespace: s.application.Namespace, Name: s.application.Name}}
+	server, err := s.tree.ServerFor(s.node)
+	var problems report.List
+	if err != nil {
+		problems.Fail(finding.InvalidInput, at, "The record of its conversion is not valid: %v.", err)
+		return nil, problems
+	}
+	rendering := server.Render(ctx, s.application, func(*reposerver.Source) charts.Work {
+		return charts.Work{Tasks: Tasks, OnlyUsedSchemas: !withSchemas, RulesAreGiven: true}
+	})
+	for i, source := range rendering.Sources {
+		problems = append(problems, source.Problems(server.Version, at.At(argocd.SourceField(&s.application.Spec, i)))...)
+	}
+	if !rendering.IsWhole() || finding.HasError(problems) {
+		return nil, problems
+	}
+	return &State{Application: s.application, Server: server, Objects: rendering.Objects, Varying: rendering.Varying}, nil
+}
+
+func crdsOf(s *State) (crds []map[string]any) {
+	for i := 0; s != nil && i < len(s.Objects); i++ {
+		if s.Objects[i].IsCRD() {
+			crds = append(crds, s.Objects[i].Content)
+		}
+	}
+	return crds
+}
+
+// compare renders both revisions of an Application, and forecasts its sync.
+func (f *forest) compare(ctx context.Context, app *Application) {
+	isLeftAlone := app.Change == Orphaned && !f.HasChangedFiles(app.Earlier)
+	if isLeftAlone || !app.Either().CanBeRendered() {
+		return
+	}
+	var earlierProblems, laterProblems report.List
+	// Parsing schemas is most of the work on many charts, so it waits until a CRD turns out to change.
+	for _, withSchemas := range []bool{app.Earlier == nil, true} {
+		if app.Earlier != nil {
+			app.sync.Before, earlierProblems = side{f.Base, app.Earlier.Node, app.Earlier.Typed}.render(ctx, withSchemas)
+		}
+		if app.after != nil {
+			app.sync.After, laterProblems = side{f.Head, app.Either().Node, app.after}.render(ctx, withSchemas)
+		}
+		if withSchemas || len(earlierProblems)+len(laterProblems) > 0 || reflect.DeepEqual(crdsOf(app.sync.Before), crdsOf(app.sync.After)) {
+			break
+		}
+	}
+	switch {
+	case app.Change == Orphaned && len(laterProblems) > 0:
+		app.Reason += "; its source no longer renders, so its objects stay as they are"
+	case len(laterProblems) > 0:
+		app.isUnknown, app.Findings = true, laterProblems
+	case len(earlierProblems) > 0:
+		app.isUnknown = true
+		app.reportUnknownPast(earlierProblems[0])
+	default:
+		f.forecast(ctx, app)
+	}
+}
+
+func (f *forest) forecast(ctx context.Context, app *Application) {
+	app.sync.FindCRD, app.sync.heldUp = f.Head.FindCRD, app.heldUp
+	if len(crdsOf(app.sync.After)) == 0 {
+		app.sync.server = f.shared
+	}
+	app.Result = *app.sync.Forecast(ctx)
+}
+
+func (a *Application) reportUnknownPast(cause finding.Finding) {
+	at := report.Place{Object: cause.Object}
+	switch cascades := slices.ContainsFunc(a.Earlier.Typed.Finalizers, argocd.IsCascading); {
+	case a.after == nil && cascades:
+		a.WaitsFor = a.heldUp
+		a.Findings.Add(finding.DataLoss, a.severity(), at, "The Application is deleted with all its objects, which are not known. %s", cause.Message)
+	case a.after != nil:
+		a.Findings.Warn(finding.NotChecked, at.See(cause.Setting), "The base revision does not render, so nothing is compared. %s", cause.Message)
+	}
+}
