@@ -20,6 +20,8 @@ type Previous struct {
 	Unwritten []finding.Finding
 	// NowWritten is set if the user says that those fields are live by now.
 	NowWritten bool
+	// IsInUse is set if the Application has been synced or syncs by itself, so that its owner has accepted its rules.
+	IsInUse bool
 	// Objects are those in the Application's status. It is nil if they are not known.
 	Objects []ID
 }

@@ -66,7 +66,7 @@ func TestChangesHaveTheirKnownResults(t *testing.T) {
 	}
 	// Argo CD goes on retrying the failed syncs.
 	for _, name := range mended {
-		c.await(t, "app/"+name, "{.status.sync.status}", "Synced")
+		c.await(t, "app/"+name, "{.status.operationState.phase}", "Succeeded")
 	}
 }
 

@@ -36,6 +36,8 @@ type FS struct {
 	checkout *checkout
 	// dirs has a [resolved] for each directory that was asked for.
 	dirs sync.Map
+	// empty says of each directory on disk that was looked into whether Git would leave it out.
+	empty sync.Map
 }
 
 // maxLinks bounds the links in one name, so that directories which link to each other have an end.
@@ -76,6 +78,9 @@ func (f *FS) Open(name string) (fs.File, error) {
 // Stat implements [fs.StatFS]. It opens nothing, since opening a pipe would block.
 func (f *FS) Stat(name string) (fs.FileInfo, error) {
 	target, err := f.resolve(name)
+	if err == nil && name != "." && target.info.IsDir() && f.isEmpty(target.onDisk) {
+		err = fs.ErrNotExist
+	}
 	if err != nil {
 		return nil, pathError("stat", name, err)
 	}
@@ -92,9 +97,27 @@ func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, pathError("readdir", name, err)
 	}
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return f.check(filepath.Join(target.onDisk, entry.Name()), entry.IsDir()) != nil
-	}), nil
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !f.shows(target.onDisk, entry) }), nil
+}
+
+func (f *FS) shows(dirOnDisk string, entry fs.DirEntry) bool {
+	onDisk := filepath.Join(dirOnDisk, entry.Name())
+	return f.check(onDisk, entry.IsDir()) == nil && (!entry.IsDir() || !f.isEmpty(onDisk))
+}
+
+// isEmpty reports whether a directory has no file to commit. One that waits for a submodule is in Git all the same.
+func (f *FS) isEmpty(onDisk string) bool {
+	if known, found := f.empty.Load(onDisk); found {
+		return known == true
+	}
+	entries, err := os.ReadDir(onDisk)
+	isEmpty := err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return f.shows(onDisk, entry) })
+	if name, _ := Within(f.dir, onDisk); isEmpty {
+		modules, _ := fs.ReadFile(f, ".gitmodules") // Most repositories have none.
+		isEmpty = !slices.Contains(strings.Fields(string(modules)), name)
+	}
+	f.empty.Store(onDisk, isEmpty)
+	return isEmpty
 }
 
 // pathError names the file as the caller does, and not by where it is on disk.

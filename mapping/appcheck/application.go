@@ -26,6 +26,9 @@ type application struct {
 	// isTouched is set if the change since the base revision may bear on the Application.
 	isTouched bool
 	known     known
+	restart   restart
+	// watchedPaths is what the annotation manifest-generate-paths should be, if it lacks a path.
+	watchedPaths string
 }
 
 // judged is what a render has shown, beside its findings.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/forecast"
@@ -28,8 +30,29 @@ func (r *repository) reportDangers(ctx context.Context, input *apptree.Input) er
 		case outcome.Change == forecast.Unknown && app.isWhole:
 			app.findings = append(app.findings, outcome.Findings...)
 		default:
-			app.findings = append(app.findings, dangersIn(outcome.Findings)...)
+			app.addDangers(dangersIn(outcome.Findings))
+			if r.Fix {
+				app.restart.source, app.restart.parameters = outcome.RestartParameters(ctx)
+			}
 		}
 	}
 	return err
+}
+
+// restart is what makes Pods restart although a rule keeps their checksum.
+type restart struct {
+	source     int
+	parameters []argov1.HelmParameter
+}
+
+// addDangers leaves out what a finding about the rule says already.
+func (a *application) addDangers(dangers []finding.Finding) {
+	for _, danger := range dangers {
+		isSame := func(f finding.Finding) bool {
+			return f.Code == finding.BroadRule && f.Object == danger.Object && f.Field == danger.Field
+		}
+		if danger.Severity == finding.Error || !slices.ContainsFunc(a.findings, isSame) {
+			a.findings = append(a.findings, danger)
+		}
+	}
 }

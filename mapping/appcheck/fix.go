@@ -12,7 +12,6 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // fix writes what can be mended, and proves it by checking again. An edit that does not reach Argo CD is taken back.
@@ -121,6 +120,12 @@ func (p *plan) isDeployed(before, after *application) bool {
 		spec := app.Typed.Spec.DeepCopy()
 		spec.IgnoreDifferences, spec.SyncPolicy = nil, cmp.Or(spec.SyncPolicy, &argov1.SyncPolicy{})
 		spec.SyncPolicy.SyncOptions = slices.DeleteFunc(spec.SyncPolicy.SyncOptions, func(option string) bool { return slices.Contains(p.options, option) })
+		if source := spec.GetSourcePtrByIndex(p.restart.source); len(p.restart.parameters) > 0 {
+			source.Helm = cmp.Or(source.Helm, &argov1.ApplicationSourceHelm{})
+			for _, parameter := range p.restart.parameters {
+				source.Helm.AddParameter(parameter)
+			}
+		}
 		return jsontree.Canonical(spec)
 	}
 	return rest(before) == rest(after) && len(after.ownRules().Lacks(p.wanted[before])) == 0
@@ -164,8 +169,11 @@ func (p *plan) String() string {
 	if len(p.options) > 0 {
 		steps = append(steps, "add the sync options "+strings.Join(p.options, " and "))
 	}
-	if p.unwritten != nil {
-		steps = append(steps, "set the annotation "+policy.UnwrittenAnnotation+" to '"+*p.unwritten+"'")
+	for _, key := range jsontree.Keys(p.annotations) {
+		steps = append(steps, "set the annotation "+key+" to '"+p.annotations[key]+"'")
+	}
+	if len(p.restart.parameters) > 0 {
+		steps = append(steps, "set the Helm parameters "+jsontree.Canonical(p.restart.parameters))
 	}
 	return strings.Join(steps, "; ")
 }

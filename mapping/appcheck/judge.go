@@ -71,9 +71,10 @@ func (r *repository) judge(ctx context.Context, app *application) {
 		app.isCertain = other.IsWhole()
 	}
 
-	j.addRendered(rendered.Findings...)
+	j.addRendered(slices.DeleteFunc(slices.Clone(rendered.Findings), j.isKeptAfterAll)...)
 	j.reportMissingRules()
 	j.reportWrongRules()
+	j.reportUnwatchedPaths(rendered.Sources)
 	j.inspectObjects(r.related, cmp.Or(server.KubeVersion, render.DefaultKubeVersion))
 }
 
@@ -220,4 +221,11 @@ func (j judgement) inspectObject(findings *report.List, o *manifest.Object) {
 	if j.version.AtLeast(3, 0) && (!isSet || strings.Contains(exclusions, o.Kind)) {
 		inspect.ExcludedKind(findings, o)
 	}
+}
+
+// isKeptAfterAll reports whether a finding is about a password that the chart no longer generates, and that a rule still covers.
+func (j judgement) isKeptAfterAll(f finding.Finding) bool {
+	return f.Code == finding.LostPassword && slices.ContainsFunc(j.rendered.Objects, func(o *manifest.Object) bool {
+		return o.Ref() == f.Object && j.hasOption(argocd.RespectIgnoreDifferences) && j.ownRules().Covers(o.Placed(), f.Field).Kept
+	})
 }

@@ -24,8 +24,9 @@ type plan struct {
 	wanted  map[*application]rule.Set
 	places  map[ruleTarget]int
 	options []string
-	// unwritten is the new text of the annotation that lists new fields. It is nil if that stays.
-	unwritten *string
+	// annotations has the new text of each that changes. An empty one is removed.
+	annotations map[string]string
+	restart     restart
 	// unproven are the generated fields that get their first rule, and of which it is not known that they are live.
 	unproven map[*application][]analysis.Ignored
 	// changesOthersRules is set if the plan needs the option RespectIgnoreDifferences, and that would change what another rule does.
@@ -33,7 +34,7 @@ type plan struct {
 }
 
 func (p *plan) isEmpty() bool {
-	return len(p.removed)+len(p.added)+len(p.options) == 0 && p.unwritten == nil
+	return len(p.removed)+len(p.added)+len(p.options)+len(p.annotations)+len(p.restart.parameters) == 0
 }
 
 // wants reports whether findings of a code are to be fixed for an Application.
@@ -48,7 +49,7 @@ func (r *repository) wantsFixed(app *application, code string) bool {
 
 func (r *repository) planFor(d *declaration) *plan {
 	p := &plan{unproven: map[*application][]analysis.Ignored{}, wanted: map[*application]rule.Set{}, places: map[ruleTarget]int{}}
-	if len(d.applications) == 0 {
+	if p.annotations = map[string]string{}; len(d.applications) == 0 {
 		return p
 	}
 	r.planRemovals(p, d)
@@ -63,6 +64,15 @@ func (r *repository) planFor(d *declaration) *plan {
 	}
 	r.planRespect(p, d)
 	p.planUnwritten(d)
+	// What stands in a shared place would restart the Pods of all its Applications.
+	if app := d.applications[0]; len(d.applications) == 1 && !app.Node.IsSet() {
+		if r.wantsFixed(app, finding.HiddenChange) {
+			p.restart = app.restart
+		}
+		if r.wantsFixed(app, finding.UnwatchedPath) {
+			p.annotations[argov1.AnnotationKeyManifestGeneratePaths] = app.watchedPaths
+		}
+	}
 	return p
 }
 
@@ -260,7 +270,7 @@ func (p *plan) planUnwritten(d *declaration) {
 	policy.RecordUnwritten(&noted, held)
 	text := noted.Annotations[policy.UnwrittenAnnotation]
 	if !isUntouched && text != d.applications[0].Typed.Annotations[policy.UnwrittenAnnotation] {
-		p.unwritten = &text
+		p.annotations[policy.UnwrittenAnnotation] = text
 	}
 }
 

@@ -72,7 +72,7 @@ func TestKeyOfANewObjectNeedsOneStep(t *testing.T) {
 func TestRenamedSecretWaitsForItsPassword(t *testing.T) {
 	f := deployedFleet(t, "name: old")
 	f.edit("name: old}", "name: new}")
-	f.expect(fixingFromBase, "lost-password /data/password", "stale-rule "+firstRule, "unwritten-field /data/password")
+	f.expect(fixingFromBase, "lost-password /data/password", "new-password /data/password", "stale-rule "+firstRule, "unwritten-field /data/password")
 	f.expect(appcheck.Options{Fix: true, NewFieldsWritten: true}, "stale-rule "+firstRule)
 }
 

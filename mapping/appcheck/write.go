@@ -16,7 +16,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // write edits the declarations of one file that have not failed yet, and reports whether it has replaced the file.
@@ -120,7 +119,7 @@ func (p *plan) write(file *yamledit.File, d *declaration) error {
 		object.AddKeysFirst()
 	}
 	return object.Atomically(func() error {
-		return cmp.Or(p.writeRules(object, d), p.writeOptions(object, d), p.writeUnwritten(object, d))
+		return cmp.Or(p.writeRules(object, d), p.writeOptions(object, d), p.writeAnnotations(object, d), p.writeRestart(object, d))
 	})
 }
 
@@ -164,18 +163,37 @@ func (p *plan) writeOptions(object *yamledit.Object, d *declaration) error {
 	return nil
 }
 
-func (p *plan) writeUnwritten(object *yamledit.Object, d *declaration) error {
-	if p.unwritten == nil {
-		return nil
+func (p *plan) writeAnnotations(object *yamledit.Object, d *declaration) error {
+	for _, key := range jsontree.Keys(p.annotations) {
+		if err := set(object, d, jsontree.Child(d.prefix+"/metadata/annotations", key), p.annotations[key]); err != nil {
+			return err
+		}
 	}
-	field := jsontree.Child(d.prefix+"/metadata/annotations", policy.UnwrittenAnnotation)
+	return nil
+}
+
+// set gives a field a string, and removes it for an empty one.
+func set(object *yamledit.Object, d *declaration, field, value string) error {
 	if _, exists := jsontree.Lookup(d.Object.Object, jsontree.Split(field)...); exists {
 		if err := object.Remove(field); err != nil {
 			return err
 		}
 	}
-	if *p.unwritten == "" {
+	if value == "" {
 		return nil
 	}
-	return object.Add(field, *p.unwritten)
+	return object.Add(field, value)
+}
+
+func (p *plan) writeRestart(object *yamledit.Object, d *declaration) (err error) {
+	list := d.applications[0].sourceField(p.restart.source) + "/helm/parameters"
+	written := jsontree.Get[[]any](d.Object.Object, jsontree.Split(list)...)
+	for _, parameter := range p.restart.parameters {
+		if i := slices.IndexFunc(written, func(entry any) bool { return jsontree.At(entry, "/name") == parameter.Name }); i >= 0 {
+			err = cmp.Or(err, set(object, d, jsontree.Index(list, i)+"/value", parameter.Value))
+		} else {
+			err = cmp.Or(err, object.Append(list, parameter))
+		}
+	}
+	return err
 }

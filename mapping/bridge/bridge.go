@@ -3,9 +3,11 @@ package bridge
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"runtime"
 	"strings"
 	"sync"
+	"testing/fstest"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,6 +39,10 @@ type Options struct {
 	// Unless it is a client.Reader too, it is asked only for ConfigMaps and Secrets by name. The answer Forbidden holds the release.
 	LookupObjects mapping.Getter
 
+	// Accept has the names of the dangerous changes that an upgrade is meant to make, as its findings give them.
+	Accept []string
+	// Output has the files of the output directory from before this conversion, if there are any. An existing Application may read them.
+	Output fs.FS
 	// Concurrency is how many releases are worked on at once; the default is twice the number of CPUs.
 	Concurrency int
 	// Progress, if set, is called after each release, one call at a time.
@@ -108,6 +114,9 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 	if opts.Concurrency <= 0 {
 		opts.Concurrency = 2 * runtime.GOMAXPROCS(0)
 	}
+	if opts.Output == nil {
+		opts.Output = fstest.MapFS{}
+	}
 	var (
 		workers  errgroup.Group
 		progress sync.Mutex
@@ -120,9 +129,7 @@ func renderAll(ctx context.Context, releases []*mapping.Release, input mapping.I
 		workers.Go(func() error {
 			switch {
 			case release.Application != nil:
-				rendered := renderRelease(ctx, server, release, around, opts)
-				inventories[i] = inventoryOf(release, rendered)
-				release.Attach(rendered)
+				inventories[i] = complete(ctx, server, release, around, opts)
 			case input.Objects != nil:
 				adviseOnSecretValues(ctx, server, release, input.HelmReleases[i], around.sources, opts.Options)
 			}

@@ -14,15 +14,29 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 )
+
+// complete gives a release its rules, and guards it if it is an upgrade.
+func complete(ctx context.Context, server reposerver.Environment, release *mapping.Release, around surroundings, opts Options) inspect.Inventory {
+	keepRestartParameters(release)
+	logins := around.sources.subchartLogins(release)
+	rendered := renderRelease(ctx, environmentOf(server, release, logins), release, around, opts)
+	rendered.Findings = append(rendered.Findings, logins.findings(release)...)
+	inventory := inventoryOf(release, rendered)
+	if release.Attach(rendered); isUpgrade(release, opts) && len(rendered.Objects) > 0 {
+		// Attaching may have pinned the version in the release's files.
+		server = environmentOf(server, release, logins)
+		upgrade{release, server, deployedOf(server, release, opts.Output), opts}.guard(ctx)
+	}
+	return inventory
+}
 
 // renderRelease renders the Application that a release has just got, and analyses its chart.
 func renderRelease(
 	ctx context.Context, server reposerver.Environment, release *mapping.Release, around surroundings, opts Options,
 ) mapping.Rendered {
-	logins := around.sources.subchartLogins(release)
-	server = environmentOf(server, release, logins)
 	work := charts.Work{
 		Tasks: job.Analyse | job.KeepObjects | job.Contrast, ClusterDrift: !opts.SkipClusterDrift,
 		FindRetyped: true, VersionSuffixed: release.Chart.VersionSuffixed,
@@ -39,7 +53,9 @@ func renderRelease(
 	}
 	if previous := release.Previous(); previous != nil {
 		work.Previous = &analysis.Previous{Previous: *previous}
-		work.Deployed = func(ctx context.Context) (charts.Request, *fetch.Result) { return fetchDeployed(ctx, server, release) }
+		work.Deployed = func(ctx context.Context) (charts.Request, *fetch.Result) {
+			return deployedOf(server, release, opts.Output).fetch(ctx, release)
+		}
 	}
 
 	rendering := server.Render(ctx, release.Application, func(*reposerver.Source) charts.Work { return work })
@@ -47,10 +63,17 @@ func renderRelease(
 		return failed(release, rendering)
 	}
 	source := rendering.Sources[0]
+	if len(release.Files) > 0 {
+		reposerver.WatchOnly(release.Application, rendering.Sources)
+	}
 	rendered := renderedOf(source)
 	rendered.Findings = slices.Concat(rendered.Findings, source.Problems(server.Version, placeOf(release)),
-		compareWithFlux(release, source), lookups.findings(release), logins.findings(release))
-	if opts.FindRemedies {
+		compareWithFlux(release, source), lookups.findings(release))
+	// Only other values lift such a hold.
+	hidesConfiguration := func(f finding.Finding) bool {
+		return f.Effect == finding.Holds && (f.Code == finding.HiddenText || f.Code == finding.FrozenList)
+	}
+	if opts.FindRemedies || slices.ContainsFunc(rendered.Findings, hidesConfiguration) {
 		rendered.Findings = append(rendered.Findings, remedyFindings(ctx, server.Charts, release, *source.Chart)...)
 	}
 	if work.Lookup != nil && !opts.KeptObjectsProtected && opts.Sync != mapping.SyncAdopt {

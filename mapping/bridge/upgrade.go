@@ -2,9 +2,12 @@ package bridge
 
 import (
 	"context"
+	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/Masterminds/semver/v3"
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -14,23 +17,50 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
+	"github.com/argobridge/argobridge/naming"
 )
 
-// fetchDeployed gets what the existing Application has deployed. The chart is nil if that cannot be known.
-func fetchDeployed(ctx context.Context, server reposerver.Environment, release *mapping.Release) (charts.Request, *fetch.Result) {
-	deployed := lastSynced(release.Existing)
-	spec := deployed.Spec.GetSource()
-	// The earlier values of a wrapper, or of a values file, are in an earlier commit. And only
-	// the release's own source is ever asked, so that its credentials go nowhere else.
-	if deployed.Spec.HasMultipleSources() || spec.Helm == nil || !sameRepository(deployed, release.Application) || !isFixed(spec) {
+// deployed is what the existing Application has synced last, and what renders that.
+type deployed struct {
+	application *argov1.Application
+	server      reposerver.Environment
+}
+
+// deployedOf takes the files of the output directory as they were before this conversion, which may be none.
+func deployedOf(server reposerver.Environment, release *mapping.Release, output fs.FS) deployed {
+	d := deployed{lastSynced(release.Existing), server}
+	// A local copy of the source has the revision of today.
+	d.server.Checkouts = checkouts.Fetching(server.Charts.Fetcher)
+	at, earlier := release.FilesAt, map[string][]byte{}
+	for _, root := range []string{helmrelease.ValuesFile(d.application.Name), helmrelease.WrapperFolder(d.application.Name)} {
+		_ = fs.WalkDir(output, root, func(name string, _ fs.DirEntry, _ error) error {
+			if content, err := fs.ReadFile(output, name); err == nil {
+				earlier[path.Join(at.Path, name)] = content
+			}
+			return nil // Most releases have no such file.
+		})
+	}
+	if naming.CanonicalURL(release.Chart.URL) != naming.CanonicalURL(at.URL) {
+		d.server.Checkouts = d.server.Checkouts.With(at.URL, fstest.MapFS{})
+	}
+	d.server.Checkouts = d.server.Checkouts.WithUnpushed(at.URL, earlier)
+	return d
+}
+
+// fetch gets the deployed chart, which is nil if it cannot be known.
+func (d deployed) fetch(ctx context.Context, release *mapping.Release) (charts.Request, *fetch.Result) {
+	// Only the release's own source is ever asked, so that its credentials go nowhere else.
+	if !sameRepository(d.application, release.Application) {
 		return charts.Request{}, nil
 	}
-
-	// A local copy of the source has the revision of today.
-	server.Checkouts = checkouts.Fetching(server.Charts.Fetcher)
-	source, fetched, err := server.FetchChart(ctx, deployed)
+	sources := d.server.Resolve(ctx, d.application)
+	if len(sources) == 0 || sources[0].Chart == nil || !isFixed(sources[0].Chart.Source.Version) {
+		return charts.Request{}, nil
+	}
+	source, fetched, err := d.server.FetchChart(ctx, d.application)
 	// The folder of local charts stands in for a commit or a digest with whichever version it has.
-	if err != nil || !isSameRevision(fetched.Revision, fetched.Digest, spec.TargetRevision) {
+	if err != nil || !isSameRevision(fetched.Revision, fetched.Digest, source.Chart.Source.Version) {
 		return charts.Request{}, nil
 	}
 	return *source.Chart, fetched
@@ -43,7 +73,7 @@ func lastSynced(existing *argov1.Application) *argov1.Application {
 	}
 	last, deployed := existing.Status.History.LastRevisionHistory(), existing.DeepCopy()
 	deployed.Spec.Source = last.Source.DeepCopy()
-	if !isFixed(last.Source) {
+	if !isFixed(last.Source.TargetRevision) {
 		deployed.Spec.Source.TargetRevision = last.Revision
 	}
 	return deployed
@@ -53,10 +83,10 @@ func sameRepository(a, b *argov1.Application) bool {
 	return a.Spec.GetSource().RepoURL == b.Spec.GetSource().RepoURL
 }
 
-// isFixed reports whether a source names a version, a commit or a digest, and so still means the chart that it meant.
-func isFixed(source argov1.ApplicationSource) bool {
-	_, err := semver.StrictNewVersion(asVersion(source.TargetRevision))
-	return err == nil || hashPattern.MatchString(source.TargetRevision)
+// isFixed reports whether a revision is a version, a commit or a digest, and so still means the chart that it meant.
+func isFixed(revision string) bool {
+	_, err := semver.StrictNewVersion(asVersion(revision))
+	return err == nil || hashPattern.MatchString(revision)
 }
 
 func isSameRevision(revision, digest, wanted string) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -47,7 +48,7 @@ func Convert(ctx context.Context, source *fluxrepo.Set, opts Options) (Migration
 		if err != nil {
 			return Migration{}, err
 		}
-		input.Applications = append(input.Applications, written...)
+		input.Applications, opts.Output = append(input.Applications, written...), os.DirFS(opts.Dir)
 	}
 	var err error
 	top := topOfRepository(source, opts)

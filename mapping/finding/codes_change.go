@@ -10,6 +10,8 @@ const (
 	UpdateRefused = "update-refused"
 	// HiddenChange means that an ignore rule keeps a change from being deployed.
 	HiddenChange = "hidden-change"
+	// UnknownUpgrade means that what an Application has deployed cannot be rendered, so its upgrade was not compared.
+	UnknownUpgrade = "unknown-upgrade"
 	// HookOnly means that a change reaches only hooks, and so starts no sync.
 	HookOnly = "hook-only"
 )

@@ -14,6 +14,8 @@ const (
 	RemovedAPI = "removed-api"
 	// MadeLater means that an object needs a kind or another object that only a later phase or wave of the sync makes.
 	MadeLater = "made-later"
+	// UnwatchedPath means that the annotation manifest-generate-paths leaves out a file that the render reads.
+	UnwatchedPath = "unwatched-path"
 	// NotFixed means that a fix could not be written.
 	NotFixed = "not-fixed"
 	// UnknownOption means that Argo CD has no such sync option.

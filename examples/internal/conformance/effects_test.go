@@ -232,6 +232,13 @@ func firstRenderCases() map[string]effectCase {
 			template: document("example.com/v1", "Thing", "name: a", "") + document("apiextensions.k8s.io/v1", "CustomResourceDefinition",
 				"name: things.example.com, annotations: {argocd.argoproj.io/sync-wave: '1'} ", "spec: {group: example.com, names: {kind: Thing} } "),
 		},
+		"a password within a configuration file": {
+			code: "hidden-text", effect: holds, input: web, template: document("v1", "ConfigMap", "name: a", "data: {file: 'level=info token={{ uuidv4 }}'} "),
+		},
+		"a hook that Helm runs only at an install": {
+			code: "hook-reruns", effect: holds, input: web, needsMoreThanChart: true,
+			template: document("v1", "Pod", "name: a, annotations: {helm.sh/hook: post-install} ", "spec: {containers: []} "),
+		},
 		"a claim that is a hook": {
 			code: "hook-reruns", effect: holds, input: web,
 			template: document("v1", "PersistentVolumeClaim", "name: a, annotations: {helm.sh/hook: pre-install}", ""),

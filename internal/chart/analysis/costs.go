@@ -15,9 +15,14 @@ import (
 // shortValidity is the life up to which a certificate that is never renewed deserves a warning.
 const shortValidity = 3 * 365 * 24 * time.Hour
 
+const frozenListWarning = "The list %s has no merge key, so a sync keeps all of it as it is live: a real change to it stays OutOfSync. %s"
+
 // reportCosts says what the user loses by ignoring a varying field.
 func (r *reporter) reportCosts(d *difference) {
-	r.reportFrozenList(d.field, finding.Warning, "Move the generated value into a Secret, or set it in the values.")
+	if list, isFrozen := d.path.frozenList(); isFrozen {
+		r.findings.Hold(finding.FrozenList, d.place(), frozenListWarning, list.pointer(),
+			"Move the generated value into a Secret, or set it in the values.")
+	}
 	r.reportStringData(d.field)
 	followsClock := r.variesWith(d, laterClock)
 	if followsClock {
@@ -31,9 +36,7 @@ func (r *reporter) reportCosts(d *difference) {
 // reportFrozenList reports a field that lies in a list which a sync can only keep or replace as a whole.
 func (r *reporter) reportFrozenList(f field, severity finding.Severity, remedy string) {
 	if list, frozen := f.path.frozenList(); frozen {
-		r.findings.Add(finding.FrozenList, severity, f.place(),
-			"The list %s has no merge key, so a sync keeps all of it as it is live: "+
-				"a real change to it stays OutOfSync. %s", list.pointer(), remedy)
+		r.findings.Add(finding.FrozenList, severity, f.place(), frozenListWarning, list.pointer(), remedy)
 	}
 }
 
@@ -63,17 +66,17 @@ func (r *reporter) reportHiddenChanges(d *difference, contrasts []contrast, foll
 	case isChecksum && mayCoverConfiguration:
 		r.findings.Warn(finding.FrozenChecksum, d.place(),
 			"The checksum covers a generated value, so it is ignored, and a real change to what it covers will not "+
-				"roll the Pods. Restart them after such a change, or set the generated value in the values.")
+				"roll the Pods by itself. A check against the deployed revision finds such a change, and its fix restarts them.")
 	case isChecksum:
 		r.findings.Inform(finding.FrozenChecksum, d.place(),
 			"The checksum covers generated values only. "+
 				"It is ignored, so a sync no longer restarts the Pods; nothing needs doing.")
 	case holdsConfiguration:
-		r.findings.Warn(finding.HiddenText, d.place(),
+		r.findings.Hold(finding.HiddenText, d.place(),
 			"The ignored text also holds or hashes real configuration, so Argo CD will neither show nor apply "+
 				"a change to it. Set the generated part, or the finished hash, in the values.")
 	case r.variesWith(d, anotherMapOrder):
-		r.findings.Warn(finding.HiddenText, d.place(),
+		r.findings.Hold(finding.HiddenText, d.place(),
 			"The field depends on the order of a map's keys, and the rule also hides a real change to that map. "+
 				"Use sortAlpha in the template.")
 	}

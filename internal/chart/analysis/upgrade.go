@@ -66,7 +66,7 @@ func (r *Result) AsUpgradeOf(previous Previous) *Result {
 	upgraded.isNew = u.isNew
 	upgraded.ignored = slices.Concat(ignored, u.inUsualForm(u.driftingFields()))
 	upgraded.Rules = buildRules(upgraded.ignored, u.base().objects)
-	upgraded.Findings = finding.Sorted(slices.Concat(r.Findings, u.findings))
+	upgraded.Findings = finding.Sorted(slices.Concat(u.withoutOldHolds(r.Findings, kept), u.findings))
 	return &upgraded
 }
 
@@ -198,4 +198,18 @@ func sharesFrozenList(d *difference, kept []*difference) bool {
 		otherList, isOtherFrozen := other.path.frozenList()
 		return isOtherFrozen && other.object == d.object && otherList.pointer() == list.pointer()
 	})
+}
+
+// withoutOldHolds does not hold an Application for a rule that it is running with. The comparison of its revisions finds what that hides.
+func (u *upgrade) withoutOldHolds(findings []finding.Finding, kept []*difference) []finding.Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		isOld := func(d *difference) bool {
+			return d.place().Object == f.Object && d.place().Field == f.Field && u.previous.keeps(d.field)
+		}
+		if u.previous.IsInUse && (f.Code == finding.HiddenText || f.Code == finding.FrozenList) && slices.ContainsFunc(kept, isOld) {
+			findings[i].Effect = finding.Informs
+		}
+	}
+	return findings
 }

@@ -3,6 +3,7 @@ package analysis
 import (
 	"slices"
 
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 )
 
@@ -30,6 +31,8 @@ const (
 	Checksum
 	// Certificate is one, or its private key.
 	Certificate
+	// RestartMark is a random value or a time in a Pod's annotations, by which each upgrade restarts it.
+	RestartMark
 )
 
 // Varying returns the fields of all objects that take part in a sync, hooks too.
@@ -57,6 +60,8 @@ func (e *evidence) contentOf(d *difference) Content {
 		return Certificate
 	case d.isSecretKey() && (!e.isSteered() || e.variesWith(d, anotherDraw)):
 		return Password
+	case jsontree.Within(d.path.pointer(), "/spec/template/metadata/annotations"):
+		return RestartMark
 	}
 	return OtherContent
 }

@@ -39,6 +39,8 @@ const (
 	RenderPlainly
 	// ListVarying returns each field of the analysis that differs between renders.
 	ListVarying
+	// FindPodAnnotations searches for the value that annotates the Pods of each workload.
+	FindPodAnnotations
 )
 
 func (t Tasks) has(task Tasks) bool { return t&task != 0 }
@@ -82,8 +84,9 @@ type Result struct {
 	// Helms, VendorSuffix and Lookups are the contrasts of those names. Each is empty if nothing can differ.
 	Helms, VendorSuffix, Lookups contrast.Result
 
-	Remedy       *remedy.Result
-	Alternatives []remedy.Alternative
+	Remedy         *remedy.Result
+	Alternatives   []remedy.Alternative
+	PodAnnotations map[manifest.Key][]string
 }
 
 // runHere does the job in this process.
@@ -108,6 +111,9 @@ func (j *Job) runHere(ctx context.Context) (*Result, error) {
 	}
 	if err == nil && j.Tasks.has(FindRemedy) {
 		result.Remedy, err = remedy.Find(ctx, j.Chart, search)
+	}
+	if err == nil && j.Tasks.has(FindPodAnnotations) {
+		result.PodAnnotations, err = remedy.PodAnnotations(ctx, j.Chart, search)
 	}
 	if err == nil && j.Tasks.has(FindSecretNames) {
 		result.Alternatives, err = remedy.ByName(ctx, j.Chart, search, j.SecretPaths)

@@ -119,13 +119,12 @@ func (c Case) asChart() Case {
 	return c
 }
 
-// Write writes files under a directory, and deletes the empty ones as Git would: with a directory that has no other.
+// Write writes files under a directory, and deletes the empty ones.
 func Write(dir string, files map[string]string) {
 	testkit.Write(dir, files)
 	for name, text := range files {
 		if text == "" {
 			testkit.Check(os.Remove(filepath.Join(dir, name)))
-			_ = os.Remove(filepath.Dir(filepath.Join(dir, name))) // It fails unless the directory is empty.
 		}
 	}
 }

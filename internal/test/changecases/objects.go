@@ -60,7 +60,7 @@ func refusals() map[string]Case {
 		"force-misused": edit(serverSide, note("note", "one"), "name: note", "name: note"+options("Force=true")).
 			refuses("ConfigMap/note", "ServerSideApply=false"),
 		"role-ssa": edit(serverSide, binding, "name: one", "name: two").
-			refuses("RoleBinding/reads", "kubectl delete rolebinding.rbac.authorization.k8s.io/reads -n CASE"),
+			gives("changed RoleBinding/reads"),
 		"job-app-force": edit(prunes+", syncOptions: [Force=true]", job(""), "shop:1", "shop:2").refuses("Job/migrate", deleteJob),
 		"job-each-sync": edit(prunes, job(options("Force=true,Replace=true"))+note("note", "one"), "one", "two").
 			gives("changed ConfigMap/note", "changed Job/migrate"),

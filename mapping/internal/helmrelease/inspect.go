@@ -91,6 +91,8 @@ func (s *syncSettings) inspectHook(o *manifest.Object) {
 	switch {
 	case o.IsHookWithData():
 		s.Findings.Hold(finding.HookReruns, at, "%s", manifest.HookWithDataWarning)
+	case o.RunsOnlyAtInstall():
+		s.Findings.Hold(finding.HookReruns, at.Under("helm.sh/hook"), "%s", manifest.InstallHookWarning)
 	case helmEvents == "" && runs:
 		s.Findings.Warn(finding.HookReruns, at.Under("argocd.argoproj.io/hook"),
 			"Flux deploys this as an ordinary object, but Argo CD makes it anew on every full sync. "+

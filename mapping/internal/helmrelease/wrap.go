@@ -124,7 +124,7 @@ func (p *Projection) chartIsBesideWrapper() bool {
 func (p *Projection) pointAtWrapper() {
 	git := p.settings.Git
 	p.Application.Spec.Source = &argov1.ApplicationSource{
-		RepoURL: git.URL, TargetRevision: git.Revision, Path: path.Join(git.Path, p.wrapperFolder()),
+		RepoURL: git.URL, TargetRevision: git.Revision, Path: path.Join(git.Path, WrapperFolder(p.ApplicationName)),
 	}
 	p.writeWrapper()
 	field := "/spec/postRenderers"
@@ -153,7 +153,8 @@ func (p *Projection) pointAtWrapper() {
 	}
 }
 
-func (p *Projection) wrapperFolder() string { return path.Join(wrappersFolder, p.ApplicationName) }
+// WrapperFolder returns the path, in the output folder, of an Application's wrapper.
+func WrapperFolder(application string) string { return path.Join(wrappersFolder, application) }
 
 func (p *Projection) writeWrapper() {
 	c := p.Chart
@@ -177,7 +178,7 @@ func (p *Projection) writeWrapper() {
 	}
 	p.Files = map[string][]byte{}
 	for name, content := range files {
-		p.Files[path.Join(p.wrapperFolder(), name)] = content
+		p.Files[path.Join(WrapperFolder(p.ApplicationName), name)] = content
 	}
 }
 

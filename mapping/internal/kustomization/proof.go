@@ -26,6 +26,7 @@ type attempt struct {
 	differences report.List
 	// readsOutside is set if it builds only without kustomize's load restrictor.
 	readsOutside bool
+	read         *reposerver.Source
 }
 
 // chooseLayout gives the Application the plainest source that is proven, or else the nearest.
@@ -96,6 +97,7 @@ func (p *Projection) adopt(a *attempt, files fs.FS) {
 		return
 	}
 	p.Application.Spec.Source, p.Files = &a.source, a.files
+	reposerver.WatchOnly(p.Application, []*reposerver.Source{a.read})
 	p.Findings = append(p.Findings, a.differences...)
 	if a.readsOutside {
 		p.Findings.Warn(finding.LoadRestrictor, at,
@@ -131,7 +133,7 @@ func (p *Projection) try(ctx context.Context, l layout, files fs.FS) *attempt {
 	application.Spec.Source = &l.source
 
 	source := server.Read(ctx, application)[0]
-	a := &attempt{layout: l, failure: source.Err, readsOutside: source.ReadsOutside}
+	a := &attempt{layout: l, failure: source.Err, readsOutside: source.ReadsOutside, read: source}
 	if a.failure == nil {
 		a.differences = p.compare(source.Objects)
 	}

@@ -59,6 +59,7 @@ func IsAboutUnwritten(f finding.Finding) bool {
 // PreviousOf returns what an Application that exists says about its live objects.
 func PreviousOf(existing *argov1.Application) rule.Previous {
 	previous := rule.Previous{Rules: argocd.RuleSet(existing.Spec.IgnoreDifferences), Unwritten: Unwritten(existing)}
+	previous.IsInUse = len(existing.Status.History) > 0 || existing.Spec.SyncPolicy != nil && existing.Spec.SyncPolicy.IsAutomatedSyncEnabled()
 	for _, live := range existing.Status.Resources {
 		previous.Objects = append(previous.Objects, rule.ID{Group: live.Group, Kind: live.Kind, Namespace: live.Namespace, Name: live.Name})
 	}

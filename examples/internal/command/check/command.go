@@ -84,6 +84,7 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 var hints = cli.Hints{
 	BySetting: map[finding.Setting]string{
 		finding.SetNewFieldsWritten: "That is --fix --base REV, and later --fix --new-fields-written.",
+		finding.SetFix:              "Try --fix first. A change is accepted under accept in .argobridge.yaml, with a reason.",
 		finding.SetBase:             "That is --fix --base REV.",
 	},
 	ByCode: map[string]string{finding.MissingRule: "--fix adds the rule.", finding.ClusterDrift: "--fix adds a rule."},

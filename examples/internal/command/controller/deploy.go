@@ -32,7 +32,9 @@ const (
 	revisionAnnotation = ownPrefix + "revision"
 	// heldAnnotation says why automated sync is off.
 	heldAnnotation = ownPrefix + "held"
-	heldPrefix     = "Automated sync is off; see the events. Findings: "
+	// heldChangesAnnotation is the library's, on an upgrade that is held as dangerous.
+	heldChangesAnnotation = ownPrefix + "held-changes"
+	heldPrefix            = "Automated sync is off; see the events. Findings: "
 )
 
 var renders = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
@@ -188,7 +190,7 @@ func (o *rollout) converge(ctx context.Context) (health.State, error) {
 }
 
 func (o *rollout) isUpToDate() bool {
-	if _, requested := o.request(); o.current == nil || requested || hasWrittenNewFields(o.current) {
+	if _, requested := o.request(); o.current == nil || requested || hasWrittenNewFields(o.current) || hasPassedDangers(o.current) {
 		return false
 	}
 	notes := o.current.Annotations

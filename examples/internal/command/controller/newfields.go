@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"slices"
+	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,9 +16,34 @@ import (
 // an Application that lets the field through and does not sync by itself. The controller syncs that one once,
 // and then renders again for the final rules. The Application shows how far this is, so a restart loses nothing.
 
-// awaitsOneSync reports whether new fields are all that holds an Application.
+// heldBy returns the codes of the findings that hold an Application, which may be nil.
+func heldBy(application *argov1.Application) []string {
+	if application == nil || application.Annotations[heldAnnotation] == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimPrefix(application.Annotations[heldAnnotation], heldPrefix), ", ")
+}
+
+func isHeldOnlyBy(application *argov1.Application, codes ...string) bool {
+	held := heldBy(application)
+	return len(held) > 0 && !slices.ContainsFunc(held, func(code string) bool { return !slices.Contains(codes, code) })
+}
+
+// awaitsOneSync reports whether an Application is held only for new fields, or for hooks that nothing else would run.
 func awaitsOneSync(application *argov1.Application) bool {
-	return application != nil && application.Annotations[heldAnnotation] == heldPrefix+finding.NewField
+	return isHeldOnlyBy(application, finding.NewField, finding.HookOnly)
+}
+
+// hasPassedDangers reports whether a person has synced an upgrade that was held as dangerous. What they have chosen
+// not to prune keeps the Application OutOfSync, and so keeps the hold.
+func hasPassedDangers(application *argov1.Application) bool {
+	isHeld := isHeldOnlyBy(application, finding.DataLoss, finding.NewPassword, finding.UpdateRefused, finding.HiddenChange,
+		finding.UnknownUpgrade, finding.HookReruns, finding.HookOnly, finding.NewField)
+	if !isHeld || application.Annotations[heldChangesAnnotation] == "" || application.Status.Sync.Status != argov1.SyncStatusCodeSynced {
+		return false
+	}
+	result := lastWholeSync(application)
+	return result != nil && result.Source.Equals(application.Spec.Source)
 }
 
 // hasWrittenNewFields reports whether that one sync has succeeded, be it ours or a person's.
@@ -48,7 +74,7 @@ func (o *rollout) advance(ctx context.Context) (health.State, error) {
 	}
 	working := health.State{
 		Phase: health.PhaseWorking, Reason: "WritingNewFields",
-		Message: "One sync writes the generated fields that the upgrade adds",
+		Message: "One sync writes the generated fields that the upgrade adds, and runs its hooks",
 	}
 	mark := argov1.Info{Name: ownPrefix + "new-fields", Value: o.current.Annotations[specAnnotation]}
 	isMark := func(info *argov1.Info) bool { return info != nil && *info == mark }

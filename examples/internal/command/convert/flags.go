@@ -118,6 +118,7 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 	flags.StringVar(&c.rulesFile, "rules", "", cli.RulesUsage)
 	flags.BoolVar(&o.NewFieldsWritten, "new-fields-written", false,
 		"the generated fields for which an existing Application is held are live by now")
+	flags.StringArrayVar(&o.Accept, "accept", nil, "`name` of a dangerous change that an upgrade is meant to make")
 	flags.BoolVar(&o.QualifyNames, "qualify-names", false,
 		"start each new Application's name with its release's namespace")
 	flags.BoolVar(&o.PinVersions, "pin-versions", false,

@@ -23,6 +23,8 @@ var hints = cli.Hints{
 		finding.SetValuesFiles:          "See --values-files.",
 		finding.SetWriteCredentials:     "See --write-credentials.",
 		finding.SetKeptObjectsProtected: "See --adopt and --kept-objects-protected.",
+		finding.SetAccept:               "The flag is --accept.",
+		finding.SetFix:                  "The flag is --accept.",
 		finding.SetNewFieldsWritten:     "The flag is --new-fields-written.",
 	},
 	ByCode: map[string]string{

@@ -25,6 +25,8 @@ type config struct {
 	maxBytes int
 }
 
+var fixHint = cli.Hints{BySetting: map[finding.Setting]string{finding.SetFix: "The fix is check --base REV --fix."}}
+
 // Command returns the command.
 func Command() *cobra.Command {
 	var c config
@@ -70,7 +72,7 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	}
 	report.Findings = tree.Hints.Add(report.Findings)
 	for i, application := range report.Applications {
-		report.Applications[i].Findings = tree.Hints.Add(application.Findings)
+		report.Applications[i].Findings = fixHint.Add(tree.Hints.Add(application.Findings))
 	}
 	switch c.output.Format {
 	case "json":

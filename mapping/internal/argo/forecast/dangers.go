@@ -4,6 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
@@ -48,8 +51,7 @@ func (r *run) reportPruningSwitchedOn() {
 		return
 	}
 	_, rendered := r.Before.items()
-	at := report.Place{Object: finding.Object{Kind: "Application", Namespace: r.After.Application.Namespace, Name: r.After.Application.Name}}
-	r.Findings.Warn(finding.DataLoss, at.At("/spec/syncPolicy/automated/prune"),
+	r.Findings.Warn(finding.DataLoss, placeOf(r.After.Application).At("/spec/syncPolicy/automated/prune"),
 		"Pruning is switched on, so Argo CD also deletes what has left Git while it was off. Look at the Application's diff in Argo CD first.")
 	for _, kept := range policy.Kept(r.Before.Application) {
 		isRendered := func(key manifest.Key) bool { return key.Ref() == kept }
@@ -76,20 +78,46 @@ func (r *run) reportRenewed(u *update) {
 	}
 }
 
-// reportSuccessors finds the new Secrets that take the place of one that leaves, as when a release is renamed.
-func (r *Result) reportSuccessors(left, added []*item) {
-	for _, successor := range added {
-		for _, field := range successor.passwords() {
-			isReplaced := func(old *item) bool {
-				was, hasKey := old.counterpart(field)
-				return hasKey && was.Content == analysis.Password && old.Template == successor.Template
+// password is a generated key of a Secret.
+type password struct {
+	*item
+	field analysis.Varying
+}
+
+func passwordsIn(items ...*item) (all []password) {
+	for _, one := range items {
+		for _, field := range one.varying {
+			if field.Content == analysis.Password {
+				all = append(all, password{one, field})
 			}
-			if i := slices.IndexFunc(left, isReplaced); i >= 0 {
-				r.Findings.Add(finding.NewPassword, r.severity(), successor.place(field.Field),
-					"The Secret is made anew in the place of %s, so this generated value changes. Whatever has stored the old one, such as a "+
-						"database, will refuse it. Keep the names of the Application and the release, or first copy the live Secret to this name.",
-					left[i].Ref())
+		}
+	}
+	return all
+}
+
+// reportRenamedPasswords looks for a password that goes, and one that comes with its key or from its template.
+func (r *run) reportRenamedPasswords() {
+	going, coming := passwordsIn(r.left...), passwordsIn(r.added...)
+	for _, u := range r.updates {
+		isIn := func(object *unstructured.Unstructured) func(password) bool {
+			return func(p password) bool {
+				return jsontree.At(object.Object, rule.StoredField(rule.ID(p.Key), p.field.Field)) != nil
 			}
+		}
+		going = append(going, slices.DeleteFunc(passwordsIn(u.earlier), isIn(u.meant))...)
+		coming = append(coming, slices.DeleteFunc(passwordsIn(u.later), isIn(u.before))...)
+	}
+	r.reportSuccessors(going, coming, func(old, next password) bool {
+		return old.field.Path == next.field.Path || old.Template == next.Template
+	})
+}
+
+func (r *Result) reportSuccessors(going, coming []password, isSame func(old, next password) bool) {
+	for _, next := range coming {
+		if i := slices.IndexFunc(going, func(old password) bool { return isSame(old, next) }); i >= 0 {
+			r.Findings.Add(finding.NewPassword, r.severity(), next.place(next.field.Field),
+				"This value is generated anew, in the place of %s %s. Whatever has stored the old one, such as a database, will refuse it. "+
+					"Keep the names of the Application and the release, or first copy the live value here.", going[i].Ref(), going[i].field.Field)
 		}
 	}
 }
@@ -100,10 +128,6 @@ func (r *run) reportHidden(u *update, hidden []string) {
 	for _, pointer := range hidden {
 		at := u.later.place(pointer)
 		switch field, isStale := fieldAt(u.stale, pointer); {
-		case isStale && field.Content == analysis.Checksum:
-			r.Findings.Add(finding.HiddenChange, r.severity(), at,
-				"What this checksum covers changes, but a rule keeps the checksum, so the Pods do not restart. After the sync, run: %s.",
-				kubectl("rollout restart", u.later.Key))
 		case isStale && field.Content == analysis.Certificate:
 			r.Findings.Add(finding.HiddenChange, r.severity(), at,
 				"The host names of this certificate change, but a rule keeps the live one. Give the chart a certificate of your own, "+

@@ -9,6 +9,7 @@ import (
 	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/sync/hook"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/shell"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -32,6 +33,9 @@ func (r *run) runHooks(ctx context.Context, syncs bool) {
 			continue
 		}
 		r.Hooks = append(r.Hooks, finding.Object{Kind: one.Kind, Namespace: one.Namespace, Name: nameOf(one)})
+		if _, isConverted := policy.LinkOf(r.After.Application); isConverted && r.Before != nil && old == nil && one.RunsOnlyAtInstall() {
+			r.Findings.Add(finding.HookReruns, r.severity(), one.place(""), "%s", manifest.InstallHookWarning)
+		}
 		switch {
 		case !staysAfterSync(one):
 		case old == nil || old.isHook() && !staysAfterSync(old):
@@ -83,7 +87,6 @@ func (r *run) reportHookOnly(old, one *item) {
 	if r.Before == nil || old != nil && stableFormOf(old) == stableFormOf(one) {
 		return
 	}
-	r.HooksWait = true
 	severity := finding.Warning
 	if _, isConverted := policy.LinkOf(r.After.Application); isConverted && r.WaitsFor == "" {
 		// Flux would have run it.

@@ -22,31 +22,37 @@ type departure struct {
 // followMoves deals with the objects that leave one Application and come into another.
 func (f *forest) followMoves(ctx context.Context) {
 	departures := map[place]departure{}
-	// secrets has those of the Applications that go, by the namespace that each deploys to.
-	secrets := map[place][]*item{}
 	for _, app := range f.all {
 		for _, one := range app.left {
 			departures[place{clusterOf(one.of), one.Key}] = departure{one, app}
-			if where := (place{clusterOf(one.of), manifest.Key{Namespace: one.Namespace}}); len(one.passwords()) > 0 {
-				secrets[where] = append(secrets[where], one)
+		}
+	}
+	for _, app := range f.all {
+		from := func(key manifest.Key) departure { return departures[place{clusterOf(app.sync.After), key}] }
+		if slices.ContainsFunc(app.added, func(one *item) bool { return from(one.Key).item != nil }) {
+			app.sync.adopted = func(key manifest.Key) *item { return from(key).handOver(app) }
+			f.forecast(ctx, app)
+		}
+	}
+	f.reportPasswordsOfRenamed()
+}
+
+// reportPasswordsOfRenamed finds the passwords that one Application gives up, and another makes anew in that namespace.
+func (f *forest) reportPasswordsOfRenamed() {
+	namespaceOf := func(p password) place { return place{clusterOf(p.of), manifest.Key{Namespace: p.Namespace}} }
+	going := map[place][]password{}
+	for _, app := range f.all {
+		for _, old := range passwordsIn(app.left...) {
+			if app.changeOf(old.Key) != "" {
+				going[namespaceOf(old)] = append(going[namespaceOf(old)], old)
 			}
 		}
 	}
 	for _, app := range f.all {
-		if len(app.added) == 0 {
-			continue
-		}
-		cluster := clusterOf(app.sync.After)
-		if slices.ContainsFunc(app.added, func(one *item) bool { return departures[place{cluster, one.Key}].item != nil }) {
-			app.sync.adopted = func(key manifest.Key) *item { return departures[place{cluster, key}].handOver(app) }
-			f.forecast(ctx, app)
-		}
-		for _, one := range app.added {
-			others := slices.Clone(secrets[place{cluster, manifest.Key{Namespace: one.Namespace}}])
-			isOthers := func(old *item) bool {
-				return old.of != app.sync.Before && departures[place{cluster, old.Key}].from.changeOf(old.Key) != ""
-			}
-			app.reportSuccessors(slices.DeleteFunc(others, func(old *item) bool { return !isOthers(old) }), []*item{one})
+		for _, next := range passwordsIn(app.added...) {
+			app.reportSuccessors(going[namespaceOf(next)], []password{next}, func(old, next password) bool {
+				return old.of != app.sync.Before && old.field.Path == next.field.Path && old.Template == next.Template
+			})
 		}
 	}
 }

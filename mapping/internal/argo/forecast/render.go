@@ -7,6 +7,7 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
@@ -22,25 +23,31 @@ type side struct {
 	application *argov1.Application
 }
 
-// render returns nil, and why, unless all sources were rendered. Without withSchemas, most schemas of CRDs are only hashes.
-func (s side) render(ctx context.Context, withSchemas bool) (*State, report.List) {
-	at := report.Place{Object: finding.Object{Kind: "Application", Namespace: s.application.Namespace, Name: s.application.Name}}
+func (s side) render(ctx context.Context, withSchemas bool) (_ *State, problems report.List) {
 	server, err := s.tree.ServerFor(s.node)
-	var problems report.List
 	if err != nil {
-		problems.Fail(finding.InvalidInput, at, "The record of its conversion is not valid: %v.", err)
+		problems.Fail(finding.InvalidInput, placeOf(s.application), "The record of its conversion is not valid: %v.", err)
 		return nil, problems
 	}
-	rendering := server.Render(ctx, s.application, func(*reposerver.Source) charts.Work {
-		return charts.Work{Tasks: Tasks, OnlyUsedSchemas: !withSchemas, RulesAreGiven: true}
+	return Render(ctx, server, s.application, withSchemas)
+}
+
+func placeOf(application *argov1.Application) report.Place {
+	return report.Place{Object: finding.Object{Kind: "Application", Namespace: application.Namespace, Name: application.Name}}
+}
+
+// Render returns nil, and why, unless all sources were rendered. Without withSchemas, most schemas of CRDs are only hashes.
+func Render(ctx context.Context, server reposerver.Environment, application *argov1.Application, withSchemas bool) (_ *State, problems report.List) {
+	rendering := server.Render(ctx, application, func(*reposerver.Source) charts.Work {
+		return charts.Work{Tasks: job.Analyse | job.KeepObjects | job.ListVarying, OnlyUsedSchemas: !withSchemas, RulesAreGiven: true}
 	})
 	for i, source := range rendering.Sources {
-		problems = append(problems, source.Problems(server.Version, at.At(argocd.SourceField(&s.application.Spec, i)))...)
+		problems = append(problems, source.Problems(server.Version, placeOf(application).At(argocd.SourceField(&application.Spec, i)))...)
 	}
 	if !rendering.IsWhole() || finding.HasError(problems) {
 		return nil, problems
 	}
-	return &State{Application: s.application, Server: server, Objects: rendering.Objects, Varying: rendering.Varying}, nil
+	return &State{Application: application, Server: server, Objects: rendering.Objects, Varying: rendering.Varying}, nil
 }
 
 func crdsOf(s *State) (crds []map[string]any) {

@@ -1,12 +1,12 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -52,11 +52,10 @@ type Result struct {
 	Ignored  []Object
 	Hooks    []finding.Object
 	Findings report.List
-	// Stale are the generated fields whose stable part changes, and that a rule keeps as they are.
-	Stale []analysis.Varying
-	// HooksWait is set if hooks change, and nothing starts a sync.
-	HooksWait bool
 
+	after *State
+	// unrestarted has, for each workload that misses a restart, a text that stands for the cause.
+	unrestarted map[manifest.Key]string
 	// left and added are the objects that leave the Application, and that come into it.
 	left, added []*item
 	// stored has each changed object as it is after the sync.
@@ -72,7 +71,11 @@ func (r *Result) changeOf(key manifest.Key) Change {
 
 // NameOf returns the name by which a user accepts the change that a finding is about, or "" if it is about none.
 func NameOf(f finding.Finding) string {
-	if !slices.Contains([]string{finding.DataLoss, finding.NewPassword, finding.UpdateRefused, finding.HiddenChange, finding.HookOnly}, f.Code) {
+	codes := []string{
+		finding.DataLoss, finding.NewPassword, finding.UpdateRefused, finding.HiddenChange,
+		finding.HookOnly, finding.HookReruns, finding.UnknownUpgrade,
+	}
+	if !slices.Contains(codes, f.Code) {
 		return ""
 	}
 	return f.Code + " " + f.Object.String()
@@ -88,7 +91,7 @@ func Accept(findings []finding.Finding, isAccepted func(name string) bool) []fin
 			findings[i].Severity, findings[i].Effect, findings[i].Message = finding.Info, finding.Informs, "Accepted: "+f.Message
 		default:
 			findings[i].Message += fmt.Sprintf(" To go on all the same, accept the change %q.", name)
-			findings[i].Setting = finding.SetAccept
+			findings[i].Setting = cmp.Or(f.Setting, finding.SetAccept)
 		}
 	}
 	return findings

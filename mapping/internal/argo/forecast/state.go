@@ -8,15 +8,11 @@ import (
 
 	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/chart/analysis"
-	"github.com/argobridge/argobridge/internal/chart/job"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 )
-
-// Tasks are what a render has to do for a [State].
-const Tasks = job.Analyse | job.KeepObjects | job.ListVarying
 
 // State is an Application at one revision, and what it renders there.
 type State struct {
@@ -89,10 +85,6 @@ func (i *item) counterpart(field analysis.Varying) (analysis.Varying, bool) {
 		return analysis.Varying{}, false
 	}
 	return i.varying[at], true
-}
-
-func (i *item) passwords() []analysis.Varying {
-	return slices.DeleteFunc(slices.Clone(i.varying), func(field analysis.Varying) bool { return field.Content != analysis.Password })
 }
 
 func (i *item) place(field string) report.Place {

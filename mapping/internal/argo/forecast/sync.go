@@ -22,8 +22,6 @@ type Sync struct {
 	Before, After *State
 	// FindCRD, if set, looks for a CRD that the Application does not render.
 	FindCRD func(schema.GroupKind) map[string]any
-	// IsStarted is set if something else than a difference starts the sync, and no person has to.
-	IsStarted bool
 	// IsProtected, if set, says which live objects have got Prune=false in the cluster.
 	IsProtected func(*manifest.Object) bool
 
@@ -40,14 +38,17 @@ type run struct {
 	Sync
 	Result
 	updates []*update
-	// hooks are those of the later revision, and live all objects of the earlier one.
-	hooks []*item
-	live  map[manifest.Key]*item
+	// hooks are those of the later revision. live has all objects of the earlier one, and wanted those of the later.
+	hooks        []*item
+	live, wanted map[manifest.Key]*item
+	// adopts is set if an object gets another Application's tracking mark replaced.
+	adopts bool
 }
 
 // Forecast returns what will happen.
 func (s Sync) Forecast(ctx context.Context) *Result {
-	r := &run{Sync: s, WaitsFor: s.heldUp, stored: map[manifest.Key]*unstructured.Unstructured{}}
+	r := &run{Sync: s, WaitsFor: s.heldUp, after: s.After}
+	r.stored, r.unrestarted = map[manifest.Key]*unstructured.Unstructured{}, map[manifest.Key]string{}
 	if r.server == nil {
 		r.server = apiserver.New(r.crdOf)
 	}
@@ -56,10 +57,8 @@ func (s Sync) Forecast(ctx context.Context) *Result {
 		return &r.Result
 	}
 	r.match(ctx)
-	if !s.IsStarted {
-		r.WaitsFor = cmp.Or(r.WaitsFor, r.waitsFor())
-	}
-	starts := r.IsStarted || r.starts()
+	r.WaitsFor = cmp.Or(r.WaitsFor, r.waitsFor())
+	starts := r.adopts || r.starts()
 	for _, one := range r.left {
 		r.prune(one, starts)
 	}
@@ -70,7 +69,8 @@ func (s Sync) Forecast(ctx context.Context) *Result {
 		r.apply(u, starts && (u.isOutOfSync || !argocd.HasOption(s.After.Application, "ApplyOutOfSyncOnly=true")))
 	}
 	r.runHooks(ctx, starts)
-	r.reportSuccessors(r.left, r.added)
+	r.reportMissedRestarts()
+	r.reportRenamedPasswords()
 	r.reportPruningSwitchedOn()
 	return &r.Result
 }
@@ -99,7 +99,7 @@ func clusterOf(s *State) string {
 func (r *run) match(ctx context.Context) {
 	earlier, live := r.Before.items()
 	later, wanted := r.After.items()
-	if r.live = live; r.changesCluster() {
+	if r.live, r.wanted = live, wanted; r.changesCluster() {
 		r.live, wanted = nil, nil
 	}
 	for _, one := range earlier {
@@ -110,9 +110,8 @@ func (r *run) match(ctx context.Context) {
 	for _, one := range later {
 		old := r.live[one.Key]
 		if old == nil && r.adopted != nil && !one.isHook() {
-			// Taking an object over changes its tracking mark.
 			old = r.adopted(one.Key)
-			r.IsStarted = r.IsStarted || old != nil && r.After.waitsFor() == ""
+			r.adopts = r.adopts || old != nil
 		}
 		switch {
 		case one.isHook():
@@ -146,7 +145,8 @@ func (r *run) starts() bool {
 	isExtraneous := func(one *item) bool {
 		return r.After.prunes() && !r.changesCluster() && !strings.Contains(one.Annotation(manifest.CompareOptionsAnnotation), "IgnoreExtraneous")
 	}
-	return len(r.added) > 0 || slices.ContainsFunc(r.left, isExtraneous) || slices.ContainsFunc(r.updates, func(u *update) bool { return u.isOutOfSync })
+	isOutOfSync := func(u *update) bool { return u.isOutOfSync }
+	return len(r.added) > 0 || slices.ContainsFunc(r.left, isExtraneous) || slices.ContainsFunc(r.updates, isOutOfSync)
 }
 
 func (r *run) create(ctx context.Context, one *item) {
@@ -171,7 +171,7 @@ func (r *run) apply(u *update, isSynced bool) {
 			meant = withField(meant, u.meant.Object, jsontree.Split(pointer))
 		}
 		object.Fields, object.Diff = hidden, textOf(outcome, &unstructured.Unstructured{Object: jsontree.Get[map[string]any](meant)}, u.earlier, u.later)
-		r.Ignored, r.Stale = append(r.Ignored, object), append(r.Stale, u.stale...)
+		r.Ignored = append(r.Ignored, object)
 		r.reportHidden(u, hidden)
 	}
 	object := objectOf(u.later, Changed)

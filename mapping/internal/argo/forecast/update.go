@@ -55,14 +55,15 @@ func misusedForce(later, live *item) []apiserver.Refusal {
 // isForced reports whether Argo CD deletes the object to make it anew, if the API server refuses the change.
 func (u *update) isForced() bool {
 	asks := u.later.HasSyncOption(force) || u.earlier.HasSyncOption(force)
+	// Before an apply Argo CD runs `kubectl auth reconcile`, which does that to a binding whose role changes.
+	isReconciled := u.later.Group == rbacv1.GroupName
 	switch u.method() {
 	case apiserver.ClientSideApply:
-		// Argo CD first runs `kubectl auth reconcile`, which does that to a binding whose role changes.
-		return asks || u.later.Group == rbacv1.GroupName
-	case apiserver.Replace:
-		return asks && !u.later.IsCRD() && !u.later.Is("", "Namespace")
+		return asks || isReconciled
+	case apiserver.ServerSideApply:
+		return isReconciled && !u.later.of.Server.Version.AtLeast(3, 5)
 	default:
-		return false
+		return asks && !u.later.IsCRD() && !u.later.Is("", "Namespace")
 	}
 }
 
@@ -133,8 +134,9 @@ func (u *update) hiddenFields(isSynced bool) []string {
 	}
 	return slices.DeleteFunc(jsontree.ChangedFields(u.before.Object, u.meant.Object), func(pointer string) bool {
 		_, isGenerated := fieldAt(u.later.varying, pointer)
-		_, isStale := fieldAt(u.stale, pointer)
-		return !isHidden(pointer) || isGenerated && !isStale
+		field, isStale := fieldAt(u.stale, pointer)
+		// A checksum matters only for a restart.
+		return !isHidden(pointer) || isGenerated && (!isStale || field.Content == analysis.Checksum)
 	})
 }
 

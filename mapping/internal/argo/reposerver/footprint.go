@@ -12,7 +12,9 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/bmatcuk/doublestar/v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/worktree"
@@ -42,28 +44,102 @@ func (e Environment) FootprintOf(ctx context.Context, application *argov1.Applic
 }
 
 func (f *Footprint) add(s *Source) {
-	for _, place := range s.reader.valuesPlaces {
-		if holder := cmp.Or(place.lender, s); holder.Checkout.Dir != "" {
-			if place.isPattern() {
-				place.name, _ = doublestar.SplitPattern(place.name)
-			}
-			f.Paths = append(f.Paths, filepath.Join(holder.Checkout.Dir, place.name))
+	for _, place := range s.valuesPlaces() {
+		if place.lender.Checkout.Dir != "" {
+			f.Paths = append(f.Paths, place.lender.onDisk(place.name)...)
 		}
 	}
 	if s.Chart != nil && s.Chart.Checkout == nil {
 		f.Paths = append(f.Paths, s.reader.Charts.LocalCopies(s.Chart.Source)...)
 	}
-	dir := folderOf(s.Spec)
 	switch {
 	case s.Tool == "" && s.Err == nil:
 	case s.Checkout.Dir == "":
 		f.IsRemote = true
-	case s.Tool == argov1.ApplicationSourceTypeKustomize || s.Chart != nil && s.Chart.Wrapper != nil:
-		f.addKustomization(s, dir)
-	case s.Tool == argov1.ApplicationSourceTypeHelm:
-		f.addChart(s, dir)
 	default:
-		f.Paths, f.Dirs = append(f.Paths, s.onDisk(dir)...), append(f.Dirs, s.onDisk(dir)...)
+		reach := s.reach()
+		f.Paths, f.Dirs = append(f.Paths, s.onDisk(reach.Paths...)...), append(f.Dirs, s.onDisk(reach.Dirs...)...)
+		isHere := func(remote kustomize.Remote) bool { return s.reader.Checkouts.Has(remote.URL) }
+		f.IsOpen = f.IsOpen || reach.HasPlugins || slices.ContainsFunc(reach.Remotes, isHere)
+		f.IsRemote = f.IsRemote || reach.HasCharts || len(reach.Remotes) > 0
+	}
+}
+
+// valuesPlaces has a lender in each, and the directory in place of a pattern.
+func (s *Source) valuesPlaces() []filePlace {
+	places := slices.Clone(s.reader.valuesPlaces)
+	for i := range places {
+		if places[i].lender = cmp.Or(places[i].lender, s); places[i].isPattern() {
+			places[i].name, _ = doublestar.SplitPattern(places[i].name)
+		}
+	}
+	return places
+}
+
+// reach returns what the source's tool may read of its repository, whichever tool that is. Its Dirs have the source's own too.
+func (s *Source) reach() kustomize.Reach {
+	dirs := []string{folderOf(s.Spec)}
+	if s.Tool == argov1.ApplicationSourceTypeKustomize || s.Chart != nil && s.Chart.Wrapper != nil {
+		reach := kustomize.ReachOf(s.Checkout.Files, dirs[0], cmp.Or(s.Spec.Kustomize, &argov1.ApplicationSourceKustomize{}).Components...)
+		reach.Paths, reach.Dirs = append(reach.Paths, s.reader.overrideFiles()...), append(dirs, reach.Dirs...)
+		return reach
+	}
+	for i := 0; i < len(dirs) && s.Tool == argov1.ApplicationSourceTypeHelm; i++ {
+		for _, file := range []string{"Chart.yaml", "requirements.yaml"} {
+			text, _ := fs.ReadFile(s.Checkout.Files, path.Join(dirs[i], file)) // Few charts have both.
+			for _, match := range localSubchart.FindAllSubmatch(text, -1) {
+				if dir := path.Join(dirs[i], string(match[1])); !slices.Contains(dirs, dir) {
+					dirs = append(dirs, dir)
+				}
+			}
+		}
+	}
+	return kustomize.Reach{Paths: dirs, Dirs: dirs}
+}
+
+// ReadPaths returns the directories and files that some sources read from Git, as absolute paths within their repositories.
+// None is inside another. It also reports whether those are sure to be all.
+func ReadPaths(sources []*Source) (paths []string, isComplete bool) {
+	isComplete = true
+	for _, s := range sources {
+		isInGit := s.Spec.Chart == "" && !s.Spec.IsOCI()
+		for _, place := range s.valuesPlaces() {
+			if place.lender != s || isInGit {
+				paths = append(paths, place.name)
+			}
+		}
+		if !isInGit || s.Tool == "" && s.Err == nil {
+			continue
+		}
+		if s.Checkout.Files == nil {
+			isComplete = false
+			continue
+		}
+		reach := s.reach()
+		isAbsent := func(name string) bool { _, err := fs.Stat(s.Checkout.Files, name); return err != nil }
+		paths = slices.Concat(paths, reach.Dirs, slices.DeleteFunc(slices.Clone(reach.Paths), isAbsent))
+		isComplete = isComplete && s.Err == nil && !reach.HasPlugins && len(reach.Remotes) == 0
+	}
+	isRead := map[string]bool{}
+	for _, name := range paths {
+		isRead[path.Join("/", name)] = true
+	}
+	return slices.DeleteFunc(jsontree.Keys(isRead), func(name string) bool {
+		for name != "/" {
+			if name = path.Dir(name); isRead[name] {
+				return true
+			}
+		}
+		return false
+	}), isComplete
+}
+
+// WatchOnly keeps a commit to other files from starting a sync of an Application with these sources, which would undo a change by hand.
+func WatchOnly(application *argov1.Application, sources []*Source) {
+	paths, isComplete := ReadPaths(sources)
+	// The annotation has no way to escape these characters.
+	if isComplete && len(paths) > 0 && paths[0] != "/" && !strings.ContainsAny(strings.Join(paths, ""), `;*?[\ `) {
+		metav1.SetMetaDataAnnotation(&application.ObjectMeta, argov1.AnnotationKeyManifestGeneratePaths, strings.Join(paths, ";"))
 	}
 }
 
@@ -73,28 +149,6 @@ func (s *Source) onDisk(names ...string) []string {
 		paths[i] = filepath.Join(s.Checkout.Dir, name)
 	}
 	return paths
-}
-
-func (f *Footprint) addKustomization(s *Source, dir string) {
-	reach := kustomize.ReachOf(s.Checkout.Files, dir, cmp.Or(s.Spec.Kustomize, &argov1.ApplicationSourceKustomize{}).Components...)
-	f.Paths = slices.Concat(f.Paths, s.onDisk(reach.Paths...), s.onDisk(s.reader.overrideFiles()...))
-	f.Dirs = slices.Concat(f.Dirs, s.onDisk(dir), s.onDisk(reach.Dirs...))
-	isHere := func(remote kustomize.Remote) bool { return s.reader.Checkouts.Has(remote.URL) }
-	f.IsOpen = f.IsOpen || reach.HasPlugins || slices.ContainsFunc(reach.Remotes, isHere)
-	f.IsRemote = f.IsRemote || reach.HasCharts || len(reach.Remotes) > 0
-}
-
-func (f *Footprint) addChart(s *Source, dir string) {
-	if slices.Contains(f.Dirs, s.onDisk(dir)[0]) {
-		return
-	}
-	f.Paths, f.Dirs = append(f.Paths, s.onDisk(dir)...), append(f.Dirs, s.onDisk(dir)...)
-	for _, file := range []string{"Chart.yaml", "requirements.yaml"} {
-		text, _ := fs.ReadFile(s.Checkout.Files, path.Join(dir, file)) // Few charts have both.
-		for _, match := range localSubchart.FindAllSubmatch(text, -1) {
-			f.addChart(s, path.Join(dir, string(match[1])))
-		}
-	}
 }
 
 // localSubchart is matched in the text, since parsing each Chart.yaml of a large repository would take longer than all else.
