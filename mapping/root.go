@@ -17,7 +17,7 @@ import (
 const ApplicationsFolder = "applications"
 
 // Root returns the app-of-apps Application under which sync waves have effect.
-// It has no finalizer and never prunes, so that no slip with it deletes a workload.
+// It has no finalizer, so deleting it deletes no workload. It prunes an Application whose file is removed, as Flux would its release.
 func Root(name string, opts Options) (*argov1.Application, error) {
 	s, err := opts.settings()
 	switch {
@@ -34,7 +34,8 @@ func Root(name string, opts Options) (*argov1.Application, error) {
 	}
 	root.Spec.Destination = argov1.ApplicationDestination{Server: argocd.InClusterServer, Namespace: s.ArgoNamespace}
 	if s.Sync == policy.SyncAutomated {
-		root.Spec.SyncPolicy = &argov1.SyncPolicy{Automated: &argov1.SyncPolicyAutomated{}}
+		root.Spec.SyncPolicy = &argov1.SyncPolicy{Automated: s.Automation(false, nil)}
+		root.Spec.SyncPolicy.Automated.Enabled = nil
 	}
 	return root, nil
 }

@@ -27,6 +27,8 @@ type Options struct {
 	// FailOn has the codes of findings that are to be errors. The word "warning" stands for every warning.
 	FailOn []string
 
+	// Also has the findings of another check, such as package cutover's. One about an Application is reported with that.
+	Also []finding.Finding
 	// NoRender only looks for the traps, in the files as they stand. It fetches nothing.
 	NoRender bool
 }

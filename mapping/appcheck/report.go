@@ -1,6 +1,7 @@
 package appcheck
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -49,7 +50,10 @@ func (r *Report) AllFindings() []finding.Finding {
 
 func (r *repository) report() *Report {
 	report := &Report{Applications: []Application{}}
-	report.Findings, report.Known = r.known.split(r.graded(r.findings))
+	also := map[finding.Object][]finding.Finding{}
+	for _, f := range r.Also {
+		also[f.Object] = append(also[f.Object], f)
+	}
 	for _, app := range r.applications {
 		entry := Application{
 			Namespace: app.Typed.Namespace, Name: app.name(), ApplicationSet: app.Node.SetName(), Rendered: app.verdict != nil && app.isWhole,
@@ -63,8 +67,12 @@ func (r *repository) report() *Report {
 		}
 		findings, silenced := app.silence.sort(r.graded(app.findings))
 		entry.Findings, entry.Known = app.known.split(findings)
-		entry.Silenced = silenced
+		others, alsoSilenced := app.silence.sort(r.graded(also[finding.ObjectOf(app.Object)]))
+		entry.Findings, entry.Silenced = finding.Sorted(append(entry.Findings, others...)), append(silenced, alsoSilenced...)
+		delete(also, finding.ObjectOf(app.Object))
 		report.Applications = append(report.Applications, entry)
 	}
+	report.Findings, report.Known = r.known.split(r.graded(r.findings))
+	report.Findings = finding.Sorted(append(report.Findings, r.graded(slices.Concat(slices.Collect(maps.Values(also))...))...))
 	return report
 }

@@ -1,6 +1,8 @@
 package appcheck
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argobridge/argobridge/internal/object/manifest"
@@ -15,7 +17,7 @@ import (
 //
 // Read the objects with package objects, which can then give each finding its file and line.
 func Traps(objects, related []*unstructured.Unstructured) []finding.Finding {
-	findings := trapsAround(objects)
+	findings := append(trapsAround(objects), traps.CheckCertificates(objects, related, time.Now())...)
 	around := traps.Relate(related, argocd.FromObjects(related))
 	for _, object := range objects {
 		var own []finding.Finding

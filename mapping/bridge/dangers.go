@@ -64,9 +64,11 @@ func (u upgrade) guard(ctx context.Context) {
 	// A field that is held until it is written has its own steps.
 	findings := slices.DeleteFunc(u.forecast(ctx), func(danger finding.Finding) bool {
 		isSame := func(f finding.Finding) bool { return policy.IsAboutUnwritten(f) && f.Object == danger.Object }
-		return danger.Code == finding.NewPassword && (u.release.Chart.NewFieldsWritten || slices.ContainsFunc(u.release.Findings, isSame))
+		return (danger.Code == finding.NewPassword || danger.Code == finding.HiddenChange) && slices.ContainsFunc(u.release.Findings, isSame)
 	})
-	if len(u.release.Existing.Status.History) == 0 {
+	// Whoever says that the new fields are written has synced the upgrade.
+	isSynced := u.release.Chart.NewFieldsWritten && len(policy.Unwritten(u.release.Existing)) > 0
+	if len(u.release.Existing.Status.History) == 0 && !isSynced {
 		findings = append(findings, heldEarlier(u.release.Existing, findings)...)
 	}
 	findings = forecast.Accept(findings, func(name string) bool { return slices.Contains(u.opts.Accept, name) })

@@ -27,6 +27,7 @@ const (
 
 // lifeChart is a chart with one template, and the releases that are made of it.
 type lifeChart struct {
+	accept   []string
 	template string
 	// spec is more of each HelmRelease's spec, as the inside of a flow map.
 	spec string
@@ -51,7 +52,7 @@ func (c lifeChart) convertAll(t *testing.T, existing *argov1.Application, values
 		input.Applications = append(input.Applications, manifest)
 	}
 	chart := chartserver.Chart{Name: "c", Version: "1.0.0", Files: map[string]string{"templates/all.yaml": c.template}}
-	opts := bridge.Options{Options: c.opts, ChartsDir: testkit.Folder(t, chart.Under("c/"))}
+	opts := bridge.Options{Options: c.opts, Accept: c.accept, ChartsDir: testkit.Folder(t, chart.Under("c/"))}
 	// Later patches drop stringData under a rule.
 	opts.ArgoVersion = cmp.Or(opts.ArgoVersion, "3.4.4")
 	return testkit.Must(bridge.ConvertAll(t.Context(), input, opts))

@@ -62,7 +62,7 @@ func TestUpgradeThatGeneratesMore(t *testing.T) {
 		},
 		"a text that gains a generated part is not kept": {
 			lifeChart{template: document("v1", "ConfigMap", "c", "data: {k: mode fast "+ifMore(randomText)+" }")},
-			lifeOutcome{HeldBy: newField},
+			lifeOutcome{HeldBy: []string{finding.HiddenText, finding.NewField}},
 		},
 		"a renamed Secret": {
 			lifeChart{template: secretDocument(becomes("s", "t")+" ", "data: {a: "+randomData+" }")},
@@ -94,7 +94,7 @@ func TestUpgradeThatGeneratesMore(t *testing.T) {
 		"a new element in a list that is kept whole": {
 			lifeChart{opts: serverSide, template: gainsConfigMap + document("x.io/v1", "X", "x",
 				"l: [{name: a, v: "+randomText+" }, "+ifMore("{name: b, v: "+randomText+" }")+" ]")},
-			lifeOutcome{HeldBy: []string{finding.UnwrittenField}, Ignored: []string{
+			lifeOutcome{HeldBy: []string{finding.FrozenList, finding.UnwrittenField}, Ignored: []string{
 				"x " + liveOnly + `.l[]? | select(.name == "a") | .v`,
 				"x " + liveOnly + `.l[]? | select(.name == "b") | .v`,
 			}},
@@ -133,7 +133,7 @@ func TestWhatTheExistingApplicationHasDeployed(t *testing.T) {
 		},
 		"a range does not say which chart, so the key keeps its rule": {
 			followsRange,
-			lifeOutcome{HeldBy: []string{finding.UnwrittenField}, Ignored: bothKeys},
+			lifeOutcome{HeldBy: []string{finding.UnknownUpgrade, finding.UnwrittenField}, Ignored: bothKeys},
 		},
 		"the history says which chart": {
 			func(a *argov1.Application) {
@@ -147,11 +147,11 @@ func TestWhatTheExistingApplicationHasDeployed(t *testing.T) {
 				followsRange(a)
 				a.Status.Resources = []argov1.ResourceStatus{{Kind: "Secret", Namespace: "ns", Name: "other"}}
 			},
-			lifeOutcome{Ignored: bothKeys},
+			lifeOutcome{HeldBy: []string{finding.UnknownUpgrade}, Ignored: bothKeys},
 		},
 		"another repository is not asked": {
 			func(a *argov1.Application) { a.Spec.Source.RepoURL = "http://127.0.0.1:2" },
-			lifeOutcome{HeldBy: []string{finding.UnwrittenField}, Ignored: bothKeys},
+			lifeOutcome{HeldBy: []string{finding.UnknownUpgrade, finding.UnwrittenField}, Ignored: bothKeys},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -187,7 +187,7 @@ func TestRenamedSecretIsHeldWithoutTheEarlierRender(t *testing.T) {
 	existing := chart.convert(t, nil, "").Application
 	existing.Spec.Source.TargetRevision = "1.x"
 	existing.Status.Resources = []argov1.ResourceStatus{{Kind: "Secret", Namespace: "ns", Name: "s"}}
-	testkit.Equal(t, "held by", []string{finding.UnwrittenField}, lifeOutcomeOf(t, chart.convert(t, existing, "more: true")).HeldBy)
+	testkit.Equal(t, "held by", []string{finding.UnknownUpgrade, finding.UnwrittenField}, lifeOutcomeOf(t, chart.convert(t, existing, "more: true")).HeldBy)
 }
 
 func TestChangeOfForm(t *testing.T) {

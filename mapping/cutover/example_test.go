@@ -35,7 +35,7 @@ func ExampleMigration_Write() {
 		log.Fatal(err)
 	}
 	fmt.Println(fs.Glob(os.DirFS(dir), "*"))
-	// Output: [PLAN.md applications kustomization.yaml] <nil>
+	// Output: [PLAN.md applications github-workflow.yaml kustomization.yaml] <nil>
 }
 
 func ExampleMigration_Supporting() {

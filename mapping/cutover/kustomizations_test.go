@@ -363,7 +363,7 @@ func TestStoredNames(t *testing.T) {
 		"PLAN.md",
 		"applications/.cutover/app-manifests.record", "applications/.cutover/app.record",
 		"applications/.cutover/flux-system-db-b74a957b.idle",
-		"applications/app-manifests.yaml", "applications/app.yaml",
+		"applications/app-manifests.yaml", "applications/app.yaml", "github-workflow.yaml",
 		"kustomization.yaml", "kustomizations/app-manifests/kustomization.yaml", "projects/flux-system-red-346c3daf.yaml",
 		"values/app.yaml",
 	}, written)

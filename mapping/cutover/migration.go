@@ -1,6 +1,7 @@
 package cutover
 
 import (
+	_ "embed"
 	"fmt"
 	"maps"
 	"path"
@@ -23,7 +24,11 @@ const (
 	configPatchFile   = "argocd-cm.patch.yaml"
 	kustomizationFile = "kustomization.yaml"
 	planFile          = "PLAN.md"
+	workflowFile      = "github-workflow.yaml"
 )
+
+//go:embed github-workflow.yaml
+var workflow []byte
 
 // Migration is the outcome of a conversion.
 type Migration struct {
@@ -176,6 +181,7 @@ func (m Migration) sharedFiles() (fileSet, error) {
 			return nil, err
 		}
 	}
+	files[workflowFile] = workflow
 	if m.Root != nil {
 		if err := files.addObject(outdir.RootFile, m.Root); err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -256,4 +257,18 @@ func commandLine(words []string) string {
 		quoted[i] = shell.Word(redact.URLs(word))
 	}
 	return strings.Join(quoted, " ")
+}
+
+// Attention names the codes that block or hold, each with the number of objects that have it.
+func (d planData) Attention() (codes []string) {
+	counts := map[string]int{}
+	for _, c := range slices.Concat(d.Obstacles, d.Effects) {
+		if c.Effect != finding.Informs {
+			counts[c.Code] += len(c.Subjects)
+		}
+	}
+	for _, code := range jsontree.Keys(counts) {
+		codes = append(codes, fmt.Sprintf("%s (%d)", code, counts[code]))
+	}
+	return codes
 }

@@ -32,6 +32,8 @@ type recorder struct {
 	dependants map[finding.Object]map[string]string
 	// secretOf has the name of the repository Secret for each URL.
 	secretOf map[string]string
+	// entry is empty unless the source is a walk.
+	entry string
 }
 
 func newRecorder(m Migration) *recorder {
@@ -53,7 +55,7 @@ func newRecorder(m Migration) *recorder {
 		r.noteDependant(helmRelease)
 	}
 	for _, build := range m.Source.Builds() {
-		if build.Kustomization != nil {
+		if r.entry = cmp.Or(r.entry, build.Path); build.Kustomization != nil {
 			r.builds[client.ObjectKeyFromObject(build.Kustomization)] = build
 			r.noteDependant(build.Kustomization)
 		}
@@ -97,7 +99,7 @@ func (r *recorder) newRecord(kind string, outcome *mapping.Release) *outdir.Reco
 		Format: outdir.Format, Kind: kind, Namespace: outcome.Namespace, Name: outcome.Name, ClusterID: r.ClusterID,
 		Removal: outdir.Edit{Instruction: "Remove it from Git, for this cluster alone."},
 	}
-	record.Dependants = r.dependants[record.Object()]
+	record.Dependants, record.Entry, record.Top = r.dependants[record.Object()], r.entry, r.rootPath
 	if outcome.Application == nil {
 		return record
 	}
@@ -169,6 +171,7 @@ func (r *recorder) recordOfKustomization(k *Kustomization) *outdir.Record {
 		record.LeftOut = append(record.LeftOut, key.Ref())
 	}
 	if outcome.Application != nil {
+		record.Written = digestsOf(outcome.Application.Spec.Source, outcome.Files)
 		record.Adopted = r.powersOf(p.Adopted(outcome.Application, afterCutover(outcome).Findings))
 	}
 	r.addPlaceInGit(record, p.Object)

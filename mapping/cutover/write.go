@@ -112,6 +112,9 @@ func (w *writer) gather(m Migration) error {
 			}
 		}
 	}
+	if err := w.addVariables(m); err != nil {
+		return err
+	}
 	if err := w.guardCredentials(m); err != nil {
 		return err
 	}

@@ -12,6 +12,12 @@ const (
 	HiddenChange = "hidden-change"
 	// UnknownUpgrade means that what an Application has deployed cannot be rendered, so its upgrade was not compared.
 	UnknownUpgrade = "unknown-upgrade"
+	// DeadEdit means that a change is to a Flux object which has moved, so nothing will deploy it.
+	DeadEdit = "dead-edit"
+	// StaleOverlay means that an Application no longer builds what its Flux Kustomization would.
+	StaleOverlay = "stale-overlay"
+	// NeedsFlux means that an object does work which no Application takes over.
+	NeedsFlux = "needs-flux"
 	// HookOnly means that a change reaches only hooks, and so starts no sync.
 	HookOnly = "hook-only"
 )

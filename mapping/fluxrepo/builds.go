@@ -38,6 +38,8 @@ type Build struct {
 	Findings []finding.Finding
 	// AfterReleases and AfterKustomizations have to be ready first, by its own dependsOn or by that of a parent.
 	AfterReleases, AfterKustomizations []types.NamespacedName
+	// GivenVariables are those that its objects use, and that come from the options or the cluster. None is a Secret's.
+	GivenVariables map[string]string
 	// Objects are in kustomize's order, with their variables substituted and the common metadata added.
 	Objects []Applied
 }
@@ -100,7 +102,7 @@ func (s *Set) Builds() []Build {
 			KubeConfig: k.kubeConfig(),
 			Path:       source.Clean(k.spec.Path),
 			Failed:     k.build == nil || k.build.Failure != nil,
-			Location:   k.location, AfterReleases: k.waits, AfterKustomizations: k.needs,
+			Location:   k.location, AfterReleases: k.waits, AfterKustomizations: k.needs, GivenVariables: k.given,
 		}
 		if k.build != nil {
 			build.Findings = k.build.Findings

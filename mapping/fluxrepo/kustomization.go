@@ -35,6 +35,8 @@ type kustomization struct {
 	location Location
 	// waits are the releases, and needs the Kustomizations, that have to be ready before it is applied.
 	waits, needs []types.NamespacedName
+	// given has the variables that it uses, and that the repository does not have.
+	given map[string]string
 	// topFile is the kustomization file in its path as the user sees it, or "" if there is none.
 	topFile string
 	// applied is all that it applies, and releases are the HelmReleases that no other has applied before it.

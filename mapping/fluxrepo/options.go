@@ -20,6 +20,8 @@ type Options struct {
 	Namespace string
 	// Variables are for Flux's post-build substitution. They win over the repository's own.
 	Variables map[string]string
+	// VariablesFor has further ones for single Kustomizations, by their NAMESPACE/NAME. They win over all others.
+	VariablesFor map[string]map[string]string
 	// AllowSecretValues substitutes variables from Secrets. Without it, a release that uses one is blocked.
 	AllowSecretValues bool
 	// Sources gives a local folder for a Flux source, by its name, "namespace/name" or URL.

@@ -10,10 +10,12 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 )
 
 // withheld is a variable whose value is unknown or must not be used. A marker
@@ -67,15 +69,21 @@ type scope struct {
 	overridable map[string]int
 	// imageMarks are the values that image automation updates in the objects which hold the variables.
 	imageMarks []string
+	// isGiven has the names whose values are not from the repository, and given those of them that are used, with their values.
+	isGiven map[string]bool
+	given   map[string]string
 }
 
 func (s *scope) set(name, value string, confidential bool) {
 	s.values[name], s.confidential[name], s.overridable[name] = oneLine(value), confidential, len(s.unreadable)
+	delete(s.isGiven, name)
 }
 
 // scopeOf returns nil if Flux substitutes nothing in the Kustomization.
 func (w *walker) scopeOf(k *kustomization) *scope {
-	s := &scope{values: map[string]string{}, confidential: map[string]bool{}, overridable: map[string]int{}}
+	s := &scope{values: map[string]string{}, confidential: map[string]bool{}, overridable: map[string]int{}, isGiven: map[string]bool{}}
+	k.given = map[string]string{}
+	s.given = k.given
 	if postBuild := k.spec.PostBuild; postBuild != nil {
 		for _, ref := range postBuild.SubstituteFrom {
 			w.loadVariables(s, newKey("", ref.Kind, k.key.namespace, ref.Name))
@@ -86,8 +94,9 @@ func (w *walker) scopeOf(k *kustomization) *scope {
 	} else if k.entry != nil {
 		return nil
 	}
-	for name, value := range w.opts.Variables {
+	for name, value := range labels.Merge(w.opts.Variables, w.opts.VariablesFor[k.key.namespacedName().String()]) {
 		s.set(name, value, false)
+		s.isGiven[name] = true
 	}
 	always := k.entry != nil &&
 		jsontree.Get[string](k.entry.object.Object, "spec", "postBuild", "substituteStrategy") == "Always"
@@ -124,6 +133,7 @@ func (w *walker) loadVariables(s *scope, from key) {
 						"Give its value, or allow plain text.", name, from.ref())
 			}
 			s.set(name, value, from.Kind == "Secret" && w.opts.AllowSecretValues || e.origin.Confidential)
+			s.isGiven[name] = e.built == nil && e.generator == nil && from.Kind != "Secret"
 		}
 	}
 }
@@ -163,6 +173,10 @@ func (w *walker) valueOf(name string, needed bool, s *scope, e *entry) string {
 	if value, defined := s.values[name]; defined {
 		w.set.noteUse(variableOption, name)
 		e.origin.Confidential = e.origin.Confidential || s.confidential[name]
+		// What only a Secret or one of Flux's other objects uses stands in no Application, and may be a password.
+		if k := e.key(); s.isGiven[name] && k.Kind != "Secret" && (!deployed.IsFluxKind(k.Group) || deployed.Deploys(k.GroupKind)) {
+			s.given[name] = value
+		}
 		if later := s.unreadable[s.overridable[name]:]; len(later) > 0 && !markerPattern.MatchString(value) {
 			e.noteMissing(name)
 			e.findings.Hold(finding.UnresolvedVariable, e.at("").See(finding.SetVariables),

@@ -239,6 +239,9 @@ func firstRenderCases() map[string]effectCase {
 			code: "hook-reruns", effect: holds, input: web, needsMoreThanChart: true,
 			template: document("v1", "Pod", "name: a, annotations: {helm.sh/hook: post-install} ", "spec: {containers: []} "),
 		},
+		"a password in a list without a merge key": {
+			code: "frozen-list", effect: holds, input: web, template: document("example.com/v1", "Thing", "name: a", "args: [{{ uuidv4 }}]"),
+		},
 		"a claim that is a hook": {
 			code: "hook-reruns", effect: holds, input: web,
 			template: document("v1", "PersistentVolumeClaim", "name: a, annotations: {helm.sh/hook: pre-install}", ""),
@@ -380,9 +383,11 @@ func TestRulesWithoutObjectsHoldWhatNeedsThem(t *testing.T) {
 func TestEveryEffectInTheDocsHasACase(t *testing.T) {
 	tested := map[string]bool{}
 	for _, test := range effectCases() {
-		tested[test.code+" "+string(test.effect)] = test.code != ""
+		for code := range strings.FieldsSeq(test.code) {
+			tested[code+" "+string(test.effect)] = true
+		}
 	}
-	documented := map[string]bool{" informs": false}
+	documented := map[string]bool{}
 	row := regexp.MustCompile("(?m)^\\| `(.+?)` \\|(.+?)\\|")
 	for _, match := range row.FindAllStringSubmatch(string(testkit.Must(os.ReadFile("../../../docs/findings.md"))), -1) {
 		for _, effect := range []finding.Effect{finding.Holds, finding.Blocks} {

@@ -49,7 +49,7 @@ func lifeCases() map[string]effectCase {
 			input: web + webBeforeUpgrade("1.0.0"), template: gains("data", "(randAlpha 9)"),
 		},
 		"a key whose past is unknown": {
-			code: "unwritten-field", effect: holds, needsMoreThanChart: true, opts: mapping.Options{ArgoVersion: "3.4.4"},
+			code: "unknown-upgrade unwritten-field", effect: holds, needsMoreThanChart: true, opts: mapping.Options{ArgoVersion: "3.4.4"},
 			input: web + webBeforeUpgrade("1.x"), template: gains("stringData", "(randAlpha 9)"),
 		},
 		"a copy of a kept key": {

@@ -33,6 +33,7 @@ func TestImports(t *testing.T) {
 			allowed:   module + `mapping/(finding$|internal/)|` + judgeOfRules,
 		},
 		{pattern: "mapping/appcheck", forbidden: `fluxcd`},
+		{pattern: "mapping/appdiff", forbidden: `fluxcd`},
 		{pattern: "mapping/apprender", forbidden: `fluxcd`},
 		{pattern: "mapping/internal/argo/...", forbidden: `fluxcd|internal/flux/`},
 		{pattern: "mapping/internal/flux/...", forbidden: `argoproj|internal/argo/`},

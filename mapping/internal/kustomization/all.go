@@ -45,7 +45,8 @@ type conversion struct {
 	// instance is the spec of the Flux Operator's FluxInstance, or nil.
 	instance map[string]any
 	// trees has the files of each local copy of a source.
-	trees sync.Map
+	trees       sync.Map
+	secretUsers func() map[string]users
 }
 
 func (c *conversion) treeOf(folder string) fs.FS {
@@ -111,6 +112,7 @@ func newConversion(input Input) (*conversion, error) {
 			return fluxobject.Origin(set.Origin(object))
 		},
 	}}
+	c.secretUsers = sync.OnceValue(c.findSecretUsers)
 	for object := range c.appliedObjects {
 		if object.GetKind() == "FluxInstance" {
 			c.instance = jsontree.Get[map[string]any](object.Object, "spec")

@@ -32,6 +32,7 @@ func (p *Projection) layouts(files fs.FS) []layout {
 	var layouts []layout
 	hasVariables := slices.ContainsFunc(p.kept, func(o *object) bool { return len(o.substitutions) > 0 })
 	switch isPlain := kustomize.FileIn(files, p.build.Location.Path) == ""; {
+	case p.hasOverlayAlready():
 	case isPlain:
 		layouts = append(layouts, p.asDirectory(files))
 	case !hasVariables || !p.mayHaveOverlay():
@@ -192,4 +193,10 @@ func (p *Projection) buildLayer(files fs.FS, folder string) types.Kustomization 
 		k.Images = append(k.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
 	}
 	return k
+}
+
+// hasOverlayAlready reports whether the Application exists and builds one, which may have a person's edits.
+func (p *Projection) hasOverlayAlready() bool {
+	overlay := path.Join(p.settings.Git.Path, OverlayFolder(p.ApplicationName))
+	return p.mayHaveOverlay() && p.Existing != nil && p.Existing.Spec.GetSource().Path == overlay
 }

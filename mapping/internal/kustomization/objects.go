@@ -34,6 +34,10 @@ func (p *Projection) sortObjects() {
 		switch {
 		case deployed.IsFluxKind(o.Group) || deployed.IsPartOfFlux(applied.Object):
 			p.dropped = append(p.dropped, o)
+			p.reportNeedsFlux(o)
+		case o.Is("", "Secret") && p.secretUsers()[o.Name] == onlyFlux && o.isEncrypted():
+			p.dropped, p.LeftOut = append(p.dropped, o), append(p.LeftOut, o.Key)
+			p.Findings.Inform(finding.Encrypted, o.at(""), "Only Flux's own objects use this encrypted Secret, so the Application leaves it as it is.")
 		case p.onlyFeedsReleases(o):
 			p.dropped, p.LeftOut = append(p.dropped, o), append(p.LeftOut, o.Key)
 		default:

@@ -3,11 +3,14 @@ package kustomization
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/kustomize"
@@ -109,13 +112,12 @@ func (p *Projection) adopt(a *attempt, files fs.FS) {
 	}
 	if len(a.files) > 0 && kustomize.FileIn(files, p.build.Location.Path) == "" {
 		p.Findings.Warn(finding.Overlay, at,
-			"The folder has no kustomization file, so the overlay lists its files, and one that you add is not applied until it "+
-				"is listed there. Give the folder a kustomization.yaml and convert again to avoid that.")
+			"The folder has no kustomization file, so the overlay lists its files. A check fails for one that you add, and its fix lists it.")
 	}
 	if p.substitutes() {
 		p.Findings.Warn(finding.Approximate, p.self.At("/spec/postBuild"),
-			"Patches fill in the variables that the files have now. A ${VAR} that you add later is applied as it stands, "+
-				"and a change to a field that has one fails the build until its patch is changed too.")
+			"Patches fill in the variables that the files have now. When a variable or its use changes, a check fails, and its fix "+
+				"writes the patches anew. Keep the Kustomization and its variables in Git for that.")
 	}
 }
 
@@ -167,4 +169,12 @@ func (p *Projection) compare(objects []*manifest.Object) report.List {
 			"The Application has this object, and it is not to take it over from Flux. The first sync would apply it.")
 	}
 	return differences
+}
+
+// Builds returns an error unless Argo CD can build a source, with an overlay that has a person's edits in it.
+func (p *Projection) Builds(ctx context.Context, source *argov1.ApplicationSource, overlay map[string][]byte) error {
+	if a := p.try(ctx, layout{*cmp.Or(source, p.Application.Spec.Source), overlay}, p.treeOf(p.build.Location.Folder)); a.failure != nil {
+		return errors.New("an edit of the overlay does not fit the new files or variables")
+	}
+	return nil
 }

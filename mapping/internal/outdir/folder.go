@@ -114,12 +114,7 @@ func (f Folder) Finish(record *Record, powers Powers) error {
 	}
 	finished := *record
 	finished.Finished, finished.Adopted = true, powers
-	body, err := yamlstream.Marshal(finished)
-	if err != nil {
-		return err
-	}
-	name := RecordFile(record.Application)
-	if err := Replace(f.Root, name, Stamped(name, body)); err != nil {
+	if err := f.WriteRecord(finished); err != nil {
 		return err
 	}
 	return f.automateRoot()
@@ -140,16 +135,25 @@ func (f Folder) automateRoot() error {
 	if slices.ContainsFunc(entries, isWithFlux) || !slices.ContainsFunc(entries, isAutomated) {
 		return nil
 	}
-	return f.givePowers(RootFile, Powers{Automated: &argov1.SyncPolicyAutomated{}})
+	automated := &argov1.SyncPolicyAutomated{}
+	if slices.ContainsFunc(entries, func(e Entry) bool { return e.Record.Adopted.Automated.GetPrune() }) {
+		automated.Prune = new(true)
+	}
+	return f.givePowers(RootFile, Powers{Automated: automated})
 }
 
-// givePowers rewrites a file of ours. In one that was edited, it changes only the fields at hand.
+// givePowers gives them to the Application in a file.
 func (f Folder) givePowers(name string, powers Powers) error {
+	return f.EditApplication(name, powers.GiveTo, "/metadata/finalizers", "/spec/syncPolicy/automated", "/spec/syncPolicy/syncOptions")
+}
+
+// EditApplication rewrites a file of ours. In one that was edited, it changes only the fields at some pointers.
+func (f Folder) EditApplication(name string, edit func(*argov1.Application), pointers ...string) error {
 	var application argov1.Application
 	if err := ReadYAML(f.Root.FS(), name, &application); err != nil {
 		return err
 	}
-	powers.GiveTo(&application)
+	edit(&application)
 	desired, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&application)
 	if err != nil {
 		return err
@@ -159,14 +163,12 @@ func (f Folder) givePowers(name string, powers Powers) error {
 	if err != nil {
 		return err
 	}
-
 	var content []byte
 	if _, intact := ReadStamp(present); intact {
 		content, err = yamlstream.Marshal(desired)
 		content = Stamped(name, content)
 	} else {
-		content, err = setFields(present, desired, "/metadata/finalizers", "/spec/syncPolicy/automated",
-			"/spec/syncPolicy/syncOptions")
+		content, err = SetFields(present, desired, pointers...)
 	}
 	if err != nil || bytes.Equal(content, present) {
 		return err
@@ -174,8 +176,18 @@ func (f Folder) givePowers(name string, powers Powers) error {
 	return Replace(f.Root, name, content)
 }
 
-// setFields gives some fields of a YAML file their desired values, and keeps its comments and its order.
-func setFields(file []byte, desired map[string]any, pointers ...string) ([]byte, error) {
+// WriteRecord replaces an Application's.
+func (f Folder) WriteRecord(record Record) error {
+	body, err := yamlstream.Marshal(record)
+	if err != nil {
+		return err
+	}
+	name := RecordFile(record.Application)
+	return Replace(f.Root, name, Stamped(name, body))
+}
+
+// SetFields gives some fields of a YAML file their desired values or removes them, and keeps its comments and its order.
+func SetFields(file []byte, desired map[string]any, pointers ...string) ([]byte, error) {
 	text, err := yamlstream.Text(file)
 	if err != nil {
 		return nil, err
@@ -188,6 +200,9 @@ func setFields(file []byte, desired map[string]any, pointers ...string) ([]byte,
 		keys := jsontree.Split(pointer)
 		value, wanted := jsontree.Lookup(desired, keys...)
 		if !wanted {
+			if err := document.PipeE(kyaml.Lookup(keys[:len(keys)-1]...), kyaml.Clear(keys[len(keys)-1])); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		var node kyaml.Node

@@ -50,6 +50,11 @@ type Record struct {
 
 	// HasOverlay is set if the source of a Kustomization's Application is an overlay in the folder.
 	HasOverlay bool `json:"hasOverlay,omitempty"`
+	// Written has a digest of that source, and of each part of the overlay. Any other part is a person's.
+	Written []string `json:"written,omitempty"`
+	// Entry is the directory that was walked, from the one that Flux builds from. Top is that one, unless it is the repository's top.
+	Entry string `json:"entry,omitempty"`
+	Top   string `json:"top,omitempty"`
 	// LeftOut are the objects of a Kustomization that only its releases use.
 	LeftOut []finding.Object `json:"leftOut,omitempty"`
 

@@ -10,6 +10,8 @@
 //	kustomizations/NAME/                the overlay of one Application
 //	projects/NAME.yaml                  the AppProject of one tenant
 //	applications/.cutover/NAME.idle     the record of a Kustomization that needs no Application
+//	variables.yaml                      the variables that the repository does not have
+//	github-workflow.yaml                the check to run on each pull request
 //	root.yaml, argocd-cm.patch.yaml, kustomization.yaml, PLAN.md
 //
 // The first line of each file is a stamp with the checksum of the rest. A file
@@ -32,9 +34,10 @@ import (
 
 // The names in the folder.
 const (
-	Applications = "applications"
-	Repositories = "repositories"
-	RootFile     = "root.yaml"
+	Applications  = "applications"
+	Repositories  = "repositories"
+	RootFile      = "root.yaml"
+	VariablesFile = "variables.yaml"
 	// TemplateSuffix keeps kubectl, kustomize and Argo CD from reading a file.
 	TemplateSuffix = ".template"
 )

@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/examples/internal/cli"
 	"github.com/argobridge/argobridge/examples/internal/cli/tree"
 	"github.com/argobridge/argobridge/mapping/appcheck"
+	"github.com/argobridge/argobridge/mapping/cutover"
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
@@ -65,10 +66,18 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 		return nil, err
 	}
 	defer stop()
+	converted := &cutover.CheckResult{}
+	if !c.NoRender {
+		if converted, err = cutover.Check(ctx, paths, cutover.CheckOptions{Repository: c.Repository, Base: c.Base, Fix: c.Fix}); err != nil {
+			return nil, err
+		}
+	}
+	c.Also = converted.Findings
 	report, err := appcheck.Check(ctx, paths, c.Options)
 	if err != nil {
 		return nil, err
 	}
+	report.Fixed = append(converted.Fixed, slices.DeleteFunc(report.Fixed, func(name string) bool { return slices.Contains(converted.Fixed, name) })...)
 	addHints := func(findings []finding.Finding) []finding.Finding { return hints.Add(tree.Hints.Add(findings)) }
 	report.Findings = addHints(report.Findings)
 	for i, application := range report.Applications {
@@ -84,7 +93,7 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 var hints = cli.Hints{
 	BySetting: map[finding.Setting]string{
 		finding.SetNewFieldsWritten: "That is --fix --base REV, and later --fix --new-fields-written.",
-		finding.SetFix:              "Try --fix first. A change is accepted under accept in .argobridge.yaml, with a reason.",
+		finding.SetFix:              "That is --fix.",
 		finding.SetBase:             "That is --fix --base REV.",
 	},
 	ByCode: map[string]string{finding.MissingRule: "--fix adds the rule.", finding.ClusterDrift: "--fix adds a rule."},

@@ -86,7 +86,9 @@ const howToRemoveFlux = `Nothing needs Flux any more. To remove it without losin
   1. If an Application installs Flux or its operator, delete it with ` + "`argocd app delete NAME --cascade=false`" + `.
   2. Run ` + "`flux uninstall --keep-namespace`" + `; under the Flux Operator, delete the FluxInstance first.
      Delete neither the namespace flux-system nor a Kustomization by hand: both can take your objects with them.
-  3. Then remove Flux's files from Git, with their lines in kustomization files and overlays.
+  3. These files are dead now: flux-system/gotk-components.yaml, the HelmReleases, their sources, and the ConfigMaps of their values.
+     Remove them with their lines in kustomization files, accept "dead-edit removal" in .argobridge.yaml, and run ` + "`argobridge check --fix`" + `.
+     Keep the Kustomizations, their GitRepository and their variables: that fix writes the overlays from them.
 `
 
 func (c *config) writeNeedingFlux(w io.Writer) {

@@ -100,7 +100,6 @@ func (in *Input) Earlier(ctx context.Context, head *Tree) (*Tree, error) {
 		// A change that mends the file, or brings it, has not changed what Argo CD gets.
 		t, _ = in.newTree(nil)
 		t.Settings = head.Settings
-		t.Settings.Accept = nil
 	}
 	t.Server.Checkouts = t.Server.Checkouts.At(in.Changes)
 	t.Server.KubeVersion, t.Server.APIVersions = head.Server.KubeVersion, head.Server.APIVersions

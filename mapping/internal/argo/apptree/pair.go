@@ -46,7 +46,9 @@ type Comparison struct {
 	Head, Base *Tree
 	// Earlier is the result of [Pair].
 	Earlier map[*Application]*Application
-	changes *checkouts.Base
+	// IsAccepted is the result of [Acceptance].
+	IsAccepted func(name string) bool
+	changes    *checkouts.Base
 	// sameSettings is set if Argo CD is configured alike at both revisions, but for its AppProjects.
 	sameSettings bool
 	// sets has those of each tree, by their name.
@@ -63,6 +65,7 @@ func (in *Input) Compare(head, base *Tree) *Comparison {
 		return jsontree.Canonical([]any{argo, t.Server.Version.String()})
 	}
 	c := &Comparison{Head: head, Base: base, Earlier: Pair(head, base), changes: in.Changes, sameSettings: settingsOf(head) == settingsOf(base)}
+	c.IsAccepted = Acceptance(in.Changes)
 	c.sets = map[*Tree]map[string][]*Node{head: {}, base: {}}
 	for tree, byName := range c.sets {
 		for _, set := range slices.DeleteFunc(tree.Nodes(), func(n *Node) bool { return !n.IsSet() }) {
@@ -87,12 +90,6 @@ func (c *Comparison) Touches(app *Application) bool {
 // HasChangedFiles reports whether a file has changed that an Application of either tree may read.
 func (c *Comparison) HasChangedFiles(app *Application) bool {
 	return app.Footprint.IsOpen && len(c.changes.Paths()) > 0 || slices.ContainsFunc(app.Footprint.Paths, c.changes.HasChanged)
-}
-
-// IsAccepted reports whether the settings have got a reason for a change since the base. An older one was for another change.
-func (c *Comparison) IsAccepted(name string) bool {
-	reason := c.Head.Settings.Accept[name]
-	return reason != "" && reason != c.Base.Settings.Accept[name]
 }
 
 // Counterpart returns the set that a set of one tree is in the other, or nil. It prefers one under the same root.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/internal/worktree"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 )
 
@@ -121,4 +123,15 @@ func (s Settings) excluder() func(name string) bool {
 		name = filepath.ToSlash(worktree.RealPath(name))
 		return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 	}
+}
+
+// Acceptance returns a test of whether the settings have got a reason for a change since the base. An older one was for another change.
+func Acceptance(changes *checkouts.Base) func(name string) bool {
+	var reasons [2]map[string]string
+	for i, files := range []fs.FS{changes, worktree.Open(changes.Top, worktree.Options{})} {
+		data, _ := fs.ReadFile(files, SettingsFile) // Most repositories have none, and one that is not valid accepts nothing.
+		settings, _ := readSettings(changes.Top, data)
+		reasons[i] = settings.Accept
+	}
+	return func(name string) bool { return reasons[1][name] != "" && reasons[1][name] != reasons[0][name] }
 }

@@ -73,7 +73,7 @@ func (r *Result) changeOf(key manifest.Key) Change {
 func NameOf(f finding.Finding) string {
 	codes := []string{
 		finding.DataLoss, finding.NewPassword, finding.UpdateRefused, finding.HiddenChange,
-		finding.HookOnly, finding.HookReruns, finding.UnknownUpgrade,
+		finding.HookOnly, finding.HookReruns, finding.UnknownUpgrade, finding.DeadEdit,
 	}
 	if !slices.Contains(codes, f.Code) {
 		return ""

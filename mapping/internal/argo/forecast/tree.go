@@ -12,8 +12,10 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // Application is what happens to one Application of a tree.
@@ -192,6 +194,10 @@ func (f *forest) conclude() []*Application {
 			app.Change = Unknown
 		case isAffected || jsontree.Canonical(app.Earlier.Typed) != jsontree.Canonical(app.after):
 			app.Change = Changed
+		}
+		if _, isConverted := policy.LinkOf(app.Either().Typed); isConverted && app.Change == Orphaned {
+			app.Findings.Fail(finding.DeadEdit, placeOf(app.Earlier.Typed),
+				"Flux would uninstall this, but the Application stays and goes on running, since %s. Let its root prune.", app.Reason)
 		}
 		tree, side := f.Head, app.Either()
 		if app.Later == nil {
