@@ -56,7 +56,7 @@ func ArgoCDConfig(releases []*Release) map[string]string {
 	config := map[string]string{}
 	for _, r := range releases {
 		if helmrelease.HasWrapper(r.Files) {
-			config["kustomize.buildOptions"] = "--enable-helm"
+			config[argocd.BuildOptionsKey] = "--enable-helm"
 		}
 		if r.Application != nil && r.Application.Annotations[argocd.WaveAnnotation] != "" {
 			config["resource.customizations.health.argoproj.io_Application"] = applicationHealth

@@ -120,6 +120,9 @@ func (p *plan) isDeployed(before, after *application) bool {
 		spec := app.Typed.Spec.DeepCopy()
 		spec.IgnoreDifferences, spec.SyncPolicy = nil, cmp.Or(spec.SyncPolicy, &argov1.SyncPolicy{})
 		spec.SyncPolicy.SyncOptions = slices.DeleteFunc(spec.SyncPolicy.SyncOptions, func(option string) bool { return slices.Contains(p.options, option) })
+		if p.sourceName != "" {
+			spec.GetSourcePtrByIndex(0).Name = ""
+		}
 		if source := spec.GetSourcePtrByIndex(p.restart.source); len(p.restart.parameters) > 0 {
 			source.Helm = cmp.Or(source.Helm, &argov1.ApplicationSourceHelm{})
 			for _, parameter := range p.restart.parameters {
@@ -174,6 +177,9 @@ func (p *plan) String() string {
 	}
 	if len(p.restart.parameters) > 0 {
 		steps = append(steps, "set the Helm parameters "+jsontree.Canonical(p.restart.parameters))
+	}
+	if p.sourceName != "" {
+		steps = append(steps, "name the first source "+p.sourceName+", so that a sync starts")
 	}
 	return strings.Join(steps, "; ")
 }

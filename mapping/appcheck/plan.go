@@ -1,6 +1,10 @@
 package appcheck
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/coverage"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
@@ -27,6 +32,8 @@ type plan struct {
 	// annotations has the new text of each that changes. An empty one is removed.
 	annotations map[string]string
 	restart     restart
+	// sourceName, if set, is the first source's new name.
+	sourceName string
 	// unproven are the generated fields that get their first rule, and of which it is not known that they are live.
 	unproven map[*application][]analysis.Ignored
 	// changesOthersRules is set if the plan needs the option RespectIgnoreDifferences, and that would change what another rule does.
@@ -64,6 +71,7 @@ func (r *repository) planFor(d *declaration) *plan {
 	}
 	r.planRespect(p, d)
 	p.planUnwritten(d)
+	p.planSync(d)
 	// What stands in a shared place would restart the Pods of all its Applications.
 	if app := d.applications[0]; len(d.applications) == 1 && !app.Node.IsSet() {
 		if r.wantsFixed(app, finding.HiddenChange) {
@@ -74,6 +82,32 @@ func (r *repository) planFor(d *declaration) *plan {
 		}
 	}
 	return p
+}
+
+// syncMark ends the name of a source that a fix has renamed.
+var syncMark = regexp.MustCompile(`-?rules-[0-9a-f]{8}$`)
+
+// planSync renames the source if a rule goes that hides a change. Argo CD may see the new commit before the parent has brought
+// the new rules. It then takes the commit for deployed, and without self-heal only a changed source starts another sync.
+func (p *plan) planSync(d *declaration) {
+	missesChange := func(app *application) bool {
+		sync := app.Typed.Spec.SyncPolicy
+		if sync == nil || !sync.IsAutomatedSyncEnabled() || sync.Automated.GetSelfHeal() || app.Typed.Spec.SourceHydrator != nil {
+			return false
+		}
+		readsGit := slices.ContainsFunc(app.Typed.Spec.GetSources(), func(source argov1.ApplicationSource) bool { return source.Chart == "" })
+		return readsGit && slices.ContainsFunc(p.removed, func(index int) bool {
+			hides := func(entry rule.Entry) bool {
+				return len(cmp.Or(app.effectOf(index, entry), &coverage.Effect{}).Hides) > 0
+			}
+			return slices.ContainsFunc(d.rules[index].Entries(), hides)
+		})
+	}
+	if app := d.applications[0]; d.Written != nil && slices.ContainsFunc(d.applications, missesChange) {
+		name := jsontree.Get[string](d.Object.Object, jsontree.Split(d.prefix+app.sourceField(0)+"/name")...)
+		digest := sha256.Sum256([]byte(name + jsontree.Canonical(d.rules)))
+		p.sourceName = strings.TrimPrefix(fmt.Sprintf("%s-rules-%.4x", syncMark.ReplaceAllString(name, ""), digest), "-")
+	}
 }
 
 // planRespect adds the option without which a sync overwrites the ignored fields. It counts for every rule,

@@ -119,7 +119,8 @@ func (p *plan) write(file *yamledit.File, d *declaration) error {
 		object.AddKeysFirst()
 	}
 	return object.Atomically(func() error {
-		return cmp.Or(p.writeRules(object, d), p.writeOptions(object, d), p.writeAnnotations(object, d), p.writeRestart(object, d))
+		return cmp.Or(p.writeRules(object, d), p.writeOptions(object, d), p.writeAnnotations(object, d), p.writeRestart(object, d),
+			p.writeSourceName(object, d))
 	})
 }
 
@@ -196,4 +197,11 @@ func (p *plan) writeRestart(object *yamledit.Object, d *declaration) (err error)
 		}
 	}
 	return err
+}
+
+func (p *plan) writeSourceName(object *yamledit.Object, d *declaration) error {
+	if p.sourceName == "" {
+		return nil
+	}
+	return set(object, d, d.prefix+d.applications[0].sourceField(0)+"/name", p.sourceName)
 }

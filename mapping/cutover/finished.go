@@ -42,7 +42,7 @@ func (w *writer) withFinished(m Migration) (Migration, map[string]string) {
 		}
 	}
 	var patch struct{ Data map[string]string }
-	_ = outdir.ReadYAML(w.Root.FS(), configPatchFile, &patch) // Without the file, nothing was needed.
+	_ = outdir.ReadYAML(w.Root.FS(), outdir.ConfigPatchFile, &patch) // Without the file, nothing was needed.
 	return m, withEarlierConfig(config, patch.Data)
 }
 
@@ -63,10 +63,10 @@ func withEarlierConfig(config, earlier map[string]string) map[string]string {
 	maps.Copy(joined, earlier)
 	maps.Copy(joined, config)
 	needs := func(option string) bool {
-		return strings.Contains(config[buildOptionsKey]+" "+earlier[buildOptionsKey], option)
+		return strings.Contains(config[argocd.BuildOptionsKey]+" "+earlier[argocd.BuildOptionsKey], option)
 	}
 	if options := slices.DeleteFunc([]string{"--enable-helm", noLoadRestrictor}, func(o string) bool { return !needs(o) }); len(options) > 0 {
-		joined[buildOptionsKey] = strings.Join(options, " ")
+		joined[argocd.BuildOptionsKey] = strings.Join(options, " ")
 	}
 	return joined
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/kustomization"
 )
 
@@ -75,7 +76,7 @@ func (m Migration) outcomes() []*mapping.Release {
 	return all
 }
 
-const buildOptionsKey, noLoadRestrictor = "kustomize.buildOptions", "--load-restrictor LoadRestrictionsNone"
+const noLoadRestrictor = "--load-restrictor LoadRestrictionsNone"
 
 // ArgoCDConfig returns the keys of the ConfigMap argocd-cm that the migration needs. It leaves
 // impersonation out, since that makes the syncs of every project fail that names no service account.
@@ -86,7 +87,7 @@ func (m Migration) ArgoCDConfig() map[string]string {
 		return r.Application != nil && finding.Has(r.Findings, finding.LoadRestrictor)
 	}
 	if slices.ContainsFunc(outcomes, readsOutside) {
-		config[buildOptionsKey] = strings.TrimSpace(config[buildOptionsKey] + " " + noLoadRestrictor)
+		config[argocd.BuildOptionsKey] = strings.TrimSpace(config[argocd.BuildOptionsKey] + " " + noLoadRestrictor)
 	}
 	return config
 }

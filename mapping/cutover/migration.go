@@ -21,7 +21,6 @@ import (
 )
 
 const (
-	configPatchFile   = "argocd-cm.patch.yaml"
 	kustomizationFile = "kustomization.yaml"
 	planFile          = "PLAN.md"
 	workflowFile      = "github-workflow.yaml"

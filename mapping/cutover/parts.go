@@ -77,9 +77,9 @@ func merge(name string, present, fresh parts, written []string) parts {
 	return merged
 }
 
-// digestOfSource leaves out the address and the revision, which people change without any change to the build.
+// digestOfSource leaves out the address, the revision and the name, which people change without any change to the build.
 func digestOfSource(source *argov1.ApplicationSource) string {
 	layout := *cmp.Or(source, &argov1.ApplicationSource{})
-	layout.RepoURL, layout.TargetRevision = "", ""
+	layout.RepoURL, layout.TargetRevision, layout.Name = "", "", ""
 	return digestOf("source", layout)
 }

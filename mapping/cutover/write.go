@@ -82,7 +82,7 @@ func (w *writer) gather(m Migration) error {
 		return err
 	}
 	if len(config) > 0 {
-		if err := w.files.addYAML(configPatchFile, map[string]any{"data": config}); err != nil {
+		if err := w.files.addYAML(outdir.ConfigPatchFile, map[string]any{"data": config}); err != nil {
 			return err
 		}
 	}

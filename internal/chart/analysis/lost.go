@@ -68,8 +68,8 @@ func (u *upgrade) reportLostPasswords() {
 	}
 	for _, at := range u.lostPasswords {
 		u.findings.Warn(finding.LostPassword, at,
-			"The chart no longer generates this value, so no rule keeps it, and the next sync replaces or removes it. "+
-				"If anything still needs it, such as a database, save it first.")
+			"The values now set this password, or the chart has dropped it, so the next sync replaces or removes the generated one. "+
+				"If anything still needs that, such as a database, save it first.")
 	}
 }
 

@@ -34,10 +34,11 @@ import (
 
 // The names in the folder.
 const (
-	Applications  = "applications"
-	Repositories  = "repositories"
-	RootFile      = "root.yaml"
-	VariablesFile = "variables.yaml"
+	Applications    = "applications"
+	Repositories    = "repositories"
+	RootFile        = "root.yaml"
+	VariablesFile   = "variables.yaml"
+	ConfigPatchFile = "argocd-cm.patch.yaml"
 	// TemplateSuffix keeps kubectl, kustomize and Argo CD from reading a file.
 	TemplateSuffix = ".template"
 )

@@ -103,7 +103,10 @@ func (in *Installation) ChecksApplicationHealth() bool {
 	return in.Config[customizations+".health.argoproj.io_Application"] != ""
 }
 
-// HasBuildOption reports whether kustomize.buildOptions has a word.
+// BuildOptionsKey is the key of argocd-cm that has the flags for kustomize.
+const BuildOptionsKey = "kustomize.buildOptions"
+
+// HasBuildOption reports whether those flags have a word.
 func (in *Installation) HasBuildOption(word string) bool {
-	return strings.Contains(in.Config["kustomize.buildOptions"], word)
+	return strings.Contains(in.Config[BuildOptionsKey], word)
 }

@@ -144,7 +144,7 @@ func (s *Source) Problems(version argocd.Version, at report.Place) report.List {
 	case s.ReadsOutside:
 		findings.Fail(finding.LoadRestrictor, at,
 			"The build reads a file outside its own folder, which Argo CD refuses unless kustomize.buildOptions in argocd-cm has "+
-				"--load-restrictor LoadRestrictionsNone. Move the file, or add that option, and argocd-cm to the input.")
+				"--load-restrictor LoadRestrictionsNone. Move the file, or set that option in the cluster, and add argocd-cm to the input.")
 	case len(s.Inflated) > 0 && s.reader.Argo.Config != nil && !s.reader.Argo.HasBuildOption("--enable-helm"):
 		findings.Fail(finding.EnableHelm, at,
 			"The kustomization inflates a chart, which Argo CD refuses unless kustomize.buildOptions in argocd-cm has --enable-helm.")
@@ -159,11 +159,15 @@ func ChartLike(source *Source, candidates []*Source) *Source {
 	for _, candidate := range candidates {
 		candidates = slices.Concat(candidates, candidate.Inflated)
 	}
-	isOther := func(other *Source) bool {
-		return other.Spec.Chart != source.Spec.Chart || other.Spec.Path != source.Spec.Path || other.Spec.Name != source.Spec.Name
-	}
-	if same := slices.DeleteFunc(slices.Clone(candidates), isOther); len(same) > 0 {
-		candidates = same
+	for _, isOther := range []func(*Source) bool{
+		func(other *Source) bool {
+			return other.Spec.Chart != source.Spec.Chart || other.Spec.Path != source.Spec.Path
+		},
+		func(other *Source) bool { return other.Spec.Name != source.Spec.Name },
+	} {
+		if same := slices.DeleteFunc(slices.Clone(candidates), isOther); len(same) > 0 {
+			candidates = same
+		}
 	}
 	if i := slices.IndexFunc(candidates, func(other *Source) bool { return other.Chart != nil }); i >= 0 {
 		return candidates[i]
