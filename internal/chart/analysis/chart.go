@@ -32,15 +32,7 @@ type ChartOptions struct {
 func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
 	parser := manifest.NewParser(opts.ObjectNamespace())
 	parser.HashSchemas = opts.SkipSchemas || opts.OnlyUsedSchemas
-	var samples []sample
-	s, err := sampler.SteeredOrPlain(ctx, c, opts.Options, parser, func(s *sampler.Sampler, isSteered bool) (err error) {
-		if isSteered {
-			samples, err = steeredSamples(ctx, s)
-		} else {
-			samples, err = plainSamples(ctx, s, plainRenders)
-		}
-		return err
-	})
+	s, samples, err := sampleChart(ctx, c, opts.Options, parser)
 	if err != nil {
 		return nil, err
 	}

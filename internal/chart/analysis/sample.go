@@ -3,6 +3,8 @@ package analysis
 import (
 	"context"
 
+	"helm.sh/helm/v3/pkg/chart"
+
 	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/chart/sampler"
 	"github.com/argobridge/argobridge/internal/object/manifest"
@@ -59,6 +61,19 @@ func (s *sample) hasCause(cause func(render.Variant) bool) bool {
 func anotherDraw(v render.Variant) bool     { return v.Draw != 0 }
 func laterClock(v render.Variant) bool      { return v.Later }
 func anotherMapOrder(v render.Variant) bool { return v.Order != 0 }
+
+func sampleChart(ctx context.Context, c *chart.Chart, opts sampler.Options, parser *manifest.Parser) (*sampler.Sampler, []sample, error) {
+	var samples []sample
+	s, err := sampler.SteeredOrPlain(ctx, c, opts, parser, func(s *sampler.Sampler, isSteered bool) (err error) {
+		if isSteered {
+			samples, err = steeredSamples(ctx, s)
+		} else {
+			samples, err = plainSamples(ctx, s, plainRenders)
+		}
+		return err
+	})
+	return s, samples, err
+}
 
 // takeSample renders one variant.
 func takeSample(ctx context.Context, s *sampler.Sampler, variant render.Variant) (sample, error) {

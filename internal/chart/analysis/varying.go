@@ -39,17 +39,20 @@ const (
 func (r *Result) Varying() (all []Varying) {
 	e := &r.analyzer.evidence
 	for _, d := range e.differences {
-		if d.kind != valueVaries {
-			continue
+		if d.kind == valueVaries {
+			all = append(all, e.varyingOf(d))
 		}
-		v := Varying{Object: d.object.Key, Field: d.path.pointer(), Path: d.path.jq(), Content: e.contentOf(d), Stable: e.stableDigest(d)}
-		if d.isSecretKey() {
-			v.Path = keyPath("data", d.path[1].key).jq()
-		}
-		v.Other = d.values[slices.IndexFunc(d.values, func(value any) bool { return value != d.values[0] })]
-		all = append(all, v)
 	}
 	return all
+}
+
+func (e *evidence) varyingOf(d *difference) Varying {
+	v := Varying{Object: d.object.Key, Field: d.path.pointer(), Path: d.path.jq(), Content: e.contentOf(d), Stable: e.stableDigest(d)}
+	if d.isSecretKey() {
+		v.Path = keyPath("data", d.path[1].key).jq()
+	}
+	v.Other = d.values[slices.IndexFunc(d.values, func(value any) bool { return value != d.values[0] })]
+	return v
 }
 
 func (e *evidence) contentOf(d *difference) Content {

@@ -40,41 +40,39 @@ func (s *steering) cheapKey() string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 }
 
-// GenPrivateKey returns a cheap key, whichever of the known algorithms is asked for.
+// GenPrivateKey has a cheap key as its stand-in, whichever of the known algorithms is asked for.
 func (s *steering) GenPrivateKey(algorithm string) (any, error) {
 	switch algorithm {
 	case "", "rsa", "dsa", "ecdsa", "ed25519":
-		return s.cheapKey(), nil
+		return s.drawText(s.cheapKey(), "genPrivateKey", algorithm), nil
 	}
 	return callReal("genPrivateKey", algorithm)
 }
 
-// GenCA makes a real CA for a cheap key.
-func (s *steering) GenCA(name string, days int) (any, error) {
-	return s.GenCAWithKey(name, days, s.cheapKey())
-}
+// GenCA makes a real CA, for a cheap key unless the render is real.
+func (s *steering) GenCA(name string, days int) (any, error) { return s.GenCAWithKey(name, days, "") }
 
 // GenCAWithKey makes a real CA, once for each draw.
 func (s *steering) GenCAWithKey(name string, days int, key string) (any, error) {
-	return s.generate("genCAWithKey", name, days, key)
+	return s.drawCertificate("genCA", key, nil, name, days)
 }
 
-// GenSelfSignedCert makes a real certificate for a cheap key.
+// GenSelfSignedCert makes a real certificate, for a cheap key unless the render is real.
 func (s *steering) GenSelfSignedCert(name string, ips, hosts []any, days int) (any, error) {
-	return s.GenSelfSignedCertWithKey(name, ips, hosts, days, s.cheapKey())
+	return s.GenSelfSignedCertWithKey(name, ips, hosts, days, "")
 }
 
 // GenSelfSignedCertWithKey makes a real certificate, once for each draw.
 func (s *steering) GenSelfSignedCertWithKey(name string, ips, hosts []any, days int, key string) (any, error) {
-	return s.generate("genSelfSignedCertWithKey", name, ips, hosts, days, key)
+	return s.drawCertificate("genSelfSignedCert", key, nil, name, ips, hosts, days)
 }
 
-// GenSignedCert makes a real certificate for a cheap key.
+// GenSignedCert makes a real certificate, for a cheap key unless the render is real.
 func (s *steering) GenSignedCert(name string, ips, hosts []any, days int, ca any) (any, error) {
-	return s.GenSignedCertWithKey(name, ips, hosts, days, ca, s.cheapKey())
+	return s.GenSignedCertWithKey(name, ips, hosts, days, ca, "")
 }
 
 // GenSignedCertWithKey makes a real certificate, once for each draw.
 func (s *steering) GenSignedCertWithKey(name string, ips, hosts []any, days int, ca any, key string) (any, error) {
-	return s.generate("genSignedCertWithKey", name, ips, hosts, days, ca, key)
+	return s.drawCertificate("genSignedCert", key, ca, name, ips, hosts, days)
 }

@@ -32,6 +32,7 @@ type Options struct {
 	// Lookup answers `lookup`. If it is nil, nothing is found, as under Argo CD.
 	// What it finds can be a Secret, and can show in the output and in the errors of a render.
 	Lookup LookupFunc `cbor:"-"`
+	State  State      `cbor:"-"`
 	// KeepVendorSuffix lets templates see an ending of KubeVersion such as "-gke.1". Flux does, and Argo CD does not.
 	KeepVendorSuffix bool
 	Limits           Limits

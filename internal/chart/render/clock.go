@@ -24,7 +24,7 @@ func later(t time.Time) time.Time {
 // Now returns the variant's time, which stands still during a render.
 func (s *steering) Now() time.Time {
 	s.recordUse(Clock)
-	if s.variant.Later {
+	if s.variant.Later && !s.opts.State.HasFixedClock {
 		return later(s.now)
 	}
 	return s.now.Round(0) // This drops the monotonic reading, which would be printed.

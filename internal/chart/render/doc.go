@@ -10,7 +10,7 @@
 // cluster client for `lookup`. So a copy of the templates is rewritten (rewrite.go), and a
 // call such as `randAlphaNum 8` becomes a method call on the steering, an object that
 // `lookup` returns (cluster.go). Its output has cheap stand-ins for keys and passwords,
-// and must never be deployed. [Plain] is for a chart that fails with those: it keeps
+// and must never be deployed; a render with [Variant.Real] has none (draws.go). [Plain] is for a chart that fails with those: it keeps
 // Helm's own functions. Both stop a chart that passes a limit, with [ErrLimit].
 //
 // Helm parses and executes every template anew for each render. A partial render executes only the files that used the

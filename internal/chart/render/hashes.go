@@ -24,7 +24,11 @@ func (s *steering) Bcrypt(password string) string {
 		// The real function too returns its error as text.
 		return "failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes"
 	}
-	salt := s.RandAlphaNum(saltLength)
+	salt := s.randomText(saltLength, lower, upper, digits)
+	if s.variant.Real {
+		hash, _ := callReal("bcrypt", password) // It returns no error.
+		return fmt.Sprint(hash)
+	}
 	hash := fmt.Sprintf("%s%x", salt, sha256.Sum256([]byte(salt+password)))[:saltAndHashLength]
 	s.recordHash(password, hash)
 	return "$2a$10$" + hash

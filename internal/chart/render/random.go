@@ -44,22 +44,26 @@ func (s *steering) randomText(length int, alphabets ...string) string {
 }
 
 // RandAlphaNum returns letters and digits.
-func (s *steering) RandAlphaNum(length int) string { return s.randomText(length, lower, upper, digits) }
+func (s *steering) RandAlphaNum(length int) string {
+	return s.drawText(s.randomText(length, lower, upper, digits), "randAlphaNum", length)
+}
 
 // RandAlpha returns letters.
-func (s *steering) RandAlpha(length int) string { return s.randomText(length, lower, upper) }
+func (s *steering) RandAlpha(length int) string {
+	return s.drawText(s.randomText(length, lower, upper), "randAlpha", length)
+}
 
 // RandNumeric returns digits. It counts as having few outcomes at any length, because charts take it modulo a number.
 func (s *steering) RandNumeric(length int) string {
 	s.recordUse(FewOutcomes)
-	return s.randomText(length, digits)
+	return s.drawText(s.randomText(length, digits), "randNumeric", length)
 }
 
 // RandAscii returns letters, digits and punctuation.
 //
 //nolint:revive // It is named after the template function.
 func (s *steering) RandAscii(length int) string {
-	return s.randomText(length, lower, upper, digits, lower, upper, punctuation)
+	return s.drawText(s.randomText(length, lower, upper, digits, lower, upper, punctuation), "randAscii", length)
 }
 
 // randomBytes returns bytes of which every bit differs between the two draws of a pair.
@@ -74,7 +78,7 @@ func (s *steering) randomBytes(length int) []byte {
 
 // RandBytes returns bytes in base64.
 func (s *steering) RandBytes(length int) string {
-	return base64.StdEncoding.EncodeToString(s.randomBytes(length))
+	return s.drawText(base64.StdEncoding.EncodeToString(s.randomBytes(length)), "randBytes", length)
 }
 
 // Uuidv4 returns a UUID.
@@ -82,7 +86,7 @@ func (s *steering) Uuidv4() string {
 	id := s.randomBytes(16)
 	id[6] = id[6]&0x0f | 0x40 // These bits say that it is of version 4.
 	id[8] = id[8]&0x3f | 0x80 // These say that it is of the usual variant.
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+	return s.drawText(fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]), "uuidv4")
 }
 
 // RandInt returns the lowest number in draw 0, the highest in draw 1, the second
@@ -94,12 +98,14 @@ func (s *steering) RandInt(low, high int) (int, error) {
 	}
 	source, offset := s.nextRandomCall()
 	s.recordUse(FewOutcomes)
-	switch s.variant.Draw {
-	case 0:
+	switch draw := s.variant.Draw; {
+	case s.variant.Real:
+		return low + rand.IntN(span), nil //nolint:gosec // Helm's own function does the same.
+	case draw == 0:
 		return low, nil
-	case 1:
+	case draw == 1:
 		return high - 1, nil
-	case 2:
+	case draw == 2:
 		return low + 1%span, nil
 	}
 	return low + (source.IntN(span)+offset)%span, nil
@@ -113,5 +119,5 @@ func (s *steering) Shuffle(text string) string {
 	if offset == 1 && len(runes) > 1 {
 		runes = slices.Concat(runes[1:], runes[:1])
 	}
-	return string(runes)
+	return s.drawText(string(runes), "shuffle", text)
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -52,7 +53,8 @@ type Renderer struct {
 	generated map[generation]any
 	outlines  map[string]outline
 	// answers has what Options.Lookup said.
-	answers map[Query][]map[string]any
+	answers  map[Query][]map[string]any
+	replayed map[Call]Draw
 }
 
 // execution is one run of Helm's engine.
@@ -84,7 +86,7 @@ func newRenderer(source *chart.Chart, opts Options, m mode) (*Renderer, error) {
 		prepared:      p,
 		opts:          opts,
 		mode:          m,
-		now:           time.Now(),
+		now:           cmp.Or(opts.State.Time, time.Now()),
 		untracedState: m == limitsOnly,
 		generated:     map[generation]any{},
 		outlines:      map[string]outline{},
@@ -203,16 +205,16 @@ func (r *Renderer) execute(ctx context.Context, abort context.CancelCauseFunc, v
 
 // release returns what templates see as .Release.
 func (r *Renderer) release(variant Variant) map[string]any {
-	revision := 1
+	revision := max(r.opts.State.Revision, 1)
 	if variant.Upgrade {
-		revision = 2
+		revision++
 	}
 	return map[string]any{
 		"Name":      r.opts.ReleaseName,
 		"Namespace": r.opts.Namespace,
 		"Service":   "Helm",
-		"IsInstall": !variant.Upgrade,
-		"IsUpgrade": variant.Upgrade,
+		"IsInstall": revision == 1,
+		"IsUpgrade": revision > 1,
 		"Revision":  revision,
 	}
 }

@@ -25,7 +25,9 @@ type steering struct {
 	template string
 	// randomCalls counts the calls for a random value in that file.
 	randomCalls int
-	trace       Trace
+	// draws counts those that give a [Draw].
+	draws int
+	trace Trace
 	// runs has an entry for each file that was executed, by its path.
 	runs map[string]*templateRun
 	// watched are the maps, besides the values and the release, that the executed files could reach and change.
@@ -58,7 +60,7 @@ func (s *steering) Enter(name string, dot any) string {
 	executedByHelm := template["Name"] == name && s.runs[name] == nil
 	if executedByHelm {
 		s.template = name
-		s.randomCalls = 0
+		s.randomCalls, s.draws = 0, 0
 		s.runs[name] = &templateRun{}
 		if s.opts.Helm >= Helm4 {
 			turnChartsIntoMaps(top)

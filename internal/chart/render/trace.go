@@ -33,12 +33,14 @@ type Variant struct {
 	Upgrade bool
 	// Suffixed gives the chart's version build metadata, as Flux does for some sources.
 	Suffixed bool
+	// Real takes Helm's own random functions, or what [Renderer.Replay] has, in place of the stand-ins.
+	Real bool
 }
 
 // sources returns the sources in which the variant differs from the base.
 func (v Variant) sources() Sources {
 	var changed Sources
-	if v.Draw != 0 {
+	if v.Draw != 0 || v.Real {
 		changed |= Random
 	}
 	if v.Later {
@@ -58,6 +60,7 @@ type Trace struct {
 	Sources
 	Lookups []Lookup
 	Hashes  []Hash
+	Draws   []Draw
 	// LargestMap is the size of the largest map whose order was used.
 	LargestMap int
 	// AbsentAPIs are those that templates asked for in vain.

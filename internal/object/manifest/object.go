@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"strings"
 
@@ -123,4 +124,24 @@ func CRDOf(kind schema.GroupKind, objects []*Object) map[string]any {
 		}
 	}
 	return nil
+}
+
+// AsStored returns a Secret with its stringData moved into its data, as the API server does, and any other object as it is.
+func (o *Object) AsStored() *Object {
+	texts := jsontree.Get[map[string]any](o.Content, "stringData")
+	if !o.Is("", "Secret") || len(texts) == 0 {
+		return o
+	}
+	data := map[string]any{}
+	for key, value := range texts {
+		text, isText := value.(string)
+		if !isText && value != nil {
+			return o // The API server refuses it.
+		}
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	stored := *o
+	stored.Content = jsontree.Merge(o.Content, map[string]any{"data": data})
+	delete(stored.Content, "stringData")
+	return &stored
 }

@@ -17,6 +17,8 @@ import (
 type Parser struct {
 	// HashSchemas puts a hash in the place of each CRD's schema, which is most of what many charts render.
 	HashSchemas bool
+	// ReadsAsFlux keeps an unquoted word such as off a string, as kustomize does, through which Flux passes every render.
+	ReadsAsFlux bool
 
 	namespace string
 	// parsed has the objects of each document that was seen.
@@ -75,7 +77,11 @@ func (p *Parser) decode(chunk yamlstream.Chunk) (content map[string]any, isHashe
 			}
 		}
 	}
-	content, err = decode(chunk)
+	if content, err = decode(chunk); err == nil && p.ReadsAsFlux && mayHoldOldBoolean(chunk.Text) {
+		if asText := readAsKustomize(chunk); len(retypedUnder("", asText, content)) > 0 {
+			content = asText
+		}
+	}
 	return content, false, err
 }
 

@@ -20,22 +20,25 @@ func (p *Parser) FindRetyped(template, stream string) []Retyped {
 		if !mayHoldOldBoolean(chunk.Text) {
 			continue
 		}
-		chunk.LastKeyWins = true
 		content, err := decode(chunk)
 		if err != nil {
 			continue
 		}
-		// This reads the document as kustomize does. What kustomize cannot read, Flux did not deploy.
-		documents, _ := chunk.Decode()
-		if len(documents) != 1 {
-			continue
-		}
 		object := New(content, template, p.namespace)
-		for _, pointer := range retypedUnder("", documents[0].Value, content) {
+		for _, pointer := range retypedUnder("", readAsKustomize(chunk), content) {
 			found = append(found, Retyped{object, pointer})
 		}
 	}
 	return found
+}
+
+// readAsKustomize returns nil for what kustomize cannot read, which Flux did not deploy.
+func readAsKustomize(chunk yamlstream.Chunk) map[string]any {
+	chunk.LastKeyWins = true
+	if documents, _ := chunk.Decode(); len(documents) == 1 {
+		return jsontree.Get[map[string]any](documents[0].Value)
+	}
+	return nil
 }
 
 // retypedUnder walks the two readings of one node, and returns where the first has text and the second a boolean.
