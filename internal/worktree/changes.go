@@ -72,7 +72,7 @@ func (w *comparison) readIndex() error {
 		return errors.New("the index of this sparse checkout cannot be read; run `git sparse-checkout reapply --no-sparse-index`")
 	}
 	if err != nil {
-		return nil //nolint:nilerr // Without an index, every file is hashed.
+		return nil // Without an index, every file is hashed.
 	}
 	for _, entry := range staged.Entries {
 		w.staged[entry.Name] = entry

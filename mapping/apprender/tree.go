@@ -38,6 +38,8 @@ type Repository struct {
 	Offline bool
 	// ArgoVersion is as in [Options]. The default is the version that the input installs, and otherwise 3.4.
 	ArgoVersion string
+	// Plugins render the Applications of config management plugins, by their names. Each is made anew for each revision.
+	Plugins map[string]func() PluginFunc
 	Capabilities
 	// Without a Fetcher, the CacheDir of the tools keeps the charts too.
 	Tools
@@ -102,5 +104,7 @@ func (r Repository) Input(paths []string) apptree.Options {
 	for _, root := range r.Roots {
 		settings.Roots = append(settings.Roots, apptree.Root(root))
 	}
-	return apptree.Options{Paths: paths, Stdin: r.Stdin, Sources: r.Sources, Tools: charts.Tools(r.Tools), Offline: r.Offline, Settings: settings}
+	return apptree.Options{
+		Paths: paths, Stdin: r.Stdin, Sources: r.Sources, Tools: charts.Tools(r.Tools), Offline: r.Offline, Settings: settings, NewPlugins: r.newPlugins,
+	}
 }

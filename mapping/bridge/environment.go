@@ -11,6 +11,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
+	"github.com/argobridge/argobridge/mapping/internal/flux/access"
 	"github.com/argobridge/argobridge/naming"
 )
 
@@ -25,7 +26,7 @@ func environmentOf(server reposerver.Environment, release *mapping.Release, logi
 	server.Confidential, server.SubchartCredentials = chart.Confidential, logins.complete
 	server.Credentials = func(source *fetch.Source) {
 		if repository.SameOrigin(source.URL, chart.URL) {
-			source.Credentials, source.PlainHTTP = fluxCredentials(chart.Credentials), chart.PlainHTTP
+			source.Credentials, source.PlainHTTP = access.Credentials(chart.Credentials), chart.PlainHTTP
 			source.Credentials.PassToOtherHosts = chart.PassCredentials
 		}
 	}

@@ -2,19 +2,16 @@ package bridge
 
 import (
 	"context"
-	"encoding/base64"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/flux/access"
 )
 
 // sharedObjects lets the releases take turns at a Getter, which need not be safe for concurrent use.
@@ -72,63 +69,10 @@ func (l *chartLookups) findings(release *mapping.Release) report.List {
 	return findings
 }
 
-// lookup answers a chart's `lookup`. A Getter that cannot list is asked only for ConfigMaps and Secrets.
 func (s *sharedObjects) lookup(ctx context.Context, query render.Query) ([]map[string]any, error) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	reader, canList := s.getter.(client.Reader)
-	holdsData := query.APIVersion == "v1" && (query.Kind == "ConfigMap" || query.Kind == "Secret")
-
-	var found []unstructured.Unstructured
-	var err error
-	switch {
-	case query.Name == "" && canList:
-		found, err = list(ctx, reader, query)
-	case query.Name == "", holdsData && query.Namespace == "":
-	case holdsData || canList:
-		found, err = get(ctx, s.getter, query)
-	}
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	contents := make([]map[string]any, len(found))
-	for i, object := range found {
-		contents[i] = object.Object
-		if holdsData {
-			contents[i] = asStored(object.Object)
-		}
-	}
-	return contents, nil
-}
-
-func get(ctx context.Context, getter mapping.Getter, query render.Query) ([]unstructured.Unstructured, error) {
-	var object unstructured.Unstructured
-	object.SetAPIVersion(query.APIVersion)
-	object.SetKind(query.Kind)
-	err := getter.Get(ctx, client.ObjectKey{Namespace: query.Namespace, Name: query.Name}, &object)
-	return []unstructured.Unstructured{object}, err
-}
-
-func list(ctx context.Context, reader client.Reader, query render.Query) ([]unstructured.Unstructured, error) {
-	var objects unstructured.UnstructuredList
-	objects.SetAPIVersion(query.APIVersion)
-	objects.SetKind(query.Kind + "List")
-	err := reader.List(ctx, &objects, client.InNamespace(query.Namespace))
-	return objects.Items, err
-}
-
-// asStored moves a Secret's stringData into its data, as the API server does.
-func asStored(object map[string]any) map[string]any {
-	texts, _, _ := unstructured.NestedStringMap(object, "stringData")
-	for key, text := range texts {
-		// This fails only if data is no map, and the API server would not have stored such a Secret.
-		_ = unstructured.SetNestedField(object, base64.StdEncoding.EncodeToString([]byte(text)), "data", key)
-	}
-	delete(object, "stringData")
-	return object
+	return access.Lookup(ctx, s.getter, query)
 }
 
 // keptInCluster returns the objects that someone has marked in the cluster for Helm to keep.

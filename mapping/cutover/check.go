@@ -70,7 +70,7 @@ func outputsUnder(paths []string) (dirs []string) {
 			case name != top && strings.HasPrefix(entry.Name(), "."):
 				return fs.SkipDir
 			}
-			return nil
+			return nil //nolint:nilerr // See above.
 		})
 	}
 	return slices.Compact(dirs)

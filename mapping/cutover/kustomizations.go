@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/kustomization"
+	"github.com/argobridge/argobridge/mapping/plugin"
 )
 
 // Kustomization is what became of one Flux Kustomization.
@@ -81,6 +82,9 @@ const noLoadRestrictor = "--load-restrictor LoadRestrictionsNone"
 // ArgoCDConfig returns the keys of the ConfigMap argocd-cm that the migration needs. It leaves
 // impersonation out, since that makes the syncs of every project fail that names no service account.
 func (m Migration) ArgoCDConfig() map[string]string {
+	if m.plugin != nil {
+		return plugin.ArgoCDConfig()
+	}
 	outcomes := m.outcomes()
 	config := mapping.ArgoCDConfig(outcomes)
 	readsOutside := func(r *mapping.Release) bool {

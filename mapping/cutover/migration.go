@@ -53,6 +53,8 @@ type Migration struct {
 
 	// rootPath is where the folder that Flux builds from lies in the Git repository. It is empty if that is the top.
 	rootPath string
+	// plugin is nil unless the migration is to the plugin.
+	plugin *onPlugin
 }
 
 // Supporting returns the objects to apply with the Applications: one repository Secret for each URL, the projects, and the root.
@@ -68,7 +70,8 @@ func (m Migration) Supporting() ([]*unstructured.Unstructured, error) {
 	for _, project := range m.Projects {
 		objects = append(objects, project)
 	}
-	if m.Root != nil {
+	// On the plugin, the root is the Application of the entry's Kustomization.
+	if m.Root != nil && m.plugin == nil {
 		hasRootsName := func(r *mapping.Release) bool { return r.Application.Name == m.Root.Name }
 		if slices.ContainsFunc(m.converted(), hasRootsName) {
 			return nil, fmt.Errorf("a release's Application is also named %s; choose another name for the root",

@@ -179,6 +179,10 @@ func (m Migration) plan(moves []move, idle []*outdir.Record, config map[string]s
 
 	functions := template.FuncMap{"sh": shell.Word, "md": markdown.Text, "code": markdown.Block, "join": strings.Join}
 	parsed, err := template.New(planFile).Funcs(functions).Parse(planTemplate)
+	if err == nil && m.plugin != nil {
+		// This replaces the page, and keeps the definitions.
+		parsed, err = parsed.Parse(pluginPlanTemplate)
+	}
 	if err != nil {
 		return nil, err
 	}

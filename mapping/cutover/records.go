@@ -175,13 +175,17 @@ func (r *recorder) recordOfKustomization(k *Kustomization) *outdir.Record {
 		record.Adopted = r.powersOf(p.Adopted(outcome.Application, afterCutover(outcome).Findings))
 	}
 	r.addPlaceInGit(record, p.Object)
-	// The entry's own Kustomization is its own parent.
-	record.Kustomizations = slices.DeleteFunc(record.Kustomizations, func(above outdir.Kustomization) bool {
-		return above.Namespace == k.Namespace && above.Name == k.Name
-	})
-	self := outdir.Kustomization{Namespace: k.Namespace, Name: k.Name, Path: r.builds[record.Key()].Path}
-	record.Kustomizations = append(record.Kustomizations, self)
+	r.endWithItself(record)
 	return record
+}
+
+// endWithItself makes a Kustomization the last of its record's list. The entry's own is its own parent too, and is listed once.
+func (r *recorder) endWithItself(record *outdir.Record) {
+	record.Kustomizations = slices.DeleteFunc(record.Kustomizations, func(above outdir.Kustomization) bool {
+		return above.Namespace == record.Namespace && above.Name == record.Name
+	})
+	self := outdir.Kustomization{Namespace: record.Namespace, Name: record.Name, Path: r.builds[record.Key()].Path}
+	record.Kustomizations = append(record.Kustomizations, self)
 }
 
 func (r *recorder) addPlaceInGit(record *outdir.Record, object *unstructured.Unstructured) {

@@ -76,6 +76,12 @@ func (w *writer) at(name string) report.Place { return report.File(path.Join(w.R
 
 // gather adds the files of the releases, and then those that depend on all the others.
 func (w *writer) gather(m Migration) error {
+	if m.plugin != nil {
+		return w.gatherForPlugin(m)
+	}
+	if _, err := w.Root.Stat(outdir.PluginRecordFile); err == nil {
+		return errors.New("the output directory is for the plugin; choose another one for plain Applications")
+	}
 	m, config := w.withFinished(m)
 	var err error
 	if w.files, err = m.sharedFiles(); err != nil {

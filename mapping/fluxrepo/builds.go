@@ -101,7 +101,7 @@ func (s *Set) Builds() []Build {
 		build := Build{
 			KubeConfig: k.kubeConfig(),
 			Path:       source.Clean(k.spec.Path),
-			Failed:     k.build == nil || k.build.Failure != nil,
+			Failed:     k.build == nil || k.failure != nil,
 			Location:   k.location, AfterReleases: k.waits, AfterKustomizations: k.needs, GivenVariables: k.given,
 		}
 		if k.build != nil {

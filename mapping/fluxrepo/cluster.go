@@ -49,7 +49,7 @@ func (s *Set) Live(ctx context.Context, kind schema.GroupVersionKind, name types
 
 // addStatus gives each HelmRelease from a file the status of its namesake in the cluster.
 func (s *Set) addStatus(ctx context.Context) error {
-	if s.opts.Cluster == nil {
+	if s.opts.Cluster == nil || s.opts.Runtime != nil {
 		return nil
 	}
 	for _, e := range s.releases {

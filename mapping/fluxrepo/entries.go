@@ -96,7 +96,7 @@ func (h *bootstrapHints) addPatchedEntries(repository *source.Tree) {
 			continue
 		}
 		built := bootstrapHints{entries: h.entries, paths: h.paths, pathsIn: map[string][]string{}}
-		for _, object := range builder.Run(repository, specFor(dir), nil, func() error { return nil }).Objects {
+		for _, object := range builder.Run(repository, specFor(dir), builder.Host{Cancelled: func() error { return nil }}).Objects {
 			built.add(builder.KustomizationIn(repository, dir), object.Value)
 		}
 	}

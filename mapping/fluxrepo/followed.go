@@ -13,7 +13,7 @@ func (e *entry) holdIfNotFollowed(k *kustomization) {
 	}
 	deploys := e.key().isRelease() || e.key().isKustomization()
 	switch {
-	case e.hasMark("reconcile", "disabled") || e.hasMark("ssa", "Ignore") || e.hasMark("ssa", "IfNotPresent"):
+	case e.isLeftAlone():
 		e.findings.Hold(finding.SuspendedParent, e.at(""),
 			"%s is marked so that Flux does not update it, and the cluster may run another state of it, or none. "+
 				"Check before you sync.", e.key().ref())
@@ -66,4 +66,9 @@ func (e *entry) canDeployBy(field string) bool {
 	}
 	_, isSet := jsontree.Lookup(e.object.Object, keys[:min(2, len(keys))]...)
 	return isSet || e.key().isRelease() && jsontree.Within(field, "/spec/values")
+}
+
+// isLeftAlone reports whether Flux does not update the object.
+func (e *entry) isLeftAlone() bool {
+	return e.hasMark("reconcile", "disabled") || e.hasMark("ssa", "Ignore") || e.hasMark("ssa", "IfNotPresent")
 }

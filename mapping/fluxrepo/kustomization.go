@@ -31,6 +31,8 @@ type kustomization struct {
 
 	// build is nil if the source's files cannot be had.
 	build *builder.Build
+	// failure is why it applies nothing. It quotes no content.
+	failure error
 	// location is where Git has its path.
 	location Location
 	// waits are the releases, and needs the Kustomizations, that have to be ready before it is applied.
@@ -90,7 +92,7 @@ func (e *entry) inherit(k *kustomization) {
 		e.origin.Unsubstituted = true
 		return
 	}
-	e.origin.Confidential = k.entry.origin.Confidential
+	e.origin.Confidential = e.origin.Confidential || k.entry.origin.Confidential
 	e.imageMarks = slices.Concat(e.imageMarks, k.entry.imageMarks)
 	for _, f := range k.entry.findings {
 		// A doubt about the whole Kustomization is one about all that it applies.

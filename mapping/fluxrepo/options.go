@@ -36,6 +36,8 @@ type Options struct {
 	Cluster mapping.Getter
 	// Fetcher, if set, gets the remote bases and files of kustomizations. Each one that is not fetched has the finding remote-base.
 	Fetcher *fetch.Fetcher
+	// Runtime, if set, lets a walk fetch sources and decrypt, as Flux does. The HelmReleases then get no status.
+	Runtime Runtime
 	// FindOtherEntries makes a walk also build the repository's other clusters, to learn which files they share.
 	// Without it, [Set.Removal] takes every file outside the entry for shared. It takes about as long again for each of them.
 	FindOtherEntries bool

@@ -20,7 +20,7 @@ func (w *walker) sourceOf(k *kustomization) *source.Tree {
 		}
 		return w.sources.own("")
 	}
-	if w.bootstrap == (key{}) && k.parent == w.set.walked[0] {
+	if w.bootstrap == (key{}) && k.parent == w.set.walked[0] && w.opts.Runtime == nil {
 		w.guessBootstrap(k)
 	}
 	if w.guessed && from == w.bootstrap {
@@ -54,6 +54,9 @@ func (w *walker) guessBootstrap(k *kustomization) {
 
 func (w *walker) treeOf(from key, depth int) (*source.Tree, error) {
 	e, spec := w.lookup(from), map[string]any{}
+	if e == nil && w.opts.Runtime != nil && from.Kind != externalArtifactKind && !w.isOwn(from, nil) {
+		e = w.lookupData(from)
+	}
 	if e != nil {
 		spec = jsontree.Get[map[string]any](e.object.Object, "spec")
 	}
@@ -73,6 +76,9 @@ func (w *walker) treeOf(from key, depth int) (*source.Tree, error) {
 		w.sourceIn[ownFolder] = from
 		return w.sources.own(ignore), nil
 	}
+	if w.opts.Runtime != nil {
+		return w.fetchSource(from, e)
+	}
 	return nil, fmt.Errorf("%s is not this repository; give a local copy of it", from.ref())
 }
 
@@ -85,6 +91,9 @@ func (w *walker) isOwn(from key, e *entry) bool {
 	}
 	if e == nil || from.Kind != "GitRepository" {
 		return false
+	}
+	if w.opts.Runtime != nil {
+		return w.opts.Runtime.IsOwn(e.object)
 	}
 	url := jsontree.Get[string](e.object.Object, "spec", "url")
 	ref := jsontree.Get[map[string]any](e.object.Object, "spec", "ref")

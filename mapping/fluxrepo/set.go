@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -139,7 +140,7 @@ func (s *Set) Get(ctx context.Context, name client.ObjectKey, into client.Object
 	}
 	k := key{target.GroupVersionKind().GroupKind(), name.Namespace, name.Name}
 	e := s.entries[k]
-	if s.opts.Cluster != nil && !e.isReadable() {
+	if s.opts.Cluster != nil && !s.decides(e) {
 		err := s.opts.Cluster.Get(ctx, name, target)
 		if e == nil || !apierrors.IsNotFound(err) {
 			return err
@@ -195,4 +196,13 @@ func (s *Set) Origin(object *unstructured.Unstructured) mapping.Origin {
 		return mapping.Origin{}
 	}
 	return e.origin
+}
+
+// Declared returns an object as the files have it, whatever the cluster says, or nil. It also reports whether
+// Flux would make the cluster's copy the same. The object belongs to the Set and must not be changed.
+func (s *Set) Declared(kind schema.GroupKind, name types.NamespacedName) (_ *unstructured.Unstructured, isFollowed bool) {
+	if e := s.entries[key{kind, name.Namespace, name.Name}]; e != nil {
+		return e.object, s.decides(e)
+	}
+	return nil, false
 }

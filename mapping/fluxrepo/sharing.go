@@ -155,7 +155,7 @@ func (w *walker) unexplained(hints bootstrapHints, own, reached map[string]bool)
 // mayUseUnknownFiles reports whether a Kustomization could not be built, and may be one of this repository.
 func (w *walker) mayUseUnknownFiles(k *kustomization) bool {
 	if k.build != nil {
-		return k.build.Failure != nil
+		return k.failure != nil
 	}
 	// Its source is not known to be this repository, but may be an artifact that is made from it.
 	dir := source.Clean(k.spec.Path)

@@ -112,12 +112,13 @@ func (s *sources) holdsOwn(files *source.Tree) bool {
 	return false
 }
 
-func (s *sources) build(ctx context.Context, files *source.Tree, spec builder.Spec) *builder.Build {
+func (s *sources) build(ctx context.Context, files *source.Tree, spec builder.Spec, decrypt builder.Decrypt) *builder.Build {
 	// The substitution comes after the build, and may differ between passes.
 	spec.PostBuild = nil
 	key := buildKey{files, jsontree.Canonical(spec)}
-	if s.builds[key] == nil {
-		s.builds[key] = builder.Run(files, spec, s.fetchWith(ctx), ctx.Err)
+	// Another Kustomization, or a later pass, may have other keys.
+	if s.builds[key] == nil || s.builds[key].HasEncryptedInput {
+		s.builds[key] = builder.Run(files, spec, builder.Host{Fetch: s.fetchWith(ctx), Decrypt: decrypt, Cancelled: ctx.Err})
 	}
 	return s.builds[key]
 }

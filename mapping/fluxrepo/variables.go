@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/envsubst"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -86,7 +87,7 @@ func (w *walker) scopeOf(k *kustomization) *scope {
 	s.given = k.given
 	if postBuild := k.spec.PostBuild; postBuild != nil {
 		for _, ref := range postBuild.SubstituteFrom {
-			w.loadVariables(s, newKey("", ref.Kind, k.key.namespace, ref.Name))
+			w.loadVariables(s, k, ref)
 		}
 		for name, value := range postBuild.Substitute {
 			s.set(name, value, false)
@@ -106,8 +107,15 @@ func (w *walker) scopeOf(k *kustomization) *scope {
 	return s
 }
 
-func (w *walker) loadVariables(s *scope, from key) {
-	e := w.lookupData(from)
+func (w *walker) loadVariables(s *scope, k *kustomization, ref kustomizev1.SubstituteReference) {
+	from := newKey("", ref.Kind, k.key.namespace, ref.Name)
+	e, isCertain := w.lookupFor(k, from)
+	if e == nil && isCertain {
+		if !ref.Optional {
+			k.failure = cmp.Or(k.failure, fmt.Errorf("%s, which has its variables, is neither in Git nor in the cluster", from.ref()))
+		}
+		return
+	}
 	spoilsAll := func(f finding.Finding) bool { return f.Severity == finding.Error && f.Field == "" }
 	if e == nil || slices.ContainsFunc(e.findings, spoilsAll) {
 		s.unreadable = append(s.unreadable, from.ref().String())

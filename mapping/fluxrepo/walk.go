@@ -1,6 +1,7 @@
 package fluxrepo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,10 +138,10 @@ func (w *walker) lookup(k key) *entry {
 	return e
 }
 
-// lookupData also asks the cluster for a ConfigMap or a Secret that is absent or encrypted.
+// lookupData also asks the cluster for an object that is absent or encrypted.
 func (w *walker) lookupData(k key) *entry {
 	e := w.lookup(k)
-	if w.opts.Cluster == nil || e.isReadable() {
+	if w.opts.Cluster == nil || w.set.decides(e) {
 		return e
 	}
 	if _, asked := w.live[k]; !asked {
@@ -240,7 +241,7 @@ func (w *walker) queue(e *entry, parent *kustomization) *kustomization {
 func (w *walker) entryKustomization() *kustomization {
 	plain := &kustomization{}
 	plain.spec.Path = w.entry
-	for _, object := range w.sources.build(w.ctx, w.sources.own(""), plain.spec).Objects {
+	for _, object := range w.sources.build(w.ctx, w.sources.own(""), plain.spec, nil).Objects {
 		content := jsontree.Get[map[string]any](object.Value)
 		isKustomization := keyOf(&unstructured.Unstructured{Object: content}).isKustomization()
 		if !isKustomization || source.Clean(jsontree.Get[string](content, "spec", "path")) != w.entry {
@@ -279,37 +280,49 @@ func (w *walker) visit(k *kustomization) {
 	if files == nil {
 		return
 	}
-	k.build = w.sources.build(w.ctx, files, k.spec)
+	decrypt := w.decrypterOf(k)
+	k.build = w.sources.build(w.ctx, files, k.spec, decrypt)
 	w.set.Findings = append(w.set.Findings, k.build.Findings...)
-	if k.build.Failure != nil {
+	entries := w.entriesOf(k, decrypt)
+	if w.checkWhole(k, entries); k.failure != nil {
 		w.reportFailure(k)
 		return
 	}
+
 	dir := source.Clean(k.spec.Path)
 	k.topFile = files.Files[builder.KustomizationIn(files, dir)].Shown
 	if k.topFile == "" && w.sources.holdsOwn(files) && w.sources.root != "" {
 		w.set.scanned = append(w.set.scanned, scannedFolder{root: w.sources.root, dir: dir, tree: files})
 	}
+	k.location, k.applied = w.locate(k, files), entries
+	for _, e := range entries {
+		w.place(e, k)
+	}
+}
 
-	k.location = w.locate(k, files)
-
+// entriesOf does to the objects of a build what Flux does before it applies them.
+func (w *walker) entriesOf(k *kustomization, decrypt builder.Decrypt) (entries []*entry) {
+	if k.failure = cmp.Or(k.failure, k.build.Failure); k.failure != nil {
+		return nil
+	}
 	variables, looseMarks := w.scopeOf(k), imageMarksIn(k.build.OtherTexts...)
 	for _, object := range k.build.Objects {
 		e := entryOfBuilt(object)
-		e.parent, e.imageMarks = k, slices.Concat(e.imageMarks, looseMarks)
+		e.parent, e.imageMarks, e.origin.Confidential = k, slices.Concat(e.imageMarks, looseMarks), k.build.HasDecryptedPatch
+		k.failure = cmp.Or(k.failure, e.decrypt(decrypt))
 		e.inherit(k)
 		w.substitute(e, variables)
 		e.addCommonMetadata(k)
 		w.resolveMarkers(e)
 		e.holdIfNotFollowed(k)
-		k.applied = append(k.applied, e)
-		w.place(e, k)
+		entries = append(entries, e)
 	}
+	return entries
 }
 
 func (w *walker) reportFailure(k *kustomization) {
-	cause := w.unmark(k.build.Failure.Error())
-	if k.entry != nil && k.entry.origin.Confidential {
+	cause := w.unmark(k.failure.Error())
+	if k.entry != nil && k.entry.origin.Confidential && errors.Is(k.failure, k.build.Failure) {
 		cause = "the cause is withheld, since it may quote a Secret's value"
 	}
 	w.set.findings().Fail(finding.BuildFailed, w.at(k, "/spec/path"),

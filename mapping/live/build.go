@@ -46,6 +46,10 @@ func (r *verifier) compareBuild(ctx context.Context, v *verification) error {
 }
 
 func (r *verifier) build(ctx context.Context, v *verification) ([]*manifest.Object, error) {
+	if r.record.OnPlugin {
+		_, objects, err := r.renderOnPlugin(ctx, v)
+		return objects, err
+	}
 	source, err := r.readSources(ctx, v)
 	if err != nil {
 		return nil, err

@@ -41,6 +41,7 @@ func sourceKind(kind string) schema.GroupKind {
 type Cluster struct {
 	client    client.Client
 	discovery discovery.DiscoveryInterface
+	config    *rest.Config
 	host      string
 
 	mu sync.Mutex
@@ -69,11 +70,14 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{client: client.WithFieldOwner(c, fieldManager), discovery: served, host: config.Host}, nil
+	return &Cluster{client: client.WithFieldOwner(c, fieldManager), discovery: served, config: config, host: config.Host}, nil
 }
 
 // Client returns a client without a cache that knows Argo CD's types and Kubernetes' core types.
 func (c *Cluster) Client() client.Client { return c.client }
+
+// Config returns how the cluster is reached.
+func (c *Cluster) Config() *rest.Config { return rest.CopyConfig(c.config) }
 
 // ID returns what tells this cluster from any other: the UID of its namespace kube-system.
 func (c *Cluster) ID(ctx context.Context) (string, error) {

@@ -14,7 +14,6 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
-	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/flux/helmrecord"
 )
@@ -28,10 +27,13 @@ type comparison struct {
 	given, needed rule.Set
 	// judged has the fields in which each object differs from what Flux has deployed, be that harmless or reported.
 	judged map[manifest.Key][]string
+	// asLive adjusts an object of Helm's record before it is compared.
+	asLive func(stored *manifest.Object) *manifest.Object
 }
 
 func newComparison(r *verifier, v *verification, objects []*manifest.Object, needed rule.Set) *comparison {
 	c := &comparison{verifier: r, rendered: byKey(objects), needed: needed, judged: map[manifest.Key][]string{}}
+	c.asLive = func(stored *manifest.Object) *manifest.Object { return stored }
 	// Without this option a sync overwrites the ignored fields, so the rules keep nothing.
 	if !argocd.HasOption(r.desired, argocd.RespectIgnoreDifferences) {
 		return c
@@ -82,7 +84,7 @@ func (c *comparison) checkRules() {
 }
 
 // compareWithDeployed compares the lists of objects, and each object field by field if there is a record.
-func (c *comparison) compareWithDeployed(target *Cluster, request charts.Request, record *helmrecord.Record) error {
+func (c *comparison) compareWithDeployed(target *Cluster, namespace string, skipsCRDs bool, record *helmrecord.Record) error {
 	inventory, known := deployed.Inventory(c.original)
 	running := map[manifest.Key]bool{}
 	for _, item := range inventory {
@@ -91,18 +93,18 @@ func (c *comparison) compareWithDeployed(target *Cluster, request charts.Request
 			item.Key = unscoped
 		}
 		// Flux lists the CRDs of the folder crds/ even if it has skipped them. Helm's record has any others.
-		if !request.SkipCRDs || !item.IsCRD() || c.rendered[item.Key] != nil {
+		if !skipsCRDs || !item.IsCRD() || c.rendered[item.Key] != nil {
 			running[item.Key] = true
 		}
 	}
 	if record != nil {
-		objects, err := manifest.NewParser(request.Namespace).Parse("", record.Manifest)
+		objects, err := manifest.NewParser(namespace).Parse("", record.Manifest)
 		if err != nil {
 			return errors.New("the manifest in Helm's record does not parse")
 		}
 		for key, stored := range byKey(withTrueScope(target, objects)) {
 			running[key] = true
-			c.compareFields(stored)
+			c.compareFields(c.asLive(stored))
 		}
 	}
 	if known || record != nil {

@@ -73,6 +73,8 @@ type Result struct {
 	Name      string `json:"name"`
 	// Application is empty for a Kustomization that has nothing to apply.
 	Application string `json:"application"`
+	// OnPlugin is set if package plugin renders the Application from Flux's files.
+	OnPlugin bool `json:"onPlugin,omitempty"`
 	// State is that after the step.
 	State State `json:"state"`
 	// Sync and Health are the Application's, if there is one.
@@ -111,7 +113,7 @@ func (c Cutover) Undo(ctx context.Context) ([]Result, error) {
 // switches automated sync on where nothing holds it, and updates the folder. It is refused while
 // Flux could bring the HelmRelease back, or while something that stays with Flux waits for it.
 func (c Cutover) Finish(ctx context.Context) ([]Result, error) {
-	return c.run(ctx, parentsFirst, (*planner).planFinish)
+	return c.run(ctx, parentsFirst, (*planner).planFinish, (*planner).planHandOver)
 }
 
 // run takes one step for each selected release. An error means that none could be taken, or that ctx has ended.

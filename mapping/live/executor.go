@@ -119,6 +119,7 @@ func (e *executor) result() Result {
 		Namespace:   e.key.Namespace,
 		Name:        e.key.Name,
 		Application: e.desired.Name,
+		OnPlugin:    e.record.OnPlugin,
 		State:       e.state(),
 		Changes:     append([]string{}, e.changes...),
 		Findings:    finding.Sorted(e.findings),

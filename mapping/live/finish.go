@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -183,6 +182,9 @@ func (p *planner) powers(isProtected bool) outdir.Powers {
 
 // empower changes nothing but the powers. The rest of the folder's Application may not have been verified.
 func (a *argoSide) empower(ctx context.Context, powers outdir.Powers) error {
+	if a.record.RenderedBy != "" {
+		return a.leaveToParent(ctx)
+	}
 	if err := a.updateFolder(powers); err != nil {
 		return err
 	}
@@ -217,7 +219,7 @@ func (a *argoSide) updateFolder(powers outdir.Powers) error {
 	if a.record.Finished {
 		return nil
 	}
-	return a.change("update "+path.Join(a.Dir, outdir.ApplicationFile(a.desired.Name)), func() error {
+	return a.change("update "+a.fileOfApplication(), func() error {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		return a.folder.Finish(a.record, powers)

@@ -171,6 +171,7 @@ func withoutBookkeeping(object *unstructured.Unstructured) map[string]any {
 	for _, field := range [][]string{
 		{"status"}, {"metadata", "managedFields"}, {"metadata", "resourceVersion"}, {"metadata", "generation"},
 		{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}, {"metadata", "annotations", manifest.SyncOptionsAnnotation},
+		{"metadata", "annotations", manifest.CompareOptionsAnnotation},
 		// Helm overwrites what the chart has here.
 		{"metadata", "labels", "app.kubernetes.io/managed-by"},
 	} {

@@ -147,6 +147,11 @@ func (g *gate) reportStillApplied(applier *unstructured.Unstructured) {
 	if removal.Patch != "" {
 		edit += " The patch is in PLAN.md."
 	}
+	if g.record.OnPlugin && applier.GetKind() == kustomizationKind.Kind {
+		g.findings.Block(finding.StillApplied, g.atOriginal(""),
+			"%s still applies the %s, and would bring it back. %s", finding.ObjectOf(applier), g.kind.Kind, edit)
+		return
+	}
 	if applier.GetKind() != kustomizationKind.Kind {
 		edit = "Take the " + g.kind.Kind + " out of it."
 	}

@@ -122,7 +122,7 @@ func metadataOf(ctx context.Context, c client.Client, resource argov1.ResourceSt
 }
 
 // removal returns one patch for all the marks, so that no object is left with only some.
-func (marks marks) removal(object *metav1.PartialObjectMetadata) map[string]any {
+func (marks marks) removal(object metav1.Object) map[string]any {
 	nulls := func(keys []string) map[string]any {
 		patch := map[string]any{}
 		for _, key := range keys {
@@ -130,7 +130,7 @@ func (marks marks) removal(object *metav1.PartialObjectMetadata) map[string]any 
 		}
 		return patch
 	}
-	kept := slices.DeleteFunc(slices.Clone(object.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool {
+	kept := slices.DeleteFunc(slices.Clone(object.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
 		return slices.Contains(marks.managers, entry.Manager)
 	})
 	if len(kept) == 0 {
@@ -138,7 +138,7 @@ func (marks marks) removal(object *metav1.PartialObjectMetadata) map[string]any 
 		kept = []metav1.ManagedFieldsEntry{{}}
 	}
 	return map[string]any{"metadata": map[string]any{
-		"resourceVersion": object.ResourceVersion,
+		"resourceVersion": object.GetResourceVersion(),
 		"labels":          nulls(marks.labels),
 		"annotations":     nulls(marks.annotations),
 		"managedFields":   kept,

@@ -141,7 +141,12 @@ func (m *move) do(ctx context.Context, action action) error {
 	case removeArgoMarks:
 		return m.removeArgoMarks(ctx, v.target)
 	case deleteApplication:
+		if err := m.deletePluginRecord(ctx, v.target); err != nil {
+			return err
+		}
 		return m.deleteApplication(ctx)
+	case awaitPowers:
+		return m.awaitPowers(ctx)
 	case liftFence:
 		return m.giveBackToFlux(ctx, v.target)
 	}

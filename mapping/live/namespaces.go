@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/naming"
 )
 
@@ -25,9 +26,6 @@ const (
 	resourceSetLabel           = "resourceset.fluxcd.controlplane.io/name"
 	resourceSetPruneAnnotation = "fluxcd.controlplane.io/prune"
 )
-
-// guardPrefix starts the field managers of the guards.
-const guardPrefix = fieldManager + "-"
 
 var namespaceKind = schema.GroupKind{Kind: "Namespace"}
 
@@ -126,5 +124,5 @@ func (p *planner) guardManager() string {
 	if p.kind == kustomizationKind {
 		name += ".kustomization"
 	}
-	return guardPrefix + name
+	return policy.GuardPrefix + name
 }

@@ -32,6 +32,7 @@ const (
 	removeArgoMarks
 	deleteApplication
 	liftFence
+	awaitPowers
 )
 
 // plan is what a step does for one release. A finding that blocks ends it before the next stage, and an error at once.

@@ -3,7 +3,6 @@ package live
 import (
 	"errors"
 	"io/fs"
-	"path"
 	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -38,7 +37,7 @@ type planner struct {
 }
 
 func (p *planner) checkRecord() {
-	at := report.File(path.Join(p.Dir, outdir.ApplicationFile(p.desired.Name)), 0)
+	at := report.File(p.fileOfApplication(), 0)
 	switch {
 	case errors.Is(p.problem, fs.ErrNotExist):
 		p.findings.Block(finding.InvalidInput, at,

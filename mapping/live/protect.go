@@ -106,7 +106,7 @@ func (p *protector) protect(ctx context.Context, resource argov1.ResourceStatus)
 		return nil
 	}
 	for key := range protection {
-		if _, isMissing := missing[key]; !isMissing && slices.Contains(ownersOf(object, key), protectionManager) {
+		if _, isMissing := missing[key]; !isMissing && slices.Contains(policy.OwnersOf(object, key), protectionManager) {
 			missing[key] = object.Annotations[key]
 		}
 	}
@@ -127,6 +127,7 @@ func (p *protector) withdraw(ctx context.Context, object *metav1.PartialObjectMe
 // isKept reports whether Flux would leave a live object in the cluster when it leaves the chart, or Git.
 func (p *protector) isKept(live *metav1.PartialObjectMetadata) (bool, error) {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
+	content = policy.WithoutGuard(&unstructured.Unstructured{Object: content}).Object
 	object := manifest.New(content, "", "")
 	if from, _ := policy.LinkOf(p.application); from.Kind != policy.KustomizationKind {
 		// Helm puts its name on what the templates have made, and not on the CRDs of crds/.
@@ -134,23 +135,7 @@ func (p *protector) isKept(live *metav1.PartialObjectMetadata) (bool, error) {
 		_, isTracked := live.Annotations[trackingAnnotation]
 		return object.IsKeptByHelm() || isLooseCRD && (isTracked || live.Labels[instanceLabel] != ""), err
 	}
-	// The guard on a Namespace is the cut-over's, and says nothing of what its owners want.
-	owners := ownersOf(live, pruneAnnotation)
-	if len(owners) > 0 && !slices.ContainsFunc(owners, func(owner string) bool { return !strings.HasPrefix(owner, guardPrefix) }) {
-		unstructured.RemoveNestedField(content, "metadata", "annotations", pruneAnnotation)
-	}
 	return object.IsKeptByKustomization(), err
-}
-
-// ownersOf returns the field managers of an annotation.
-func ownersOf(object metav1.Object, annotation string) []string {
-	var owners []string
-	for _, entry := range object.GetManagedFields() {
-		if fields, err := fieldsOf(entry); err == nil && fields.Has(annotationPath(annotation)) {
-			owners = append(owners, entry.Manager)
-		}
-	}
-	return owners
 }
 
 // protector returns one for the Application as it will be once it has its powers.

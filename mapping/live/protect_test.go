@@ -13,6 +13,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 const (
@@ -37,7 +38,7 @@ func TestProtect(t *testing.T) {
 		"one that Helm keeps":              {link: release, annotations: helmKeeps, want: protected},
 		"one that a Kustomization keeps":   {link: built, annotations: fluxKeeps, want: protected},
 		"Helm's mark, in a Kustomization":  {link: built, annotations: helmKeeps},
-		"the cut-over's own guard":         {link: built, annotations: fluxKeeps, manager: guardPrefix + "shop-web"},
+		"the cut-over's own guard":         {link: built, annotations: fluxKeeps, manager: policy.GuardPrefix + "shop-web"},
 		"one with sync options of its own": {link: release, annotations: helmKeeps + ownOptions, want: "Validate=false", wantWarning: true},
 		"the same, once it has left the chart": {
 			link: release, annotations: helmKeeps + ownOptions, hasLeft: true, want: protected + ",Validate=false",

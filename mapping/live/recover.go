@@ -2,22 +2,25 @@ package live
 
 import (
 	"context"
-	"path"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/shell"
-	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/tracking"
 )
 
 // recoverApplication makes the Application anew if someone has deleted it after the Flux object had gone, which leaves
 // the workloads without an owner. A wrong context looks the same, so the live objects have to show that Argo CD synced them.
 func (m *move) recoverApplication(ctx context.Context) error {
+	if m.record.Finished && m.record.RenderedBy != "" {
+		m.findings.Inform(finding.NotCompared, m.atOriginal(""), "It has left Git, or its parent %s has not made it anew yet.", m.record.RenderedBy)
+		return nil
+	}
 	if m.record.Finished {
 		m.reportUnknown("If the Application was deleted after finish, `kubectl apply -f " +
-			shell.Word(path.Join(m.Dir, outdir.ApplicationFile(m.desired.Name))) + "` takes the objects over again.")
+			shell.Word(m.fileOfApplication()) + "` takes the objects over again.")
 		return nil
 	}
 	v := &verification{}
@@ -44,7 +47,7 @@ func (m *move) recoverApplication(ctx context.Context) error {
 }
 
 func (r *verifier) objectsOfApplication(ctx context.Context, v *verification) ([]*manifest.Object, error) {
-	if r.kind == kustomizationKind {
+	if r.kind == kustomizationKind || r.record.OnPlugin {
 		return r.build(ctx, v)
 	}
 	rendered, err := r.render(ctx, v)

@@ -48,7 +48,7 @@ func (r *verifier) compareRender(ctx context.Context, v *verification, record *h
 	}
 	c := newComparison(r, v, withTrueScope(v.target, rendered.asFlux.Objects), rendered.asFlux.Rules)
 	c.checkRules()
-	if err := c.compareWithDeployed(v.target, rendered.request, record); err != nil {
+	if err := c.compareWithDeployed(v.target, rendered.request.Namespace, rendered.request.SkipCRDs, record); err != nil {
 		return err
 	}
 	c.takeAsApplied(rendered.objects)

@@ -30,6 +30,9 @@ type run struct {
 	applications  once[string, []argov1.Application]
 	capabilities  once[*Cluster, Capabilities]
 	caughtUp      once[fluxRef, bool]
+	pluginTrees   once[string, pluginTree]
+	// refreshedParents says of each parent on the plugin that has been refreshed whether it syncs by itself.
+	refreshedParents once[string, bool]
 	// troubled has the wave of each release that this run has synced and that did not become Healthy,
 	// or that it has passed over because of such a one.
 	troubled sync.Map

@@ -96,6 +96,9 @@ func (r *verifier) compareRelease(ctx context.Context, v *verification) error {
 	if err != nil {
 		return err
 	}
+	if r.record.OnPlugin {
+		return r.compareOnPlugin(ctx, v, record)
+	}
 	return r.compareRender(ctx, v, record)
 }
 

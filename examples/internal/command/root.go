@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argobridge/argobridge/examples/internal/cli"
 	"github.com/argobridge/argobridge/examples/internal/command/check"
 	"github.com/argobridge/argobridge/examples/internal/command/controller"
 	"github.com/argobridge/argobridge/examples/internal/command/convert"
@@ -15,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/examples/internal/command/diff"
 	"github.com/argobridge/argobridge/examples/internal/command/harnesscheck"
 	"github.com/argobridge/argobridge/examples/internal/command/ignoregen"
+	"github.com/argobridge/argobridge/examples/internal/command/plugin"
 	"github.com/argobridge/argobridge/examples/internal/command/status"
 )
 
@@ -35,7 +37,7 @@ func Root() *cobra.Command {
 	}
 	root.AddCommand(
 		convert.Command(), cutover.Command(), check.Command(), diff.Command(), ignoregen.Command(), status.Command(),
-		harnesscheck.Command(), controller.Command(), versionCommand(),
+		harnesscheck.Command(), plugin.Command(), controller.Command(), versionCommand(),
 	)
 	return root
 }
@@ -48,7 +50,7 @@ func versionCommand() *cobra.Command {
 		Run: func(command *cobra.Command, _ []string) {
 			info, _ := debug.ReadBuildInfo()
 			info = cmp.Or(info, &debug.BuildInfo{})
-			fmt.Fprintln(command.OutOrStdout(), "argobridge", cmp.Or(info.Main.Version, "(devel)"))
+			fmt.Fprintln(command.OutOrStdout(), "argobridge", cli.Version())
 			libraries := map[string]string{
 				"helm.sh/helm/v3":                "Helm",
 				"github.com/argoproj/argo-cd/v3": "Argo CD",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/sha3"
+	"encoding/base64"
 	"fmt"
 	"path"
 	"reflect"
@@ -309,4 +310,32 @@ func drawsInNames(survey *analysis.Survey, seed string) map[render.Call]string {
 		fixed[draw.Call] = string(text)
 	}
 	return fixed
+}
+
+// Forecast returns the objects of a render without a cluster, the pointers of the fields that are random as a whole, and the lookups.
+// Each generated field has a placeholder that changes when the field would: with its stable part or, for a restart mark, with the seed.
+func Forecast(ctx context.Context, c *chart.Chart, opts Options) ([]*manifest.Object, map[manifest.Key][]string, []render.Lookup, error) {
+	r, err := newRun(ctx, c, opts)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	values, constant := map[manifest.Key]map[string]any{}, map[manifest.Key][]string{}
+	for _, f := range r.survey.Fields {
+		cause := f.Stable
+		if f.Content == analysis.RestartMark {
+			cause = opts.Seed
+		}
+		placeholder := strings.TrimSuffix("generated-"+cause, "-")
+		if f.Object.Is("", "Secret") && jsontree.Within(f.Field, "/data") {
+			placeholder = base64.StdEncoding.EncodeToString([]byte(placeholder))
+		}
+		if jsontree.Get[string](f.In.Content, jsontree.Split(f.Field)...) != "" {
+			values[f.Object] = jsontree.Merge(values[f.Object], map[string]any{f.Field: placeholder})
+		}
+		if cause == "" {
+			constant[f.Object] = append(constant[f.Object], f.Field)
+		}
+	}
+	objects := slices.DeleteFunc(withValues(r.survey.Objects, values), func(o *manifest.Object) bool { return !opts.IsDeployed(o) })
+	return objects, constant, r.survey.Trace.Lookups, nil
 }

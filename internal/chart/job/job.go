@@ -211,21 +211,26 @@ func (j *Job) postRender(ctx context.Context) func([]*manifest.Object) ([]*manif
 		return nil
 	}
 	return func(objects []*manifest.Object) ([]*manifest.Object, error) {
-		contents := make([]map[string]any, len(objects))
-		templates := map[manifest.Key]string{}
-		for i, object := range objects {
-			contents[i] = object.Content
-			templates[object.Key] = object.Template
-		}
-		contents, err := apply(contents)
-		if err != nil {
-			return nil, err
-		}
-		patched := make([]*manifest.Object, len(contents))
-		for i, content := range contents {
-			patched[i] = manifest.New(content, "", j.Options.ObjectNamespace())
-			patched[i].Template = templates[patched[i].Key]
-		}
-		return patched, nil
+		return Patched(objects, j.Options.ObjectNamespace(), apply)
 	}
+}
+
+// Patched passes objects through a function of their contents, and keeps the template of each.
+func Patched(objects []*manifest.Object, namespace string, apply func([]map[string]any) ([]map[string]any, error)) ([]*manifest.Object, error) {
+	contents := make([]map[string]any, len(objects))
+	templates := map[manifest.Key]string{}
+	for i, object := range objects {
+		contents[i] = object.Content
+		templates[object.Key] = object.Template
+	}
+	contents, err := apply(contents)
+	if err != nil {
+		return nil, err
+	}
+	patched := make([]*manifest.Object, len(contents))
+	for i, content := range contents {
+		patched[i] = manifest.New(content, "", namespace)
+		patched[i].Template = templates[patched[i].Key]
+	}
+	return patched, nil
 }

@@ -74,7 +74,7 @@ func (s *Server) kindOf(gvk schema.GroupVersionKind) kind {
 		}
 		return customKind(s.findCRD(gvk.GroupKind()), gvk.Version)
 	}))
-	return known.(func() kind)() //nolint:errcheck,forcetypeassert // The map holds nothing else.
+	return known.(func() kind)() //nolint:forcetypeassert // The map holds nothing else.
 }
 
 // Create returns a new object as the server keeps it, or why it does not. The manifest has to name its namespace.

@@ -49,7 +49,7 @@ func (s *Server) applyOnServer(gvk schema.GroupVersionKind, earlier, later, live
 		// Only client-side apply can have made such an object.
 		return later, nil //nolint:nilerr // The fault is not the new manifest's.
 	}
-	current.(metav1.Object).SetManagedFields(created.(metav1.Object).GetManagedFields()) //nolint:errcheck,forcetypeassert // Each has metadata.
+	current.(metav1.Object).SetManagedFields(created.(metav1.Object).GetManagedFields()) //nolint:forcetypeassert // Each has metadata.
 	applied, err := fields.Apply(current, &unstructured.Unstructured{Object: later}, manager, true)
 	if err != nil {
 		return nil, err

@@ -111,12 +111,12 @@ func ChartOf(name string) (chart string) {
 
 func (f Filter) readDir(root string) ([]File, error) {
 	var files []File
-	// Links can lead to one place by several ways. real has the path without links of each directory.
-	seen, real := map[string]bool{}, map[string]string{".": worktree.RealPath(root)}
+	// Links can lead to one place by several ways. resolved has the path without links of each directory.
+	seen, resolved := map[string]bool{}, map[string]string{".": worktree.RealPath(root)}
 	var buffer bytes.Buffer
 	err := folder.Walk(os.DirFS(root), ".", func(name string, info fs.FileInfo, isLink bool) error {
 		isDir, onDisk := info != nil && info.IsDir(), filepath.Join(root, name)
-		target := filepath.Join(real[path.Dir(name)], path.Base(name))
+		target := filepath.Join(resolved[path.Dir(name)], path.Base(name))
 		if isLink {
 			target = worktree.RealPath(target)
 		}
@@ -125,7 +125,7 @@ func (f Filter) readDir(root string) ([]File, error) {
 		case !isWanted || seen[target] || f.Skip != nil && f.Skip(onDisk):
 			return folder.Skip(isDir)
 		case isDir:
-			real[name] = target
+			resolved[name] = target
 		case info == nil:
 			files = append(files, File{Name: onDisk, Unreadable: true})
 		default:

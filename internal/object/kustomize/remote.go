@@ -106,7 +106,7 @@ func (s *sandbox) fetchRemotes(dir string, k *types.Kustomization) (err error) {
 			return
 		}
 		shown := WithoutTokens(*entry)
-		if *entry, err = s.fetch(dir, ParseRemote(*entry, mayBeDirectory)); err != nil && !(mayBeSkipped && s.SkipRemote) {
+		if *entry, err = s.fetch(dir, ParseRemote(*entry, mayBeDirectory)); err != nil && (!mayBeSkipped || !s.SkipRemote) {
 			err = fmt.Errorf("%w: %s is remote, and %w", ErrNeedsMore, shown, err)
 		} else {
 			err = nil

@@ -100,7 +100,7 @@ func deletions() map[string]Case {
 func rules() map[string]Case {
 	const (
 		replicas = "[{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]"
-		password = "[{kind: Secret, jsonPointers: [/data/password]}]"
+		password = "[{kind: Secret, jsonPointers: [/data/password]}]" //nolint:gosec // It is a rule.
 		checksum = "[{group: apps, kind: Deployment, jsonPointers: [/spec/template/metadata/annotations/sum]}]"
 	)
 	scaled := web("", ", replicas: 1") + note("note", "one")

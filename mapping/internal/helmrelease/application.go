@@ -14,25 +14,17 @@ import (
 	"github.com/argobridge/argobridge/tracking"
 )
 
-func (p *Projection) buildApplication(parameters []argov1.HelmParameter, serverSide bool) {
+// startApplication makes what the Application has whichever source renders it.
+func (p *Projection) startApplication(serverSide bool) {
 	p.StartApplication(p.Chart.Namespace, p.settings)
-	p.source.Helm = p.helmSource(parameters)
 	p.finalizers, p.selfHeal = p.deletionFinalizers(), p.correctsDrift()
 	p.Application.Finalizers = slices.Clone(p.finalizers)
-	p.Application.Spec.Source = p.source.DeepCopy()
 	p.Application.Spec.SyncPolicy = &argov1.SyncPolicy{SyncOptions: p.syncOptions(serverSide), Retry: p.retry()}
 	if serverSide {
 		argocd.SetServerSideDiff(p.Application, true)
 	}
 	policy.AddRules(p.Application, p.namedDriftRules())
-	if p.wrapper != nil {
-		p.pointAtWrapper()
-	} else if p.settings.ValuesFiles {
-		p.moveValuesToFile()
-	}
 
-	p.holdUnwritten()
-	p.ReportKept(nil, nil, p.settings)
 	p.reportInstanceLabel()
 	if installsFlux(path.Base(cmp.Or(p.Chart.Name, p.Chart.URL))) {
 		p.reportInstallsFlux()
@@ -41,6 +33,19 @@ func (p *Projection) buildApplication(parameters []argov1.HelmParameter, serverS
 		p.Findings.HoldQuietly(finding.Approximate, p.self.At("/spec/suspend"),
 			"Automated sync is off while the release is suspended; a manual sync still works.")
 	}
+}
+
+func (p *Projection) buildApplication(parameters []argov1.HelmParameter, serverSide bool) {
+	p.startApplication(serverSide)
+	p.source.Helm = p.helmSource(parameters)
+	p.Application.Spec.Source = p.source.DeepCopy()
+	if p.wrapper != nil {
+		p.pointAtWrapper()
+	} else if p.settings.ValuesFiles {
+		p.moveValuesToFile()
+	}
+	p.holdUnwritten()
+	p.ReportKept(nil, nil, p.settings)
 	p.Findings.Hold(finding.NotRendered, p.Place,
 		"The chart was not rendered, so there are no ignore rules and a sync may replace generated passwords. "+
 			"Convert with rendering.")

@@ -60,7 +60,7 @@ func withParts(r *release) *Projection {
 func newProjection(object *unstructured.Unstructured, store *fluxobject.Store, settings *policy.Settings) *Projection {
 	p := withParts(&release{settings: settings, store: store, self: store.Wrap(object)})
 	p.Place = p.self.At("")
-	p.reader = fluxobject.Reader{Findings: &p.Findings, LiteralVariables: settings.LiteralVariables}
+	p.reader = fluxobject.Reader{Findings: &p.Findings, LiteralVariables: settings.LiteralVariables, ForPlugin: settings.ForPlugin}
 	if p.self.Origin.Live {
 		p.status = deployed.Of(object)
 	}
@@ -106,7 +106,11 @@ func (p *Projection) project(ctx context.Context) error {
 	p.Chart.Confidential = p.reader.Confidential
 	p.readRenderOptions()
 	p.readPostRenderers()
-	if !p.Blocked() {
+	switch {
+	case p.Blocked():
+	case p.settings.ForPlugin:
+		p.buildForPlugin(serverSide)
+	default:
 		p.compareWithStatus()
 		p.buildApplication(parameters, serverSide)
 	}

@@ -58,6 +58,9 @@ func (s *chartSource) describeRepository(ctx context.Context, source fluxobject.
 	loginSecret := jsontree.Get[string](source.Object, "spec", "secretRef", "name")
 	certSecret := jsontree.Get[string](source.Object, "spec", "certSecretRef", "name")
 	s.needsLogin = loginSecret != "" || certSecret != "" || s.urlCredentials != nil
+	if s.settings.ForPlugin {
+		return s.readCredentials(ctx, source, loginSecret, certSecret)
+	}
 	keys := s.repositoryKeys(source)
 	if !s.needsLogin && keys["enableOCI"] == "" && keys["insecureOCIForceHttp"] == "" {
 		return nil

@@ -224,7 +224,7 @@ func (s *chartSource) useOCIRepository(repository fluxobject.Object, spec source
 	if !isOCI || !strings.Contains(address, "/") {
 		s.Findings.Block(finding.InvalidInput, repository.At("/spec/url"), "The URL is not of the form oci://host/path.")
 	}
-	if s.settings.AtLeast(3, 1) {
+	if s.settings.AtLeast(3, 1) || s.settings.ForPlugin {
 		s.source = nativeOCISource(address, chart.Version)
 		return
 	}
@@ -304,7 +304,7 @@ func (s *chartSource) readValuesFiles(request chartRequest) {
 	if chart.Kind == fromGit {
 		defaults = path.Join(chart.Name, defaults)
 	}
-	if !slices.Contains(files, defaults) {
+	if !slices.Contains(files, defaults) && !s.settings.ForPlugin {
 		s.Findings.Hold(finding.Approximate, request.at("/valuesFiles"),
 			"Flux uses these files in place of the chart's values.yaml, but Argo CD lays them over it, "+
 				"so defaults that they omit come back. Set those to null, and list %s first.", defaults)

@@ -46,6 +46,7 @@ func (s *syncSettings) readRenderOptions() {
 	onInstall, onUpgrade := s.self.At("/spec/install/crds"), s.self.At("/spec/upgrade/crds")
 	const updatesToo = "Argo CD will also update CRDs that exist, on every sync."
 	switch {
+	case s.settings.ForPlugin:
 	case install.CRDs == helmv2.Skip && upgrade.CRDs == helmv2.Skip:
 		s.Chart.SkipCRDs = true
 	case install.CRDs == helmv2.Skip || upgrade.CRDs == helmv2.Skip:

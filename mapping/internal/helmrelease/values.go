@@ -167,7 +167,9 @@ func (m *mergedValues) referencedText(
 	}
 	m.reader.Confidential = m.reader.Confidential || isSecret
 	m.reader.ReportVariables(holder, pointer, text)
-	m.Findings.Inform(finding.Approximate, at, "The values are copied into the Application. Convert again when they change.")
+	if !m.settings.ForPlugin {
+		m.Findings.Inform(finding.Approximate, at, "The values are copied into the Application. Convert again when they change.")
+	}
 	return text, true, nil
 }
 

@@ -20,7 +20,9 @@ type WholeSource struct {
 	// Repository is the Secret that Argo CD needs, or nil. It is the same as for a chart from this source.
 	Repository   *corev1.Secret
 	Confidential bool
-	Findings     report.List
+	// Chart says how to fetch the source, with the credentials that Flux has.
+	Chart    *Chart
+	Findings report.List
 }
 
 // ReadWholeSource reads a source for a Kustomization in the way in which it is read for a chart.
@@ -28,7 +30,7 @@ func ReadWholeSource(
 	ctx context.Context, source fluxobject.Object, store *fluxobject.Store, settings *policy.Settings,
 ) (WholeSource, error) {
 	p := withParts(&release{settings: settings, store: store, Chart: &Chart{}})
-	p.reader = fluxobject.Reader{Findings: &p.Findings, LiteralVariables: settings.LiteralVariables}
+	p.reader = fluxobject.Reader{Findings: &p.Findings, LiteralVariables: settings.LiteralVariables, ForPlugin: settings.ForPlugin}
 	var git sourcev1.GitRepositorySpec
 	var oci sourcev1.OCIRepositorySpec
 	switch isGit := source.GetKind() == sourcev1.GitRepositoryKind; {
@@ -43,6 +45,9 @@ func ReadWholeSource(
 		return WholeSource{Findings: p.Findings}, nil
 	}
 	p.source.RepoURL = p.Chart.URL
+	p.Chart.Version = p.source.TargetRevision
 	err := p.describeRepository(ctx, source)
-	return WholeSource{Source: p.source, Repository: p.Repository, Confidential: p.reader.Confidential, Findings: p.Findings}, err
+	return WholeSource{
+		Chart: p.Chart, Source: p.source, Repository: p.Repository, Confidential: p.reader.Confidential, Findings: p.Findings,
+	}, err
 }

@@ -97,6 +97,7 @@ func readablePatch(patch json.RawMessage) string {
 func (p *Projection) wrapperObstacle() (string, finding.Setting) {
 	c, git := p.Chart, p.settings.Git
 	switch {
+	case p.settings.ForPlugin:
 	case git.URL == "":
 		return "Give the place in Git where the output will live.", finding.SetGitLocation
 	case len(c.ValuesFiles) > 0:

@@ -34,6 +34,8 @@ type Input struct {
 	// Impersonation says that Argo CD syncs as the service accounts that its projects name.
 	Impersonation    bool
 	SkipClusterDrift bool
+	// Plugin is set if package plugin renders the Applications.
+	Plugin *Plugin
 }
 
 // conversion is what the Kustomizations of one walk share.
@@ -72,6 +74,9 @@ func ProjectAll(ctx context.Context, input Input) ([]*Projection, *Tenants, erro
 		}
 	}
 	subjects := c.name(applying)
+	if c.Plugin != nil {
+		applying[0].ApplicationName = c.Plugin.Root
+	}
 	_, err = parallel.Map(ctx, applying, func(p *Projection) (*Projection, error) {
 		if err := p.project(ctx); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.Place.Object, err)
@@ -93,13 +98,18 @@ func ProjectAll(ctx context.Context, input Input) ([]*Projection, *Tenants, erro
 	return all, tenants, nil
 }
 
-func newConversion(input Input) (*conversion, error) {
+// SettingsOf returns an error for an option that is not valid.
+func SettingsOf(opts mapping.Options, forPlugin bool) (*policy.Settings, error) {
 	// The two types of options have the same fields.
-	var options policy.Options
-	if err := json.Unmarshal([]byte(jsontree.Canonical(input.Options)), &options); err != nil {
+	options := policy.Options{ForPlugin: forPlugin}
+	if err := json.Unmarshal([]byte(jsontree.Canonical(opts)), &options); err != nil {
 		return nil, err
 	}
-	settings, err := policy.NewSettings(options)
+	return policy.NewSettings(options)
+}
+
+func newConversion(input Input) (*conversion, error) {
+	settings, err := SettingsOf(input.Options, input.Plugin != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -114,15 +124,23 @@ func newConversion(input Input) (*conversion, error) {
 	}}
 	c.secretUsers = sync.OnceValue(c.findSecretUsers)
 	for object := range c.appliedObjects {
-		if object.GetKind() == "FluxInstance" {
-			c.instance = jsontree.Get[map[string]any](object.Object, "spec")
-		}
-		// The chart flux-instance has that spec in its values.
-		if values := jsontree.Get[map[string]any](object.Object, "spec", "values", "instance"); values["distribution"] != nil {
-			c.instance = values
+		if instance := instanceIn(object); instance != nil {
+			c.instance = instance
 		}
 	}
 	return c, nil
+}
+
+// instanceIn returns the spec of a FluxInstance, or nil.
+func instanceIn(object *unstructured.Unstructured) map[string]any {
+	// The chart flux-instance has that spec in its values.
+	if values := jsontree.Get[map[string]any](object.Object, "spec", "values", "instance"); values["distribution"] != nil {
+		return values
+	}
+	if object.GetKind() == "FluxInstance" {
+		return jsontree.Get[map[string]any](object.Object, "spec")
+	}
+	return nil
 }
 
 func (c *conversion) appliedObjects(yield func(*unstructured.Unstructured) bool) {

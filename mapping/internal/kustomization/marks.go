@@ -79,7 +79,7 @@ func (o *object) wanted() map[string]any {
 	if len(added) == 0 {
 		return o.Content
 	}
-	marked := o.applied.Object.DeepCopy()
+	marked := (&unstructured.Unstructured{Object: o.Content}).DeepCopy()
 	marked.SetAnnotations(labels.Merge(marked.GetAnnotations(), added))
 	return marked.Object
 }

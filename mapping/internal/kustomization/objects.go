@@ -35,6 +35,9 @@ func (p *Projection) sortObjects() {
 		case deployed.IsFluxKind(o.Group) || deployed.IsPartOfFlux(applied.Object):
 			p.dropped = append(p.dropped, o)
 			p.reportNeedsFlux(o)
+		case p.Plugin != nil:
+			o.Object = o.AsStored()
+			p.kept = append(p.kept, o)
 		case o.Is("", "Secret") && p.secretUsers()[o.Name] == onlyFlux && o.isEncrypted():
 			p.dropped, p.LeftOut = append(p.dropped, o), append(p.LeftOut, o.Key)
 			p.Findings.Inform(finding.Encrypted, o.at(""), "Only Flux's own objects use this encrypted Secret, so the Application leaves it as it is.")
@@ -45,8 +48,8 @@ func (p *Projection) sortObjects() {
 			p.kept = append(p.kept, o)
 		}
 	}
-	// What a build has left out may be anything.
-	p.Idle = len(p.kept) == 0 && !p.build.Failed && !slices.ContainsFunc(p.build.Findings, hidesObjects)
+	// What a build has left out may be anything. And on the plugin, the Application also makes those of its children.
+	p.Idle = p.Plugin == nil && len(p.kept) == 0 && !p.build.Failed && !slices.ContainsFunc(p.build.Findings, hidesObjects)
 	if slices.ContainsFunc(p.dropped, func(o *object) bool { return deployed.IsPartOfFlux(o.applied.Object) }) {
 		p.Findings.Inform(finding.InstallsFlux, p.Place, "Flux's own installation is in this Kustomization, and gets no Application.")
 	}
@@ -92,7 +95,7 @@ func (p *Projection) onlyFeedsReleases(o *object) bool {
 // takeFindingsOfBuild takes over the doubts about what Flux applies.
 func (p *Projection) takeFindingsOfBuild() {
 	for _, f := range p.build.Findings {
-		if f.Code == finding.RemoteBase {
+		if f.Code == finding.RemoteBase && p.Plugin == nil {
 			f.Effect, f.Message = finding.Holds, f.Message+" Argo CD will fetch it, but that part is not proven."
 		}
 		p.take(f)
@@ -122,6 +125,12 @@ func (p *Projection) take(f finding.Finding) {
 }
 
 func (p *Projection) checkSecrecy(o *object) {
+	if p.Plugin != nil {
+		if o.Is("", "Secret") && o.Content["sops"] != nil {
+			p.Findings.Block(finding.Encrypted, o.at(""), "The Secret is encrypted with SOPS, and the Kustomization has no spec.decryption.")
+		}
+		return
+	}
 	if o.isEncrypted() {
 		p.Findings.Block(finding.Encrypted, o.at(""),
 			"The object is encrypted with SOPS, and Argo CD would apply the ciphertext. Move it to a Kustomization that stays "+

@@ -62,7 +62,7 @@ func newProjection(c *conversion, build fluxrepo.Build) *Projection {
 	}
 	p.self = c.store.Wrap(p.Object)
 	p.Place, p.KubeConfig = p.self.At(""), build.KubeConfig
-	p.reader = fluxobject.Reader{Findings: &p.Findings, LiteralVariables: c.settings.LiteralVariables}
+	p.reader = fluxobject.Reader{Findings: &p.Findings, LiteralVariables: c.settings.LiteralVariables, ForPlugin: c.settings.ForPlugin}
 	return p
 }
 
@@ -76,6 +76,9 @@ func bootstrapKustomization(path string) *unstructured.Unstructured {
 
 // project builds the Application, or blocks the Kustomization with every reason that can be found.
 func (p *Projection) project(ctx context.Context) error {
+	if p.Plugin != nil {
+		return p.projectForPlugin(ctx)
+	}
 	if p.build.Failed {
 		p.repeatFailure()
 		return nil
@@ -130,7 +133,7 @@ func (p *Projection) destinationNamespace() string {
 func (p *Projection) decide() {
 	p.Findings = finding.Sorted(p.Findings)
 	switch {
-	case p.Blocked():
+	case p.Blocked() && p.Plugin == nil:
 		p.Application, p.Repository, p.Files = nil, nil, nil
 	case p.Application == nil:
 	case p.settings.Sync == policy.SyncAdopt:

@@ -89,6 +89,9 @@ func (p *Projection) inspectObjects(ctx context.Context) error {
 
 // reportKept finds the objects that someone has marked, in the cluster alone, for Flux to keep.
 func (p *Projection) reportKept(ctx context.Context, objects []*manifest.Object) error {
+	if p.Plugin != nil {
+		return nil
+	}
 	var kept, all []finding.Object
 	// The cut-over looks at the live objects for itself.
 	mustLook := p.spec.Prune && p.KubeConfig.Name == "" && p.settings.Sync != policy.SyncAdopt

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
@@ -22,10 +20,7 @@ import (
 type Tenants struct {
 	*conversion
 	projects map[string]*argov1.AppProject
-	// defaults has, for each of Flux's controllers, the account that it takes where an object names none.
-	defaults map[string]string
-	// admins has the accounts that may do anything, and so confine nothing, as "namespace:name".
-	admins map[string]bool
+	accounts Accounts
 }
 
 // Projects returns the AppProjects by their names.
@@ -34,18 +29,20 @@ func (t *Tenants) Projects() []*argov1.AppProject {
 }
 
 func (c *conversion) confineTenants(projections []*Projection) *Tenants {
-	t := &Tenants{
-		conversion: c, projects: map[string]*argov1.AppProject{}, defaults: map[string]string{},
-		admins: map[string]bool{"flux-system:kustomize-controller": true, "flux-system:helm-controller": true},
+	t := &Tenants{conversion: c, projects: map[string]*argov1.AppProject{}}
+	// The plugin cannot go by the files: a tenant may have written them, and Flux's own will be removed.
+	if c.Plugin != nil {
+		t.accounts = c.Plugin.Accounts
+	} else {
+		t.accounts = AccountsIn(c.builds)
 	}
-	t.readInstallation()
 	var secrets []*corev1.Secret
 	for _, p := range projections {
 		secrets = append(secrets, p.Repository)
-		if p.Application == nil || p.Blocked() {
+		if p.Application == nil || p.Blocked() && c.Plugin == nil {
 			continue
 		}
-		p.Findings = append(p.Findings, t.confine(p.Object, "kustomize-controller", p.Application)...)
+		p.Findings = append(p.Findings, t.confine(p.Object, p.Application)...)
 	}
 	for i, helmRelease := range c.Source.Input().HelmReleases {
 		release := c.Releases[i]
@@ -53,41 +50,17 @@ func (c *conversion) confineTenants(projections []*Projection) *Tenants {
 		if release.Application == nil {
 			continue
 		}
-		release.Add(t.confine(helmRelease, "helm-controller", release.Application)...)
+		release.Add(t.confine(helmRelease, release.Application)...)
 	}
 	t.shareRepositories(secrets)
 	return t
 }
 
-func (t *Tenants) readInstallation() {
-	if jsontree.Get[bool](t.instance, "cluster", "multitenant") {
-		account := cmp.Or(jsontree.Get[string](t.instance, "cluster", "tenantDefaultServiceAccount"), "default")
-		t.defaults["kustomize-controller"], t.defaults["helm-controller"] = account, account
-	}
-	for object := range t.appliedObjects {
-		switch object.GetKind() {
-		case "Deployment":
-			jsontree.Walk(object.Object["spec"], "", func(_ string, value any) {
-				if account, found := strings.CutPrefix(jsontree.Get[string](value), "--default-service-account="); found {
-					t.defaults[object.GetName()] = account
-				}
-			})
-		case "ClusterRoleBinding":
-			if jsontree.Get[string](object.Object, "roleRef", "name") != "cluster-admin" {
-				continue
-			}
-			for _, subject := range jsontree.Get[[]any](object.Object, "subjects") {
-				t.admins[jsontree.Get[string](subject, "namespace")+":"+jsontree.Get[string](subject, "name")] = true
-			}
-		}
-	}
-}
-
 // confine puts a tenant's Application into the tenant's project, and returns the finding that says so.
-func (t *Tenants) confine(object *unstructured.Unstructured, controller string, application *argov1.Application) report.List {
-	name := cmp.Or(jsontree.Get[string](object.Object, "spec", "serviceAccountName"), t.defaults[controller])
+func (t *Tenants) confine(object *unstructured.Unstructured, application *argov1.Application) report.List {
+	name := t.accounts.TenantOf(object)
 	account := object.GetNamespace() + ":" + name
-	if name == "" || t.admins[account] {
+	if name == "" {
 		return nil
 	}
 	project := t.projectOf(object.GetNamespace(), name)

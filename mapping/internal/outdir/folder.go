@@ -47,7 +47,10 @@ func (f Folder) Entries() ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var entries []Entry
+	entries, err := f.entriesOnPlugin()
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range names {
 		entry := Entry{Application: &argov1.Application{}}
 		if err := ReadYAML(f.Root.FS(), name, entry.Application); err != nil {
@@ -109,6 +112,9 @@ func (f Folder) IsFilled(name string) bool {
 
 // Finish notes that a release has left Flux, and gives the Application in its file the powers that it now has.
 func (f Folder) Finish(record *Record, powers Powers) error {
+	if record.OnPlugin {
+		return f.finishOnPlugin(record, powers)
+	}
 	if err := f.givePowers(ApplicationFile(record.Application), powers); err != nil {
 		return err
 	}

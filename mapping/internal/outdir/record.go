@@ -48,6 +48,10 @@ type Record struct {
 	// Project names the file of the AppProject, for a tenant.
 	Project string `json:"project,omitempty"`
 
+	// OnPlugin is set if package plugin renders the Application. RenderedBy then names its parent, unless it is the root.
+	OnPlugin   bool   `json:"onPlugin,omitempty"`
+	RenderedBy string `json:"renderedBy,omitempty"`
+
 	// HasOverlay is set if the source of a Kustomization's Application is an overlay in the folder.
 	HasOverlay bool `json:"hasOverlay,omitempty"`
 	// Written has a digest of that source, and of each part of the overlay. Any other part is a person's.

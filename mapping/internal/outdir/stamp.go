@@ -12,6 +12,7 @@
 //	applications/.cutover/NAME.idle     the record of a Kustomization that needs no Application
 //	variables.yaml                      the variables that the repository does not have
 //	github-workflow.yaml                the check to run on each pull request
+//	plugin/                             in place of the first three, what installs the plugin, and one record for all
 //	root.yaml, argocd-cm.patch.yaml, kustomization.yaml, PLAN.md
 //
 // The first line of each file is a stamp with the checksum of the rest. A file

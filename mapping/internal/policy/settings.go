@@ -66,6 +66,8 @@ type Options struct {
 	HarnessEnvironment      string
 	Git                     Git
 	ValuesFiles             bool
+	// ForPlugin is not among those. It says that package plugin renders the Application, with all that Flux has at hand.
+	ForPlugin bool
 }
 
 // Settings are options that are valid, with their defaults filled in.

@@ -12,6 +12,9 @@ import (
 // ClusterAnnotation says which cluster's object an Application was made from, where one Argo CD serves several.
 const ClusterAnnotation = "argobridge.github.io/cluster"
 
+// IntervalAnnotation says how soon an Application on the plugin has to be rendered anew, to see a change that is in no commit.
+const IntervalAnnotation = "argobridge.github.io/interval"
+
 // Subject is a Flux object that wants an Application.
 type Subject struct {
 	// Place is the Flux object. Its kind, namespace and name identify the subject.

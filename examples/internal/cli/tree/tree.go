@@ -17,6 +17,7 @@ import (
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/plugin"
 )
 
 // Flags fill in an [apprender.Repository].
@@ -24,6 +25,7 @@ type Flags struct {
 	*apprender.Repository
 	roots, valuesFiles, set []string
 	registryConfig          string
+	variables               map[string]string
 	workers                 workers.Flags
 	cache                   workers.Cache
 }
@@ -45,6 +47,7 @@ func Define(command *cobra.Command, into *apprender.Repository) *Flags {
 		flags.StringVar(&f.ArgoVersion, "argo-version", "", "version of Argo CD, from 2.14 (default: the one in the input, or else 3.4)")
 		flags.StringVar(&f.KubeVersion, "kube-version", "", "Kubernetes version of the clusters (default 1.34.0)")
 		flags.StringSliceVarP(&f.APIVersions, "api-versions", "a", nil, "further APIs of the clusters, as group/version[/Kind]")
+		flags.Var(cli.Pairs(&f.variables), "var", "value of a Flux variable that only the cluster has, for the plugin, as `NAME=VALUE`")
 		f.cache.Define(flags)
 	})
 	f.workers.Define(command, 0)
@@ -68,7 +71,7 @@ func (f *Flags) Start(ctx context.Context, args []string, stdin io.Reader) (path
 	if err != nil {
 		return nil, nil, err
 	}
-	f.Stdin, f.CacheDir = stdin, f.cache.Dir(ctx)
+	f.Stdin, f.CacheDir, f.Plugins = stdin, f.cache.Dir(ctx), plugin.Offline(f.variables)
 	// Each index is kept for as long as the program runs, so that all Applications see the same versions.
 	f.Fetcher = fetch.New(fetch.Options{Offline: f.Offline, CacheDir: f.CacheDir, MaxAge: 24 * time.Hour, RegistryLogins: registryLogins})
 	f.Workers, f.Limits = f.workers.Start(ctx)

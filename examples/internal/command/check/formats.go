@@ -31,8 +31,8 @@ func (c *config) forReview(causes []*cause) []*cause {
 
 // fromTop leaves a path outside any checkout as it is from the working directory.
 func fromTop(name string) string {
-	real := worktree.RealPath(name)
-	if relative, isInside := worktree.Within(cmp.Or(worktree.Top(real), worktree.RealPath(".")), real); isInside {
+	resolved := worktree.RealPath(name)
+	if relative, isInside := worktree.Within(cmp.Or(worktree.Top(resolved), worktree.RealPath(".")), resolved); isInside {
 		return relative
 	}
 	return filepath.ToSlash(filepath.Clean(name))

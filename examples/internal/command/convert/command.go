@@ -43,6 +43,9 @@ Usage:
   # Switch Flux off altogether, with values in files that people can edit.
   $0 . --entry clusters/prod --kustomizations --values-files --adopt --out-dir argocd/prod --git-url https://git.example.com/fleet.git
 
+  # Keep the Flux files as they are, and let the plugin render them inside Argo CD.
+  $0 . --entry clusters/prod --plugin --root prod --from-cluster --adopt --out-dir argocd/prod --git-url https://git.example.com/fleet.git
+
   # One of several clusters that share an Argo CD.
   $0 . --entry clusters/west --adopt --dest-name west --cluster-name west --out-dir argocd/west`,
 	}
@@ -94,6 +97,35 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 	if err != nil {
 		return cutover.Migration{}, err
 	}
+	convert := c.toApplications
+	if c.toPlugin {
+		convert = c.ontoPlugin
+	}
+	migration, err := convert(ctx, args, streams)
+	if err != nil {
+		return cutover.Migration{}, err
+	}
+	migration.ClusterID, migration.StayManual = clusterID, c.stayManual
+	migration.Source.Findings = hints.Add(migration.Source.Findings)
+	for _, release := range migration.Releases {
+		release.Findings = hints.Add(release.Findings)
+	}
+	for _, k := range migration.Kustomizations {
+		k.Findings = hints.Add(k.Findings)
+	}
+	return migration, nil
+}
+
+func (c *config) ontoPlugin(ctx context.Context, args []string, _ cli.Streams) (cutover.Migration, error) {
+	opts := cutover.PluginOptions{Options: c.convert, Entry: c.entry, StandIns: c.read, Offline: c.offline, Image: c.image}
+	opts.StandIns.Extra, opts.StandIns.Objects, opts.StayManual = args[1:], nil, c.stayManual
+	if c.cluster != nil {
+		opts.Cluster = c.cluster.Config()
+	}
+	return cutover.ConvertToPlugin(ctx, opts)
+}
+
+func (c *config) toApplications(ctx context.Context, args []string, streams cli.Streams) (cutover.Migration, error) {
 	source, err := c.readSource(ctx, args)
 	if err != nil {
 		return cutover.Migration{}, err
@@ -107,19 +139,7 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 	c.convert.Workers, c.convert.Limits = c.workers.Start(ctx)
 	defer c.convert.Workers.Close()
 	c.convert.Progress = progressOn(streams.Err)
-	migration, err := cutover.Convert(ctx, source, c.convert)
-	if err != nil {
-		return cutover.Migration{}, err
-	}
-	migration.ClusterID, migration.StayManual = clusterID, c.stayManual
-	source.Findings = hints.Add(source.Findings)
-	for _, release := range migration.Releases {
-		release.Findings = hints.Add(release.Findings)
-	}
-	for _, k := range migration.Kustomizations {
-		k.Findings = hints.Add(k.Findings)
-	}
-	return migration, nil
+	return cutover.Convert(ctx, source, c.convert)
 }
 
 func (c *config) noRelease(args []string, source *fluxrepo.Set) error {

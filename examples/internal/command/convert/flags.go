@@ -33,7 +33,8 @@ type config struct {
 	convert cutover.Options
 
 	entry, registryConfig       string
-	rulesFile                   string
+	rulesFile, image            string
+	toPlugin                    bool
 	offline, adopt, fromCluster bool
 
 	// stayManual is set if the releases are adopted, and are to sync only by hand afterwards too.
@@ -54,6 +55,10 @@ func defineFlags(command *cobra.Command) *config {
 	cli.Group(command, "Destination", c.defineDestination)
 	cli.Group(command, "Applications", c.defineApplications)
 	cli.Group(command, "Output folder", c.defineFolder)
+	cli.Group(command, "Plugin", func(flags *pflag.FlagSet) {
+		flags.BoolVar(&c.toPlugin, "plugin", false, "keep the Flux files, and let the plugin render them inside Argo CD")
+		flags.StringVar(&c.image, "plugin-image", "argobridge:latest", "`image` of the plugin's sidecar")
+	})
 	c.workers.Define(command, 0)
 	c.output.Define(command, "yaml", "json")
 	cli.Complete(command, "sync-policy", "automated", "manual")
@@ -153,6 +158,11 @@ func (c *config) complete(ctx context.Context, args []string, streams cli.Stream
 		return cli.ErrNoInput
 	case !c.fromCluster && c.kube != (kube.Flags{}):
 		return errors.New("a cluster is asked only with --from-cluster")
+	case c.toPlugin && (c.entry == "" || o.Dir == "" || o.Root == "" || o.Git.URL == ""):
+		return errors.New("--plugin needs --entry, --root, --out-dir and --git-url")
+	case c.toPlugin && (o.ValuesFiles || o.PinVersions || c.kube.ArgoContext != ""):
+		return errors.New("--plugin reads values and versions from the Flux files, in Argo CD's own cluster; " +
+			"leave out --values-files, --pin-versions and --argo-context")
 	case o.Kustomizations && c.entry == "" && len(args) > 0 && commandsForClusters(args[0]) != "":
 		return errors.New("--kustomizations needs --entry; these clusters were found: " + commandsForClusters(args[0]))
 	case o.Kustomizations && c.entry == "":

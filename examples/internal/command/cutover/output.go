@@ -57,11 +57,13 @@ func (c *config) report(streams cli.Streams, results []live.Result) ([]finding.F
 	if next := c.nextStep(results); next != "" && !finding.HasError(findings) && !c.cutover.DryRun {
 		fmt.Fprintln(streams.Err, "Next:", next)
 	}
-	c.writeNeedingFlux(streams.Err)
+	c.writeNeedingFlux(streams.Err, slices.ContainsFunc(results, isOnPlugin))
 	return findings, err
 }
 
 func isKustomization(result live.Result) bool { return result.Kind == "Kustomization" }
+
+func isOnPlugin(result live.Result) bool { return result.OnPlugin }
 
 // nameOf returns a name that --only takes.
 func nameOf(result live.Result) string {
@@ -86,17 +88,25 @@ const howToRemoveFlux = `Nothing needs Flux any more. To remove it without losin
   1. If an Application installs Flux or its operator, delete it with ` + "`argocd app delete NAME --cascade=false`" + `.
   2. Run ` + "`flux uninstall --keep-namespace`" + `; under the Flux Operator, delete the FluxInstance first.
      Delete neither the namespace flux-system nor a Kustomization by hand: both can take your objects with them.
-  3. These files are dead now: flux-system/gotk-components.yaml, the HelmReleases, their sources, and the ConfigMaps of their values.
+`
+
+const deadFiles = `  3. These files are dead now: flux-system/gotk-components.yaml, the HelmReleases, their sources, and the ConfigMaps of their values.
      Remove them with their lines in kustomization files, accept "dead-edit removal" in .argobridge.yaml, and run ` + "`argobridge check --fix`" + `.
      Keep the Kustomizations, their GitRepository and their variables: that fix writes the overlays from them.
 `
 
-func (c *config) writeNeedingFlux(w io.Writer) {
+const deadFilesOnPlugin = `  3. Only flux-system/gotk-components.yaml is dead now. Keep all other files: the plugin reads them, and prunes what leaves them.
+     Keep the Secrets in flux-system too.
+`
+
+func (c *config) writeNeedingFlux(w io.Writer, isOnPlugin bool) {
 	const shown = 10
 	switch count := len(c.needingFlux); {
 	case c.needingFlux == nil:
+	case count == 0 && isOnPlugin:
+		fmt.Fprint(w, howToRemoveFlux, deadFilesOnPlugin)
 	case count == 0:
-		fmt.Fprint(w, howToRemoveFlux)
+		fmt.Fprint(w, howToRemoveFlux, deadFiles)
 	default:
 		fmt.Fprintf(w, "Objects that still need Flux: %d.\n", count)
 		for i, object := range c.needingFlux {
@@ -150,12 +160,16 @@ func (c *config) nextStep(results []live.Result) string {
 		return "run finish again."
 	case anyIn(live.StateStarting):
 		return "run start again, or undo."
+	case anyIn(live.StateStarted) && slices.ContainsFunc(results, isOnPlugin):
+		return "run finish once all have started. Leave the Flux files in Git."
 	case anyIn(live.StateStarted) && slices.ContainsFunc(results, isKustomization):
 		return "run finish. It names any edit in Git that it needs."
 	case anyIn(live.StateStarted):
 		return "remove the started HelmReleases from Git as PLAN.md says, push, and run finish."
 	case anyIn(live.StateFlux):
 		return "run start."
+	case c.name == "finish" && slices.ContainsFunc(results, isOnPlugin):
+		return "commit the output directory, and go on editing the Flux files."
 	case c.name == "finish":
 		return "commit the output folder. It is now the source of these Applications."
 	}

@@ -19,7 +19,7 @@ type page struct {
 
 func (p *page) add(format string, args ...any) {
 	if part := fmt.Sprintf(format, args...); p.Len()+len(part) <= p.room {
-		p.WriteString(part)
+		fmt.Fprint(p, part)
 	} else {
 		p.leftOut++
 	}

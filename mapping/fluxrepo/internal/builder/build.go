@@ -56,10 +56,14 @@ type Build struct {
 	// OtherTexts are the files that were read and are no resources: kustomization files, and the inputs of patches and generators.
 	OtherTexts []string
 
-	tree      *source.Tree
-	spec      Spec
-	fetch     Fetch
-	cancelled func() error
+	// HasEncryptedInput is set if a generator or a patch has read a file of SOPS, and HasDecryptedPatch if a patch has got it in plain.
+	HasEncryptedInput, HasDecryptedPatch bool
+
+	tree *source.Tree
+	spec Spec
+	host Host
+	// decrypted has, for each file that Flux decrypts before the build, a name that gives its format. That is "" for a patch.
+	decrypted map[string]string
 	// topFile is the kustomization file in spec.path, which need not exist.
 	topFile string
 	// repeats has, for a file, the documents that a file before it in its kustomization has too.
@@ -83,14 +87,24 @@ type Object struct {
 	Texts []string
 }
 
-// Fetch returns the files of a remote base. It may be nil.
+// Fetch returns the files of a remote base.
 type Fetch = func(kustomize.Remote) (fs.FS, error)
 
-// Run builds a Kustomization from the files of its source. It gives up once cancelled returns an error.
-func Run(tree *source.Tree, spec Spec, fetch Fetch, cancelled func() error) *Build {
+// Decrypt returns a file without the encryption of SOPS. The name gives its format.
+type Decrypt = func(name string, content []byte) ([]byte, error)
+
+// Host is what a build asks of its caller. Fetch and Decrypt may be nil. The build gives up once Cancelled returns an error.
+type Host struct {
+	Fetch     Fetch
+	Decrypt   Decrypt
+	Cancelled func() error
+}
+
+// Run builds a Kustomization from the files of its source.
+func Run(tree *source.Tree, spec Spec, host Host) *Build {
 	b := &Build{
-		repeats: map[string][]source.Fingerprint{}, read: map[string]bool{},
-		tree: tree, spec: spec, fetch: fetch, cancelled: cancelled, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
+		repeats: map[string][]source.Fingerprint{}, read: map[string]bool{}, decrypted: map[string]string{},
+		tree: tree, spec: spec, host: host, ListedIn: map[string]string{}, Kustomizations: map[string]bool{},
 	}
 	dir := source.Clean(spec.Path)
 	if !tree.Folders[dir] {
@@ -102,7 +116,7 @@ func Run(tree *source.Tree, spec Spec, fetch Fetch, cancelled func() error) *Bui
 		b.topFile = path.Join(dir, konfig.DefaultKustomizationFileName())
 	}
 
-	folder := kustomize.Folder{Files: buildFS{b}, Dir: dir, Fetch: fetch}
+	folder := kustomize.Folder{Files: buildFS{b}, Dir: dir, Fetch: host.Fetch}
 	resources, err := folder.Resources()
 	if err != nil && len(b.Findings) > 0 {
 		b.tolerant = true

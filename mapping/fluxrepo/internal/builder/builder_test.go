@@ -26,7 +26,7 @@ func TestABuildGoesOnPastWhatFluxWouldFailFor(t *testing.T) {
 		if test.kustomization != "" {
 			files["kustomization.yaml"] = &fstest.MapFile{Data: []byte(test.kustomization)}
 		}
-		build := Run(testkit.Must(source.List(files, "")), Spec{NamePrefix: "p-"}, nil, t.Context().Err)
+		build := Run(testkit.Must(source.List(files, "")), Spec{NamePrefix: "p-"}, Host{Cancelled: t.Context().Err})
 		testkit.Check(build.Failure)
 		var got []string
 		for _, object := range build.Objects {

@@ -56,10 +56,10 @@ func (b *Build) confine(k *types.Kustomization, name string) {
 
 // isFetched reports whether an entry is remote, and can be had.
 func (b *Build) isFetched(entry string) bool {
-	if b.fetch == nil || !kustomize.IsRemote(entry, false) {
+	if b.host.Fetch == nil || !kustomize.IsRemote(entry, false) {
 		return false
 	}
-	_, err := b.fetch(kustomize.ParseRemote(entry, true))
+	_, err := b.host.Fetch(kustomize.ParseRemote(entry, true))
 	return err == nil
 }
 

@@ -1,12 +1,19 @@
 package builder
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 	"testing/fstest"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 )
 
 // buildFS shows kustomize a tree, with each kustomization file passed through the build first.
@@ -24,7 +31,7 @@ func (b buildFS) Stat(name string) (fs.FileInfo, error) {
 }
 
 func (b buildFS) Open(name string) (fs.File, error) {
-	if err := b.cancelled(); err != nil {
+	if err := b.host.Cancelled(); err != nil {
 		return nil, err
 	}
 	data, err := b.content(name)
@@ -41,5 +48,36 @@ func (b buildFS) content(name string) ([]byte, error) {
 		return b.kustomizationFile(name)
 	}
 	text, err := b.tree.Files[name].Read()
-	return []byte(b.withoutRepeats(name, text)), err
+	format, mayBeEncrypted := b.decrypted[name]
+	if !mayBeEncrypted || !strings.Contains(text, fluxobject.SOPSMark) {
+		return []byte(b.withoutRepeats(name, text)), err
+	}
+	if b.HasEncryptedInput = true; b.host.Decrypt == nil {
+		return []byte(text), nil
+	}
+	b.HasDecryptedPatch = b.HasDecryptedPatch || format == ""
+	plain, err := b.host.Decrypt(cmp.Or(format, name), []byte(text))
+	if err != nil {
+		b.Findings.Fail(finding.Encrypted, report.File(b.shown(name), 0), "The file cannot be decrypted: %v.", err)
+	}
+	return plain, err
+}
+
+// noteDecrypted finds the inputs of a kustomization that Flux decrypts. Those of a configMapGenerator are not among them.
+func (b *Build) noteDecrypted(k *types.Kustomization, dir string) {
+	for _, generator := range k.SecretGenerator {
+		for _, entry := range generator.FileSources {
+			key, file, isNamed := strings.Cut(entry, "=")
+			if !isNamed {
+				file = key
+			}
+			b.decrypted[path.Join(dir, file)] = key
+		}
+		for _, file := range generator.EnvSources {
+			b.decrypted[path.Join(dir, file)] = "any.env"
+		}
+	}
+	for _, patch := range k.Patches {
+		b.decrypted[path.Join(dir, patch.Path)] = ""
+	}
 }

@@ -57,6 +57,7 @@ func (b *Build) kustomizationFile(name string) ([]byte, error) {
 		}
 	}
 	b.confine(&k, name)
+	b.noteDecrypted(&k, path.Dir(name))
 	// With this field, a kustomization whose resources have all gone is still not empty.
 	k.BuildMetadata = []string{types.OriginAnnotations}
 	return yaml.Marshal(k)

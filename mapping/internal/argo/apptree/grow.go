@@ -103,7 +103,8 @@ func (t *Tree) survey(ctx context.Context, app *Application) {
 	}
 	app.Footprint = t.Server.FootprintOf(ctx, app.Typed)
 	isFromElsewhere := app.Footprint.IsRemote || app.Footprint.IsOpen
-	if app.IsBootstrap || isFromElsewhere && app.seemsToBeForArgoCD() || slices.ContainsFunc(app.Footprint.Paths, t.files.bearsOnTree) {
+	isOpenPlugin := app.Footprint.IsOpen && app.Typed.Spec.GetSource().Plugin != nil
+	if app.IsBootstrap || isOpenPlugin || isFromElsewhere && app.seemsToBeForArgoCD() || slices.ContainsFunc(app.Footprint.Paths, t.files.bearsOnTree) {
 		t.explore(ctx, app)
 	}
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Base string
 	// NoRender takes the files as they stand.
 	NoRender, Offline bool
+	// NewPlugins, if set, is called for each tree.
+	NewPlugins func() map[string]reposerver.Plugin
 }
 
 // Input is a repository that has been opened. It is not safe for concurrent use.
@@ -114,6 +116,9 @@ func (in *Input) newTree(settingsFile []byte) (*Tree, error) {
 	}
 	t := &Tree{Settings: settings.under(in.Settings), Server: in.server, noRender: in.NoRender}
 	t.Server.KubeVersion, t.Server.APIVersions = t.Settings.KubeVersion, t.Settings.APIVersions
+	if in.NewPlugins != nil {
+		t.Server.Plugins = in.NewPlugins()
+	}
 	t.Server.Version, err = argocd.ParseVersion(t.Settings.ArgoVersion)
 	return t, cmp.Or(err, t.Server.Validate(), finding.CheckCodes(slices.Concat(t.Settings.Disable, t.Settings.FailOn)))
 }

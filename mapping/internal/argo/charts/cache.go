@@ -75,7 +75,7 @@ func (r *Renderer) keyOf(request Request, work Work) []byte {
 		return nil
 	}
 	source := request.Source
-	key, err := worker.Key([]any{programIdentity(), r.Limits, source.Kind, source.Chart, source.Version, request, work, work.Lookup != nil})
+	key, err := worker.Key([]any{ProgramIdentity(), r.Limits, source.Kind, source.Chart, source.Version, request, work, work.Lookup != nil})
 	if err != nil {
 		return nil
 	}
@@ -131,9 +131,9 @@ func (o *outsideInputs) watch(work Work) Work {
 	return watched
 }
 
-// programIdentity changes with the code that renders. For a build that no version or commit
+// ProgramIdentity changes with the code that renders. For a build that no version or commit
 // describes, it is the executable's size and time. Should those be unknown, it fits this process alone.
-var programIdentity = sync.OnceValue(func() string {
+var ProgramIdentity = sync.OnceValue(func() string {
 	info, _ := debug.ReadBuildInfo()
 	if info != nil && isReproducible(info) {
 		return info.String()

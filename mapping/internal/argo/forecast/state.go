@@ -73,9 +73,9 @@ func (i *item) respectsRules() bool {
 	return !i.isHook() && argocd.HasOption(i.of.Application, argocd.RespectIgnoreDifferences)
 }
 
-// keeps reports whether a sync leaves the live value of a field.
+// keeps reports whether a sync leaves the live value of a field. A plugin names only those that it keeps.
 func (i *item) keeps(field analysis.Varying) bool {
-	return i.respectsRules() && i.rules().Covers(i.Placed(), field.Field).Kept
+	return i.of.Application.Spec.GetSource().Plugin != nil || i.respectsRules() && i.rules().Covers(i.Placed(), field.Field).Kept
 }
 
 // counterpart returns the same generated field in this revision of the object.

@@ -27,6 +27,7 @@ type Environment struct {
 
 	Charts    *charts.Renderer
 	Checkouts *checkouts.Set
+	Plugins   map[string]Plugin
 
 	// Credentials and SubchartCredentials, if set, add the caller's own credentials where Argo CD has none yet.
 	Credentials         func(*fetch.Source)

@@ -18,6 +18,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/kustomize"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/worktree"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 // Footprint is what a render may read from the working directories on disk.
@@ -54,6 +55,9 @@ func (f *Footprint) add(s *Source) {
 	}
 	switch {
 	case s.Tool == "" && s.Err == nil:
+	case s.Tool == argov1.ApplicationSourceTypePlugin && s.Err == nil:
+		// A release on our plugin changes only with its parameter, which its parent sets.
+		f.IsOpen = !strings.HasPrefix(argocd.Parameter(&s.Spec, argocd.ObjectParameter), "HelmRelease/")
 	case s.Checkout.Dir == "":
 		f.IsRemote = true
 	default:

@@ -83,6 +83,8 @@ func (s *sourceReader) load(ctx context.Context, tasks job.Tasks) {
 		err = s.readKustomization(ctx, tasks)
 	case s.Tool == argov1.ApplicationSourceTypeDirectory:
 		err = s.readDirectory()
+	case s.Tool == argov1.ApplicationSourceTypePlugin:
+		err = s.runPlugin(ctx)
 	}
 	if s.Err = cmp.Or(s.Checkout.MissedSubmodule(), err); s.Err != nil {
 		s.Objects = nil
@@ -126,7 +128,7 @@ func (s *sourceReader) read(ctx context.Context) error {
 	hasLocalChart := s.Charts != nil && (!s.Spec.IsOCI() || isWholeArtifact) && len(s.Charts.LocalCopies(from)) > 0
 	switch {
 	case s.Spec.Plugin != nil:
-		return unsupported("a plugin renders it")
+		return s.readPlugin()
 	case s.application.Spec.HasMultipleSources() && s.Spec.Ref != "" && s.Spec.Path == "" && s.Spec.Chart == "":
 		return nil
 	case s.Spec.Chart != "" && !s.Spec.IsOCI(), isWholeArtifact && (s.Spec.Helm != nil || hasLocalChart):

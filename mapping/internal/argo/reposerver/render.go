@@ -54,7 +54,10 @@ func (e Environment) Render(ctx context.Context, application *argov1.Application
 func (s *Source) analyse(ctx context.Context, work func(*Source) charts.Work) (*job.Result, error) {
 	own := work(s)
 	if s.reader.load(ctx, job.Analyse|job.KeepObjects|own.Tasks&job.RenderPlainly); s.Err != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // The source has the error, which is not one of a render.
+	}
+	if s.Tool == argov1.ApplicationSourceTypePlugin {
+		return s.Result, nil
 	}
 	analysed, err := analysis.Objects(ctx, s.Objects, own.RuleOptions)
 	if err != nil {

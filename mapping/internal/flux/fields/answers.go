@@ -5,10 +5,11 @@ package fields
 // docs/fields.md is made from it.
 func fieldAnswers() map[string][]answer {
 	polling := answer{
-		fields:  "interval timeout",
-		verdict: noEquivalent,
-		notice:  asInfo,
-		text:    "Argo CD polls on one timer for all Applications (timeout.reconciliation in argocd-cm).",
+		fields:        "interval timeout",
+		isMetByPlugin: true,
+		verdict:       noEquivalent,
+		notice:        asInfo,
+		text:          "Argo CD polls on one timer for all Applications (timeout.reconciliation in argocd-cm).",
 	}
 	suspended := answer{
 		fields:  "suspend",
@@ -116,9 +117,10 @@ func fieldAnswers() map[string][]answer {
 				text:    "Argo CD cannot include another repository's files. Check that the chart needs none of them.",
 			},
 			{
-				fields:  "ignore sparseCheckout",
-				verdict: noEquivalent,
-				notice:  asInfo,
+				fields:        "ignore sparseCheckout",
+				isMetByPlugin: true,
+				verdict:       noEquivalent,
+				notice:        asInfo,
 				text: "Argo CD checks out every file. Move patterns that hide files of the chart into its " +
 					".helmignore.",
 			},

@@ -50,16 +50,26 @@ type answer struct {
 	allowed []string
 	// quiet is the default value, which needs no finding. False, zero and empty never need one.
 	quiet string
+	// isMetByPlugin is set if the plugin does what the field asks for.
+	isMetByPlugin bool
 }
 
 // fieldIndex finds the answer for a path. The parents of answered paths are present, with nil.
 type fieldIndex map[string]*answer
 
-var fieldIndexes = sync.OnceValue(func() map[string]fieldIndex {
+var (
+	fieldIndexes  = sync.OnceValue(func() map[string]fieldIndex { return indexesFor(false) })
+	pluginIndexes = sync.OnceValue(func() map[string]fieldIndex { return indexesFor(true) })
+)
+
+func indexesFor(isPlugin bool) map[string]fieldIndex {
 	indexes := map[string]fieldIndex{}
 	for kind, answers := range fieldAnswers() {
 		index := fieldIndex{}
 		for i := range answers {
+			if isPlugin && answers[i].isMetByPlugin {
+				answers[i].notice = byCode
+			}
 			for _, path := range answers[i].paths() {
 				index.add(path, &answers[i])
 			}
@@ -67,7 +77,7 @@ var fieldIndexes = sync.OnceValue(func() map[string]fieldIndex {
 		indexes[kind] = index
 	}
 	return indexes
-})
+}
 
 func (index fieldIndex) add(path string, a *answer) {
 	for end, c := range path {
@@ -97,7 +107,11 @@ func (a *answer) paths() []string {
 }
 
 // Answer reports each field of a spec that is unknown, invalid, or does not carry over exactly.
-func Answer(findings *report.List, at report.Place, spec map[string]any) {
+func Answer(findings *report.List, at report.Place, spec map[string]any, forPlugin bool) {
+	fieldIndexes := fieldIndexes
+	if forPlugin {
+		fieldIndexes = pluginIndexes
+	}
 	fieldIndexes()[at.Object.Kind].answerAll(findings, at, "", spec)
 	if at.Object.Kind != "HelmRelease" {
 		return

@@ -21,6 +21,8 @@ type Reader struct {
 	Findings *report.List
 	// LiteralVariables are the names for which ${NAME} is meant as it stands; "*" is all.
 	LiteralVariables []string
+	// ForPlugin leaves out the findings about fields that the plugin follows.
+	ForPlugin bool
 	// Confidential is set once an object has been used that may hold a Secret's value.
 	Confidential bool
 }
@@ -73,7 +75,7 @@ func (r *Reader) ReadSpec(object Object, spec any) bool {
 	r.ReportVariables(object, "/metadata/name", object.GetName())
 	r.ReportVariables(object, "/metadata/namespace", object.GetNamespace())
 	r.ReportVariables(object, "/spec", raw)
-	fields.Answer(r.Findings, object.At("/spec"), raw)
+	fields.Answer(r.Findings, object.At("/spec"), raw, r.ForPlugin)
 	jsontree.Walk(raw, "/spec", func(pointer string, value any) {
 		if text, _ := value.(string); strings.HasPrefix(text, SOPSMark) {
 			r.Findings.Block(finding.MissingValues, object.At(pointer),

@@ -1,0 +1,179 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/internal/report"
+	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
+)
+
+// release is a HelmRelease that has been projected, with its values from Git and from the cluster.
+type release struct {
+	*request
+	*unit
+	projection *helmrelease.Projection
+}
+
+// projectWith returns a projection whose Application has the name of an existing one, if that is given.
+func (p *Plugin) projectWith(
+	ctx context.Context, helmRelease *unstructured.Unstructured, existing []*unstructured.Unstructured,
+	objects getter, originOf func(*unstructured.Unstructured) fluxobject.Origin,
+) (*helmrelease.Projection, error) {
+	store := &fluxobject.Store{OriginOf: originOf, Get: func(ctx context.Context, key types.NamespacedName, into *unstructured.Unstructured) error {
+		return objects.Get(ctx, key, into)
+	}}
+	input := helmrelease.Input{HelmReleases: []*unstructured.Unstructured{helmRelease}, Applications: existing, Store: store, Alone: true}
+	projections, err := helmrelease.ProjectAll(ctx, input, p.settings)
+	if err != nil {
+		return nil, err
+	}
+	return projections[0], nil
+}
+
+// project gives a release that is blocked its findings. An error means that the cluster could not be read.
+func (r *request) project(ctx context.Context, u *unit) (*release, error) {
+	named, err := mapping.Manifest(u.Application)
+	if err != nil {
+		return nil, err
+	}
+	rel := &release{request: r, unit: u}
+	if rel.projection, err = r.projectWith(ctx, u.Declared[0].Object, []*unstructured.Unstructured{named}, rel.find, rel.originOf); err != nil {
+		return nil, err
+	}
+	rel.projection.Findings = append(rel.projection.Findings, u.Findings...)
+	rel.projection.Decide()
+	return rel, nil
+}
+
+func (rel *release) inGit(kind schema.GroupKind, name types.NamespacedName) declared {
+	for _, d := range rel.Declared {
+		if d.Object.GroupVersionKind().GroupKind() == kind && client.ObjectKeyFromObject(d.Object) == name {
+			return d
+		}
+	}
+	return declared{}
+}
+
+// find prefers Git. What is in a tenant's own namespace is read as that tenant, and a source elsewhere as the plugin.
+func (rel *release) find(ctx context.Context, kind schema.GroupVersionKind, name types.NamespacedName) (*unstructured.Unstructured, error) {
+	d, tenant := rel.inGit(kind.GroupKind(), name), rel.Tenant
+	if d.IsFollowed || rel.cluster == nil {
+		return d.Object, nil
+	}
+	if name.Namespace != rel.Object.Namespace {
+		tenant = ""
+	}
+	live, err := rel.cluster.find(ctx, tenant, kind, name)
+	if err != nil {
+		return nil, err
+	}
+	return cmp.Or(live, d.Object), nil
+}
+
+func (rel *release) originOf(object *unstructured.Unstructured) fluxobject.Origin {
+	origin := fluxobject.Origin{Complete: rel.cluster != nil}
+	if d := rel.inGit(object.GroupVersionKind().GroupKind(), client.ObjectKeyFromObject(object)); object.GetUID() == "" {
+		origin.File, origin.Findings, origin.Confidential = d.File, d.Findings, d.IsConfidential
+	}
+	return origin
+}
+
+// applicationOfRelease is for the parent's render, which nothing about one release may fail.
+func (r *request) applicationOfRelease(ctx context.Context, u *unit) (*argov1.Application, []finding.Finding, error) {
+	var findings report.List
+	rel, err := r.project(ctx, u)
+	if err != nil {
+		findings.Block(finding.MissingValues, report.Place{Object: u.Object}, "The cluster cannot be read: %v.", err)
+		return u.Application.DeepCopy(), findings, ctx.Err()
+	}
+	if findings = rel.projection.Findings; rel.projection.Application == nil {
+		application := u.Application.DeepCopy()
+		// Without a cluster, this still tells whether a change bears on the release.
+		setParameter(application, argocd.InputsParameter, digestOf(u.Declared)[:inputsLength])
+		return application, findings, nil
+	}
+	application := rel.wanted()
+	resolved, err := rel.resolve(ctx, resolutionAge)
+	if err != nil {
+		findings.Fail(finding.RenderFailed, report.Place{Object: u.Object}, "The chart cannot be fetched: %v.", err)
+	}
+	setParameter(application, argocd.InputsParameter, rel.inputs(resolved))
+	return application, findings, ctx.Err()
+}
+
+// unwatchedPath is in no repository. So no commit starts a sync by itself, which would undo a change by hand and run the hooks.
+// The parent changes the parameter inputs whenever Flux would upgrade, and that starts one.
+const unwatchedPath = "/.argobridge-inputs"
+
+// wanted joins the projection's Application with the place that the walk has given it.
+func (rel *release) wanted() *argov1.Application {
+	application, placed := rel.projection.Application.DeepCopy(), rel.unit.Application.DeepCopy()
+	application.Labels, application.Spec.Project, application.Spec.Source = placed.Labels, placed.Spec.Project, placed.Spec.Source
+	diffOption := application.Annotations[manifest.CompareOptionsAnnotation]
+	application.Annotations = labels.Merge(application.Annotations, placed.Annotations)
+	if own := placed.Annotations[manifest.CompareOptionsAnnotation]; own != "" && diffOption != "" {
+		application.Annotations[manifest.CompareOptionsAnnotation] = diffOption + "," + own
+	}
+	application.Annotations[argov1.AnnotationKeyManifestGeneratePaths] = unwatchedPath
+	application.Annotations[policy.IntervalAnnotation] = rel.Interval.String()
+	policy.AddRules(application, rel.settings.ExtraRulesFor(nil))
+	return application
+}
+
+const inputsLength = 16
+
+// inputs changes with all for which Flux upgrades a release.
+func (rel *release) inputs(resolved resolution) string {
+	c, spec := rel.projection.Chart, rel.projection.HelmRelease().Spec
+	forcedAt := rel.Declared[0].Object.GetAnnotations()[fluxmeta.ForceRequestAnnotation]
+	return digestOf(rel.chartIdentity(resolved), c.Values, c.ReleaseName, c.Namespace, spec.PostRenderers, spec.CommonMetadata, forcedAt)[:inputsLength]
+}
+
+func (r *request) renderRelease(ctx context.Context, u *unit) (*Rendering, error) {
+	rel, err := r.project(ctx, u)
+	if err != nil {
+		return nil, err
+	}
+	if err := failure(rel.projection.Findings); err != nil {
+		return nil, err
+	}
+	wanted, isWithFlux, err := r.armed(ctx, u, rel.wanted())
+	if err = cmp.Or(err, r.checkPolicy(wanted, isWithFlux)); err != nil {
+		return nil, err
+	}
+
+	asked := argocd.Parameter(r.application.Spec.Source, argocd.InputsParameter)
+	resolved, err := rel.resolve(ctx, math.MaxInt64)
+	if err == nil && rel.inputs(resolved) != asked {
+		// The parent may have seen a newer chart.
+		resolved, err = rel.resolve(ctx, 0)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the chart cannot be fetched: %w", err)
+	}
+	d := &deployment{release: rel, resolved: resolved, isAsked: asked == rel.inputs(resolved) || asked == blockedInputs}
+	if d.chart, err = rel.load(ctx, resolved); err != nil {
+		return nil, err
+	}
+	if r.cluster == nil {
+		return d.renderWithoutCluster(ctx)
+	}
+	return d.render(ctx)
+}
