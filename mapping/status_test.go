@@ -111,7 +111,9 @@ func TestInternalTypesMirrorThePublicOnes(t *testing.T) {
 		}
 		return found
 	}
-	testkit.Equal(t, "Options", names(mapping.Options{}), names(policy.Options{}))
+	public := names(mapping.Options{})
+	public["ForPlugin"] = true // Only package plugin sets it.
+	testkit.Equal(t, "Options", public, names(policy.Options{}))
 	testkit.Equal(t, "Chart", names(mapping.Chart{}), names(helmrelease.Chart{}))
 }
 

@@ -103,10 +103,7 @@ func TestFluxIsSwitchedOff(t *testing.T) {
 	f.Commit(nil)
 	testkit.Equal(t, "without the patch", []string{"site load-restrictor"}, out.refusals("verify --only flux-system/site"))
 	c.kubectl("patch cm/argocd-cm --type merge --patch-file " + filepath.Join(out.dir, "argocd-cm.patch.yaml"))
-	c.patch("appproject/default",
-		`{"spec": {"destinationServiceAccounts": [{"server": "*", "namespace": "*", "defaultServiceAccount": "argocd:admin"}]}}`)
-	c.kubectl("create clusterrolebinding argocd-admin --clusterrole cluster-admin --serviceaccount argocd:admin")
-	c.patch("cm/argocd-cm", `{"data": {"application.sync.impersonation.enabled": "true"}}`)
+	c.impersonate()
 
 	// Flux applies another value than the folder was converted with.
 	f.Commit(map[string]string{"cluster/all.yaml": strings.Replace(files["cluster/all.yaml"], "example.com}", "example.org}", 1)})

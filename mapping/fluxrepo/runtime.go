@@ -155,7 +155,7 @@ func (w *walker) checkWhole(k *kustomization, entries []*entry) {
 	}
 	for _, f := range k.build.Findings {
 		if f.Severity == finding.Error || f.Code == finding.RemoteBase && w.opts.Cluster != nil {
-			k.failure = cmp.Or(k.failure, fmt.Errorf("%s: %s", f.Location(), strings.TrimSuffix(f.Message, ".")))
+			k.failure = cmp.Or(k.failure, fmt.Errorf("%s: %s", cmp.Or(f.File, f.Object.Name), strings.TrimSuffix(f.Message, ".")))
 		}
 	}
 	for _, e := range entries {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,7 @@ type pluginTree struct {
 	*plugin.Tree
 	config plugin.Config
 	commit string
+	nodes  []*plugin.Node
 }
 
 // walkForPlugin reads Git, since that is the copy which the plugin gets.
@@ -43,9 +45,12 @@ func (r *verifier) walkForPlugin(ctx context.Context, v *verification) (tree plu
 		return tree, err
 	}
 	p, err := plugin.New(tree.config, plugin.Options{Cluster: r.Argo.config, Tools: r.Tools})
-	if err == nil {
-		tree.commit = checkout.Commit
-		tree.Tree, err = p.Walk(ctx, plugin.Revision{Files: checkout.Files, ID: checkout.Commit})
+	if err != nil {
+		return tree, err
+	}
+	tree.commit = checkout.Commit
+	if tree.Tree, err = p.Walk(ctx, plugin.Revision{Files: checkout.Files, ID: checkout.Commit}); err == nil {
+		tree.nodes, err = tree.Nodes(ctx)
 	}
 	return tree, err
 }
@@ -56,6 +61,12 @@ func (r *verifier) renderOnPlugin(ctx context.Context, v *verification) (*plugin
 	if err != nil {
 		return nil, nil, err
 	}
+	i := slices.IndexFunc(tree.nodes, func(node *plugin.Node) bool { return node.Application.Name == r.desired.Name })
+	if i < 0 || tree.nodes[i].Kind != r.kind.Kind || tree.nodes[i].Namespace != r.key.Namespace || tree.nodes[i].Name != r.key.Name {
+		return nil, nil, errors.New("what is in Git now gives it no Application of this name; push, or convert again")
+	}
+	// The first sync has to be with the parameters that the parent gives. Argo CD would take any others for a reason to sync again.
+	r.desired.Spec.Source = tree.nodes[i].Application.Spec.Source.DeepCopy()
 	application := r.adopting()
 	if r.application != nil {
 		application.UID, application.Status = r.application.UID, r.application.Status
@@ -111,17 +122,17 @@ func (c *comparison) withKeptValues(ctx context.Context, target *Cluster, stored
 		return stored
 	}
 	live, _ := target.liveObject(ctx, ours) // The dry run of the first sync reports one that cannot be read.
-	var content any = stored.Content
-	take := func(keys ...string) {
-		if value := jsontree.Get[any](ours.Content, keys...); value != nil {
-			content = jsontree.With(content, value, keys...)
+	protective := map[string]any{}
+	for key := range protection {
+		if value := ours.Annotation(key); value != "" {
+			protective[key] = value
 		}
 	}
-	take("metadata", "annotations", manifest.SyncOptionsAnnotation)
-	take("metadata", "annotations", manifest.CompareOptionsAnnotation)
+	var content any = jsontree.Merge(stored.Content, map[string]any{"metadata": map[string]any{"annotations": protective}})
 	for _, field := range jsontree.ChangedFields(content, ours.Content) {
-		if live != nil && jsontree.Canonical(jsontree.At(live.Object, field)) == jsontree.Canonical(jsontree.At(ours.Content, field)) {
-			take(jsontree.Split(field)...)
+		value := jsontree.At(ours.Content, field)
+		if live != nil && jsontree.Canonical(jsontree.At(live.Object, field)) == jsontree.Canonical(value) {
+			content = jsontree.With(content, value, jsontree.Split(field)...)
 		}
 	}
 	adjusted := *stored

@@ -44,7 +44,7 @@ func withAnnotations(o *manifest.Object, edit func(map[string]string) map[string
 		annotations[key] = value
 	}
 	edited := *o
-	edited.Content = jsontree.Get[map[string]any](jsontree.With(o.Content, annotations, "metadata", "annotations"))
+	edited.Content = jsontree.Merge(o.Content, map[string]any{"metadata": map[string]any{"annotations": annotations}})
 	return &edited
 }
 

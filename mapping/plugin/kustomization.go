@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/argoproj/argo-cd/v3/util/argo"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/identifier"
@@ -102,12 +103,16 @@ func (r *request) childrenOf(ctx context.Context, u *unit) ([]*manifest.Object, 
 	}
 	unknown, err := r.belowUnknown(ctx, u)
 	var children []*manifest.Object
-	for _, application := range append(applications, unknown...) {
+	for i, application := range append(applications, unknown...) {
+		// Argo CD writes the spec back in this form, and the parent would be OutOfSync with any other.
+		application.Spec = *argo.NormalizeApplicationSpec(&application.Spec)
 		object, convertErr := mapping.Manifest(application)
 		if err = cmp.Or(err, convertErr); err != nil {
 			break
 		}
-		children = append(children, manifest.New(object.Object, "", ""))
+		if children = append(children, manifest.New(object.Object, "", "")); i < len(u.Children) {
+			children[i].Template = u.Children[i].File
+		}
 	}
 	return children, err
 }

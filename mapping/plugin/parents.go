@@ -65,6 +65,7 @@ func (w *walk) link(t *Tree, projections []*kustomization.Projection) {
 				continue
 			}
 			places[child], below.parent.Children = below, append(below.parent.Children, child)
+			child.File = t.set.Origin(applied.Object).File
 			w.point(child, source)
 			markChild(child, below.tenants, jsontree.Get[bool](p.Object.Object, "spec", "prune"), applied.Object)
 			t.markAwaited(applied.Object)

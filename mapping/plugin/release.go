@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
@@ -19,6 +20,7 @@ import (
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
@@ -29,6 +31,8 @@ type release struct {
 	*request
 	*unit
 	projection *helmrelease.Projection
+	// notInGit has a warning for each source that only the cluster has.
+	notInGit report.List
 }
 
 // projectWith returns a projection whose Application has the name of an existing one, if that is given.
@@ -57,7 +61,7 @@ func (r *request) project(ctx context.Context, u *unit) (*release, error) {
 	if rel.projection, err = r.projectWith(ctx, u.Declared[0].Object, []*unstructured.Unstructured{named}, rel.find, rel.originOf); err != nil {
 		return nil, err
 	}
-	rel.projection.Findings = append(rel.projection.Findings, u.Findings...)
+	rel.projection.Findings = slices.Concat(rel.projection.Findings, u.Findings, finding.Sorted(rel.notInGit))
 	rel.projection.Decide()
 	return rel, nil
 }
@@ -83,6 +87,10 @@ func (rel *release) find(ctx context.Context, kind schema.GroupVersionKind, name
 	live, err := rel.cluster.find(ctx, tenant, kind, name)
 	if err != nil {
 		return nil, err
+	}
+	if live != nil && d.Object == nil && deployed.IsFluxKind(kind.Group) {
+		rel.notInGit.Warn(finding.NeedsFlux, report.Place{Object: finding.ObjectOf(live)},
+			"Only the cluster has this source, so the release stops rendering once Flux's CRDs are removed. Add it to Git.")
 	}
 	return cmp.Or(live, d.Object), nil
 }

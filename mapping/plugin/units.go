@@ -3,6 +3,8 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"io/fs"
+	"path"
 	"slices"
 	"time"
 
@@ -22,12 +24,15 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/kustomization"
+	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // unit is all that the render of one Application needs of a walk. With it, that render does not grow with the repository.
 type unit struct {
 	Object finding.Object
+	// File has that object.
+	File string
 	// Application has the name, the project, the wave and the source. That of a Kustomization has its sync policy and its rules too.
 	Application *argov1.Application
 	// Tenant is the account to read as, or "".
@@ -117,7 +122,7 @@ func (w *walk) existing(ctx context.Context, set *fluxrepo.Set) ([]*unstructured
 	root.SetName(w.config.Root)
 	existing := append([]*unstructured.Unstructured{root}, set.Input().Applications...)
 	if w.cluster == nil {
-		return existing, nil
+		return append(existing, w.converted()...), nil
 	}
 	live, err := w.cluster.list(ctx, "", argov1.ApplicationSchemaGroupVersionKind, client.InNamespace(w.settings.ArgoNamespace))
 	for i := range live {
@@ -128,6 +133,21 @@ func (w *walk) existing(ctx context.Context, set *fluxrepo.Set) ([]*unstructured
 		existing = append(existing, &live[i])
 	}
 	return existing, err
+}
+
+// converted returns the Applications that the conversion has noted. Without a cluster they stand for those that are live.
+func (w *walk) converted() (applications []*unstructured.Unstructured) {
+	dir, err := fs.Sub(w.own.Files, path.Dir(path.Dir(w.config.File)))
+	if err != nil {
+		return nil
+	}
+	record, _ := outdir.ReadPluginRecord(dir) // The file may have been removed after the cut-over.
+	for _, move := range record.Moves {
+		if application, err := mapping.Manifest(move.Application); err == nil {
+			applications = append(applications, application)
+		}
+	}
+	return applications
 }
 
 func (w *walk) impersonates(ctx context.Context) (bool, error) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/argobridge/argobridge/internal/chart/render"
 )
 
 // A generated field often holds more than chance: a configuration file with a password in it, a checksum of that
@@ -27,7 +29,7 @@ func (e *evidence) stableDigest(d *difference) string {
 	}
 	text := fmt.Sprint(d.values[0])
 	if contrasts := e.contrasts(&byChance); len(contrasts) > 0 {
-		text = stablePart(contrasts)
+		text = stablePart(contrasts, e.base().trace.Draws)
 	}
 	if !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 		return ""
@@ -36,7 +38,7 @@ func (e *evidence) stableDigest(d *difference) string {
 }
 
 // stablePart returns the base text, with what is stable inside each varying token in the place of that token.
-func stablePart(contrasts []contrast) string {
+func stablePart(contrasts []contrast, draws []render.Draw) string {
 	base := token.FindAllString(bcryptPrefix.ReplaceAllString(contrasts[0].base, " "), -1)
 	varying := make([][]contrast, len(base))
 	for _, c := range contrasts {
@@ -48,7 +50,7 @@ func stablePart(contrasts []contrast) string {
 	}
 	for i := range base {
 		if varying[i] != nil {
-			base[i] = stableWithin(varying[i])
+			base[i] = stableWithin(varying[i], draws)
 		}
 	}
 	return strings.Join(base, "")
@@ -70,7 +72,7 @@ func counterparts(base, other []string) []string {
 }
 
 // stableWithin looks into a token that varies: a certificate, a text in base64, or a hash.
-func stableWithin(tokens []contrast) string {
+func stableWithin(tokens []contrast, draws []render.Draw) string {
 	if certificates := parseCredentials([]string{tokens[0].base}).certificates; len(certificates) > 0 {
 		return fmt.Sprint(slices.Sorted(slices.Values(certificates[0].DNSNames)), certificates[0].IPAddresses, certificates[0].Subject.CommonName)
 	}
@@ -85,7 +87,24 @@ func stableWithin(tokens []contrast) string {
 		}
 	}
 	if len(inner) < len(tokens) {
-		return ""
+		return besideDraws(tokens, draws)
 	}
-	return stablePart(inner)
+	return stablePart(inner, draws)
+}
+
+// besideDraws returns what a word has beside its random values, as a path with a token in it has, if each other render has that too.
+func besideDraws(tokens []contrast, draws []render.Draw) string {
+	const shortest = 6 // A shorter one may be there by chance.
+	rest := tokens[0].base
+	for _, draw := range draws {
+		if len(draw.Text) >= shortest {
+			rest = strings.ReplaceAll(rest, draw.Text, " ")
+		}
+	}
+	for piece := range strings.FieldsSeq(rest) {
+		if slices.ContainsFunc(tokens, func(c contrast) bool { return !strings.Contains(c.other, piece) }) {
+			return ""
+		}
+	}
+	return strings.TrimSpace(rest)
 }

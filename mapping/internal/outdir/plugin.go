@@ -36,13 +36,13 @@ func ReadPluginRecord(files fs.FS) (record PluginRecord, err error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return record, nil
 	case err != nil:
-		return record, err
+		return PluginRecord{}, err
 	case record.Format != Format:
-		return record, fmt.Errorf("%s has the format %d, which this argobridge does not know", PluginRecordFile, record.Format)
+		return PluginRecord{}, fmt.Errorf("%s has the format %d, which this argobridge does not know", PluginRecordFile, record.Format)
 	}
 	for i, move := range record.Moves {
 		if move.Application == nil || move.Record == nil {
-			return record, fmt.Errorf("the move %d in %s lacks its application or its record", i, PluginRecordFile)
+			return PluginRecord{}, fmt.Errorf("the move %d in %s lacks its application or its record", i, PluginRecordFile)
 		}
 	}
 	return record, nil

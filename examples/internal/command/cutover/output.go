@@ -90,13 +90,14 @@ const howToRemoveFlux = `Nothing needs Flux any more. To remove it without losin
      Delete neither the namespace flux-system nor a Kustomization by hand: both can take your objects with them.
 `
 
-const deadFiles = `  3. These files are dead now: flux-system/gotk-components.yaml, the HelmReleases, their sources, and the ConfigMaps of their values.
-     Remove them with their lines in kustomization files, accept "dead-edit removal" in .argobridge.yaml, and run ` + "`argobridge check --fix`" + `.
+const deadFiles = `  3. These files are dead now: flux-system/gotk-components.yaml, the HelmReleases,
+     their sources, and the ConfigMaps of their values.
+     Remove them with their lines in kustomization files, accept "dead-edit removal" in .argobridge.yaml, and run check --fix.
      Keep the Kustomizations, their GitRepository and their variables: that fix writes the overlays from them.
 `
 
-const deadFilesOnPlugin = `  3. Only flux-system/gotk-components.yaml is dead now. Keep all other files: the plugin reads them, and prunes what leaves them.
-     Keep the Secrets in flux-system too.
+const deadFilesOnPlugin = `  3. Only flux-system/gotk-components.yaml is dead now. Keep all other files:
+     the plugin reads them, and prunes what leaves them. Keep the Secrets in flux-system too.
 `
 
 func (c *config) writeNeedingFlux(w io.Writer, isOnPlugin bool) {

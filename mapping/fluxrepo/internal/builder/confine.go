@@ -98,7 +98,7 @@ func (b *Build) dropBroken(name, entry string) bool {
 	}
 	if _, err := f.Outline(); err != nil {
 		b.Findings.Fail(finding.InvalidInput, report.File(f.Shown, yamlstream.LineOf(err)),
-			"Flux cannot build this file, so it is passed over: %v.", err)
+			"Flux cannot build this file: %v.", err)
 		return true
 	}
 	if listing, exists := b.tree.Files[name]; exists {

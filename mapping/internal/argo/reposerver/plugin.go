@@ -31,5 +31,8 @@ func (s *sourceReader) runPlugin(ctx context.Context) error {
 		return unsupported("its plugin needs the cluster")
 	}
 	s.Result, s.Objects = result, result.Objects
+	if s.Checkouts.Has(s.Spec.RepoURL) {
+		s.Checkout, _ = s.Checkouts.Open(ctx, s.locate(s.Spec)) // It only tells where the objects' files are.
+	}
 	return nil
 }

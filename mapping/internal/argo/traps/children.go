@@ -24,7 +24,9 @@ import (
 
 func (c *applicationCheck) checkRoot() {
 	i := slices.IndexFunc(c.object.GetFinalizers(), argocd.IsCascading)
-	if i >= 0 && c.managesApplications() {
+	// On the plugin, the removal of a Kustomization is meant to remove all that it applies, as under Flux.
+	isOnPlugin := jsontree.At(c.object.Object, "/spec/source/plugin/name") == argocd.PluginName
+	if i >= 0 && c.managesApplications() && !isOnPlugin {
 		c.findings.Warn(finding.CascadingRoot, c.at(jsontree.Index("/metadata/finalizers", i)),
 			"This looks like an app-of-apps root. "+
 				"Deleting it deletes every child Application, and their workloads with them. Remove the finalizer.")

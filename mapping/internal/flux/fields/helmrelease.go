@@ -44,10 +44,11 @@ func releaseAnswers() []answer {
 			text:    "Automated sync is off while the release is suspended; a manual sync still works.",
 		},
 		{
-			fields:  "interval timeout {install,upgrade,rollback,uninstall,test}.timeout",
-			verdict: noEquivalent,
-			notice:  asInfo,
-			text:    "Argo CD has one timer and one sync timeout for all Applications.",
+			fields:        "interval timeout {install,upgrade,rollback,uninstall,test}.timeout",
+			isMetByPlugin: true,
+			verdict:       noEquivalent,
+			notice:        asInfo,
+			text:          "Argo CD has one timer and one sync timeout for all Applications.",
 		},
 		{
 			fields: "storageNamespace maxHistory persistentClient install.replace " +

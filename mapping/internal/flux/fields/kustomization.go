@@ -74,10 +74,11 @@ func kustomizationAnswers() []answer {
 			text:    "An Application's health is that of all its own objects, and of no others.",
 		},
 		{
-			fields:  "interval timeout",
-			verdict: noEquivalent,
-			notice:  asInfo,
-			text:    "Argo CD has one timer and one sync timeout for all Applications.",
+			fields:        "interval timeout",
+			isMetByPlugin: true,
+			verdict:       noEquivalent,
+			notice:        asInfo,
+			text:          "Argo CD has one timer and one sync timeout for all Applications.",
 		},
 		{fields: "retryInterval", verdict: approximate, text: "The pause between the ten retries of a sync."},
 		{
