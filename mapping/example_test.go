@@ -47,10 +47,13 @@ func ExampleRelease_Attach() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	fmt.Println("automated before:", releases[0].Application.Spec.SyncPolicy.IsAutomatedSyncEnabled())
 	// The caller has rendered releases[0].Chart by its own means, and found that it needs no rule.
 	releases[0].Attach(mapping.Rendered{})
-	fmt.Println(releases[0].Application.Spec.SyncPolicy.IsAutomatedSyncEnabled())
-	// Output: true
+	fmt.Println("automated after:", releases[0].Application.Spec.SyncPolicy.IsAutomatedSyncEnabled())
+	// Output:
+	// automated before: false
+	// automated after: true
 }
 
 func ExampleRoot() {

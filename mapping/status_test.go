@@ -120,9 +120,12 @@ func TestInternalTypesMirrorThePublicOnes(t *testing.T) {
 func ExampleRelease_Add() {
 	release := patched()
 	release.Attach(mapping.Rendered{})
+	fmt.Println("automated before:", release.Application.Spec.SyncPolicy.IsAutomatedSyncEnabled())
 	release.Add(finding.Finding{Code: "change-freeze", Severity: finding.Warning, Effect: finding.Holds})
-	fmt.Println(release.Application.Spec.SyncPolicy.IsAutomatedSyncEnabled())
-	// Output: false
+	fmt.Println("automated after:", release.Application.Spec.SyncPolicy.IsAutomatedSyncEnabled())
+	// Output:
+	// automated before: true
+	// automated after: false
 }
 
 func ExampleRelease_Decided() {

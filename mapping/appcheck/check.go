@@ -1,14 +1,19 @@
 package appcheck
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/argobridge/argobridge/ignoregen/fetch"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
@@ -38,6 +43,38 @@ func Check(ctx context.Context, paths []string, opts Options) (*Report, error) {
 		return c.fix(ctx, repo)
 	}
 	return repo.report(), nil
+}
+
+// CheckObjects is [Check] for objects in memory, such as those that a client has listed. Their
+// findings have no file or line. Neither Base nor Fix can be set, since there are no files.
+func CheckObjects(ctx context.Context, objects []*unstructured.Unstructured, opts Options) (*Report, error) {
+	if opts.Base != "" || opts.Fix {
+		return nil, errors.New("objects in memory cannot be fixed, and have no base revision")
+	}
+	var stream bytes.Buffer
+	for _, object := range objects {
+		document, err := yamlstream.Marshal(object.Object)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", finding.ObjectOf(object), err)
+		}
+		fmt.Fprintf(&stream, "---\n%s", document)
+	}
+	opts.Stdin = &stream
+	checked, err := Check(ctx, []string{"-"}, opts)
+	if err != nil {
+		return nil, err
+	}
+	unplace := func(findings []finding.Finding) {
+		for i := range findings {
+			findings[i].File, findings[i].Line = "", 0
+		}
+	}
+	unplace(checked.Findings)
+	for i := range checked.Applications {
+		checked.Applications[i].File = ""
+		unplace(checked.Applications[i].Findings)
+	}
+	return checked, nil
 }
 
 // checker is one call of Check.

@@ -21,9 +21,12 @@ import (
 	"github.com/argobridge/argobridge/naming"
 )
 
+// Conversion has the options of package bridge. Under this name, Options.Options means those of package mapping.
+type Conversion = bridge.Options
+
 // Options add to those of the conversion what an output folder needs.
 type Options struct {
-	bridge.Options
+	Conversion
 	// Dir is the output folder, which need not exist. Its Applications keep their names.
 	// Unless Git.Path is given, that is where Dir lies in the Git checkout around it.
 	Dir string
@@ -57,16 +60,16 @@ func Convert(ctx context.Context, source *fluxrepo.Set, opts Options) (Migration
 	}
 	// With the Kustomizations, each tenant gets a project that enforces its account, or else a hold.
 	opts.ServiceAccountsEnforced = opts.ServiceAccountsEnforced || opts.Kustomizations
-	m := Migration{Source: source, KubeVersion: opts.KubeVersion, APIVersions: opts.APIVersions}
+	m := Migration{Source: source, Capabilities: opts.Capabilities}
 	if below := pathInRepository(opts.Checkout, top); top != "" && below != "." {
 		m.rootPath = below
 	}
 	if opts.Root != "" {
-		if m.Root, err = mapping.Root(opts.Root, opts.Options.Options); err != nil {
+		if m.Root, err = mapping.Root(opts.Root, opts.Options); err != nil {
 			return Migration{}, err
 		}
 	}
-	if m.Releases, err = bridge.ConvertAll(ctx, input, opts.Options); err != nil {
+	if m.Releases, err = bridge.ConvertAll(ctx, input, opts.Conversion); err != nil {
 		return Migration{}, err
 	}
 	for i, release := range m.Releases {

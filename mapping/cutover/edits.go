@@ -68,7 +68,7 @@ func (c *converted) checkEdits(ctx context.Context, migration Migration, reading
 	} else if err != nil {
 		return err
 	}
-	releases, err := mapping.ProjectAll(ctx, source.Input(), c.optionsOf(source).Options.Options)
+	releases, err := mapping.ProjectAll(ctx, source.Input(), c.optionsOf(source).Options)
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func (m *Migration) convertKustomizations(ctx context.Context, existing []*unstr
 	}
 	projections, tenants, err := kustomization.ProjectAll(ctx, kustomization.Input{
 		Source: m.Source, Releases: m.Releases, Applications: existing, RootPath: m.rootPath,
-		Options: opts.Options.Options, Impersonation: opts.Impersonation, SkipClusterDrift: opts.SkipClusterDrift,
+		Options: opts.Options, Impersonation: opts.Impersonation, SkipClusterDrift: opts.SkipClusterDrift,
 	})
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 	"github.com/argobridge/argobridge/mapping"
+	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
@@ -41,9 +42,8 @@ type Migration struct {
 	// the edits to make in Git, and the objects that stay behind.
 	Source *fluxrepo.Set
 
-	// KubeVersion and APIVersions are those of the options that the charts were rendered with.
-	KubeVersion string
-	APIVersions []string
+	// Capabilities are those that the charts were rendered with.
+	apprender.Capabilities
 	// ClusterID, if set, is that of the cluster which was read. The cut-over then refuses any other.
 	ClusterID string
 	// StayManual keeps automated sync off after the cut-over, for releases that were converted to adopt.

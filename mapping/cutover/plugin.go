@@ -28,9 +28,8 @@ import (
 	"github.com/argobridge/argobridge/mapping/plugin"
 )
 
-// PluginOptions say how to move a repository onto the plugin. Checkout, Entry, Dir, Root and Git.URL have to be set.
+// PluginOptions say how to move a repository onto the plugin. Entry and Image have to be set.
 type PluginOptions struct {
-	Options
 	// Entry is the directory of the Checkout that the cluster is bootstrapped from.
 	Entry string
 	// Cluster, if set, is read as the plugin will read it. Without it, StandIns supply what only the cluster has.
@@ -44,6 +43,12 @@ type PluginOptions struct {
 	Image string
 }
 
+// toPlugin is one call of [ConvertToPlugin].
+type toPlugin struct {
+	Options
+	PluginOptions
+}
+
 // onPlugin is what a migration to the plugin has beside its outcomes.
 type onPlugin struct {
 	files map[string][]byte
@@ -52,7 +57,9 @@ type onPlugin struct {
 
 // ConvertToPlugin gives each Kustomization and HelmRelease of an entry an Application on package plugin, and renders each as that
 // will. It writes nothing. [Migration.Write] then writes the root Application, and what installs the plugin.
-func ConvertToPlugin(ctx context.Context, opts PluginOptions) (Migration, error) {
+// Of the options, Checkout, Dir, Root and Git.URL have to be set.
+func ConvertToPlugin(ctx context.Context, options Options, pluginOptions PluginOptions) (Migration, error) {
+	opts := toPlugin{options, pluginOptions}
 	config, err := opts.config()
 	if err != nil {
 		return Migration{}, err
@@ -95,7 +102,7 @@ func ConvertToPlugin(ctx context.Context, opts PluginOptions) (Migration, error)
 	return m, err
 }
 
-func (o PluginOptions) config() (plugin.Config, error) {
+func (o toPlugin) config() (plugin.Config, error) {
 	top := cmp.Or(worktree.Top(worktree.RealPath(o.Checkout)), worktree.RealPath(o.Checkout))
 	switch {
 	case o.Entry == "" || o.Dir == "" || o.Root == "" || o.Git.URL == "" || o.Image == "":
@@ -115,7 +122,7 @@ func (o PluginOptions) config() (plugin.Config, error) {
 	}, nil
 }
 
-func (o PluginOptions) walk(ctx context.Context, config plugin.Config) (*plugin.Tree, error) {
+func (o toPlugin) walk(ctx context.Context, config plugin.Config) (*plugin.Tree, error) {
 	p, err := plugin.New(config, plugin.Options{Cluster: o.Cluster, Tools: o.Tools, Offline: o.Offline || o.NoRender, StandIns: o.StandIns})
 	if err != nil {
 		return nil, err
@@ -151,7 +158,7 @@ func completed(config plugin.Config, tree *plugin.Tree) plugin.Config {
 }
 
 // prove renders an Application, and adds to its findings what that shows.
-func (o PluginOptions) prove(ctx context.Context, tree *plugin.Tree, node *plugin.Node) error {
+func (o toPlugin) prove(ctx context.Context, tree *plugin.Tree, node *plugin.Node) error {
 	var findings report.List
 	at := report.Place{Object: finding.Object{Kind: node.Kind, Namespace: node.Namespace, Name: node.Name}}
 	switch {

@@ -32,7 +32,7 @@ func readText(t *testing.T, input string) *fluxrepo.Set {
 func convertInto(t *testing.T, dir, input string, opts mapping.Options) []string {
 	t.Helper()
 	all := cutover.Options{Dir: dir}
-	all.Options.Options = opts
+	all.Options = opts
 	all.ChartsDir, all.Fetcher = "../../examples/convert/sample/charts", fetch.New(fetch.Options{Offline: true})
 	migration := testkit.Must(cutover.Convert(t.Context(), readText(t, input), all))
 	return testkit.Codes(testkit.Must(migration.Write(t.Context(), dir)))

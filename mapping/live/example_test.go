@@ -63,8 +63,11 @@ func ExampleDelete() {
 		log.Fatal(err)
 	}
 	// The Application has a cascading finalizer, and its workloads stay all the same.
-	fmt.Println(live.Delete(ctx, cluster, application, mapping.DeletionNonCascading))
-	// Output: <nil>
+	if err := live.Delete(ctx, cluster, application, mapping.DeletionNonCascading); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(cluster.Get(ctx, client.ObjectKeyFromObject(application), application))
+	// Output: applications.argoproj.io "shop" not found
 }
 
 func ExampleProtect() {
@@ -92,8 +95,12 @@ func ExampleStopAutomation() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(live.StopAutomation(ctx, cluster, application))
-	// Output: <nil>
+	var after argov1.Application
+	if err := errors.Join(live.StopAutomation(ctx, cluster, application), cluster.Get(ctx, client.ObjectKeyFromObject(application), &after)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("automated before:", application.Spec.SyncPolicy.IsAutomatedSyncEnabled(), "after:", after.Spec.SyncPolicy.IsAutomatedSyncEnabled())
+	// Output: automated before: true after: false
 }
 
 func ExampleApplyRepository() {
@@ -101,8 +108,12 @@ func ExampleApplyRepository() {
 		StringData: map[string]string{"type": "helm", "url": "registry.example.com", "enableOCI": "true"},
 	}
 	secret.Namespace, secret.Name = "argocd", "registry"
-	fmt.Println(live.ApplyRepository(context.Background(), inMemory(), secret, nil))
-	// Output: <nil>
+	ctx, cluster, applied := context.Background(), inMemory(), &corev1.Secret{}
+	if err := errors.Join(live.ApplyRepository(ctx, cluster, secret, nil), cluster.Get(ctx, client.ObjectKeyFromObject(secret), applied)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(string(applied.Data["url"]))
+	// Output: registry.example.com
 }
 
 // This converts what a cluster runs, for the versions that it has.

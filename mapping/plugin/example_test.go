@@ -44,9 +44,13 @@ spec:
 			log.Fatal(err)
 		}
 		object := rendering.Objects[0]
-		fmt.Println(node.Application.Name, "renders", object.GetKind(), object.GetName(), object.Object["data"])
+		fmt.Println(node.Application.Name, "renders", object.GetKind(), object.GetName())
+		if data, hasData := object.Object["data"]; hasData {
+			fmt.Println(data)
+		}
 	}
 	// Output:
-	// prod renders Application site <nil>
-	// site renders ConfigMap site map[host:www.example.com]
+	// prod renders Application site
+	// site renders ConfigMap site
+	// map[host:www.example.com]
 }

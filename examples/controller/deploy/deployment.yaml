@@ -25,7 +25,7 @@ spec:
       containers:
         - name: controller
           image: argobridge-controller
-          args: [run, --leader-elect]
+          args: [controller, run, --leader-elect]
           env:
             - {name: GOMEMLIMIT, value: 800MiB}
           resources:

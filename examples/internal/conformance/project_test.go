@@ -53,7 +53,8 @@ func TestImports(t *testing.T) {
 // TestWhatIsMeantToBeCopiedUsesOnlyThePublicAPI lets the controller share the other commands' flags and help.
 func TestWhatIsMeantToBeCopiedUsesOnlyThePublicAPI(t *testing.T) {
 	for _, pattern := range []string{
-		"examples/internal/command/controller", "examples/minimal-convert", "examples/minimal-rules",
+		"examples/internal/command/controller", "examples/minimal-convert", "examples/minimal-rules", "examples/minimal-status",
+		"examples/minimal-names",
 	} {
 		imports := goList(t, "-f", `{{join .Imports " "}}`, module+pattern)
 		if !slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, module) }) {

@@ -7,51 +7,26 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"runtime"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/argobridge/argobridge/examples/internal/cli"
 	"github.com/argobridge/argobridge/examples/internal/cli/workers"
+	"github.com/argobridge/argobridge/internal/test/measure"
 	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
-var (
-	chartList = flag.String("charts", "", "file with the absolute path of a chart on each line, for BenchmarkAgainstHelm")
-	inProcess = flag.Bool("in-process", false, "check without workers and leave Helm out, for a profile")
-)
+var inProcess = flag.Bool("in-process", false, "check without workers and leave Helm out, for a profile")
 
 func TestMain(m *testing.M) {
 	workers.ServeIfAsked()
 	os.Exit(m.Run())
 }
 
-// cpuSeconds counts this process and the children that have ended.
-func cpuSeconds(work func()) float64 {
-	now := func() (total time.Duration) {
-		for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-			var usage syscall.Rusage
-			testkit.Check(syscall.Getrusage(who, &usage))
-			total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-		}
-		return total
-	}
-	runtime.GC()
-	start := now()
-	work()
-	return (now() - start).Seconds()
-}
-
 // BenchmarkAgainstHelm checks one Application of each chart, first with an empty cache and then
 // after a change to one of them. It compares that with one run of the program helm for each chart.
 func BenchmarkAgainstHelm(b *testing.B) {
-	if *chartList == "" {
-		b.Skip("it needs -charts, and helm on the PATH")
-	}
-	charts := strings.Fields(string(testkit.Must(os.ReadFile(*chartList))))
+	charts := measure.Charts(b)
 	application := func(i int, values string) map[string]string {
 		const format = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: app%d}, spec: {project: default, " +
 			"destination: {name: cluster%[1]d, namespace: ns}, source: {repoURL: 'https://git.example.com/charts', " +
@@ -66,14 +41,14 @@ func BenchmarkAgainstHelm(b *testing.B) {
 		check := func() {
 			runCheck(b, apps, "--offline", "--source", "https://git.example.com/charts=/", "--cache-dir", cache)
 		}
-		cold := cpuSeconds(check)
+		cold := measure.CPUSeconds(check)
 		testkit.Write(apps, application(0, "changed: true"))
-		warm := cpuSeconds(check)
+		warm := measure.CPUSeconds(check)
 		b.ReportMetric(cold, "cold-s")
 		b.ReportMetric(warm, "one-changed-s")
 		b.ReportMetric(warm/cold, "one-changed/cold")
 		if !*inProcess {
-			helm := cpuSeconds(func() { runHelm(b, charts) })
+			helm := measure.Helm(b, charts...)
 			b.ReportMetric(helm, "helm-s")
 			b.ReportMetric(cold/helm, "cold/helm")
 		}
@@ -89,12 +64,5 @@ func runCheck(b *testing.B, args ...string) {
 	cli.Run(ctx, Command(), args, cli.Streams{Out: io.Discard, Err: &summary})
 	if !strings.Contains(summary.String(), " rendered, 0 not.") {
 		b.Fatal(summary.String())
-	}
-}
-
-func runHelm(b *testing.B, charts []string) {
-	for _, chart := range charts {
-		testkit.Check(exec.CommandContext(b.Context(), "helm", "template", "app", chart, "--include-crds", "--kube-version",
-			"1.34.0").Run())
 	}
 }

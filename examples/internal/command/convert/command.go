@@ -117,12 +117,12 @@ func (c *config) migrate(ctx context.Context, args []string, streams cli.Streams
 }
 
 func (c *config) ontoPlugin(ctx context.Context, args []string, _ cli.Streams) (cutover.Migration, error) {
-	opts := cutover.PluginOptions{Options: c.convert, Entry: c.entry, StandIns: c.read, Offline: c.offline, Image: c.image}
+	opts := cutover.PluginOptions{Entry: c.entry, StandIns: c.read, Offline: c.offline, Image: c.image}
 	opts.StandIns.Extra, opts.StandIns.Objects, opts.StayManual = args[1:], nil, c.stayManual
 	if c.cluster != nil {
 		opts.Cluster = c.cluster.Config()
 	}
-	return cutover.ConvertToPlugin(ctx, opts)
+	return cutover.ConvertToPlugin(ctx, c.convert, opts)
 }
 
 func (c *config) toApplications(ctx context.Context, args []string, streams cli.Streams) (cutover.Migration, error) {
