@@ -2,7 +2,7 @@ name: argobridge
 description: Check a pull request to an Argo CD repository, and say what it will do to the cluster.
 inputs:
   version:
-    description: The release to install, such as v3.0.0.
+    description: The release to install, such as v0.3.0.
     required: true
   sha256:
     description: The checksum of the release's archive. Without it, the release's own checksums.txt is trusted.

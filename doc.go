@@ -8,8 +8,8 @@
 //   - [github.com/argobridge/argobridge/mapping/fluxrepo] reads Flux objects
 //     from files, or from a repository as Flux builds it.
 //   - [github.com/argobridge/argobridge/mapping/cutover] writes the result to a
-//     folder, and [github.com/argobridge/argobridge/mapping/live] moves the running releases over.
-//   - [github.com/argobridge/argobridge/mapping/appcheck] checks and mends the
+//     directory, and [github.com/argobridge/argobridge/mapping/live] moves the running releases over.
+//   - [github.com/argobridge/argobridge/mapping/appcheck] checks and fixes the
 //     rules of Applications that exist.
 //   - [github.com/argobridge/argobridge/health] and [github.com/argobridge/argobridge/tracking]
 //     say how healthy an object is, and whose it is.

@@ -7,7 +7,7 @@ fail() {
   exit 1
 }
 
-[[ $VERSION =~ ^v?[0-9][0-9A-Za-z.+-]*$ ]] || fail "The input version has to name a release, such as v3.0.0."
+[[ $VERSION =~ ^v?[0-9][0-9A-Za-z.+-]*$ ]] || fail "The input version has to name a release, such as v0.3.0."
 version=${VERSION#v}
 case $RUNNER_OS/$RUNNER_ARCH in
   Linux/X64) platform=linux_amd64 ;;

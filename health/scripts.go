@@ -70,7 +70,7 @@ func bundledScripts() (*scriptSet, error) {
 			text, _ := resource_customizations.Embedded.ReadFile(file) // An embedded file can always be read.
 			return string(text)
 		})
-		// The folder is GROUP/KIND, with _ for a wildcard.
+		// The directory is GROUP/KIND, with _ for a wildcard.
 		key := strings.ReplaceAll(path.Dir(file), "_", "*")
 		if err := set.add(key, script, '/'); err != nil {
 			return nil, err

@@ -86,7 +86,7 @@ func progressing(message string) State {
 	return State{Phase: PhaseWorking, Reason: "Progressing", Message: message}
 }
 
-// stateOfFailure tells an error that takes a change to mend from one that may pass, such as a registry that is down.
+// stateOfFailure tells an error that takes a change to fix from one that may pass, such as a registry that is down.
 func stateOfFailure(application *argov1.Application, failure argov1.ApplicationCondition) State {
 	state := State{Phase: PhaseWaiting, Reason: failure.Type, Message: failure.Message}
 	needsChange := failure.Type == argov1.ApplicationConditionInvalidSpecError ||

@@ -147,7 +147,7 @@ func TestErrorsAndTimesCarryOver(t *testing.T) {
 	for _, c := range health.StateOf(a).Status(1, failing.Conditions, mendedAt).Conditions {
 		got = append(got, transition{c.Type, c.Status, c.LastTransitionTime.Time})
 	}
-	testkit.Equal(t, "after it is mended", want, got)
+	testkit.Equal(t, "after it is fixed", want, got)
 }
 
 func TestFailureOfAnotherRevisionDoesNotCount(t *testing.T) {

@@ -18,5 +18,5 @@
 //
 // The rules come from Harness's documentation and validator, not from a live Harness. Its
 // lists of reserved words disagree, so every word on any of them is refused.
-// docs/identifiers.md says what else is inferred.
+// docs/harness.md says what else is inferred.
 package identifier

@@ -26,7 +26,7 @@ import (
 )
 
 var (
-	chartsFolder = flag.String("charts", "testdata/charts", "folder of charts for BenchmarkAgainstPlain")
+	chartsFolder = flag.String("charts", "testdata/charts", "directory of charts for BenchmarkAgainstPlain")
 	onlyOurs     = flag.Bool("only-ours", false, "leave the plain way out of BenchmarkAgainstPlain, for a profile")
 )
 

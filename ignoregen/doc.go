@@ -1,5 +1,5 @@
 // Package ignoregen finds the fields that Argo CD must ignore for a chart to
-// stay Synced and keep its generated passwords, and says what no rule can mend.
+// stay Synced and keep its generated passwords, and says what no rule can fix.
 //
 // Helm renders a chart once for each install or upgrade, and lets it look up what it made
 // the last time. Argo CD renders it again and again, without a cluster. A field that comes

@@ -97,3 +97,19 @@ func ExampleServeWorker() {
 	// Output:
 	// not a worker
 }
+
+// This chart generates a password.
+func Example() {
+	chart, err := loader.Load("../examples/argocd-repository/charts/shop")
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := ignoregen.FromChart(context.Background(), chart, ignoregen.ChartOptions{ReleaseName: "shop"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, rule := range result.Rules {
+		fmt.Println(rule.Kind, rule.Name, rule.JSONPointers)
+	}
+	// Output: Secret shop [/data/password]
+}

@@ -45,7 +45,7 @@ type ChartOptions struct {
 	// APIVersions are what the cluster serves beyond Kubernetes' own stable
 	// APIs, as "group/version" or "group/version/Kind".
 	APIVersions []string
-	// SkipCRDs leaves out the chart's crds/ folder.
+	// SkipCRDs leaves out the chart's crds/ directory.
 	SkipCRDs bool
 	// SkipSchemaValidation accepts values that break the chart's schema.
 	SkipSchemaValidation bool

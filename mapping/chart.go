@@ -16,7 +16,7 @@ const (
 type Chart struct {
 	Kind SourceKind
 	URL  string
-	// Name is the chart's name or, in Git, its folder. It is empty if URL names the chart.
+	// Name is the chart's name or, in Git, its directory. It is empty if URL names the chart.
 	Name string
 	// Version is a version, range, tag, digest, branch or commit.
 	Version string

@@ -20,7 +20,7 @@ const (
 	SyncAdopt SyncMode = "adopt"
 )
 
-// GitLocation is the folder of a Git repository in which the output will live.
+// GitLocation is the directory of a Git repository in which the output will live.
 type GitLocation struct {
 	// URL is written without any credentials that it has.
 	URL string

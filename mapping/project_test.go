@@ -350,7 +350,7 @@ func TestAttach(t *testing.T) {
 			rendered: one("apiVersion: v1, kind: Endpoints"), want: "syncPolicy.automated.enabled: false", codes: "excluded-kind",
 		},
 		"an excluded kind on 2.14": {rendered: one("apiVersion: v1, kind: Endpoints"), opts: mapping.Options{ArgoVersion: "2.14"}},
-		"a version that Flux passes over": {
+		"a version that Flux skips": {
 			spec: ranged, opts: pin, rendered: mapping.Rendered{Objects: plain, Revision: "1.3"},
 			want: "source.targetRevision: 1.x, syncPolicy.automated.enabled: false", codes: "approximate",
 		},

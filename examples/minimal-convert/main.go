@@ -1,4 +1,4 @@
-// Command minimal-convert converts the HelmReleases in some files into an output folder.
+// Command minimal-convert converts the HelmReleases in some files into an output directory.
 // It imports only public packages, and is meant to be copied.
 //
 //	minimal-convert OUT_DIR PATH...

@@ -56,7 +56,7 @@ func fromPinnedArchive(archive []byte, source Source) (*Result, error) {
 	return result, nil
 }
 
-// chartFolder returns the folder that holds Chart.yaml in an archive that has loaded, or "." for its root.
+// chartFolder returns the directory that holds Chart.yaml in an archive that has loaded, or "." for its root.
 func chartFolder(archive []byte) string {
 	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
 	if err != nil {

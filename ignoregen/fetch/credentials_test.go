@@ -35,7 +35,7 @@ func TestLogins(t *testing.T) {
 			expectVersion(t, newFetcher(), withConfig, "1.0.0")
 		}
 
-		// A login in the URL has to get as far as the list of versions, and stay out of the error.
+		// Credentials in the URL have to get as far as the list of versions, and stay out of the error.
 		source.URL = strings.Replace(source.URL, "//", "//me:"+password+"@", 1)
 		expectError(t, newFetcher(), withVersion(source, "9.x"), "none of the 1 versions")
 	})
@@ -64,17 +64,17 @@ func TestCredentialsStayWithTheirHost(t *testing.T) {
 	inRepositoryAndRegistry(t, web("1.0.0"), redirectArchives, func(t *testing.T, source fetch.Source) {
 		expectVersion(t, newFetcher(), withLogin(source, "me", password), "1.0.0")
 	})
-	testkit.Equal(t, "the login followed a redirect", false, otherHostSawLogin.Load())
+	testkit.Equal(t, "the credentials followed a redirect", false, otherHostSawLogin.Load())
 
 	archives := serveElsewhere(chartserver.Repository("", web("1.0.0")...))
 	index := serve(t, chartserver.Repository(archives+"/", web("1.0.0")...))
 	source := withLogin(inRepository(index), "me", password)
 	expectVersion(t, newFetcher(), source, "1.0.0")
-	testkit.Equal(t, "the login went to the host in the index", false, otherHostSawLogin.Load())
+	testkit.Equal(t, "the credentials went to the host in the index", false, otherHostSawLogin.Load())
 
 	source.Credentials.PassToOtherHosts = true
 	expectVersion(t, newFetcher(), source, "1.0.0")
-	testkit.Equal(t, "the login was passed on request", true, otherHostSawLogin.Load())
+	testkit.Equal(t, "the credentials were passed on request", true, otherHostSawLogin.Load())
 }
 
 func TestMutualTLS(t *testing.T) {

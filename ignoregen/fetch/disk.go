@@ -2,7 +2,7 @@ package fetch
 
 import "strings"
 
-// fromDiskOr returns the archive with a digest from the cache folder, or else downloads it and keeps it there.
+// fromDiskOr returns the archive with a digest from the cache directory, or else downloads it and keeps it there.
 // Only an archive that has the digest is kept, so one without a digest, or with a stale one, is always downloaded.
 func (f *Fetcher) fromDiskOr(digest string, download func() ([]byte, error)) ([]byte, error) {
 	if digest == "" {

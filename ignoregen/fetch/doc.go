@@ -1,4 +1,4 @@
-// Package fetch gets a Helm chart from a folder, an archive, a Helm repository,
+// Package fetch gets a Helm chart from a directory, an archive, a Helm repository,
 // an OCI registry or Git. It runs no program and writes no chart to disk.
 //
 // A [Source] says where a chart is and which version is wanted. Make one [Fetcher] with
@@ -20,7 +20,7 @@
 // Test an error with [errors.Is] for [ErrNotFound], [ErrUnauthorized] and [ErrLimit], which
 // mean the same for every kind of source. The limits are fixed: 100 MiB for a chart, 200 MiB
 // for an index, 512 MiB for a fetch from Git, 4 MiB for an OCI manifest or a page of tags, and
-// 100,000 tags. An error never shows a URL's login or query.
+// 100,000 tags. An error never shows a URL's credentials or query.
 //
 // What is downloaded is checked against [Source.Digest] and against an OCI manifest. A digest in
 // an index that does not fit sets [Result.StaleDigest]. Signatures and provenance files are not checked.

@@ -34,7 +34,7 @@ var (
 	ErrUnauthorized = errors.New("not authorized")
 
 	// ErrLimit means that a chart, an index, a manifest or a Git repository is too large, or that there are too many
-	// tags, redirects, nested folders or nested subcharts. Running out of time is not such a
+	// tags, redirects, nested directories or nested subcharts. Running out of time is not such a
 	// limit: it gives [context.DeadlineExceeded].
 	ErrLimit = errors.New("limit exceeded")
 )

@@ -113,7 +113,7 @@ func TestHelmRepositoryErrors(t *testing.T) {
 			source: from(repository), offline: true,
 			reason: fetch.ErrNotFound, message: "the network is switched off",
 		},
-		"no login": {
+		"no credentials": {
 			source: from(requireLogin(repository)),
 			reason: fetch.ErrUnauthorized, message: "401",
 		},
@@ -185,7 +185,7 @@ func TestRegistryErrors(t *testing.T) {
 			source: from(registry), offline: true,
 			reason: fetch.ErrNotFound, message: "the network is switched off",
 		},
-		"no login": {
+		"no credentials": {
 			source: from(requireLogin(registry)),
 			reason: fetch.ErrUnauthorized, message: "credential not found",
 		},
@@ -230,7 +230,7 @@ func TestRegistryErrors(t *testing.T) {
 	})
 }
 
-// deepFile is a path with more levels of folders than a chart may have.
+// deepFile is a path with more levels of directories than a chart may have.
 var deepFile = strings.Repeat("d/", 40) + "file"
 
 func TestGitErrors(t *testing.T) {
@@ -265,7 +265,7 @@ func TestGitErrors(t *testing.T) {
 			source: from(git), offline: true,
 			reason: fetch.ErrNotFound, message: "the network is switched off",
 		},
-		"no login": {
+		"no credentials": {
 			source: from(requireLogin(git)),
 			reason: fetch.ErrUnauthorized, message: "authentication required",
 		},
@@ -273,7 +273,7 @@ func TestGitErrors(t *testing.T) {
 			source: from(answerStatus(http.StatusForbidden)),
 			reason: fetch.ErrUnauthorized, message: "authorization failed",
 		},
-		"deep folders": {
+		"deep directories": {
 			source: withChart(from(git), "deep"),
 			reason: fetch.ErrLimit, message: "nested more than 32 deep",
 		},
@@ -310,16 +310,16 @@ func TestLocalErrors(t *testing.T) {
 	absent := fetch.Source{Kind: fetch.Local, URL: filepath.Join(root, "absent")}
 
 	checkFailures(t, map[string]failure{
-		"no folder":             {source: absent, reason: fetch.ErrNotFound, message: "no such chart"},
+		"no directory":          {source: absent, reason: fetch.ErrNotFound, message: "no such chart"},
 		"no root":               {source: withChart(absent, "web"), reason: fetch.ErrNotFound, message: "absent"},
 		"no chart in the root":  {source: at("absent"), reason: fetch.ErrNotFound, message: "no such chart"},
 		"no Chart.yaml":         {source: at("."), reason: fetch.ErrNotFound, message: "no Chart.yaml"},
 		"subchart with no URL":  {source: at("no-url"), reason: fetch.ErrNotFound, message: "gives no URL"},
-		"no subchart folder":    {source: at("no-folder"), reason: fetch.ErrNotFound, message: "subchart web"},
+		"no subchart directory": {source: at("no-folder"), reason: fetch.ErrNotFound, message: "subchart web"},
 		"subchart when offline": {source: at("private"), offline: true, reason: fetch.ErrNotFound, message: "network"},
 		"private subchart":      {source: at("private"), reason: fetch.ErrUnauthorized, message: "subchart web"},
 		"cycle of subcharts":    {source: at("cycle"), reason: fetch.ErrLimit, message: "depend on each other"},
-		"deep folders":          {source: at("deep"), reason: fetch.ErrLimit, message: "nested more than 32 deep"},
+		"deep directories":      {source: at("deep"), reason: fetch.ErrLimit, message: "nested more than 32 deep"},
 		"loop of links":         {source: at("link-loop"), reason: fetch.ErrLimit, message: "symbolic links"},
 		"large archive":         {source: at("large.tgz"), reason: fetch.ErrLimit, message: "100 MiB"},
 		"large packed subchart": {source: at("large-sub"), reason: fetch.ErrLimit, message: "large.txt"},
@@ -334,7 +334,7 @@ func TestUnreadableFolderIsUnauthorized(t *testing.T) {
 	testkit.Check(os.Chmod(folder, 0))
 	t.Cleanup(func() { testkit.Check(os.Chmod(folder, 0o700)) })
 	if _, err := os.ReadDir(folder); err == nil {
-		t.Skip("this user can read every folder")
+		t.Skip("this user can read every directory")
 	}
 	failure{
 		source: fetch.Source{Kind: fetch.Local, URL: folder},

@@ -41,7 +41,7 @@ type Artifact struct {
 	ConfigType string
 	// LayerTypes has the media type of each layer, in order.
 	LayerTypes []string
-	// Folder is the folder within its layer that holds Chart.yaml. A packaged chart has its name there.
+	// Folder is the directory within its layer that holds Chart.yaml. A packaged chart has its name there.
 	Folder string
 	// FromRange is set if the tag, which is the result's Revision, was picked from a range of versions.
 	FromRange bool
@@ -51,7 +51,7 @@ type Artifact struct {
 type Options struct {
 	// CacheBytes bounds the cache; the default is 256 MiB.
 	CacheBytes int64
-	// CacheDir, if set, is a folder in which up to 512 MiB of chart archives are kept between runs.
+	// CacheDir, if set, is a directory in which up to 512 MiB of chart archives are kept between runs.
 	// Indexes and tags are still asked for, so a chart that is published anew is noticed.
 	CacheDir string
 	// MaxAge is how long an index, a tag or a branch is taken to be unchanged; the default is a minute.
@@ -63,8 +63,8 @@ type Options struct {
 	// OutageAge is how long a server that has stalled, or was too busy, is not asked again.
 	// The default is 30 seconds; a server's Retry-After can make it up to ten minutes.
 	OutageAge time.Duration
-	// RegistryLogins, if set, is asked when a registry wants a login that the source's credentials lack.
-	// This is the place to run a docker credential helper. Its logins are sent only over TLS.
+	// RegistryLogins, if set, is asked when a registry wants credentials and the source has none.
+	// This is the place to run a docker credential helper. Its credentials are sent only over TLS.
 	RegistryLogins LoginFinder
 	// LoginsOverPlainHTTP sends them to a source with PlainHTTP too. Set it only if no input can name a source.
 	LoginsOverPlainHTTP bool
@@ -102,7 +102,7 @@ func (f *Fetcher) withTimeout(ctx context.Context) (context.Context, context.Can
 	return context.WithTimeoutCause(ctx, f.opts.Timeout, timeoutError{f.opts.Timeout})
 }
 
-// Fetch returns the chart. For a chart in a folder or in Git it also gets the
+// Fetch returns the chart. For a chart in a directory or in Git it also gets the
 // subcharts that are missing from charts/, as `helm dependency build` would.
 //
 // Test its error for [ErrNotFound], [ErrUnauthorized] and [ErrLimit] with [errors.Is].

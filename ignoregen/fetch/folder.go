@@ -48,7 +48,7 @@ func (f *Fetcher) fromLocal(ctx context.Context, source Source) (*Result, error)
 	return result, err
 }
 
-// fromTree loads the chart, a folder or an archive, that is at chartPath in the tree.
+// fromTree loads the chart, a directory or an archive, that is at chartPath in the tree.
 func (f *Fetcher) fromTree(ctx context.Context, tree fs.FS, chartPath string, source Source) (*Result, error) {
 	chartPath = path.Clean(strings.TrimLeft(chartPath, "/"))
 	if !fs.ValidPath(chartPath) {
@@ -125,7 +125,7 @@ func loadFolder(tree fs.FS, dir string, metadataOnly bool) (*chart.Chart, error)
 		return nil, fileError(err)
 	}
 	if err != nil {
-		return nil, errorf(ErrNotFound, "the folder has no Chart.yaml")
+		return nil, errorf(ErrNotFound, "the directory has no Chart.yaml")
 	}
 	rules := ignore.Empty()
 	if text, err := fs.ReadFile(tree, path.Join(dir, ignore.HelmIgnore)); err == nil {
@@ -143,7 +143,7 @@ func loadFolder(tree fs.FS, dir string, metadataOnly bool) (*chart.Chart, error)
 }
 
 // folderWalk collects the files of the chart at dir. Unlike fs.WalkDir it follows
-// symbolic links, as Helm does. Its methods take paths from the chart's folder.
+// symbolic links, as Helm does. Its methods take paths from the chart's directory.
 type folderWalk struct {
 	tree  fs.FS
 	dir   string
@@ -154,7 +154,7 @@ type folderWalk struct {
 
 func (w *folderWalk) addFolder(folder string) error {
 	if strings.Count(folder, "/") > maxDepth {
-		return errorf(ErrLimit, "folders are nested more than %d deep", maxDepth)
+		return errorf(ErrLimit, "directories are nested more than %d deep", maxDepth)
 	}
 	entries, err := fs.ReadDir(w.tree, path.Join(w.dir, folder))
 	if err != nil {

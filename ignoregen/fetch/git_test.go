@@ -49,7 +49,7 @@ func TestGit(t *testing.T) {
 	testkit.Equal(t, "revision", tagged, result.Revision)
 	testkit.Equal(t, "file", "a: 1", string(result.Files["charts/web/prod.yaml"]))
 
-	expectError(t, newFetcher(), fetch.Source{Kind: fetch.Git, URL: git.Dir}, "give a folder as a local source")
+	expectError(t, newFetcher(), fetch.Source{Kind: fetch.Git, URL: git.Dir}, "give a directory as a local source")
 }
 
 func TestGitOverSSH(t *testing.T) {

@@ -26,7 +26,7 @@ func gitAuth(source Source) (transport.AuthMethod, error) {
 		return sshAuth(cmp.Or(endpoint.User, "git"), given)
 	case endpoint.Protocol != "http" && endpoint.Protocol != "https":
 		// For a local path, go-git would run the git program.
-		return nil, errors.New("a Git URL starts with https://, http:// or ssh://; give a folder as a local source")
+		return nil, errors.New("a Git URL starts with https://, http:// or ssh://; give a directory as a local source")
 	case given.BearerToken != "":
 		return &githttp.TokenAuth{Token: given.BearerToken}, nil
 	case given.hasLogin():

@@ -10,7 +10,7 @@ import (
 	"github.com/argobridge/argobridge/internal/test/chartserver"
 )
 
-// password is that of the user "me" on the servers that want a login. No error may ever show it.
+// password is that of the user "me" on the servers that want credentials. No error may ever show it.
 const password = "hunter2"
 
 // web returns the chart "web" in each of the versions.

@@ -19,13 +19,13 @@ type Login struct {
 	RefreshToken, AccessToken string
 }
 
-// String hides the login from logs.
+// String hides the credentials from logs.
 func (Login) String() string { return "[login]" }
 
 // GoString hides it from the %#v verb.
 func (l Login) GoString() string { return l.String() }
 
-// LoginFinder finds the logins for OCI registries.
+// LoginFinder finds the credentials for OCI registries.
 type LoginFinder interface {
 	// FindLogin takes a repository such as "registry.example.com/charts/web". It returns the zero Login if it has none.
 	FindLogin(ctx context.Context, repository string) (Login, error)
@@ -44,11 +44,11 @@ type registryLogin struct {
 	host, repository string
 	given            auth.Credential
 	callers          LoginFinder
-	// failure is why the caller had no login. Many registries need none, so it is no error by itself.
+	// failure is why the caller had no credentials. Many registries need none, so it is no error by itself.
 	failure error
 }
 
-// loginFor prefers a login that was given directly, then one from the docker config, and then the caller's.
+// loginFor prefers credentials that were given directly, then those from the docker config, and then the caller's.
 // The input can ask for plain HTTP, so by default the caller's own are not used with that.
 func (f *Fetcher) loginFor(source Source, reference orasregistry.Reference) (*registryLogin, error) {
 	given := source.Credentials
@@ -85,12 +85,12 @@ func (l *registryLogin) credential(ctx context.Context, host string) (auth.Crede
 	return l.given, nil
 }
 
-// explain adds to a refusal why there was no login.
+// explain adds to a refusal why there were no credentials.
 func (l *registryLogin) explain(err error) error {
 	if l.failure == nil || !errors.Is(err, ErrUnauthorized) {
 		return err
 	}
-	return fmt.Errorf("%w; getting a login has failed: %w", err, l.failure)
+	return fmt.Errorf("%w; getting credentials has failed: %w", err, l.failure)
 }
 
 // tlsOnlyTransport keeps a registry with TLS from sending its credentials on to a token service without.

@@ -22,10 +22,10 @@ const (
 // Source says where a chart is.
 //
 //	Kind            URL                     Chart                  Version
-//	Local           a folder or an archive  a path in the folder   unused
+//	Local           a directory or an archive  a path in the directory   unused
 //	HelmRepository  https://host/path       the chart's name       version or range
 //	OCI             oci://host/path         appended to URL        tag, range or digest
-//	Git             https:// or ssh://      the chart's folder     branch, tag, range or commit
+//	Git             https:// or ssh://      the chart's directory     branch, tag, range or commit
 //
 // An empty Version is the newest release, or HEAD. A local source with a Chart
 // reads nothing outside its URL, and nothing in a .git directory.
@@ -40,7 +40,7 @@ type Source struct {
 	// If a Helm repository's index points into a registry, it may be that of either.
 	Digest string
 	// Files are further files to return: paths from the root of a Git
-	// repository or a local folder, or from the root of a packaged chart.
+	// repository or a local directory, or from the root of a packaged chart.
 	Files []string
 	// Tree, if set, is read in place of the directory of a local source that has a Chart.
 	Tree fs.FS `json:"-"`
@@ -52,7 +52,7 @@ type Source struct {
 	// Anonymous sends no credentials: neither the source's, nor those of [Options.RegistryLogins] or of an SSH agent.
 	Anonymous bool
 	// FetchSubchart, if set, is called in place of [Fetcher.Fetch] for each subchart that a chart in
-	// a folder or in Git lacks, and names by a URL or an alias. It can add credentials, or take a local copy.
+	// a directory or in Git lacks, and names by a URL or an alias. It can add credentials, or take a local copy.
 	FetchSubchart func(ctx context.Context, subchart Source) (*Result, error) `json:"-"`
 	// Credentials are left out when a Source is printed or encoded as JSON.
 	Credentials Credentials `json:"-"`
@@ -60,11 +60,11 @@ type Source struct {
 
 // Credentials give access to a Source. Passwords and tokens go only to its own host.
 type Credentials struct {
-	// Username and Password are a login for HTTP, for a registry or for Git.
+	// Username and Password are credentials for HTTP, for a registry or for Git.
 	Username, Password string
 	// BearerToken serves Git over HTTP.
 	BearerToken string
-	// DockerConfig is the content of a config.json. Among a host's logins, the one with the longest
+	// DockerConfig is the content of a config.json. Among a host's credentials, the one with the longest
 	// matching path is used. Its credential helpers are not run; see [Options.RegistryLogins].
 	DockerConfig []byte
 	// CA holds PEM certificates to trust besides the system's.
@@ -90,7 +90,7 @@ func (c Credentials) GoString() string { return c.String() }
 func (c Credentials) hasLogin() bool { return c.Username != "" || c.Password != "" }
 
 // forOtherHost keeps only what may go to any host: the CA, which is
-// public, and the docker config, which names the host for each of its logins.
+// public, and the docker config, which names the host for each of its credentials.
 func (c Credentials) forOtherHost() Credentials {
 	return Credentials{CA: c.CA, DockerConfig: c.DockerConfig}
 }

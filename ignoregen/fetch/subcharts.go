@@ -13,7 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 )
 
-// loadWithSubcharts loads the chart at dir, and adds the dependencies that its charts/ folder lacks.
+// loadWithSubcharts loads the chart at dir, and adds the dependencies that its charts/ directory lacks.
 // The depth counts the file:// dependencies that led to this chart.
 func (f *Fetcher) loadWithSubcharts(
 	ctx context.Context, tree fs.FS, dir string, source Source, depth int,

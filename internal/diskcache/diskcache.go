@@ -1,10 +1,10 @@
-// Package diskcache keeps results in a folder, up to a total size.
+// Package diskcache keeps results in a directory, up to a total size.
 //
 // An entry is stored under a key that describes all that went into it. The file's name is
-// one hash of that key, and its content is encrypted with another. So the folder shows nothing,
+// one hash of that key, and its content is encrypted with another. So the directory shows nothing,
 // not even a value that a chart has put into a Secret, to someone who lacks the inputs.
 //
-// Any number of processes may share a folder. Entries are written atomically, and one that is
+// Any number of processes may share a directory. Entries are written atomically, and one that is
 // damaged, or that another process has just removed, counts as absent.
 package diskcache
 
@@ -34,11 +34,11 @@ type Cache struct {
 	capacity int64
 
 	mu sync.Mutex
-	// room is how much may be written before the folder is looked at again.
+	// room is how much may be written before the directory is looked at again.
 	room int64
 }
 
-// New returns the cache of that name within a folder, or nil if dir is empty. It touches no file yet.
+// New returns the cache of that name within a directory, or nil if dir is empty. It touches no file yet.
 func New(dir, name string, capacity int64) *Cache {
 	if dir == "" {
 		return nil

@@ -42,7 +42,7 @@ func TestTheFolderStaysWithinItsCapacity(t *testing.T) {
 			total += testkit.Must(os.Stat(file)).Size()
 		}
 		if total > capacity {
-			t.Fatalf("after %d entries the folder holds %d bytes", i+1, total)
+			t.Fatalf("after %d entries the directory holds %d bytes", i+1, total)
 		}
 	}
 	_, found := cache.Get([]byte("199"))

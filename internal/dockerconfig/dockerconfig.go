@@ -12,7 +12,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/credentials"
 )
 
-// errInvalid leaves the cause out, because that may quote a login.
+// errInvalid leaves the cause out, because that may quote credentials.
 var errInvalid = errors.New("the docker config is not valid")
 
 type config struct {
@@ -21,7 +21,7 @@ type config struct {
 	CredsStore  string                     `json:"credsStore"`
 }
 
-// Login returns the login for a repository, such as "registry.example.com/team/web". Among those of its host, the one
+// Login returns the credentials for a repository, such as "registry.example.com/team/web". Among those of its host, the one
 // with the longest matching path wins. It is empty if the config has none. No credential helper is run.
 func Login(data []byte, repository string) (auth.Credential, error) {
 	var c config
@@ -67,7 +67,7 @@ func split(address string) (host, path string) {
 
 func hostOf(address string) string {
 	host, _ := split(address)
-	// Docker Hub goes by three names, and its login may be under any of them.
+	// Docker Hub goes by three names, and its credentials may be under any of them.
 	if host == "index.docker.io" || host == "registry-1.docker.io" {
 		return "docker.io"
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/argobridge/argobridge/internal/dockerconfig"
 )
 
-// FuzzLogin checks that no config gives a login to a host that it does not name, and that an error quotes none.
+// FuzzLogin checks that no config gives credentials to a host that it does not name, and that an error quotes none.
 func FuzzLogin(f *testing.F) {
 	f.Add(`{"auths": {"https://a.example/team": {"username": "u", "password": "hunter2"}, "a.example": {"auth": "dTpw"}}}`)
 	f.Add(`{"auths": {"a.example": {"auth": "hunter2"}}, "credHelpers": {"a.example": "cloud"}}`)
@@ -20,7 +20,7 @@ func FuzzLogin(f *testing.F) {
 		}
 		login, _ := dockerconfig.Login([]byte(config), "unnamed.example/team/web")
 		if login != auth.EmptyCredential && !strings.Contains(strings.ToLower(config), "unnamed") {
-			t.Errorf("%s gives its login to another host", config)
+			t.Errorf("%s gives its credentials to another host", config)
 		}
 	})
 }

@@ -91,7 +91,7 @@ func TestManagedMode(t *testing.T) {
 	ace := web("1.0.0")
 	ace.Name = "ace"
 	charts, files := newRepository(t), chartserver.Repository("", web("1.0.0"), ace)
-	// Argo CD gets the charts only if the login has reached it.
+	// Argo CD gets the charts only if the credentials have reached it.
 	charts.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, _, _ := r.BasicAuth(); user != "me" {
 			w.WriteHeader(http.StatusUnauthorized)

@@ -108,7 +108,7 @@ func (c *cluster) identity(namespace, release string) string {
 	return c.get(objects, "{.items[*].metadata.uid} {.items[*].metadata.deletionTimestamp} {.items[0].data.password}")
 }
 
-// kubeconfigWith returns a kubeconfig that has a context for each cluster, by the name of its folder.
+// kubeconfigWith returns a kubeconfig that has a context for each cluster, by the name of its directory.
 func kubeconfigWith(t *testing.T, clusters ...*cluster) string {
 	t.Helper()
 	name := filepath.Join(t.TempDir(), "kubeconfig")

@@ -27,7 +27,7 @@ var (
 func needFlux(t *testing.T) {
 	t.Helper()
 	if fluxControllers == "" {
-		t.Skip("FLUX_CONTROLLERS does not name a folder with helm-controller, " +
+		t.Skip("FLUX_CONTROLLERS does not name a directory with helm-controller, " +
 			"source-controller and kustomize-controller")
 	}
 	t.Parallel()
@@ -62,7 +62,7 @@ func newFleet(t *testing.T, name string) fleet {
 	return fleet{Git: git, t: t, name: name, url: url}
 }
 
-// entry returns the files of an entry folder that applies itself, and one more path.
+// entry returns the files of an entry directory that applies itself, and one more path.
 func (f fleet) entry(dir, path string) string {
 	kustomization := func(name, path string) string {
 		return fmt.Sprintf(`---

@@ -42,7 +42,7 @@ func TestHarnessAdvice(t *testing.T) {
 
 type harnessLab struct {
 	*cluster
-	// url is that of a Helm repository that needs a login.
+	// url is that of a Helm repository that needs credentials.
 	url string
 }
 
@@ -114,7 +114,7 @@ func (h harnessLab) copyRepository(t *testing.T) {
 	copies := h.check(exported, "-o", "copies")
 	for _, mode := range []string{"--server-side=false", "--server-side=true"} {
 		if _, err := h.run(copies, "kubectl", "apply", mode, "--validate=false", "-f", "-"); err == nil {
-			t.Fatalf("copies without their login can be applied:\n%s", copies)
+			t.Fatalf("copies without their credentials can be applied:\n%s", copies)
 		}
 	}
 	makeCopies := func(copies string) {

@@ -25,7 +25,7 @@ func configMap(metadata, data string) string {
 	return fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {%s}, data: {%s}}\n", metadata, data)
 }
 
-// wholeRepository has plain folders, an overlay, patches, variables, releases and a tenant.
+// wholeRepository has plain directories, an overlay, patches, variables, releases and a tenant.
 func wholeRepository(t *testing.T, f fleet) map[string]string {
 	t.Helper()
 	return map[string]string{
@@ -105,7 +105,7 @@ func TestFluxIsSwitchedOff(t *testing.T) {
 	c.kubectl("patch cm/argocd-cm --type merge --patch-file " + filepath.Join(out.dir, "argocd-cm.patch.yaml"))
 	c.impersonate()
 
-	// Flux applies another value than the folder was converted with.
+	// Flux applies another value than the directory was converted with.
 	f.Commit(map[string]string{"cluster/all.yaml": strings.Replace(files["cluster/all.yaml"], "example.com}", "example.org}", 1)})
 	f.fetch(c)
 	c.await(t, "-n shop cm/site", "{.data.host}", "www.example.org")

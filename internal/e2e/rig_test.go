@@ -135,7 +135,7 @@ func (c *cluster) withArgoCD() *cluster {
 	return c
 }
 
-// argoData returns the folder that stands for the ConfigMaps which Argo CD's Pods mount.
+// argoData returns the directory that stands for the ConfigMaps which Argo CD's Pods mount.
 func (c *cluster) argoData() string {
 	dir := filepath.Join(c.dir, "argocd-data")
 	testkit.Check(os.MkdirAll(dir, 0o700))

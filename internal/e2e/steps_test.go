@@ -114,7 +114,7 @@ func (s *staged) removeFromGit() {
 	s.setInventory(s.name + "_charts_source.toolkit.fluxcd.io_HelmRepository")
 }
 
-// convert converts into a new folder. Its errors are the steps' to refuse.
+// convert converts into a new directory. Its errors are the steps' to refuse.
 func (s *staged) convert(flags string) {
 	testkit.Check(os.RemoveAll(s.dir))
 	args := "convert " + s.repository + " --entry cluster --adopt --out-dir " + s.dir + " " + flags
@@ -397,7 +397,7 @@ func TestEachStepSurvivesAKill(t *testing.T) {
 	s.removeFromGit()
 	s.killBeforeEachChange(live.Cutover.Finish, s.expectIntact)
 	s.expect("status", live.StateFinished)
-	testkit.Equal(t, "the folder is updated", true,
+	testkit.Equal(t, "the directory is updated", true,
 		strings.Contains(s.read("applications/killed.yaml"), "enabled: true"))
 }
 

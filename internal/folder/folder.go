@@ -1,4 +1,4 @@
-// Package folder lists the files under a folder, and replaces them. Unlike fs.WalkDir it follows
+// Package folder lists the files under a directory, and replaces them. Unlike fs.WalkDir it follows
 // symbolic links, as Flux, Helm and Argo CD do, and it ends where a link leads in a circle.
 package folder
 
@@ -17,11 +17,11 @@ const (
 	maxNestedLinks = 1000
 )
 
-// Visit is called for each regular file and each folder. For a link that leads
-// nowhere, or out of the file system, it gets a nil info. For a folder it may return fs.SkipDir.
+// Visit is called for each regular file and each directory. For a link that leads
+// nowhere, or out of the file system, it gets a nil info. For a directory it may return fs.SkipDir.
 type Visit func(name string, info fs.FileInfo, isLink bool) error
 
-// Skip is what a [Visit] returns to pass over a file, or over a directory with all that is in it.
+// Skip is what a [Visit] returns to skip a file, or over a directory with all that is in it.
 func Skip(isDir bool) error {
 	if isDir {
 		return fs.SkipDir
@@ -29,7 +29,7 @@ func Skip(isDir bool) error {
 	return nil
 }
 
-// Walk visits all that is under dir, in the order of the names. It passes over devices, pipes and sockets.
+// Walk visits all that is under dir, in the order of the names. It skips devices, pipes and sockets.
 func Walk(files fs.FS, dir string, visit Visit) error {
 	top, err := fs.Stat(files, dir)
 	if err != nil {
@@ -46,7 +46,7 @@ type walker struct {
 
 func (w *walker) walk(dir string, parents []fs.FileInfo, isLinked bool) error {
 	if len(parents) > maxDepth {
-		return fmt.Errorf("%s: folders are nested more than %d deep", dir, maxDepth)
+		return fmt.Errorf("%s: directories are nested more than %d deep", dir, maxDepth)
 	}
 	entries, err := fs.ReadDir(w.files, dir)
 	for i := 0; i < len(entries) && err == nil; i++ {

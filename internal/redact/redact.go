@@ -3,7 +3,7 @@ package redact
 
 import "regexp"
 
-// userinfo matches the login in a URL. SSH is left out, where the user's name is no secret.
+// userinfo matches the credentials in a URL. SSH is left out, where the user's name is no secret.
 var userinfo = regexp.MustCompile(`(?i)\b((?:https?|oci)://)([^/\s]+)@`)
 
 // Login returns the "user:password" or the token in a text's first URL that has one, or "".
@@ -14,5 +14,5 @@ func Login(text string) string {
 	return ""
 }
 
-// URLs returns a text with the login taken out of each URL in it.
+// URLs returns a text with the credentials taken out of each URL in it.
 func URLs(text string) string { return userinfo.ReplaceAllString(text, "$1") }

@@ -13,5 +13,5 @@ func TestURLs(t *testing.T) {
 			t.Errorf("%s gives %s", text, got)
 		}
 	}
-	testkit.Equal(t, "without a login", "https://example.com/a@b", URLs("https://example.com/a@b"))
+	testkit.Equal(t, "without credentials", "https://example.com/a@b", URLs("https://example.com/a@b"))
 }

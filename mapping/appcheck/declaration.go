@@ -31,7 +31,7 @@ type declaration struct {
 	// rules are as the file has them, with placeholders. ownsRules is set if every Application has just these.
 	rules     rule.Set
 	ownsRules bool
-	// record is empty unless the file is in the output folder of a conversion.
+	// record is empty unless the file is in the output directory of a conversion.
 	record outdir.Record
 	// commented has the digests in the comment above the rules.
 	commented []string

@@ -1,4 +1,4 @@
-// Package appcheck checks Argo CD Applications that already exist, hand-written ones too, and mends their ignore rules.
+// Package appcheck checks Argo CD Applications that already exist, hand-written ones too, and fixes their ignore rules.
 //
 // Argo CD accepts many mistakes without a word. It skips an ignore rule that
 // cannot work, drops a field that it does not know, and overwrites an ignored

@@ -14,7 +14,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// fix writes what can be mended, and proves it by checking again. An edit that does not reach Argo CD is taken back.
+// fix writes what can be fixed, and proves it by checking again. An edit that does not reach Argo CD is taken back.
 func (c *checker) fix(ctx context.Context, repo *repository) (*Report, error) {
 	f := &fixer{paths: c.paths, plans: map[*declaration]*plan{}, failures: map[*declaration]error{}, originals: map[string][]byte{}}
 	f.places = map[string]int{}

@@ -35,7 +35,7 @@ metadata: {name: {{ .Values.name | default "login" }} }
 `
 )
 
-// fleet is a Git checkout with the folders apps and charts.
+// fleet is a Git checkout with the directories apps and charts.
 type fleet struct {
 	*chartserver.Git
 	t *testing.T

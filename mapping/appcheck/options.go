@@ -11,7 +11,7 @@ import (
 
 // Options say how to check. The zero value renders every Application, and changes no file.
 type Options struct {
-	// For an Application in the output folder of a conversion, the default versions are what that was made for.
+	// For an Application in the output directory of a conversion, the default versions are what that was made for.
 	apprender.Repository
 
 	// Base is a revision of the checkout that holds the input. The Applications there count as the

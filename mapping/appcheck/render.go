@@ -47,7 +47,7 @@ func (a *application) rendersAsItStands() bool {
 	spec := a.Typed.Spec
 	bearing := []any{argocd.SourcesOf(&spec), spec.Destination.Namespace, spec.IgnoreDifferences}
 	for _, source := range argocd.SourcesOf(&spec) {
-		// Only the files would tell whether a folder is a chart, whose release gets the Application's name.
+		// Only the files would tell whether a directory is a chart, whose release gets the Application's name.
 		lendsFiles := source.Path == "" && source.Chart == ""
 		if !lendsFiles && (source.Helm == nil || source.Helm.ReleaseName == "") {
 			bearing = append(bearing, a.Typed.Name)

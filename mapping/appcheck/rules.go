@@ -122,7 +122,7 @@ func (a *application) reportNeedless(index int, isNeedless map[rule.Entry]bool) 
 	}
 }
 
-// reportWrongRules reports the rules that do harm. Those of argocd-cm are not the Application's to mend, unless they block a field.
+// reportWrongRules reports the rules that do harm. Those of argocd-cm are not the Application's to fix, unless they block a field.
 func (j judgement) reportWrongRules() {
 	own := j.ownRules()
 	for i, use := range j.verdict.Uses {

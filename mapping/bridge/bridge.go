@@ -33,7 +33,7 @@ type Options struct {
 	FindRemedies bool
 
 	// HelmRepositories is where [Render] and [Resolve] look for the one that has a subchart's URL, and for
-	// its login. The other functions look among their objects.
+	// its credentials. The other functions look among their objects.
 	HelmRepositories client.Reader
 	// LookupObjects is where [Render] answers a chart's `lookup`, to hold a release that would lose what it finds.
 	// Unless it is a client.Reader too, it is asked only for ConfigMaps and Secrets by name. The answer Forbidden holds the release.

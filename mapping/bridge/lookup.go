@@ -30,7 +30,7 @@ func share(getter mapping.Getter) *sharedObjects {
 
 // surroundings are the objects that a render may ask for. Each may be nil.
 type surroundings struct {
-	// sources have the logins for subcharts, and lookups answer the chart's `lookup`.
+	// sources have the credentials for subcharts, and lookups answer the chart's `lookup`.
 	sources, lookups *sharedObjects
 }
 

@@ -11,12 +11,12 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/flux/access"
 )
 
-// subchartLogins finds logins for the subcharts of one chart in Git. As in Flux, a subchart
+// subchartLogins finds credentials for the subcharts of one chart in Git. As in Flux, a subchart
 // gets that of the HelmRepository which has its URL, in the namespace of the chart's source.
 type subchartLogins struct {
 	objects   *sharedObjects
 	namespace string
-	// private has the names of the HelmRepositories that were used, and that need a login.
+	// private has the names of the HelmRepositories that were used, and that need credentials.
 	private []string
 }
 
@@ -35,12 +35,12 @@ func (l *subchartLogins) complete(ctx context.Context, subchart *fetch.Source) e
 	return err
 }
 
-// findings say which logins Argo CD needs beside that of the chart's own source.
+// findings say which credentials Argo CD needs beside those of the chart's own source.
 func (l *subchartLogins) findings(release *mapping.Release) report.List {
 	var findings report.List
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(l.private))) {
 		findings.Warn(finding.RepositoryCredentials, placeOf(release),
-			"A subchart comes from HelmRepository %s/%s, which needs a login. "+
+			"A subchart comes from HelmRepository %s/%s, which needs credentials. "+
 				"Give Argo CD a repository Secret for its URL, unless it has one.", l.namespace, name)
 	}
 	return findings

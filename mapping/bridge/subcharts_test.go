@@ -48,9 +48,9 @@ func TestSubchartsOfAChartInGit(t *testing.T) {
 		rules int
 		want  string
 	}{
-		"a local copy":              {opts: local, rules: 1},
-		"the login beside it":       {more: loginIn("ns"), rules: 1, want: "repository-credentials"},
-		"another namespace's login": {more: loginIn("other"), want: "render-failed"},
+		"a local copy":                    {opts: local, rules: 1},
+		"the credentials beside it":       {more: loginIn("ns"), rules: 1, want: "repository-credentials"},
+		"another namespace's credentials": {more: loginIn("other"), want: "render-failed"},
 	} {
 		reading := fluxrepo.Options{Stdin: strings.NewReader(release + test.more), Namespace: "ns"}
 		input := testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, reading)).Input()

@@ -59,7 +59,7 @@ func (d deployed) fetch(ctx context.Context, release *mapping.Release) (charts.R
 		return charts.Request{}, nil
 	}
 	source, fetched, err := d.server.FetchChart(ctx, d.application)
-	// The folder of local charts stands in for a commit or a digest with whichever version it has.
+	// The directory of local charts stands in for a commit or a digest with whichever version it has.
 	if err != nil || !isSameRevision(fetched.Revision, fetched.Digest, source.Chart.Source.Version) {
 		return charts.Request{}, nil
 	}

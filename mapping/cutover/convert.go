@@ -24,13 +24,13 @@ import (
 // Conversion has the options of package bridge. Under this name, Options.Options means those of package mapping.
 type Conversion = bridge.Options
 
-// Options add to those of the conversion what an output folder needs.
+// Options add to those of the conversion what an output directory needs.
 type Options struct {
 	Conversion
-	// Dir is the output folder, which need not exist. Its Applications keep their names.
+	// Dir is the output directory, which need not exist. Its Applications keep their names.
 	// Unless Git.Path is given, that is where Dir lies in the Git checkout around it.
 	Dir string
-	// Checkout is the folder that was walked. It counts as the top of the Git repository if it is in no
+	// Checkout is the directory that was walked. It counts as the top of the Git repository if it is in no
 	// checkout, or if Flux reads it as the top of another repository than the one around it.
 	Checkout string
 	// Root, if set, is the name of an app-of-apps Application to add. Sync waves have effect only under one.
@@ -42,7 +42,7 @@ type Options struct {
 	Impersonation bool
 }
 
-// Convert converts all the HelmReleases of a source, with the names that an output folder already has.
+// Convert converts all the HelmReleases of a source, with the names that an output directory already has.
 // It writes nothing. What is wrong with a release is in that release's findings.
 func Convert(ctx context.Context, source *fluxrepo.Set, opts Options) (Migration, error) {
 	input := source.Input()
@@ -103,7 +103,7 @@ func sharingFindings(
 	return findings
 }
 
-// Applications returns the Applications in a folder that [Migration.Write] wrote, if it exists.
+// Applications returns the Applications in a directory that [Migration.Write] wrote, if it exists.
 // Add them to [mapping.Input].Applications, so that another conversion keeps their names. [Convert] does that.
 func Applications(ctx context.Context, dir string) ([]*unstructured.Unstructured, error) {
 	set, err := fluxrepo.Read(ctx, []string{dir}, fluxrepo.Options{})
@@ -118,7 +118,7 @@ func Applications(ctx context.Context, dir string) ([]*unstructured.Unstructured
 	return set.Input().Applications, nil
 }
 
-// topOfRepository returns the folder on disk that is the top of the repository which was walked, or "" if none was.
+// topOfRepository returns the directory on disk that is the top of the repository which was walked, or "" if none was.
 func topOfRepository(source *fluxrepo.Set, opts Options) string {
 	if opts.Checkout == "" {
 		return ""
@@ -135,7 +135,7 @@ func topOfRepository(source *fluxrepo.Set, opts Options) string {
 	return around
 }
 
-// pathInRepository returns where a folder is, or will be, under top or else in the checkout around it. Outside of any, that is ".".
+// pathInRepository returns where a directory is, or will be, under top or else in the checkout around it. Outside of any, that is ".".
 func pathInRepository(folder, top string) string {
 	folder = worktree.RealPath(folder)
 	own := worktree.Top(folder)

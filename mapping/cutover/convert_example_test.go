@@ -15,7 +15,7 @@ func ExampleConvert() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// The folder already has an Application for the first release, which so keeps its short name.
+	// The directory already has an Application for the first release, which so keeps its short name.
 	opts := cutover.Options{Dir: "testdata/first-release",
 		NoRender: true}
 	migration, err := cutover.Convert(ctx, source, opts)

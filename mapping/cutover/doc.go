@@ -1,11 +1,11 @@
-// Package cutover writes converted releases to an output folder, with a plan for taking them over from Flux.
+// Package cutover writes converted releases to an output directory, with a plan for taking them over from Flux.
 //
-// The folder is meant to be committed. It has one file for each Application and
+// The directory is meant to be committed. It has one file for each Application and
 // repository Secret, the Kustomize wrappers, a kustomization, and PLAN.md for a
-// person to read. Package live carries the plan out, and keeps the folder up to date.
+// person to read. Package live carries the plan out, and keeps the directory up to date.
 //
 // Start with [Convert], and then call [Migration.Write]. Both can be run again
-// into the same folder, and the same input gives the same bytes. A rerun is
+// into the same directory, and the same input gives the same bytes. A rerun is
 // careful, because a renamed or dropped Application deletes its workloads:
 //
 //   - Each Application keeps its name.

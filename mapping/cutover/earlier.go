@@ -20,7 +20,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
-// earlierApplications are those that the folder has from earlier runs.
+// earlierApplications are those that the directory has from earlier runs.
 type earlierApplications struct {
 	byFile   map[string]*argov1.Application
 	byObject map[finding.Object][]*argov1.Application
@@ -45,7 +45,7 @@ func (w *writer) earlierApplications() earlierApplications {
 	return earlier
 }
 
-// mayReplace reports whether a release's files may be written over what the folder has, and says why not.
+// mayReplace reports whether a release's files may be written over what the directory has, and says why not.
 func (w *writer) mayReplace(release *mapping.Release, key finding.Object, earlier earlierApplications) bool {
 	application := release.Application
 	name := outdir.ApplicationFile(application.Name)
@@ -53,7 +53,7 @@ func (w *writer) mayReplace(release *mapping.Release, key finding.Object, earlie
 		if other.Name != application.Name && argocd.SameCluster(other.Spec.Destination, application.Spec.Destination) {
 			w.findings.Fail(finding.FileKept, w.at(outdir.ApplicationFile(other.Name)),
 				"The file has the Application of %s for the same cluster, so a second one, %s, was not written. "+
-					"Convert with the options and the names that the folder was made with.", key, application.Name)
+					"Convert with the options and the names that the directory was made with.", key, application.Name)
 			return false
 		}
 	}
@@ -65,7 +65,7 @@ func (w *writer) mayReplace(release *mapping.Release, key finding.Object, earlie
 	case linked && link != key:
 		w.findings.Fail(finding.FileKept, w.at(name),
 			"The file has the Application of %s, so it was not overwritten with that of %s. "+
-				"Convert with the folder's Applications as input.", link, key)
+				"Convert with the directory's Applications as input.", link, key)
 	case w.isFinished(application.Name):
 		w.findings.Warn(finding.FileKept, w.at(name),
 			"The release has left Flux, so this file is now its only source and was not overwritten. Edit it by hand.")
@@ -121,7 +121,7 @@ func (w *writer) leftOver() []string {
 }
 
 // isSuperseded reports whether a repository Secret of an earlier run must no longer
-// be applied: it has no login, and this run has another Secret for its URL.
+// be applied: it has no credentials, and this run has another Secret for its URL.
 func (w *writer) isSuperseded(name string) bool {
 	var old corev1.Secret
 	if w.IsFilled(name) || outdir.ReadYAML(w.Root.FS(), name, &old) != nil {
@@ -132,7 +132,7 @@ func (w *writer) isSuperseded(name string) bool {
 		isSecret := path.Dir(other) == outdir.Repositories && yaml.Unmarshal(w.files[other], &secret) == nil
 		if isSecret && repository.URL(&secret) == repository.URL(&old) {
 			w.findings.Warn(finding.FileKept, w.at(name),
-				"The Secret has no login, so it would hide a working one, and it is no longer in the kustomization. "+
+				"The Secret has no credentials, so it would hide a working Secret, and it is no longer in the kustomization. "+
 					"%s takes its place. If you have applied it, fill it or delete it in the cluster too.", other)
 			return true
 		}

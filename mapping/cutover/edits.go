@@ -61,7 +61,7 @@ func (c *converted) checkEdits(ctx context.Context, migration Migration, reading
 	dir, _ := worktree.Within(c.changes.Top, worktree.RealPath(c.dir))
 	files, _ := fs.Sub(c.changes, top) // Both paths are valid.
 	output, _ := fs.Sub(c.changes, dir)
-	reading.VariablesFor, _ = readVariables(output) // A change may mend that file.
+	reading.VariablesFor, _ = readVariables(output) // A change may fix that file.
 	source, err := fluxrepo.WalkFS(ctx, files, c.entry, reading)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -15,7 +15,7 @@ import (
 
 // A release that has finished its cut-over is no longer in the input. This file keeps what it needs in the files that all releases share.
 
-// hasFinished reports whether any release of the folder has left Flux.
+// hasFinished reports whether any release of the directory has left Flux.
 func (w *writer) hasFinished() bool {
 	names, _ := fs.Glob(w.Root.FS(), outdir.ApplicationFile("*")) // The pattern is valid.
 	return slices.ContainsFunc(names, func(name string) bool { return w.isFinished(strings.TrimSuffix(path.Base(name), ".yaml")) })

@@ -52,7 +52,7 @@ func TestWhatHoldsOrBlocksAKustomization(t *testing.T) {
 		},
 		"no source":               {entry: app, code: finding.MissingSource, want: finding.Blocks},
 		"a remote for the source": {entry: app, remote: true, code: finding.MissingSource, want: finding.Holds},
-		"no folder on disk":       {entry: source + app, inMemory: true, code: finding.BuildFailed, want: finding.Blocks},
+		"no directory on disk":    {entry: source + app, inMemory: true, code: finding.BuildFailed, want: finding.Blocks},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := listed(settings(""), "")

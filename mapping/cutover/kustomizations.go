@@ -26,7 +26,7 @@ type Kustomization struct {
 	Application *argov1.Application
 	// Repository is the Secret that Argo CD needs to reach the source, or nil.
 	Repository *corev1.Secret
-	// Files is the overlay, if there is one, by path from the output folder.
+	// Files is the overlay, if there is one, by path from the output directory.
 	Files map[string][]byte
 	// Findings are sorted, most serious first. One that you append counts in all that this package writes.
 	Findings []finding.Finding

@@ -48,7 +48,7 @@ func settings(data string) string {
 	return manifestOf("v1", "ConfigMap", "name: settings", "data: {"+data+"}")
 }
 
-// listed returns the folder app with a kustomization file.
+// listed returns the directory app with a kustomization file.
 func listed(objects, more string) files {
 	return files{"app/kustomization.yaml": "resources: [all.yaml]\n" + more, "app/all.yaml": objects}
 }
@@ -113,19 +113,19 @@ func TestKustomizations(t *testing.T) {
 		// has is a part of the Application or of its overlay.
 		has string
 	}{
-		"a folder as it is": {files: listed(settings(""), ""), want: "folder []", has: `"ServerSideApply=true"`},
-		"a plain folder": {
+		"a directory as it is": {files: listed(settings(""), ""), want: "directory []", has: `"ServerSideApply=true"`},
+		"a plain directory": {
 			files: files{"app/a.yaml": settings(""), "app/sub/hr.yaml": helmRelease("db", ""), "app/old.yaml": workload,
 				".sourceignore": "old.yaml"},
 			want: "directory{old.yaml,sub/hr.yaml} []",
 		},
-		"a plain folder that Argo CD would read otherwise": {
+		"a plain directory that Argo CD would read otherwise": {
 			files: files{"app/a.yaml": settings("a: yes")}, want: "overlay [load-restrictor overlay]",
 		},
-		"a plain folder with a release beside an object": {
+		"a plain directory with a release beside an object": {
 			files: files{"app/a.yaml": settings("") + helmRelease("db", "")}, want: "overlay [load-restrictor overlay]",
 		},
-		"a plain folder of kustomizations": {
+		"a plain directory of kustomizations": {
 			files: files{"app/a/kustomization.yaml": "resources: [a.yaml]", "app/a/a.yaml": settings(""),
 				"app/hr.yaml": helmRelease("db", "")},
 			want: "overlay [overlay]",
@@ -142,8 +142,8 @@ func TestKustomizations(t *testing.T) {
 			},
 			want: "options []", has: `"web=*:2"`,
 		},
-		"a file outside the folder": {
-			files: files{"app/kustomization.yaml": "resources: [../a.yaml]", "a.yaml": settings("")}, want: "folder [load-restrictor]",
+		"a file outside the directory": {
+			files: files{"app/kustomization.yaml": "resources: [../a.yaml]", "a.yaml": settings("")}, want: "directory [load-restrictor]",
 		},
 		"variables in names, keys, numbers and texts": {
 			spec: "postBuild: {substitute: {V: value, N: '3'}}",
@@ -169,7 +169,7 @@ func TestKustomizations(t *testing.T) {
 			want:  "none [nothing-to-apply]",
 		},
 		"a dashboard for Flux": {
-			files: listed(manifestOf("v1", "ConfigMap", "name: s, labels: {app.kubernetes.io/part-of: flux}", ""), ""), want: "folder []",
+			files: listed(manifestOf("v1", "ConfigMap", "name: s, labels: {app.kubernetes.io/part-of: flux}", ""), ""), want: "directory []",
 		},
 		"SOPS": {files: listed(manifestOf("v1", "Secret", "name: s", "stringData: {a: '"+sealed+"'}"), ""), want: "none [encrypted]"},
 		"SOPS in a generated Secret": {
@@ -189,16 +189,16 @@ func TestKustomizations(t *testing.T) {
 			want: "overlay held [approximate empty-variable]"},
 		"a remote base": {
 			files: files{"app/kustomization.yaml": "resources: ['https://git.example.com/other/a.yaml']"},
-			want:  "folder held [remote-base]",
+			want:  "directory held [remote-base]",
 		},
-		"a folder that has gone": {want: "none [build-failed]"},
-		"a suspension":           {spec: "suspend: true", files: listed(settings(""), ""), want: "folder held [approximate]"},
+		"a directory that has gone": {want: "none [build-failed]"},
+		"a suspension":              {spec: "suspend: true", files: listed(settings(""), ""), want: "directory held [approximate]"},
 		"no namespace": {
-			files: listed("{apiVersion: v1, kind: Service, metadata: {name: s}}", ""), want: "folder held [default-namespace]",
+			files: listed("{apiVersion: v1, kind: Service, metadata: {name: s}}", ""), want: "directory held [default-namespace]",
 		},
 		"a hook": {
 			files: listed(manifestOf("v1", "ConfigMap", "name: s, annotations: {helm.sh/hook: pre-install}", ""), ""),
-			want:  "folder held [hook-reruns]",
+			want:  "directory held [hook-reruns]",
 		},
 		"a mark against pruning": {
 			files: listed(manifestOf("v1", "ConfigMap", "name: s, labels: {kustomize.toolkit.fluxcd.io/prune: disabled}", ""), ""),
@@ -215,29 +215,29 @@ func TestKustomizations(t *testing.T) {
 		},
 		"ignored fields": {
 			spec: "ignore: [{paths: [/spec/replicas], target: {kind: Deploy.*}}]", files: listed(workload+settings(""), ""),
-			want: "folder " +
+			want: "directory " +
 				"[]", has: `"ignoreDifferences":[{"group":"apps","kind":"Deployment","name":"web","namespace":"flux-system","jsonPointers":["/spec/replicas"]}]`,
 		},
-		"pruning":    {spec: "prune: true", files: listed(settings(""), ""), want: "folder []", has: "argoproj.io/background"},
-		"no pruning": {files: listed(settings(""), ""), want: "folder []", has: `"automated":{"selfHeal":true,"enabled":true}`},
+		"pruning":    {spec: "prune: true", files: listed(settings(""), ""), want: "directory []", has: "argoproj.io/background"},
+		"no pruning": {files: listed(settings(""), ""), want: "directory []", has: `"automated":{"selfHeal":true,"enabled":true}`},
 		"another cluster": {
-			spec: "kubeConfig: {secretRef: {name: far}}", files: listed(settings(""), ""), want: "folder held [approximate]",
+			spec: "kubeConfig: {secretRef: {name: far}}", files: listed(settings(""), ""), want: "directory held [approximate]",
 			has: `"name":"far"`,
 		},
-		"a tenant": {spec: "serviceAccountName: red", files: listed(settings(""), ""), want: "folder held [tenant]",
+		"a tenant": {spec: "serviceAccountName: red", files: listed(settings(""), ""), want: "directory held [tenant]",
 			has: `"project":"flux-system-red-`},
 		"a tenant by default": {
 			entry: manifestOf("fluxcd.controlplane.io/v1", "FluxInstance", "name: flux", "spec: {cluster: {multitenant: true}}"),
-			files: listed(settings(""), ""), want: "folder held [tenant]",
+			files: listed(settings(""), ""), want: "directory held [tenant]",
 		},
-		"Flux's own account": {spec: "serviceAccountName: kustomize-controller", files: listed(settings(""), ""), want: "folder []"},
+		"Flux's own account": {spec: "serviceAccountName: kustomize-controller", files: listed(settings(""), ""), want: "directory []"},
 		"another repository, with variables": {
 			spec:  "sourceRef: {kind: GitRepository, name: team}, " + variable,
 			entry: fluxSource("GitRepository", "team", "https://git.example.com/team"),
 			files: files{"team/app/kustomization.yaml": "resources: [a.yaml]", "team/app/a.yaml": settings("a: '${V}'")},
 			read:  teamRepository, want: "options [approximate]", has: "git.example.com/team",
 		},
-		"a plain folder of another repository, with variables": {
+		"a plain directory of another repository, with variables": {
 			spec:  "sourceRef: {kind: GitRepository, name: team}, " + variable,
 			entry: fluxSource("GitRepository", "team", "https://git.example.com/team"),
 			files: files{"team/app/a.yaml": settings("a: '${V}'")}, read: teamRepository,

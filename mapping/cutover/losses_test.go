@@ -148,9 +148,9 @@ func TestPathsStartAtTheTopOfTheCheckout(t *testing.T) {
 	for name, test := range map[string]struct {
 		entry, remote, wantPrefix string
 	}{
-		"the folder is pushed as an artifact": {entry: charts, remote: fleetURL, wantPrefix: "kubernetes/"},
-		"the checkout has no remote":          {entry: charts, wantPrefix: "kubernetes/"},
-		"Flux reads the folder as a repository of its own": {
+		"the directory is pushed as an artifact": {entry: charts, remote: fleetURL, wantPrefix: "kubernetes/"},
+		"the checkout has no remote":             {entry: charts, wantPrefix: "kubernetes/"},
+		"Flux reads the directory as a repository of its own": {
 			entry: charts + fluxSource("GitRepository", "flux-system", fleetURL), remote: "https://git.example.com/other",
 		},
 	} {

@@ -51,14 +51,14 @@ type Migration struct {
 	// Command, if set, is the command line that made the migration, for the plan to show. It must hold no secret.
 	Command []string
 
-	// rootPath is where the folder that Flux builds from lies in the Git repository. It is empty if that is the top.
+	// rootPath is where the directory that Flux builds from lies in the Git repository. It is empty if that is the top.
 	rootPath string
 	// plugin is nil unless the migration is to the plugin.
 	plugin *onPlugin
 }
 
 // Supporting returns the objects to apply with the Applications: one repository Secret for each URL, the projects, and the root.
-// A Secret that lacks its login is left out, since it would hide a working one; see [Migration.Unfilled].
+// A Secret that lacks its credentials is left out, since it would hide a working one; see [Migration.Unfilled].
 func (m Migration) Supporting() ([]*unstructured.Unstructured, error) {
 	m = m.decided()
 	var objects []runtime.Object
@@ -82,7 +82,7 @@ func (m Migration) Supporting() ([]*unstructured.Unstructured, error) {
 	return manifests(objects)
 }
 
-// Unfilled returns the repository Secrets that need a login before they may be applied.
+// Unfilled returns the repository Secrets that need credentials before they may be applied.
 // The annotation argobridge.github.io/fill of each lists the keys to fill.
 func (m Migration) Unfilled() ([]*unstructured.Unstructured, error) {
 	var objects []runtime.Object

@@ -90,7 +90,7 @@ func (c *converted) renew(ctx context.Context, entry outdir.Entry, k *Kustomizat
 	const stale = "The files or the variables of %s have changed, and the Application does not build what Flux would. "
 	switch at := c.at(entry, cmp.Or(append(r.changed, applicationFile)...)); {
 	case obstacle != nil:
-		c.findings.Fail(finding.StaleOverlay, at, stale+"No fix can mend that, since %v. Undo that edit and fix, or mend it by hand.",
+		c.findings.Fail(finding.StaleOverlay, at, stale+"It cannot be written anew, since %v. Undo that edit and run the fix, or edit it by hand.",
 			entry.Object, obstacle)
 		return nil
 	case !c.Fix:

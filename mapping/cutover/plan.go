@@ -40,15 +40,15 @@ type planData struct {
 	// Edits are the records of all that leaves Flux while what applies it stays.
 	Edits      []*outdir.Record
 	HasTenants bool
-	// Armed is set if the Applications in the folder can already sync or delete by themselves.
+	// Armed is set if the Applications in the directory can already sync or delete by themselves.
 	Armed bool
-	// ReadFromGit is set if an Application reads files from the folder, and NeedsHelm if those are a wrapper.
+	// ReadFromGit is set if an Application reads files from the directory, and NeedsHelm if those are a wrapper.
 	ReadFromGit, NeedsHelm bool
 
 	Root          string
 	ArgoNamespace string
 	Config        map[string]string
-	// Unfilled are the repository Secrets that wait for a login, and HasCredentials is set if another has one.
+	// Unfilled are the repository Secrets that wait for credentials, and HasCredentials is set if another has them.
 	Unfilled       []unfilledSecret
 	HasCredentials bool
 

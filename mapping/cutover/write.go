@@ -34,7 +34,7 @@ func (m Migration) Write(ctx context.Context, dir string) ([]finding.Finding, er
 	if _, err := m.Supporting(); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // It is a folder for Git.
+	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // It is a directory for Git.
 		return nil, err
 	}
 	root, err := os.OpenRoot(dir)
@@ -46,7 +46,7 @@ func (m Migration) Write(ctx context.Context, dir string) ([]finding.Finding, er
 	w := writer{Root: root, kept: map[string]bool{}}
 	if m.Source != nil && m.Source.Applies(dir) {
 		w.findings.Fail(finding.AppliedByFlux, report.Place{Object: finding.Object{Kind: "Folder", Name: dir}},
-			"Flux applies what is in this folder, "+
+			"Flux applies what is in this directory, "+
 				"so a push would create the Applications beside the running releases. "+
 				"Move it before you commit.")
 	}
@@ -150,7 +150,7 @@ func (w *writer) reportLogins() {
 	for name, content := range w.files {
 		if redact.Login(string(content)) != "" {
 			w.findings.Warn(finding.PlaintextSecret, w.at(name),
-				"The file has a URL with a login in it. Keep it out of Git, or move the login to a Secret.")
+				"The file has a URL with credentials in it. Keep it out of Git, or move the credentials to a Secret.")
 		}
 	}
 }
@@ -227,7 +227,7 @@ func (w *writer) write(name string, body []byte) error {
 	case checksum == "":
 		w.findings.Fail(finding.FileKept, w.at(name),
 			"The file is not argobridge's, so it was not overwritten and the output is incomplete. "+
-				"Move it, or choose another folder.")
+				"Move it, or choose another directory.")
 	case checksum == outdir.Checksum(body):
 		w.findings.Warn(finding.FileKept, w.at(name), edited)
 	default:

@@ -28,7 +28,7 @@ func readText(t *testing.T, input string) *fluxrepo.Set {
 	return testkit.Must(fluxrepo.Read(t.Context(), []string{"-"}, fluxrepo.Options{Stdin: strings.NewReader(input)}))
 }
 
-// convertInto converts with the sample's chart, writes, and returns the codes of all errors and warnings of the folder.
+// convertInto converts with the sample's chart, writes, and returns the codes of all errors and warnings of the directory.
 func convertInto(t *testing.T, dir, input string, opts mapping.Options) []string {
 	t.Helper()
 	all := cutover.Options{Dir: dir}
@@ -55,7 +55,7 @@ func TestFolderOfTheFirstReleaseIsConvertedIntoAgain(t *testing.T) {
 	testkit.Equal(t, "findings", []string{"file-kept"},
 		convertInto(t, dir, twins(), mapping.Options{Sync: mapping.SyncAdopt}))
 
-	// The first release wrote the repository Secret without its login, and had it applied.
+	// The first release wrote the repository Secret without its credentials, and had it applied.
 	testkit.Equal(t, "what is applied", "applications/outlet-shop.yaml applications/shop.yaml", applied(dir))
 	testkit.Equal(t, "the first Application", read("testdata/first-release", "applications/shop.yaml"),
 		read(dir, "applications/shop.yaml"))
@@ -87,7 +87,7 @@ func TestRepositorySecretIsAppliedOnlyWithItsLogin(t *testing.T) {
 
 	dir = t.TempDir()
 	convertInto(t, dir, input+login, mapping.Options{WriteCredentials: true})
-	testkit.Equal(t, "the one with a login wins", list(dir, "repositories/retail-*.yaml"),
+	testkit.Equal(t, "the one with credentials wins", list(dir, "repositories/retail-*.yaml"),
 		list(dir, "repositories/*-*"))
 	convertInto(t, dir, oneShop(), mapping.Options{})
 	testkit.Equal(t, "still kept out of Git", true, strings.Contains(read(dir, "repositories/.gitignore"), "retail-"))
@@ -123,7 +123,7 @@ func TestApplicationOfAnotherClusterIsNotTakenOver(t *testing.T) {
 	}
 }
 
-// TestWriteGuardsACallerWhoSkippedConvert gives Write releases that were named without the folder's Applications.
+// TestWriteGuardsACallerWhoSkippedConvert gives Write releases that were named without the directory's Applications.
 func TestWriteGuardsACallerWhoSkippedConvert(t *testing.T) {
 	for name, test := range map[string]struct {
 		input string

@@ -95,7 +95,7 @@ const (
 	DependencyCycle = "dependency-cycle"
 	// MissingDependency means that a dependency has no Application, so nothing waits for it.
 	MissingDependency = "missing-dependency"
-	// RepositoryCredentials means that Argo CD needs a login, a CA or a host key.
+	// RepositoryCredentials means that Argo CD needs credentials, a CA or a host key.
 	RepositoryCredentials = "repository-credentials"
 	// EnableHelm means that a wrapper needs --enable-helm in argocd-cm.
 	EnableHelm = "enable-helm"
@@ -109,11 +109,11 @@ const (
 	HookReruns = "hook-reruns"
 	// KeepPolicy means that Argo CD prunes what Helm would keep.
 	KeepPolicy = "keep-policy"
-	// AppliedByFlux means that Flux would apply what is in the output folder.
+	// AppliedByFlux means that Flux would apply what is in the output directory.
 	AppliedByFlux = "applied-by-flux"
 	// ExcludedKind means that Argo CD 3 by default deploys no Endpoints, Leases and the like.
 	ExcludedKind = "excluded-kind"
-	// FileKept means that a file in the output folder is foreign, edited or left over, or would lose its rules.
+	// FileKept means that a file in the output directory is foreign, edited or left over, or would lose its rules.
 	FileKept = "file-kept"
 	// InstallsFlux means that the release installs Flux itself.
 	InstallsFlux = "installs-flux"
@@ -137,7 +137,7 @@ const (
 	MissingRule = "missing-rule"
 	// NotCompared means that part of the comparison with what runs could not be made.
 	NotCompared = "not-compared"
-	// NotPushed means that Git has another wrapper than the output folder, or none.
+	// NotPushed means that Git has another wrapper than the output directory, or none.
 	NotPushed = "not-pushed"
 	// WrongCluster means that a context leads to another cluster than the release, or its Application, belongs to.
 	WrongCluster = "wrong-cluster"
@@ -167,7 +167,7 @@ const (
 	RemoteBase = "remote-base"
 	// NoEntry means that the files of a Flux repository were read as they stand, and not walked.
 	NoEntry = "no-entry"
-	// WrongRoot means that a walk was started from another folder than the top of the repository.
+	// WrongRoot means that a walk was started from another directory than the top of the repository.
 	WrongRoot = "wrong-root"
 	// UnusedOption means that nothing uses a variable, or a local copy of a source, that was given.
 	UnusedOption = "unused-option"
@@ -234,7 +234,7 @@ const (
 	AgentDegraded = "agent-degraded"
 	// AgentVersion means that Harness has not verified this pair of versions.
 	AgentVersion = "agent-version"
-	// UnreachableRepository means that an Application's project does not get the login or the settings that its repository has.
+	// UnreachableRepository means that an Application's project does not get the credentials or the settings that its repository has.
 	UnreachableRepository = "unreachable-repository"
 	// MissingPlugin means that a part of the plugin that resolves secret expressions is not installed.
 	MissingPlugin = "missing-plugin"

@@ -6,9 +6,9 @@ const (
 	NothingToApply = "nothing-to-apply"
 	// Encrypted means that an object is encrypted with SOPS, which Argo CD would apply as it stands.
 	Encrypted = "encrypted"
-	// Overlay means that the Application builds an overlay in the output folder, or that it needs one and can have none.
+	// Overlay means that the Application builds an overlay in the output directory, or that it needs one and can have none.
 	Overlay = "overlay"
-	// LoadRestrictor means that the build reads a file outside its folder, which argocd-cm has to allow.
+	// LoadRestrictor means that the build reads a file outside its directory, which argocd-cm has to allow.
 	LoadRestrictor = "load-restrictor"
 	// Tenant means that Flux applies this as a service account, and that Argo CD has to do the same.
 	Tenant = "tenant"

@@ -12,10 +12,10 @@ import (
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
-// A cluster can reach a folder in ways that a walk does not follow. Before a file is deleted, those count as uses too.
+// A cluster can reach a directory in ways that a walk does not follow. Before a file is deleted, those count as uses too.
 
 var (
-	// remoteFolder finds the folder in the URL of a remote base, which may be this very repository's.
+	// remoteFolder finds the directory in the URL of a remote base, which may be this very repository's.
 	remoteFolder = regexp.MustCompile(`[^:/\s]//([^?\s"',\]]+)`)
 	// templatedPath finds the paths in the templates of a ResourceSet, be they YAML or JSON.
 	templatedPath = regexp.MustCompile(`\bpath"?:\s*["']?((?:<<.*?>>|[^\s"',}\\])+)`)
@@ -23,7 +23,7 @@ var (
 	placeholder = regexp.MustCompile(`\$\{.*?\}|<<.*?>>`)
 )
 
-// filesBeyondTheWalk returns the files under the folders that a walk has seen named and has not built.
+// filesBeyondTheWalk returns the files under the directories that a walk has seen named and has not built.
 func (w *walker) filesBeyondTheWalk(overlays source.Overlays) []string {
 	var folders []string
 	for _, k := range w.set.walked {
@@ -47,7 +47,7 @@ func (w *walker) filesBeyondTheWalk(overlays source.Overlays) []string {
 	return w.filesUnder(overlays, folders)
 }
 
-// filesOfGuessedPaths returns the files under the folders that another cluster's objects may lead to once it runs.
+// filesOfGuessedPaths returns the files under the directories that another cluster's objects may lead to once it runs.
 func (w *walker) filesOfGuessedPaths(overlays source.Overlays) []string {
 	var patterns []string
 	for _, e := range slices.AppendSeq(slices.Collect(maps.Values(w.set.entries)), maps.Values(w.set.rest)) {
@@ -73,7 +73,7 @@ func (w *walker) filesOfGuessedPaths(overlays source.Overlays) []string {
 		}
 	}
 	for _, k := range w.set.walked {
-		// An artifact is often pushed from a folder of the repository, and its paths then start there.
+		// An artifact is often pushed from a directory of the repository, and its paths then start there.
 		if dir := source.Clean(k.spec.Path); k.build == nil && k.sourceKey().Kind != "GitRepository" && dir != "." {
 			patterns = append(patterns, path.Join("*", dir), path.Join("*", "*", dir))
 		}
@@ -81,7 +81,7 @@ func (w *walker) filesOfGuessedPaths(overlays source.Overlays) []string {
 	return w.filesUnder(overlays, patterns)
 }
 
-// filesUnder returns what Flux would build from each folder of this repository that fits a path with placeholders.
+// filesUnder returns what Flux would build from each directory of this repository that fits a path with placeholders.
 func (w *walker) filesUnder(overlays source.Overlays, patterns []string) []string {
 	var files []string
 	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(patterns))) {

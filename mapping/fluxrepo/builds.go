@@ -18,7 +18,7 @@ import (
 // Build is what one Flux Kustomization applies. Its objects belong to the Set and must not be changed.
 type Build struct {
 	// Kustomization is the object with its spec, as its parent applies it.
-	// It is nil for an entry folder that no Kustomization in the repository describes.
+	// It is nil for an entry directory that no Kustomization in the repository describes.
 	Kustomization *unstructured.Unstructured
 	// Parent is the Kustomization that applies this one. It is zero for the entry, and for
 	// the children of an entry that no Kustomization describes.
@@ -26,10 +26,10 @@ type Build struct {
 	// KubeConfig is the Secret or ConfigMap that leads to the cluster which gets the objects.
 	// It is zero for the cluster that is bootstrapped from the entry.
 	KubeConfig types.NamespacedName
-	// Source is where the files come from, and Path is the folder in it.
+	// Source is where the files come from, and Path is the directory in it.
 	Source finding.Object
 	Path   string
-	// Location is where that folder is on disk and in Git. It is zero if the build has failed.
+	// Location is where that directory is on disk and in Git. It is zero if the build has failed.
 	Location Location
 	// Failed is set if there are no objects because the source is not at hand, or does not build.
 	// The Set's findings say which.
@@ -62,11 +62,11 @@ type Location struct {
 	// Own is set if the source is the repository that was walked. Remote is then where that was cloned from, if it says.
 	Own    bool
 	Remote string
-	// Scanned has, from Path, the files and the folders that Flux applies for want of a kustomization file.
+	// Scanned has, from Path, the files and the directories that Flux applies for want of a kustomization file.
 	Scanned []string
 }
 
-// locate goes by the first file, since an artifact can have a folder under another name than its source has.
+// locate goes by the first file, since an artifact can have a directory under another name than its source has.
 func (w *walker) locate(k *kustomization, files *source.Tree) Location {
 	dir := source.Clean(k.spec.Path)
 	location := Location{Path: dir, Scanned: k.build.Scanned}

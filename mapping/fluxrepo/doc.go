@@ -5,7 +5,7 @@
 //
 // In a real repository the files are not what Flux applies: Kustomizations set
 // namespaces, patch, and substitute variables, and one Kustomization applies
-// the next. [Walk] follows all of that from an entry, which is the folder that
+// the next. [Walk] follows all of that from an entry, which is the directory that
 // one cluster is bootstrapped from. It gives each HelmRelease as Flux sees it,
 // and a [Build] for each Kustomization.
 //

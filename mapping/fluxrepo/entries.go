@@ -19,16 +19,16 @@ type bootstrapHints struct {
 	entries map[string]bool
 	// withKustomizations are the files that declare a Flux Kustomization.
 	withKustomizations []string
-	// paths are the folders that those Kustomizations apply.
+	// paths are the directories that those Kustomizations apply.
 	paths map[string]bool
-	// pathsIn has those folders by the file that names them. It has a file with a FluxInstance too.
+	// pathsIn has those directories by the file that names them. It has a file with a FluxInstance too.
 	pathsIn  map[string][]string
 	overlays source.Overlays
 }
 
-// Entries returns the folders from which the clusters of a repository start, each fit for [Walk]. It finds them by
+// Entries returns the directories from which the clusters of a repository start, each fit for [Walk]. It finds them by
 // the bootstrap Kustomizations and the FluxInstances, also where a patch sets their path.
-// Where Git has neither, it takes the folders whose Kustomizations no other applies.
+// Where Git has neither, it takes the directories whose Kustomizations no other applies.
 func Entries(repository fs.FS) ([]string, error) {
 	files, err := source.List(repository, "")
 	if err != nil {
@@ -50,7 +50,7 @@ func (h *bootstrapHints) guessEntries(repository *source.Tree) {
 	if !slices.ContainsFunc(jsontree.Keys(h.paths), isHere) && !slices.ContainsFunc(h.withKustomizations, isInClusters) {
 		return
 	}
-	// The shallowest come first, since an entry applies its sub-folders too.
+	// The shallowest come first, since an entry applies its sub-directories too.
 	byDepth := func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }
 	for _, file := range slices.SortedStableFunc(slices.Values(h.withKustomizations), byDepth) {
 		isApplied := false

@@ -39,7 +39,7 @@ func TestBuildsEqualFluxOwn(t *testing.T) {
 		spec  string
 		files files
 	}{
-		"a folder without a kustomization": {files: files{
+		"a directory without a kustomization": {files: files{
 			"app/deep/er/a.yml":          object("v1", "Service", "a", ""),
 			"app/own/kustomization.yaml": "resources: [b.yaml]\nnamePrefix: own-",
 			"app/own/b.yaml":             object("v1", "Service", "b", ""),

@@ -17,10 +17,10 @@ import (
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 )
 
-// kustomization is a Flux Kustomization, or the entry folder.
+// kustomization is a Flux Kustomization, or the entry directory.
 type kustomization struct {
 	key key
-	// entry is nil for an entry folder that no Kustomization describes.
+	// entry is nil for an entry directory that no Kustomization describes.
 	entry *entry
 	// declared is the object as a parent builds it from a file. It is nil if it is generated, or only given as an extra.
 	declared *entry
@@ -61,7 +61,7 @@ func (w *walker) newKustomization(e *entry, parent *kustomization) *kustomizatio
 		field += "/" + strings.ReplaceAll(strings.TrimPrefix(wrongType.Field, "KustomizationSpec."), ".", "/")
 	}
 	w.set.findings().Fail(finding.BuildFailed, w.at(k, field),
-		"The field has the wrong type, so the Kustomization is passed over. Quote a value that is meant as text.")
+		"The field has the wrong type, so the Kustomization is skipped. Quote a value that is meant as text.")
 	return nil
 }
 
@@ -88,7 +88,7 @@ func (e *entry) inherit(k *kustomization) {
 	e.findings = append(e.findings, k.build.Doubts...)
 	e.origin.KubeConfig = k.kubeConfig()
 	if k.entry == nil {
-		// Whatever applies the entry folder is not in the repository, and may substitute.
+		// Whatever applies the entry directory is not in the repository, and may substitute.
 		e.origin.Unsubstituted = true
 		return
 	}

@@ -24,7 +24,7 @@ type Options struct {
 	VariablesFor map[string]map[string]string
 	// AllowSecretValues substitutes variables from Secrets. Without it, a release that uses one is blocked.
 	AllowSecretValues bool
-	// Sources gives a local folder for a Flux source, by its name, "namespace/name" or URL.
+	// Sources gives a local directory for a Flux source, by its name, "namespace/name" or URL.
 	Sources map[string]string
 	// Extra are files that a walk reads first. Their objects stand in for the
 	// repository's: decrypted Secrets, say, or ConfigMaps that only the cluster has.

@@ -14,8 +14,8 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// Read reads files, folders and, for "-", standard input, each object as it
-// stands. It unpacks Lists and passes over YAML that is no Kubernetes object.
+// Read reads files, directories and, for "-", standard input, each object as it
+// stands. It unpacks Lists and skips YAML that is no Kubernetes object.
 // A document that does not parse is a finding; a path that cannot be read is an error.
 func Read(ctx context.Context, paths []string, opts Options) (*Set, error) {
 	entries, findings, err := readEntries(ctx, paths, opts)
@@ -80,7 +80,7 @@ func readEntries(ctx context.Context, paths []string, opts Options) ([]*entry, r
 		switch {
 		case inHelmGroup != (object.GetKind() == "HelmRelease"):
 			findings.Fail(finding.InvalidInput, report.File(object.File, object.Lines.Line("")),
-				"A document is passed over: a HelmRelease needs kind HelmRelease and apiVersion %s/v2.", helmGroup)
+				"A document is skipped: a HelmRelease needs kind HelmRelease and apiVersion %s/v2.", helmGroup)
 		case inHelmGroup || object.IsComplete() && object.Object["metadata"] != nil:
 			entries = append(entries, entryOfFile(object))
 		}

@@ -81,8 +81,8 @@ func instructionToDelete(e *entry) string {
 	case listedIn != "":
 		return "Delete the file, its line in " + listedIn + ", and any patch for it."
 	}
-	// Flux fails if a Kustomization's folder has gone, and then never gets to prune.
-	return "Delete the file. If it is the last in its folder, leave an empty file .keep there."
+	// Flux fails if a Kustomization's directory has gone, and then never gets to prune.
+	return "Delete the file. If it is the last in its directory, leave an empty file .keep there."
 }
 
 // timesDeclared counts the objects of this cluster that come from the same document as e.
@@ -134,7 +134,7 @@ func (s *Set) placePatch(removal *Removal, k *kustomization, patch map[string]an
 		removal.Instruction += "Add this to the list patches."
 	case k.entry == nil:
 		removal.File = k.spec.Path
-		removal.Instruction += "Give this folder a kustomization.yaml that lists its files, " +
+		removal.Instruction += "Give this directory a kustomization.yaml that lists its files, " +
 			"with this in the list patches."
 	case k.declared == nil:
 		removal.File = k.entry.origin.File

@@ -48,7 +48,7 @@ func TestPatchRemovesOneReleaseFromOneCluster(t *testing.T) {
 			},
 			wantFile: "west/kustomization.yaml", wantShared: []string{"clusters/east"},
 		},
-		"one folder for both": {
+		"one directory for both": {
 			files: files{
 				"clusters/west/apps.yaml": applying("apps", "./base", "\n  targetNamespace: shop"),
 				"clusters/east/apps.yaml": applying("apps", "./base", ""),
@@ -182,7 +182,7 @@ func TestWaysToAFileThatAWalkDoesNotFollow(t *testing.T) {
 		wantShared []string
 	}{
 		"none": {more: files{"clusters/dr/apps.yaml": applying("apps", "./apps/dr", ""), "apps/dr/web.yaml": release("web", "")}},
-		"a link to the folder": {
+		"a link to the directory": {
 			files{"clusters/dr/apps.yaml": applying("apps", "./apps/dr", ""), "apps/dr": "->prod"}, []string{"clusters/dr"},
 		},
 		"a link within this cluster": {
@@ -192,7 +192,7 @@ func TestWaysToAFileThatAWalkDoesNotFollow(t *testing.T) {
 			"clusters/dr/apps.yaml":      applying("apps", "./apps/dr", ""),
 			"apps/dr/kustomization.yaml": "resources: ['https://git.example.com/fleet.git//apps/prod?ref=main']",
 		}, []string{"clusters/dr"}},
-		"an artifact that is made from a folder": {files{
+		"an artifact that is made from a directory": {files{
 			"clusters/dr/apps.yaml": strings.Replace(applying("apps", "./prod", ""), "GitRepository, name: flux-system", "OCIRepository, name: apps", 1),
 		}, []string{"clusters/dr"}},
 		"an include": {files{
@@ -247,6 +247,6 @@ func TestRemovalFromAFileThatIsNotShared(t *testing.T) {
 		"listed: listed/a.yaml: Delete the file, its line in listed/kustomization.yaml, and any patch for it.",
 		"listed: listed/b.yaml: Remove the HelmRelease flux-system/b, and any patch for it. " +
 			"Leave the file's other objects.",
-		"scanned: scanned/c.yaml: Delete the file. If it is the last in its folder, leave an empty file .keep there.",
+		"scanned: scanned/c.yaml: Delete the file. If it is the last in its directory, leave an empty file .keep there.",
 	}, got)
 }

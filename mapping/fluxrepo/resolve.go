@@ -25,7 +25,7 @@ func (w *walker) sourceOf(k *kustomization) *source.Tree {
 	}
 	if w.guessed && from == w.bootstrap {
 		w.set.findings().Warn(finding.ForeignSource, w.at(k, "/spec/sourceRef"),
-			"%s is taken to be this repository, because the path is here. Say which folder it is.", from.ref())
+			"%s is taken to be this repository, because the path is here. Say which directory it is.", from.ref())
 	}
 	files, err := w.treeOf(from, 0)
 	if err != nil {
@@ -35,7 +35,7 @@ func (w *walker) sourceOf(k *kustomization) *source.Tree {
 	return files
 }
 
-// guessBootstrap finds this repository's source where the entry folder does not
+// guessBootstrap finds this repository's source where the entry directory does not
 // apply itself. The last resort is a source from which k applies a path that is here.
 func (w *walker) guessBootstrap(k *kustomization) {
 	usual := newKey(sourceGroup, "GitRepository", "flux-system", "flux-system")

@@ -49,7 +49,7 @@ type Set struct {
 	// used has each [option] that something has asked for.
 	used sync.Map
 
-	// The rest is known only after a walk. walked has the entry folder first, and parents before their children.
+	// The rest is known only after a walk. walked has the entry directory first, and parents before their children.
 	walked  []*kustomization
 	scanned []scannedFolder
 	// sharing is nil if the repository's other entries were not looked for.

@@ -16,8 +16,8 @@ import (
 
 // To remove a release from a file uninstalls it from every cluster that applies the file. This file finds those clusters.
 
-// otherEntries returns the folders that other clusters start from. Many repositories keep their bootstrap
-// files out of Git, so a folder beside this entry counts too if it has Kustomizations that this walk did not use.
+// otherEntries returns the directories that other clusters start from. Many repositories keep their bootstrap
+// files out of Git, so a directory beside this entry counts too if it has Kustomizations that this walk did not use.
 func (w *walker) otherEntries(hints bootstrapHints, used map[string]bool) []string {
 	depth := strings.Count(w.entry, "/") + 1
 	top, _, _ := strings.Cut(w.entry, "/")
@@ -51,7 +51,7 @@ func (s *Set) usedFiles() map[string]bool {
 // sharing says which files the repository's other entries use.
 type sharing struct {
 	ownEntry string
-	// root is the repository's folder on disk, or "". usedBy is by each file's real path, so that links hide nothing.
+	// root is the repository's directory on disk, or "". usedBy is by each file's real path, so that links hide nothing.
 	root   string
 	usedBy map[string][]string
 	// incomplete are the entries that could not be walked whole. They may use any file outside our own entry.
@@ -129,7 +129,7 @@ func (s *sharing) linkedTwice(files map[string]bool) []string {
 	return slices.DeleteFunc(jsontree.Keys(files), func(file string) bool { return names[s.realPath(file)] == 1 })
 }
 
-// unexplained returns the folders that lead to files of this cluster or to further Kustomizations, and that no known
+// unexplained returns the directories that lead to files of this cluster or to further Kustomizations, and that no known
 // cluster applies. A cluster that is set up elsewhere may well do so.
 func (w *walker) unexplained(hints bootstrapHints, own, reached map[string]bool) []string {
 	repository, dirs := w.sources.own(""), map[string]bool{}

@@ -21,7 +21,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
-// ownFolder stands for the repository among the folders of the sources.
+// ownFolder stands for the repository among the directories of the sources.
 const ownFolder = ""
 
 // sources holds the trees and the builds of a walk, each made once.

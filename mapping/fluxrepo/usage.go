@@ -39,7 +39,7 @@ func (s *Set) Unused() []finding.Finding {
 	check := func(kind string, given map[string]string, message string) {
 		for _, name := range jsontree.Keys(given) {
 			if _, used := s.used.Load(option{kind, name}); !used {
-				// A source may be named by a URL with a login in it.
+				// A source may be named by a URL with credentials in it.
 				object := finding.Object{Kind: kind, Name: redact.URLs(name)}
 				findings.Warn(finding.UnusedOption, report.Place{Object: object}, "%s", message)
 			}

@@ -26,7 +26,7 @@ const (
 	maxKustomizations = 20_000
 )
 
-// Walk reads a repository as Flux would build it, from the folder that a cluster
+// Walk reads a repository as Flux would build it, from the directory that a cluster
 // is bootstrapped from, given from root. It reads nothing outside root, but for
 // [Options].Sources and Extra, and like Flux it does not see the files that Git ignores.
 // What cannot be built is a finding, and the rest is still read.
@@ -37,7 +37,7 @@ func Walk(ctx context.Context, root, entry string, opts Options) (*Set, error) {
 	return walkRepository(ctx, worktree.Open(root, worktree.Options{}), root, entry, opts)
 }
 
-// WalkFS is [Walk] for a repository that is not a folder on disk, such as one commit of it.
+// WalkFS is [Walk] for a repository that is not a directory on disk, such as one commit of it.
 // A chart that the repository holds is then fetched from its source's URL, like any other.
 func WalkFS(ctx context.Context, repository fs.FS, entry string, opts Options) (*Set, error) {
 	return walkRepository(ctx, repository, "", entry, opts)
@@ -100,7 +100,7 @@ type walker struct {
 	// consulted has what each lookup of this pass found, nil for nothing.
 	consulted        map[key]*entry
 	missingArtifacts []key
-	// sourceIn has the source of which each local folder is a copy.
+	// sourceIn has the source of which each local directory is a copy.
 	sourceIn map[string]key
 	// queued has the Kustomizations of this pass.
 	queued map[key]bool
@@ -195,7 +195,7 @@ func (w *walker) pass(extra []*entry) {
 	}
 }
 
-// queueMore adds the Kustomizations that no folder holds, and reports whether there are any. Those
+// queueMore adds the Kustomizations that no directory holds, and reports whether there are any. Those
 // of ResourceSets come first, so that an extra one gets its place in the tree if it has one.
 func (w *walker) queueMore() bool {
 	before := len(w.set.walked)
@@ -237,7 +237,7 @@ func (w *walker) queue(e *entry, parent *kustomization) *kustomization {
 	return k
 }
 
-// entryKustomization returns the Kustomization that applies the entry folder, if that folder holds it.
+// entryKustomization returns the Kustomization that applies the entry directory, if that directory holds it.
 func (w *walker) entryKustomization() *kustomization {
 	plain := &kustomization{}
 	plain.spec.Path = w.entry
@@ -363,7 +363,7 @@ func (s *sources) findEntry(entry string) (string, error) {
 			return dir, nil
 		}
 	}
-	return "", fmt.Errorf("the entry %s is not a folder of the repository %s: %w", entry, s.root, os.ErrNotExist)
+	return "", fmt.Errorf("the entry %s is not a directory of the repository %s: %w", entry, s.root, os.ErrNotExist)
 }
 
 // relativeTo returns a path from the working directory as one from an absolute root, or "".

@@ -22,7 +22,7 @@ func object(apiVersion, kind, name, fields string) string {
 		kind, name, fields)
 }
 
-// kustomization applies the folder of its own name, from this repository unless the fields say otherwise.
+// kustomization applies the directory of its own name, from this repository unless the fields say otherwise.
 func kustomization(name, fields string) string {
 	if !strings.Contains(fields, "sourceRef") {
 		fields = "sourceRef: {kind: GitRepository, name: flux-system}, " + fields
@@ -72,7 +72,7 @@ func TestWalk(t *testing.T) {
 		// want has, for each release, its namespace, name, wave, values and codes; then the codes of the walk.
 		want string
 	}{
-		"folders without a kustomization": {
+		"directories without a kustomization": {
 			entry: kustomization("a", "targetNamespace: t"),
 			files: files{
 				"a/x/web.yaml":           web,

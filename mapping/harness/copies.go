@@ -77,7 +77,7 @@ func (c *checker) planCopy(original *corev1.Secret, project string) string {
 // CopyManifests returns the plan's copies as YAML. Above each stands a command that makes it in the cluster, credentials included.
 //
 // In the YAML a withheld key has a list for its value, which Kubernetes refuses. That is on purpose: Argo CD
-// prefers a project's own Secret, so a copy without its login would cut the project off from the repository.
+// prefers a project's own Secret, so a copy without its credentials would cut the project off from the repository.
 func (p Plan) CopyManifests() string {
 	var out strings.Builder
 	for _, planned := range p.Copies {

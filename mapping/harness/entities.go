@@ -39,7 +39,7 @@ func (c *checker) checkMisspelledKind(object *unstructured.Unstructured) {
 	hasField := func(name string) bool { return jsontree.Get[any](object.Object, "spec", name) != nil }
 	if object.GroupVersionKind().Group == "argoproj.io" && slices.ContainsFunc([]string{"project", "generators", "sourceRepos"}, hasField) {
 		c.findings.Fail(finding.InvalidInput, placeIn(object, "/kind"),
-			"Argo CD has no such kind, so the object is passed over. Write Application, ApplicationSet or AppProject.")
+			"Argo CD has no such kind, so the object is skipped. Write Application, ApplicationSet or AppProject.")
 	}
 }
 

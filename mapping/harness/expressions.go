@@ -59,7 +59,7 @@ func (c *checker) checkExpression(expression identifier.SecretExpression, at rep
 		c.findings.Fail(finding.SecretExpression, at,
 			"The secret expression will stay as it is: Harness resolves them only in Secrets. Move it into one.")
 	case expression.Err != nil:
-		c.findings.Fail(finding.SecretExpression, at, "It will stay as it is: %v. Mend it.", expression.Err)
+		c.findings.Fail(finding.SecretExpression, at, "It will stay as it is: %v. Fix it.", expression.Err)
 	case isBefore(c.agentVersion, 0, 105):
 		c.findings.Fail(finding.SecretExpression, at,
 			"The secret expression will stay as it is: agents resolve them from version 0.105. Upgrade the agent.")

@@ -155,7 +155,7 @@ func (c *checker) checkGeneratedLabel(set *unstructured.Unstructured, key string
 			"The set yields %s, which Harness refuses without a message. %s", someOf(invalid), c.adviceOnValue(set, key))
 	case len(doubtful) > 0:
 		c.findings.Warn(finding.InvalidLabel, c.withFix(at, set, key),
-			"The label is made from the name of a folder or a cluster. One with a dash yields a value such as %q, "+
+			"The label is made from the name of a directory or a cluster. One with a dash yields a value such as %q, "+
 				"which Harness refuses without a message. %s", doubtful[0], c.adviceOnValue(set, key))
 	case !isPlain && yield.problem != nil:
 		c.findings.Inform(finding.InvalidLabel, at.See(finding.SetSources),

@@ -23,7 +23,7 @@ func (c *checker) withoutOtherArgoCDs(objects []*unstructured.Unstructured) []*u
 		if argocd.IsConfig(configMap) && c.isElsewhere(configMap) {
 			hasOwnArgoCD[configMap.GetNamespace()] = true
 			c.findings.Inform(finding.Invisible, placeIn(configMap, ""),
-				"This namespace has an Argo CD of its own, so its objects are passed over. Check it in a run of its own.")
+				"This namespace has an Argo CD of its own, so its objects are skipped. Check it in a run of its own.")
 		}
 	}
 	var own []*unstructured.Unstructured
@@ -32,7 +32,7 @@ func (c *checker) withoutOtherArgoCDs(objects []*unstructured.Unstructured) []*u
 		case hasOwnArgoCD[object.GetNamespace()]:
 		case kindOf(object) == kindProject && c.isElsewhere(object):
 			c.findings.Inform(finding.Invisible, placeIn(object, "/metadata/namespace"),
-				"Argo CD reads AppProjects only in %s, so this one is passed over.", c.Agent.Namespace)
+				"Argo CD reads AppProjects only in %s, so this one is skipped.", c.Agent.Namespace)
 		default:
 			own = append(own, object)
 		}

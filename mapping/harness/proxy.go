@@ -51,7 +51,7 @@ func (c *checker) checkProxies(agent report.Place) {
 	}
 }
 
-// checkProxy takes the repo server's address first. It never shows the proxy's address, which may hold a login.
+// checkProxy takes the repo server's address first. It never shows the proxy's address, which may hold credentials.
 func (c *checker) checkProxy(at report.Place, env environment, addresses ...string) {
 	// Go reads each variable in upper case, and else in lower case.
 	inAnyCase := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }

@@ -61,7 +61,7 @@ func (l *labeler) generatedBy(object *unstructured.Unstructured) generated {
 	return l.expansions[object]
 }
 
-// repairOf returns the value that mends an invalid label, or "" if the label needs none or a person has to choose it.
+// repairOf returns the value that fixes an invalid label, or "" if the label needs none or a person has to choose it.
 func (l *labeler) repairOf(object *unstructured.Unstructured, key string) string {
 	value := labelsOf(object)[key]
 	switch {

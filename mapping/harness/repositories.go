@@ -99,8 +99,8 @@ func (c *checker) checkReach(at report.Place, each use, argo *argocd.Installatio
 	case i < 0:
 	case own != nil:
 		c.findings.Fail(finding.UnreachableRepository, at,
-			"Argo CD takes Secret %s for this repository, which has no login, and not Secret %s, which has one. "+
-				"Unless the repository is public, add the login to the first.", own.Name, secrets[i].Name)
+			"Argo CD takes Secret %s for this repository, which has no credentials, and not Secret %s, which has them. "+
+				"Unless the repository is public, add the credentials to the first.", own.Name, secrets[i].Name)
 	case each.project == "":
 		c.findings.Add(finding.UnreachableRepository, severity, at,
 			"The generator does not get the %s in Secret %s, which serves only its own project, since the set's project is a template. "+

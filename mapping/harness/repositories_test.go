@@ -89,7 +89,7 @@ func TestRepositoryReach(t *testing.T) {
 		"public":                          {objects: []string{repositorySecret("of-a", "project: a"), applicationIn("b")}},
 		"a generator in the project":      {objects: []string{ofA, set("a")}},
 		"given to one project":            cutOff("add the copy of-a-b", ofA, applicationIn("a"), applicationIn("b")),
-		"a copy without its login":        cutOff("add the login", shared, repositorySecret("of-b", "project: b"), applicationIn("b")),
+		"a copy without its credentials":  cutOff("add the credentials", shared, repositorySecret("of-b", "project: b"), applicationIn("b")),
 		"a generator without a project":   cutOff("has no project", ofA, set("{{team}}")),
 		"a generated Application":         cutOff("add the copy of-a-b", ofA, generatesB),
 		"settings of another project": {

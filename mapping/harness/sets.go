@@ -24,7 +24,7 @@ type generated struct {
 	applications []*unstructured.Unstructured
 	// labels has what they have for each Harness label, by the key and then by their names.
 	labels map[string]map[string]string
-	// samples are those that it would yield for a made-up folder or cluster with a dash in its name.
+	// samples are those that it would yield for a made-up directory or cluster with a dash in its name.
 	// There are some only if a generator lacks the real ones.
 	samples []*unstructured.Unstructured
 	// problem says why a generator was not expanded, or is nil.
@@ -80,7 +80,7 @@ var (
 	wildcard   = regexp.MustCompile(`\*+`)
 )
 
-// sampleRepository has a folder or a file for each pattern of a set's Git generators.
+// sampleRepository has a directory or a file for each pattern of a set's Git generators.
 func sampleRepository(set *unstructured.Unstructured) fs.FS {
 	files := fstest.MapFS{}
 	jsontree.Walk(jsontree.Get[any](set.Object, "spec", "generators"), "", func(pointer string, value any) {

@@ -34,7 +34,7 @@ func TestLabelsOfSets(t *testing.T) {
 	patched := strings.Replace(setOf(true, "{list: {elements: [{e: eu-1}]}}", "a"), "goTemplate",
 		`templatePatch: 'metadata: {labels: {harness.io/envRef: {{ .e }} }}', goTemplate`, 1)
 	runCases(t, map[string]importCase{
-		"a folder's name": {
+		"a directory's name": {
 			objects:     []string{gitSet(true, "'{{.path.basename}}'")},
 			wantWarning: "invalid-label", wantText: `replace "-" "_"`,
 		},
@@ -45,10 +45,10 @@ func TestLabelsOfSets(t *testing.T) {
 			objects:   []string{setOf(false, "{clusters: {}}", "'{{name}}'"), secret("cluster", "stringData: {name: eu-1, project: p}")},
 			wantError: "invalid-label", wantText: "Do not change one that names Applications",
 		},
-		"a pull request":         {objects: []string{setOf(false, "{pullRequest: {}}", "'{{branch}}'")}, wantText: "asks another system"},
-		"a patch":                {objects: []string{patched}, wantError: "invalid-label", wantText: `"eu-1"`},
-		"what a set made":        {objects: []string{generated}, wantError: "invalid-label", wantText: "Have ApplicationSet s yield a_b"},
-		"what a mended set made": {objects: []string{generated, gitSet(true, "a_b")}, wantText: "when ApplicationSet s is applied"},
+		"a pull request":        {objects: []string{setOf(false, "{pullRequest: {}}", "'{{branch}}'")}, wantText: "asks another system"},
+		"a patch":               {objects: []string{patched}, wantError: "invalid-label", wantText: `"eu-1"`},
+		"what a set made":       {objects: []string{generated}, wantError: "invalid-label", wantText: "Have ApplicationSet s yield a_b"},
+		"what a fixed set made": {objects: []string{generated, gitSet(true, "a_b")}, wantText: "when ApplicationSet s is applied"},
 	})
 }
 
@@ -70,7 +70,7 @@ func TestFixOfSets(t *testing.T) {
 	rolling := strings.Replace(gitSet(true, "a-b"), "goTemplate",
 		"strategy: {rollingSync: {steps: [{matchExpressions: [{key: harness.io/serviceRef, values: [a-b]}]}]}}, goTemplate", 1)
 	for name, test := range map[string]struct{ manifest, from, to string }{
-		"a folder":                   {gitSet(true, "'{{ .path.basename }}'"), "{{ .path.basename }}", `{{ .path.basename | replace "-" "_" }}`},
+		"a directory":                {gitSet(true, "'{{ .path.basename }}'"), "{{ .path.basename }}", `{{ .path.basename | replace "-" "_" }}`},
 		"fixed text":                 {list("'web-{{.n}}'", "a"), "web-{{", "web_{{"},
 		"a scope":                    {list("'org.web-{{.n}}'", "a"), "web-{{", "web_{{"},
 		"a dot":                      {list("'{{- .n -}}'", "a.b"), "{{- .n -}}", `{{- .n | replace "." "_" -}}`},
@@ -79,7 +79,7 @@ func TestFixOfSets(t *testing.T) {
 		"a branch":                   {list("'{{if .n}}{{ .n}}{{end}}'", "a-b"), "{{ .n}}", `{{ .n | replace "-" "_"}}`},
 		"valid":                      {manifest: list("'{{ .n}}'", "a")},
 		"two would become one":       {manifest: list("'{{ .n}}'", "a-b", "a_b")},
-		"two folders would": {
+		"two directories would": {
 			manifest: strings.Replace(gitSet(true, "'{{ .path.basename }}'"), "{path: 'apps/*'}", "{path: a-b}, {path: a_b}", 1),
 		},
 		"no repair helps":  {manifest: list("'{{ .n}}'", "1-a")},

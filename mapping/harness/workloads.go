@@ -22,7 +22,7 @@ type container struct {
 	spec    map[string]any
 }
 
-// readContainers passes over a workload that is scaled to zero.
+// readContainers skips a workload that is scaled to zero.
 func (c *checker) readContainers() {
 	const containers = "/spec/template/spec/containers"
 	for _, workload := range slices.Concat(c.inAgentNamespace(kindDeployment), c.inAgentNamespace(kindStatefulSet)) {

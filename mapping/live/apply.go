@@ -35,7 +35,7 @@ var (
 	// ErrOtherCluster means that the Application exists, and deploys to another cluster.
 	ErrOtherCluster = errors.New("the Application exists, and is another cluster's")
 	// ErrIncomplete means that the release is blocked, that it was not rendered and would
-	// take the rules from an Application that has some, or that a repository Secret lacks its login.
+	// take the rules from an Application that has some, or that a repository Secret lacks its credentials.
 	ErrIncomplete = errors.New("what was to be applied is incomplete")
 )
 
@@ -186,7 +186,7 @@ func Delete(ctx context.Context, c client.Client, application *argov1.Applicatio
 }
 
 // ApplyRepository creates or updates a release's repository Secret, and keeps keys that were filled by hand.
-// It refuses a Secret that would lack its login, since that hides a working one for the same URL.
+// It refuses a Secret that would lack its credentials, since that hides a working one for the same URL.
 // If owner is not nil, it becomes one of the Secret's owners, so that the Secret goes with the last of them.
 func ApplyRepository(ctx context.Context, c client.Client, desired *corev1.Secret, owner *argov1.Application) error {
 	err := applyRepository(ctx, c, desired, owner)

@@ -56,7 +56,7 @@ func (r *verifier) build(ctx context.Context, v *verification) ([]*manifest.Obje
 	}
 	if source.ReadsOutside {
 		r.findings.Block(finding.LoadRestrictor, r.atApplication("/spec/source"),
-			"The build reads a file outside its folder, and argocd-cm does not allow that. Apply argocd-cm.patch.yaml, as the plan says.")
+			"The build reads a file outside its directory, and argocd-cm does not allow that. Apply argocd-cm.patch.yaml, as the plan says.")
 	}
 	return withTrueScope(v.target, source.Objects), nil
 }
@@ -122,7 +122,7 @@ func (c *comparison) compareWithLive(ctx context.Context, target *Cluster, objec
 		ignoring(c.given, object.Key, withoutBookkeeping(live)), ignoring(c.given, object.Key, withoutBookkeeping(ours)))
 	for _, field := range c.judged[object.Key] {
 		c.findings.Block(finding.ManifestDiffers, placeOf(object, field),
-			"The Application has this field otherwise than Flux has applied it. "+
+			"Argo CD would set a different value than the one that Flux applied. "+
 				"Let Flux apply the newest commit, and convert again from that one, with the cluster's variables.")
 	}
 	return nil

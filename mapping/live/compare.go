@@ -92,7 +92,7 @@ func (c *comparison) compareWithDeployed(target *Cluster, namespace string, skip
 		if unscoped := (manifest.Key{Group: item.Group, Kind: item.Kind, Name: item.Name}); c.rendered[unscoped] != nil {
 			item.Key = unscoped
 		}
-		// Flux lists the CRDs of the folder crds/ even if it has skipped them. Helm's record has any others.
+		// Flux lists the CRDs of the directory crds/ even if it has skipped them. Helm's record has any others.
 		if !skipsCRDs || !item.IsCRD() || c.rendered[item.Key] != nil {
 			running[item.Key] = true
 		}

@@ -17,9 +17,9 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
-// Cutover moves the releases and the Kustomizations of one output folder from Flux to Argo CD. Flux and Dir have to be set.
+// Cutover moves the releases and the Kustomizations of one output directory from Flux to Argo CD. Flux and Dir have to be set.
 type Cutover struct {
-	// Dir is the output folder. Finish writes to it.
+	// Dir is the output directory. Finish writes to it.
 	Dir string
 	// Flux is the cluster that has the HelmReleases.
 	Flux *Cluster
@@ -110,7 +110,7 @@ func (c Cutover) Undo(ctx context.Context) ([]Result, error) {
 }
 
 // Finish deletes each started HelmRelease and Helm's records, takes Flux's marks off the workloads,
-// switches automated sync on where nothing holds it, and updates the folder. It is refused while
+// switches automated sync on where nothing holds it, and updates the directory. It is refused while
 // Flux could bring the HelmRelease back, or while something that stays with Flux waits for it.
 func (c Cutover) Finish(ctx context.Context) ([]Result, error) {
 	return c.run(ctx, parentsFirst, (*planner).planFinish, (*planner).planHandOver)
@@ -161,7 +161,7 @@ func (c Cutover) selectMoves(ctx context.Context, folder outdir.Folder) ([]*move
 		return nil, fmt.Errorf("reading %s: %w", c.Dir, err)
 	}
 	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s has no Application that was made from a Flux object; give an output folder", c.Dir)
+		return nil, fmt.Errorf("%s has no Application that was made from a Flux object; give an output directory", c.Dir)
 	}
 	slices.SortStableFunc(entries, outdir.CompareMoves)
 	selected, err := selectEntries(entries, c.Only)

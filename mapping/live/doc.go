@@ -6,7 +6,7 @@
 //
 // # The cut-over
 //
-// A [Cutover] works on an output folder of package cutover. Each release goes through these steps:
+// A [Cutover] works on an output directory of package cutover. Each release goes through these steps:
 //
 //   - Verify changes nothing. It compares the Application with what Flux has deployed, and tries its first sync as a dry run.
 //   - Start puts a fence around the HelmRelease, and syncs the Application without pruning.

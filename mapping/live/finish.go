@@ -180,7 +180,7 @@ func (p *planner) powers(isProtected bool) outdir.Powers {
 	return powers
 }
 
-// empower changes nothing but the powers. The rest of the folder's Application may not have been verified.
+// empower changes nothing but the powers. The rest of the directory's Application may not have been verified.
 func (a *argoSide) empower(ctx context.Context, powers outdir.Powers) error {
 	if a.record.RenderedBy != "" {
 		return a.leaveToParent(ctx)
@@ -201,7 +201,7 @@ func (a *argoSide) empower(ctx context.Context, powers outdir.Powers) error {
 			powers.GiveTo(a.application)
 			dropEnabled(a.application)
 			delete(a.application.Annotations, cutoverAnnotation)
-			// With this, the first `kubectl apply` of the folder can also remove a field.
+			// With this, the first `kubectl apply` of the directory can also remove a field.
 			a.application.Annotations[corev1.LastAppliedConfigAnnotation] = jsontree.Canonical(map[string]any{
 				"apiVersion": a.desired.APIVersion, "kind": a.desired.Kind, "spec": a.application.Spec,
 			})

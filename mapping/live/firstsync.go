@@ -139,7 +139,7 @@ func (c *comparison) reportLosses(object *manifest.Object, live, synced *unstruc
 		})
 	if object.IsFromCRDsDirectory() && len(fields) > 0 {
 		c.findings.Block(finding.ManifestDiffers, placeOf(object, "/spec/versions"),
-			"The cluster has this CRD otherwise than the chart's crds/, and the first sync would overwrite it. "+
+			"The live CRD differs from the one in the chart's crds/, and the first sync would overwrite it. "+
 				"If the cluster's is the newer, that can lose data: set install.crds and upgrade.crds to Skip.")
 		return
 	}

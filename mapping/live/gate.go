@@ -97,8 +97,8 @@ func (p *planner) labelledParent() types.NamespacedName {
 	return parent
 }
 
-// nearestParent returns the Kustomization that could bring the object back. It passes over those that have left
-// Flux by this folder's cut-over, and tells stillApplied, which may be nil, of anything that would bring one of those back.
+// nearestParent returns the Kustomization that could bring the object back. It skips those that have left
+// Flux by this directory's cut-over, and tells stillApplied, which may be nil, of anything that would bring one of those back.
 func (g *gate) nearestParent(
 	objects []*unstructured.Unstructured, stillApplied func(parent types.NamespacedName, by *unstructured.Unstructured),
 ) types.NamespacedName {
@@ -110,7 +110,7 @@ func (g *gate) nearestParent(
 	exists := func(object *unstructured.Unstructured) bool {
 		return object.GetKind() == kustomizationKind.Kind && client.ObjectKeyFromObject(object) == parent
 	}
-	// The bound is for a folder whose records were edited into a ring.
+	// The bound is for a directory whose records were edited into a ring.
 	for range len(g.kustomizations) {
 		record := g.kustomizations[parent]
 		if record == nil || slices.ContainsFunc(objects, exists) {
@@ -162,7 +162,7 @@ func (g *gate) reportStillApplied(applier *unstructured.Unstructured) {
 	case jsontree.Get[bool](applier.Object, "spec", "suspend"):
 		edit += " It is suspended, and has to be resumed to take that in."
 	case readyStatus(applier) == "False":
-		edit += " It is not Ready, and has to be mended to take that in."
+		edit += " It is not Ready, and has to be fixed to take that in."
 	}
 	at := g.atOriginal("")
 	at.File = removal.File

@@ -30,7 +30,7 @@ func (e *executor) checkClusters(ctx context.Context) error {
 	progress, hasProgress := e.progress()
 	switch ownName := client.ObjectKeyFromObject(e.desired).String(); {
 	case e.record.ClusterID != "" && e.record.ClusterID != e.fluxID:
-		wrong(finding.SetContext, "The folder was converted from another cluster than the one at %s. Check the context.", e.Flux.host)
+		wrong(finding.SetContext, "The directory was converted from another cluster than the one at %s. Check the context.", e.Flux.host)
 	case hasProgress && progress.FluxCluster != e.fluxID:
 		wrong(finding.SetContext, "The Application is taking over the release of another cluster than the one at %s. Check the context.",
 			e.Flux.host)
@@ -38,7 +38,7 @@ func (e *executor) checkClusters(ctx context.Context) error {
 		wrong(finding.SetArgoContext, "The release is moving to an Argo CD in another cluster than the one at %s. Check Argo CD's context.",
 			e.Argo.host)
 	case hasFence && !fence.Undone && fence.Application != ownName:
-		wrong("", "The release is moving to Application %s, not to %s. Use the folder that it started with.",
+		wrong("", "The release is moving to Application %s, not to %s. Use the directory that it started with.",
 			fence.Application, ownName)
 	default:
 		return e.checkKustomizations(ctx)
@@ -52,7 +52,7 @@ func (p *planner) reportUnknown(otherwise string) {
 		p.Flux.host, p.kind.Kind, otherwise)
 }
 
-// checkKustomizations tells the clusters of one repository apart by the folders that they apply.
+// checkKustomizations tells the clusters of one repository apart by the directories that they apply.
 func (e *executor) checkKustomizations(ctx context.Context) error {
 	for _, recorded := range e.record.Kustomizations {
 		key := types.NamespacedName{Namespace: recorded.Namespace, Name: recorded.Name}
@@ -66,7 +66,7 @@ func (e *executor) checkKustomizations(ctx context.Context) error {
 		applies := path.Clean("./" + jsontree.Get[string](kustomization.Object, "spec", "path"))
 		if applies != recorded.Path {
 			e.findings.Block(finding.WrongCluster, e.atOriginal("").See(finding.SetContext),
-				"The folder was converted for a cluster in which Kustomization %s applies %s, "+
+				"The directory was converted for a cluster in which Kustomization %s applies %s, "+
 					"but at %s it applies %s. "+
 					"Check the context, or convert that cluster's entry.", key, recorded.Path, e.Flux.host, applies)
 		}
@@ -103,10 +103,10 @@ func (r *verifier) checkName(ctx context.Context) error {
 	case errors.Is(r.foreign, ErrOtherCluster):
 		r.findings.Block(finding.OtherCluster, r.atApplication(""),
 			"An Application of this name exists and deploys to another cluster, so it is not taken over. "+
-				"Convert into a new folder with a cluster name, which ends the names of the Applications.")
+				"Convert into a new directory with a cluster name, which ends the names of the Applications.")
 	case r.foreign != nil:
 		r.findings.Block(finding.NameCollision, r.atApplication(""),
-			"The name is taken: %v. Convert into a new folder, with the existing Applications among the input.",
+			"The name is taken: %v. Convert into a new directory, with the existing Applications among the input.",
 			r.foreign)
 	}
 	existing, err := r.applicationsIn(ctx, r.desired.Namespace)
@@ -115,7 +115,7 @@ func (r *verifier) checkName(ctx context.Context) error {
 			r.findings.Block(finding.DuplicateObject, r.atApplication(""),
 				"Application %s was made from the same release for the same cluster, "+
 					"and two would fight over its objects. "+
-					"Convert into a new folder, with the existing Applications among the input.", other.Name)
+					"Convert into a new directory, with the existing Applications among the input.", other.Name)
 		}
 	}
 	return err

@@ -56,7 +56,7 @@ func (m *move) take(ctx context.Context, step step) error {
 		return ctx.Err()
 	}
 	if err != nil {
-		m.findings.Block(finding.StepFailed, m.atOriginal(""), "%v. Mend that, and run the step again.", err)
+		m.findings.Block(finding.StepFailed, m.atOriginal(""), "%v. Fix that, and run the step again.", err)
 	}
 	return nil
 }

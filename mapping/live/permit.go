@@ -12,7 +12,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
-// checkRepository works out whether Argo CD needs the folder's repository Secret, and whether that is ready.
+// checkRepository works out whether Argo CD needs the directory's repository Secret, and whether that is ready.
 func (r *verifier) checkRepository(v *verification) error {
 	secret, err := r.folder.Repository(r.record)
 	if err != nil || r.record.Repository == "" {
@@ -27,7 +27,7 @@ func (r *verifier) checkRepository(v *verification) error {
 		len(repository.MissingKeys(secret)) > 0 && !repository.HasCredentials(secret); {
 	case lacksLogin && !hasLogin:
 		r.findings.Block(finding.RepositoryCredentials, r.atApplication("/spec/source/repoURL"),
-			"Flux logs in to this source, and Argo CD has no login for it. Put one into %s, as the plan says.",
+			"Flux logs in to this source, and Argo CD has no credentials for it. Put them into %s, as the plan says.",
 			outdir.RepositoryFile(r.record.Repository))
 	case lacksLogin:
 	case !isKnown || !hasLogin && repository.HasCredentials(secret):

@@ -110,7 +110,7 @@ func (p *planner) planFinish() plan {
 	case state == StateUnknown:
 		return only(recoverAndFinish)
 	case state == StateFinished:
-		// This may be another copy of the folder than the one that the release finished with.
+		// This may be another copy of the directory than the one that the release finished with.
 		return only(updateFolder)
 	case state == StateFlux || state == StateStarting:
 		return p.refuse("It is not both fenced and synced by Argo CD. Run the step start first.")

@@ -21,7 +21,7 @@ type planner struct {
 	*run
 	kind schema.GroupKind
 	key  types.NamespacedName
-	// desired is the Application in the folder. If its record is unreadable, problem says why.
+	// desired is the Application in the directory. If its record is unreadable, problem says why.
 	desired *argov1.Application
 	record  *outdir.Record
 	problem error
@@ -41,10 +41,10 @@ func (p *planner) checkRecord() {
 	switch {
 	case errors.Is(p.problem, fs.ErrNotExist):
 		p.findings.Block(finding.InvalidInput, at,
-			"The folder has no record of this release, as is so if an earlier argobridge wrote it. "+
-				"Convert again into the same folder; the Application keeps its name.")
+			"The directory has no record of this release, as is so if an earlier argobridge wrote it. "+
+				"Convert again into the same directory; the Application keeps its name.")
 	case p.problem != nil:
-		p.findings.Block(finding.InvalidInput, at, "%v. Convert again into the same folder.", p.problem)
+		p.findings.Block(finding.InvalidInput, at, "%v. Convert again into the same directory.", p.problem)
 	}
 }
 

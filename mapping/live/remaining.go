@@ -10,7 +10,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// NeedingFlux returns the objects of the cluster that would stop working without Flux, whether an output folder has them
+// NeedingFlux returns the objects of the cluster that would stop working without Flux, whether an output directory has them
 // or not. Those are the HelmReleases, the ResourceSets, the image automations, and the Kustomizations that apply more than
 // Flux's own objects. If there are none, Flux can be removed. It only reads.
 func (c *Cluster) NeedingFlux(ctx context.Context) ([]finding.Object, error) {

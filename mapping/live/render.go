@@ -31,7 +31,7 @@ func (r *verifier) compareRender(ctx context.Context, v *verification, record *h
 	if err != nil {
 		r.findings.Block(finding.RenderFailed, r.atApplication("/spec/source").See(finding.SetChartsDir),
 			"The Application cannot be rendered here, so it was not compared with what runs: %v. "+
-				"Check the source and its login, or give a local copy of the chart.", err)
+				"Check the source and its credentials, or give a local copy of the chart.", err)
 		if r.record.KubeVersion == "" {
 			r.findings.Block(finding.MissingRule, r.atApplication("/spec/ignoreDifferences"),
 				"The conversion did not render the chart either, so the Application has no rules, "+
@@ -67,7 +67,7 @@ type releaseRender struct {
 	objects []*manifest.Object
 }
 
-// readSources reads the Application as this Argo CD will, and checks that Git has the folder's files for it.
+// readSources reads the Application as this Argo CD will, and checks that Git has the directory's files for it.
 func (r *verifier) readSources(ctx context.Context, v *verification) (*reposerver.Source, error) {
 	server := r.server
 	server.Argo, server.Confidential = v.argo, r.record.Confidential
@@ -134,7 +134,7 @@ func (r *verifier) render(ctx context.Context, v *verification) (*releaseRender,
 	return &releaseRender{request: request, asFlux: asFlux, objects: withTrueScope(v.target, cmp.Or(asArgo, asFlux).Objects)}, nil
 }
 
-// checkPushed compares a file or a wrapper of the folder with its copy in Git.
+// checkPushed compares a file or a wrapper of the directory with its copy in Git.
 func (r *verifier) checkPushed(pushed fs.FS, local, inGit string) error {
 	return fs.WalkDir(r.folder.Root.FS(), local, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -145,7 +145,7 @@ func (r *verifier) checkPushed(pushed fs.FS, local, inGit string) error {
 		withoutReturns := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r"), nil) }
 		if err == nil && !bytes.Equal(withoutReturns(here), withoutReturns(there)) {
 			r.findings.Block(finding.NotPushed, r.atApplication("/spec/source/path"),
-				"Git does not have %s as the folder has it. Commit the folder, and push.", name)
+				"Git does not have %s as the directory has it. Commit the directory, and push.", name)
 		}
 		return err
 	})

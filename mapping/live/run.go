@@ -34,13 +34,13 @@ type run struct {
 	// refreshedParents says of each parent on the plugin that has been refreshed whether it syncs by itself.
 	refreshedParents once[string, bool]
 	// troubled has the wave of each release that this run has synced and that did not become Healthy,
-	// or that it has passed over because of such a one.
+	// or that it has skipped because of such a one.
 	troubled sync.Map
 	// fenced and deleted have each Flux object that this run has done that to, or that a dry run would.
 	fenced, deleted sync.Map
-	// kustomizations has the record of each Kustomization in the folder, selected or not.
+	// kustomizations has the record of each Kustomization in the directory, selected or not.
 	kustomizations map[types.NamespacedName]*outdir.Record
-	// mu guards the calls of Progress, and the folder's root Application.
+	// mu guards the calls of Progress, and the directory's root Application.
 	mu sync.Mutex
 }
 

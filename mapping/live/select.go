@@ -25,7 +25,7 @@ func selectEntries(entries []outdir.Entry, only []string) ([]outdir.Entry, error
 		})
 		if i < 0 {
 			return nil, fmt.Errorf(
-				"%q is no release, namespace or Kustomization that has an Application in the folder", selector)
+				"%q is no release, namespace or Kustomization that has an Application in the directory", selector)
 		}
 		tests = append(tests, readings[i])
 	}

@@ -33,7 +33,7 @@ func (p *planner) checkDependencies() {
 		if isNamed || mayBeAwaited {
 			p.findings.Block(finding.MissingDependency, p.atOriginal(""),
 				"%s comes before this one and is in trouble, so this one was not started. "+
-					"Mend that first.", key)
+					"Fix that first.", key)
 		}
 	}
 	if p.refused() && finding.Has(p.findings, finding.MissingDependency) {
@@ -65,7 +65,7 @@ func (a *argoSide) createApplication(ctx context.Context, v *verification) error
 	return a.applyAdopting(ctx, mark)
 }
 
-// adopting returns the folder's Application without its powers.
+// adopting returns the directory's Application without its powers.
 func (p *planner) adopting() *argov1.Application {
 	adopting := p.desired.DeepCopy()
 	policy.Disarm(adopting)

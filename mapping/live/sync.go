@@ -193,7 +193,7 @@ func (p *planner) checkSynced() {
 func (p *planner) checkHealthy() {
 	if !isHealthy(p.application) {
 		p.findings.Block(finding.NotHealthy, p.atApplication(""),
-			"The Application's health is %q. `argocd app get %s` shows why. Mend it and run the step again, or undo.",
+			"The Application's health is %q. `argocd app get %s` shows why. Fix it and run the step again, or undo.",
 			p.application.Status.Health.Status, p.desired.Name)
 	}
 }

@@ -45,7 +45,7 @@ type verification struct {
 	revisions []string
 }
 
-// compareWithFlux makes every check that it can, so that one run shows all there is to mend.
+// compareWithFlux makes every check that it can, so that one run shows all there is to fix.
 func (r *verifier) compareWithFlux(ctx context.Context, v *verification) error {
 	v.status = r.fluxStatus()
 	if err := r.checkSurroundings(ctx, v); err != nil || v.target == nil {
@@ -128,7 +128,7 @@ func (r *verifier) checkReady(status deployed.Status) {
 	if reason != "" && !onlyWaits {
 		r.findings.Block(finding.NotReady, r.atOriginal("/status"),
 			"It is not Ready (%s), so what runs may be neither the old state nor the new. "+
-				"Mend it under Flux first.", reason)
+				"Fix it under Flux first.", reason)
 	}
 }
 

@@ -60,7 +60,7 @@ const (
 	settingsChart = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {size: small}}"
 )
 
-// world is a cluster in memory in which Flux has deployed one release, and that release's output folder.
+// world is a cluster in memory in which Flux has deployed one release, and that release's output directory.
 // It plays Flux's and Argo CD's controllers, so that the steps' decisions can be tested. The real ones run in internal/e2e.
 type world struct {
 	t       *testing.T

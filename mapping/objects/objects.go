@@ -2,8 +2,8 @@
 //
 // It takes files as people save them: YAML or JSON, UTF-8 or UTF-16, as a
 // stream of documents, as a List from kubectl, or as the JSON that a conversion
-// prints. In a folder it reads the .yaml, .yml and .json files, follows links,
-// and passes over folders whose name starts with a dot.
+// prints. In a directory it reads the .yaml, .yml and .json files, follows links,
+// and skips directories whose name starts with a dot.
 //
 // A document that does not parse is a finding, and the others are still read.
 // The finding is an error if the file was named or the document looks like an
@@ -41,7 +41,7 @@ type Set struct {
 	found []input.Object
 }
 
-// Read reads files, folders and, for "-", standard input. A path that cannot be read is an error.
+// Read reads files, directories and, for "-", standard input. A path that cannot be read is an error.
 func Read(ctx context.Context, paths []string, opts Options) (*Set, error) {
 	files, err := input.ReadFiles(paths, opts.Stdin, input.Filter{Keep: input.MayBeObjects})
 	if err != nil {

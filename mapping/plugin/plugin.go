@@ -81,7 +81,7 @@ type Revision struct {
 type Rendering struct {
 	// Objects have their Generated fields listed only in a render without a cluster, where those have placeholders.
 	Objects []apprender.Object
-	// Findings are no errors. They say what the Application does otherwise than Flux, and what a render without a cluster could not know.
+	// Findings are no errors. They say where the Application differs from Flux, and what a render without a cluster could not know.
 	Findings []finding.Finding
 	// Chart is nil unless the Application is a HelmRelease's.
 	Chart *Chart

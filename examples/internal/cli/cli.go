@@ -100,7 +100,7 @@ func WriteJSON(w io.Writer, document any) error {
 }
 
 // ErrNoInput is the error of a command that was given nothing to read.
-var ErrNoInput = errors.New("give a file, a folder or - for standard input; see --help")
+var ErrNoInput = errors.New("give a file, a directory or - for standard input; see --help")
 
 // IsTerminal reports whether a person watches a stream.
 func IsTerminal(w io.Writer) bool {

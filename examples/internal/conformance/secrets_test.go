@@ -16,7 +16,7 @@ import (
 	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
-// marker is planted in every Secret. It is valid as a variable's name, a host, a folder and a version's suffix.
+// marker is planted in every Secret. It is valid as a variable's name, a host, a directory and a version's suffix.
 const marker = "plantedmarker"
 
 // leak matches the marker as text, and in base64 at any offset.

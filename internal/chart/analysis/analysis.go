@@ -60,7 +60,7 @@ func Manifests(ctx context.Context, renders []string, namespace string, opts Rul
 	return ofSamples(ctx, samples, opts)
 }
 
-// Objects analyses objects that are the same every time, such as those of a folder.
+// Objects analyses objects that are the same every time, such as those of a directory.
 func Objects(ctx context.Context, objects []*manifest.Object, opts RuleOptions) (*Result, error) {
 	samples := make([]sample, 1)
 	samples[0].setObjects(objects)

@@ -86,7 +86,7 @@ func (r *reporter) reportUnknownFields(unknown []field) {
 	for _, f := range unknown {
 		r.findings.Hold(finding.DroppedField, f.place(),
 			"The chart's own CRD has no such field, so the API server refuses or drops it, and the object "+
-				"never becomes Synced. Take it out of the values, or mend its spelling.")
+				"never becomes Synced. Take it out of the values, or fix its spelling.")
 	}
 }
 

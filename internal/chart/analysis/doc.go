@@ -1,5 +1,5 @@
 // Package analysis compares renders of one chart, and works out which fields Argo CD
-// must ignore and what no rule can mend. Package ignoregen is its public face.
+// must ignore and what no rule can fix. Package ignoregen is its public face.
 //
 // These terms are used throughout:
 //

@@ -14,7 +14,7 @@ import (
 type Apply struct {
 	Mode   rule.Mode
 	Choice Choice
-	// Replaces is set if objects are replaced. They then lack the annotation by which client-side apply passes over defaults.
+	// Replaces is set if objects are replaced. They then lack the annotation by which client-side apply skips defaults.
 	Replaces bool
 }
 
@@ -67,7 +67,7 @@ func (a *analyzer) chooseMode() {
 	if choice == FixedMode && a.mode == (rule.Mode{ServerSideApply: true}) || choice != FixedMode && len(obstacles) > 0 {
 		a.doWithoutDiff(isTooLarge)
 	}
-	// The rules have to suit the Application once it is mended.
+	// The rules have to suit the Application once it is fixed.
 	a.mode.ServerSideDiff = a.mode.ServerSideDiff && len(obstacles) == 0
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/manifest"
 )
 
-// maxProved is how many fields of one object are proved. Each costs a pass over the whole object.
+// maxProved is how many fields of one object are proved. Each costs a skip the whole object.
 const maxProved = 64
 
 // spreadOver returns at most count items, from all parts of the list.

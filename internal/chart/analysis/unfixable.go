@@ -16,7 +16,7 @@ func (r *reporter) reportInvalidObjects() {
 		case object.Kind == "":
 			r.findings.Fail(finding.InvalidManifest, field{object, keyPath("kind")}.place(),
 				"A document has no kind, so Argo CD will refuse all of the manifests. "+
-					"Mend the template or the values that feed it.")
+					"Fix the template or the values that feed it.")
 		case object.Name == "" && object.Role() == manifest.Resource:
 			r.findings.Fail(finding.InvalidManifest, field{object, keyPath("metadata", "name")}.place(),
 				"The object has no name, so no sync can apply it. Only a hook may have a generateName in its place. "+

@@ -89,7 +89,7 @@ type Field struct {
 type Result struct {
 	Remedy
 	// Before are the fields that vary without the settings, and Remaining those that vary with them.
-	// Each either needs an ignore rule, or varies in a way that no rule can mend.
+	// Each either needs an ignore rule, or varies in a way that no rule can fix.
 	Before, Remaining []Field
 	// GaveUp is set if the search ended at MaxTrials, and so may have missed something.
 	GaveUp bool

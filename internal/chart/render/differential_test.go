@@ -97,7 +97,7 @@ type chartGenerator struct {
 	files files
 }
 
-// addChart adds a chart in a folder, and returns the keys that lead to the values of its subcharts.
+// addChart adds a chart in a directory, and returns the keys that lead to the values of its subcharts.
 func (g chartGenerator) addChart(folder string, depth int) (sections []string) {
 	var needs []any
 	for i, name := range []string{"db", "cache"} {

@@ -13,7 +13,7 @@ import (
 )
 
 var chartsFolder = flag.String("charts", "../../../ignoregen/testdata/charts",
-	"folder of charts for TestShortcutsChangeNothing")
+	"directory of charts for TestShortcutsChangeNothing")
 
 // TestShortcutsChangeNothing holds partial renders against whole ones,
 // and the renders of charts in which nothing varies against Helm's own functions.

@@ -18,7 +18,7 @@ const schemaURL = "file:///values.schema.json"
 // checkSchemas holds merged values against the schemas of a chart and its subcharts.
 //
 // Before 4.3.3, Helm's validator would download or open whatever a schema refers to. This one reads only the
-// chart, so it passes over a schema that needs another document, and leaves that check to Argo CD.
+// chart, so it skips a schema that needs another document, and leaves that check to Argo CD.
 func (h Helm) checkSchemas(c *chart.Chart, values map[string]any) error {
 	var problems []error
 	if err := h.checkSchema(c.Schema, values); err != nil {

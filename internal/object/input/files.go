@@ -29,11 +29,11 @@ const StandardInput = "standard input"
 // File is the text of one input.
 type File struct {
 	Name, Text string
-	// Named is set if the user named the file itself, and not a folder that holds it.
+	// Named is set if the user named the file itself, and not a directory that holds it.
 	Named bool
-	// Unreadable is set for a link in a folder that leads nowhere.
+	// Unreadable is set for a link in a directory that leads nowhere.
 	Unreadable bool
-	// InChart is set for a file under the folder templates of a Helm chart.
+	// InChart is set for a file under the directory templates of a Helm chart.
 	InChart bool
 }
 
@@ -46,7 +46,7 @@ type Filter struct {
 }
 
 // ReadFiles reads files, standard input for "-", and the YAML and JSON files under directories.
-// In a directory it follows links, and passes over the directories whose name starts with a dot.
+// In a directory it follows links, and skips the directories whose name starts with a dot.
 func ReadFiles(paths []string, stdin io.Reader, filter Filter) ([]File, error) {
 	var files []File
 	for _, name := range paths {

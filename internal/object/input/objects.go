@@ -37,7 +37,7 @@ type Options struct {
 	LastKeyWins bool
 	// OldBooleans is as in package yamlstream.
 	OldBooleans bool
-	// SkipChartTemplates passes over a chart's templates, also those that happen to parse or that the user names.
+	// SkipChartTemplates skips a chart's templates, also those that happen to parse or that the user names.
 	SkipChartTemplates bool
 	// Wanted matches the text of a document that the caller would miss. Folders also hold
 	// other tools' files, and a broken one of those is only an info.
@@ -98,11 +98,11 @@ type piece struct {
 func (p *piece) parse(opts Options) {
 	if p.file.Unreadable {
 		p.findings.Warn(finding.InvalidInput, report.File(p.file.Name, 0),
-			"The file cannot be read, so it is passed over.")
+			"The file cannot be read, so it is skipped.")
 		return
 	}
 	if p.isSkipped {
-		p.findings.Inform(finding.NotChecked, report.File(p.file.Name, 0), "This is a template of a chart, so it is passed over.")
+		p.findings.Inform(finding.NotChecked, report.File(p.file.Name, 0), "This is a template of a chart, so it is skipped.")
 		return
 	}
 	documents, err := p.chunk.Decode()
@@ -131,7 +131,7 @@ func (p *piece) salvage(cause error, opts Options) []yamlstream.Document {
 			return documents
 		}
 	}
-	p.findings.Add(finding.InvalidInput, severity, at, "A document is not valid YAML, so it is passed over: %v.", cause)
+	p.findings.Add(finding.InvalidInput, severity, at, "A document is not valid YAML, so it is skipped: %v.", cause)
 	return nil
 }
 

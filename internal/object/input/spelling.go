@@ -10,7 +10,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-// knownKinds are those that the commands read, by their groups. An object of a misspelt one would be passed over without a word.
+// knownKinds are those that the commands read, by their groups. An object of a misspelt one would be skipped without a word.
 var knownKinds = map[string][]string{
 	"argoproj.io":                 {"Application", "ApplicationSet", "AppProject"},
 	"helm.toolkit.fluxcd.io":      {"HelmRelease"},

@@ -23,7 +23,7 @@ import (
 type Chart struct {
 	// HelmChart has no values, since those are in Values.
 	types.HelmChart
-	// Dir has the chart, in the folder's files or in those of the remote base In. It is empty if the chart has to be pulled.
+	// Dir has the chart, in the directory's files or in those of the remote base In. It is empty if the chart has to be pulled.
 	Dir string
 	In  Remote
 	// Values are the contents of values files, in their order.

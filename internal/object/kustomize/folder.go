@@ -17,19 +17,19 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 )
 
-// ErrNeedsMore is wrapped by the error for a folder that cannot be built from the files at hand.
+// ErrNeedsMore is wrapped by the error for a directory that cannot be built from the files at hand.
 var ErrNeedsMore = errors.New("the build needs more than the repository's files")
 
 // ErrReadsOutside is wrapped by the error for a build that fails for RootOnly.
-var ErrReadsOutside = errors.New("the build reads a file outside its folder")
+var ErrReadsOutside = errors.New("the build reads a file outside its directory")
 
 // Folder is a kustomization among some files, to be built as the program kustomize does.
 type Folder struct {
 	Files fs.FS
 	Dir   string
-	// Edit, if set, changes the folder's own kustomization first.
+	// Edit, if set, changes the directory's own kustomization first.
 	Edit func(*types.Kustomization) error
-	// RootOnly keeps a kustomization from loading a file outside its folder, as the program does by default.
+	// RootOnly keeps a kustomization from loading a file outside its directory, as the program does by default.
 	RootOnly bool
 	// Fetch, if set, returns the files of a remote entry. For a single file, that has the name [RemoteFile].
 	Fetch func(Remote) (fs.FS, error)
@@ -41,7 +41,7 @@ type Folder struct {
 	PassesNamespaceToCharts bool
 }
 
-// FileIn returns the path of a folder's kustomization file, or "" if it has none.
+// FileIn returns the path of a directory's kustomization file, or "" if it has none.
 func FileIn(files fs.FS, dir string) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		if _, err := fs.Stat(files, path.Join(dir, name)); err == nil {
@@ -56,7 +56,7 @@ func IsFileName(name string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(filepath.ToSlash(name)))
 }
 
-// Resources builds the folder. It reads nothing but what the folder's fields give it, and its error quotes none of that.
+// Resources builds the directory. It reads nothing but what the directory's fields give it, and its error quotes none of that.
 func (f Folder) Resources() (resmap.ResMap, error) {
 	files := newSandbox(f)
 	resources, err := files.build()
@@ -69,7 +69,7 @@ func (f Folder) Resources() (resmap.ResMap, error) {
 // Object is one object of a build.
 type Object struct {
 	Content map[string]any
-	// File declares it. It is empty for an object that is generated, or is not from the folder's Files.
+	// File declares it. It is empty for an object that is generated, or is not from the directory's Files.
 	File string
 }
 

@@ -28,7 +28,7 @@ func IsRemote(entry string, isFile bool) bool {
 	return !isInline && remote.MatchString(entry) && (!isFile || strings.Contains(entry, "://"))
 }
 
-// WithoutTokens returns a remote entry without its login and its query, either of which may hold a token.
+// WithoutTokens returns a remote entry without its credentials and its query, either of which may hold a token.
 func WithoutTokens(entry string) string { return loginOrQuery.ReplaceAllString(entry, "$1") }
 
 // entriesOf returns each path, URL and inline text that a modernized kustomization has kustomize load.
@@ -81,7 +81,7 @@ var (
 // that gives no objects. Here the URL's form decides.
 func ParseRemote(entry string, mayBeDirectory bool) Remote {
 	address, query, _ := strings.Cut(strings.TrimPrefix(entry, "git::"), "?")
-	parameters, _ := url.ParseQuery(query) // Kustomize too passes over what does not parse.
+	parameters, _ := url.ParseQuery(query) // Kustomize too skips what does not parse.
 	revision := cmp.Or(parameters.Get("ref"), parameters.Get("version"))
 	isMarked := slices.ContainsFunc(repositoryEnds, func(end *regexp.Regexp) bool { return end.MatchString(address) })
 	isOnGitHub := strings.HasPrefix(address, "https://github.com/") && !strings.Contains(address, "/releases/")

@@ -26,7 +26,7 @@ const (
 	maxRemotes = 500
 )
 
-// sandbox is all the files that one build sees: the folder's, those of its remote bases, and some that are made up.
+// sandbox is all the files that one build sees: the directory's, those of its remote bases, and some that are made up.
 type sandbox struct {
 	// FileSystem is empty; it answers the calls that a build does not make.
 	filesys.FileSystem
@@ -44,7 +44,7 @@ type sandbox struct {
 
 type tree struct {
 	fs.FS
-	// from is zero for the folder's own files.
+	// from is zero for the directory's own files.
 	from Remote
 }
 

@@ -25,10 +25,10 @@ type layerFile struct {
 	} `json:"patches"`
 }
 
-// ErrForeign means that a folder is not a wrapper as this package writes them.
-var ErrForeign = errors.New("the folder is not a Kustomize wrapper of argobridge's form")
+// ErrForeign means that a directory is not a wrapper as this package writes them.
+var ErrForeign = errors.New("the directory is not a Kustomize wrapper of argobridge's form")
 
-// Read is the inverse of [Wrapper.Files]. The folder may have been edited, as long as it keeps its form.
+// Read is the inverse of [Wrapper.Files]. The directory may have been edited, as long as it keeps its form.
 // The chart's Home is from the top of files.
 func Read(files fs.FS, dir string) (*Wrapper, Chart, error) {
 	const maxLayers = 100

@@ -29,7 +29,7 @@ type Layer struct {
 }
 
 // Wrapper is what happens to a chart's output. One kustomization runs all its
-// patches before all its images, so each layer gets a folder of its own.
+// patches before all its images, so each layer gets a directory of its own.
 type Wrapper struct {
 	// Layers run in this order.
 	Layers []Layer
@@ -40,13 +40,13 @@ type Wrapper struct {
 // Chart is the chart to inflate.
 type Chart struct {
 	types.HelmChart
-	// Home is the path from the wrapper's folder to the one that holds the chart, if that is in the same repository.
+	// Home is the path from the wrapper's directory to the one that holds the chart, if that is in the same repository.
 	Home string
 	// Values is the text of the values file.
 	Values string
 }
 
-// Files returns the wrapper's files by their path in its folder.
+// Files returns the wrapper's files by their path in its directory.
 func (w *Wrapper) Files(chart Chart) (map[string][]byte, error) {
 	chart.ValuesFile = valuesFile
 	innermost := types.Kustomization{HelmCharts: []types.HelmChart{chart.HelmChart}}
@@ -88,7 +88,7 @@ func (w *Wrapper) Apply(objects []map[string]any) ([]map[string]any, error) {
 	return patched, nil
 }
 
-// depth returns how many folders lie below the outermost one.
+// depth returns how many directories lie below the outermost one.
 func (w *Wrapper) depth() int { return max(len(w.Layers)-1, 0) }
 
 // layOut returns a kustomization for each layer. The first builds on innermost, which reads the input file beside it.

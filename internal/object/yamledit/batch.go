@@ -16,7 +16,7 @@ type Document struct {
 	piece *piece
 }
 
-// Documents returns the file's documents. It fails if one is no YAML, and passes over one that is no Kubernetes data.
+// Documents returns the file's documents. It fails if one is no YAML, and skips one that is no Kubernetes data.
 func (f *File) Documents() ([]Document, error) {
 	var documents []Document
 	for _, p := range f.pieces {

@@ -51,7 +51,7 @@ func Golden(t testing.TB, path, got string) {
 	Equal(t, path+" (rewrite it with -update)", string(Must(os.ReadFile(path))), got)
 }
 
-// Folder writes files, by their slash-separated path, to a temporary folder.
+// Folder writes files, by their slash-separated path, to a temporary directory.
 func Folder(t testing.TB, files map[string]string) string {
 	t.Helper()
 	return Write(t.TempDir(), files)

@@ -44,7 +44,7 @@ func (p *Projection) pin(rendered Rendered) {
 	switch {
 	case fluxSkipsIt:
 		p.Findings.Hold(finding.Approximate, p.Place,
-			"For this range Argo CD takes %s, but Flux passes over a version without three parts. Name the version that runs.",
+			"For this range Argo CD takes %s, but Flux skips a version without three parts. Name the version that runs.",
 			rendered.Revision)
 	case !p.pins() || !canPin && p.followsBranch:
 		p.Findings.Warn(finding.FloatingVersion, p.Place.See(finding.SetPinVersions),

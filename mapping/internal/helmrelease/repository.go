@@ -141,7 +141,7 @@ func (s *chartSource) addCredentials(ctx context.Context, source fluxobject.Obje
 			"Put a CA from it into the ConfigMap argocd-tls-certs-cm, and a client "+
 			"certificate under tlsClientCertData and tlsClientCertKey of Secret %s.", name, s.Repository.Name)
 	case !s.useCredentials(at, "Secret "+name, data) && field == "secretRef":
-		s.askForKeys(at, "Secret "+name+" has no login for this source that Argo CD can use.", s.usualKeys(source))
+		s.askForKeys(at, "Secret "+name+" has no credentials for this source that Argo CD can use.", s.usualKeys(source))
 	}
 	if data["ca.crt"] != nil || data["caFile"] != nil {
 		s.Findings.Warn(finding.RepositoryCredentials, at, "A repository Secret cannot hold a CA. "+
@@ -171,7 +171,7 @@ func (s *chartSource) useCredentials(at report.Place, origin string, data map[st
 
 func (s *chartSource) askForKeys(at report.Place, cause string, keys []string) {
 	s.Findings.Warn(finding.RepositoryCredentials, at,
-		"%s Fill %s of Secret %s/%s, and apply it only then: without them it hides a working login for its URL.",
+		"%s Fill %s of Secret %s/%s, and apply it only then: without them it hides working credentials for its URL.",
 		cause, strings.Join(keys, " and "), s.Repository.Namespace, s.Repository.Name)
 	repository.MarkUnfilled(s.Repository, keys)
 }

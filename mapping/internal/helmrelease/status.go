@@ -20,11 +20,11 @@ func (r *release) compareWithStatus() {
 			remedy = "Name the commit that runs in the GitRepository."
 		}
 		r.Findings.Hold(finding.NotReady, at,
-			"Flux has tried version %s of the chart, but version %s is what runs. %s Mend the upgrade before you go on.",
+			"Flux has tried version %s of the chart, but version %s is what runs. %s Fix the upgrade before you go on.",
 			status.LastAttemptedRevision, status.RunningVersion, remedy)
 	case reason != "":
 		r.Findings.Hold(finding.NotReady, at,
-			"The release is not Ready (%s), so the Application may deploy what Flux could not. Mend it first.", reason)
+			"The release is not Ready (%s), so the Application may deploy what Flux could not. Fix it first.", reason)
 	}
 	if status.HasOtherValues(r.Chart.Values) {
 		r.Findings.Hold(finding.ValuesDiffer, r.self.At("/spec/values"),

@@ -102,7 +102,7 @@ func (m *mergedValues) marshalValues(values map[string]any) ([]byte, error) {
 func (m *mergedValues) blockUnmergeable(failure *fluxvalues.ErrValuesReference) {
 	at := m.self.At(failure.Name.Name)
 	if errors.Is(failure.Reason, fluxvalues.ErrValuesDataRead) {
-		m.Findings.Block(finding.InvalidValues, at, "The key does not hold a YAML map (%v). Mend it, or give a targetPath.",
+		m.Findings.Block(finding.InvalidValues, at, "The key does not hold a YAML map (%v). Fix it, or give a targetPath.",
 			yamlstream.Chunk{Line: 1}.Explain(failure.Err))
 		return
 	}

@@ -14,10 +14,10 @@ import (
 // valuesRef is the name under which an Application's second source lends its files to the first.
 const valuesRef = "values"
 
-// ValuesFile returns the path, in the output folder, of the file for an Application's values.
+// ValuesFile returns the path, in the output directory, of the file for an Application's values.
 func ValuesFile(application string) string { return path.Join("values", application+".yaml") }
 
-// moveValuesToFile gives the Application the output folder as a second source, with its values in a file there.
+// moveValuesToFile gives the Application the output directory as a second source, with its values in a file there.
 func (p *Projection) moveValuesToFile() {
 	if obstacle, setting := p.valuesFileObstacle(); obstacle != "" {
 		p.Findings.Warn(finding.Approximate, p.self.At("/spec/values").See(setting), "The values stay in the Application. %s", obstacle)
@@ -45,7 +45,7 @@ func (m *mergedValues) rewordImageMarkers(file string) {
 		if f.Code == finding.ImageMarker && isInValues && strings.Contains(m.valuesText, "$imagepolicy") {
 			m.Findings[i].Setting = ""
 			m.Findings[i].Message = "Flux's image automation updates this value. The markers that stood in the values are now in " +
-				path.Dir(file) + "/ of the output folder, so let the automation's update.path cover that. " +
+				path.Dir(file) + "/ of the output directory, so let the automation's update.path cover that. " +
 				"A value that came from a variable or a transformer needs another updater, such as Renovate."
 		}
 	}

@@ -105,7 +105,7 @@ func (p *Projection) wrapperObstacle() (string, finding.Setting) {
 	case c.PlainHTTP:
 		return "Kustomize cannot reach a registry over plain HTTP: give it TLS.", ""
 	case c.Kind == fromGit && !p.chartIsBesideWrapper():
-		return "Kustomize can use a chart in Git only from a folder on the wrapper's own branch: " +
+		return "Kustomize can use a chart in Git only from a directory on the wrapper's own branch: " +
 			"put the output on that branch, or publish the chart to a registry.", finding.SetGitRevision
 	case c.Kind == fromOCI && !isRange(tagToVersion(c.Version)):
 		return "Kustomize finds a chart only by its version: name one in the OCIRepository.", ""
@@ -113,7 +113,7 @@ func (p *Projection) wrapperObstacle() (string, finding.Setting) {
 	return "", ""
 }
 
-// chartIsBesideWrapper reports whether a chart in Git is in a folder of the wrapper's repository and branch.
+// chartIsBesideWrapper reports whether a chart in Git is in a directory of the wrapper's repository and branch.
 func (p *Projection) chartIsBesideWrapper() bool {
 	chart, git := p.Chart, p.settings.Git
 	sameRepository := naming.CanonicalURL(chart.URL) == naming.CanonicalURL(git.URL)
@@ -136,7 +136,7 @@ func (p *Projection) pointAtWrapper() {
 		"The Application uses a Kustomize wrapper. Commit it, and set `kustomize.buildOptions: --enable-helm` in argocd-cm.")
 	if p.Chart.Kind != fromGit && p.needsLogin {
 		p.Findings.Warn(finding.Approximate, p.self.At(field),
-			"Kustomize does not get Argo CD's repository credentials. Give the repo server a Helm login of its own for this source.")
+			"Kustomize does not get Argo CD's repository credentials. Give the repo server Helm credentials of its own for this source.")
 	}
 	const asFloat = "In a wrapper, an integer from a targetPath reaches the chart as a float, which prints 1000000 as 1e+06. " +
 		"Quote it in its source."
@@ -154,7 +154,7 @@ func (p *Projection) pointAtWrapper() {
 	}
 }
 
-// WrapperFolder returns the path, in the output folder, of an Application's wrapper.
+// WrapperFolder returns the path, in the output directory, of an Application's wrapper.
 func WrapperFolder(application string) string { return path.Join(wrappersFolder, application) }
 
 func (p *Projection) writeWrapper() {

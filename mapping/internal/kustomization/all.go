@@ -29,7 +29,7 @@ type Input struct {
 	// Applications are those that exist.
 	Applications []*unstructured.Unstructured
 	Options      mapping.Options
-	// RootPath is where the folder that was walked lies in the repository of Options.Git. It is empty if that is the top.
+	// RootPath is where the directory that was walked lies in the repository of Options.Git. It is empty if that is the top.
 	RootPath string
 	// Impersonation says that Argo CD syncs as the service accounts that its projects name.
 	Impersonation    bool
@@ -68,7 +68,7 @@ func ProjectAll(ctx context.Context, input Input) ([]*Projection, *Tenants, erro
 		if p.sortObjects(); !p.Idle {
 			applying = append(applying, p)
 		}
-		// Nothing says that an entry folder has a Kustomization, so one is assumed only if it has work to do.
+		// Nothing says that an entry directory has a Kustomization, so one is assumed only if it has work to do.
 		if !p.Idle || build.Kustomization != nil {
 			all = append(all, p)
 		}

@@ -17,13 +17,13 @@ import (
 	"github.com/argobridge/argobridge/naming"
 )
 
-// OverlayFolder returns the path, in the output folder, of an Application's overlay.
+// OverlayFolder returns the path, in the output directory, of an Application's overlay.
 func OverlayFolder(application string) string { return path.Join("kustomizations", application) }
 
-// layout is one way to give Argo CD the folder.
+// layout is one way to give Argo CD the directory.
 type layout struct {
 	source argov1.ApplicationSource
-	// files is the overlay, by path from the output folder.
+	// files is the overlay, by path from the output directory.
 	files map[string][]byte
 }
 
@@ -45,7 +45,7 @@ func (p *Projection) layouts(files fs.FS) []layout {
 	return layouts
 }
 
-// mayHaveOverlay reports whether the output lives in the Kustomization's repository. An overlay names the user's folder by a relative path.
+// mayHaveOverlay reports whether the output lives in the Kustomization's repository. An overlay names the user's directory by a relative path.
 func (p *Projection) mayHaveOverlay() bool {
 	if url := p.settings.Git.URL; url != "" {
 		return p.build.Location.Own && naming.CanonicalURL(url) == naming.CanonicalURL(p.source.RepoURL)
@@ -59,7 +59,7 @@ func (p *Projection) sourceAt(dir string) argov1.ApplicationSource {
 	return source
 }
 
-// fileOf returns the file that declares an object, from the Kustomization's folder.
+// fileOf returns the file that declares an object, from the Kustomization's directory.
 func (p *Projection) fileOf(o *object) string {
 	location, name := p.build.Location, path.Join(p.belowTop, o.applied.Origin.File)
 	if !location.Own {
@@ -68,7 +68,7 @@ func (p *Projection) fileOf(o *object) string {
 	return strings.TrimPrefix(name, location.Path+"/")
 }
 
-// neededResources returns what Flux has found in a plain folder, without the files that have only objects which go with Flux.
+// neededResources returns what Flux has found in a plain directory, without the files that have only objects which go with Flux.
 func (p *Projection) neededResources() []string {
 	isNeeded := map[string]bool{}
 	for _, o := range p.dropped {
@@ -93,7 +93,7 @@ func (p *Projection) asDirectory(files fs.FS) layout {
 		needed[name] = true
 	}
 	var excluded []string
-	// A folder that cannot be read fails the proof.
+	// A directory that cannot be read fails the proof.
 	_ = fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
 		relative, extension := strings.TrimPrefix(name, dir+"/"), path.Ext(name)
 		if err == nil && !entry.IsDir() && (extension == ".yaml" || extension == ".yml") && !needed[relative] {
@@ -168,7 +168,7 @@ func (p *Projection) withOverlay(files fs.FS) layout {
 	return overlay
 }
 
-// buildLayer returns a kustomization, for a folder of the output, that builds what Flux builds.
+// buildLayer returns a kustomization, for a directory of the output, that builds what Flux builds.
 func (p *Projection) buildLayer(files fs.FS, folder string) types.Kustomization {
 	spec, dir := p.spec, p.build.Location.Path
 	toTop := strings.Repeat("../", strings.Count(path.Join(p.settings.Git.Path, folder), "/")+1)

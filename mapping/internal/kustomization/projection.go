@@ -26,7 +26,7 @@ type Projection struct {
 	Idle bool
 	// Repository is the Secret that Argo CD needs to reach the source, or nil.
 	Repository *corev1.Secret
-	// Files is the overlay, if there is one, by path from the output folder.
+	// Files is the overlay, if there is one, by path from the output directory.
 	Files map[string][]byte
 	// LeftOut are the ConfigMaps and Secrets that only a HelmRelease can use, and that the Application does not have.
 	LeftOut []manifest.Key
@@ -42,7 +42,7 @@ type Projection struct {
 	kept, dropped []*object
 	// source has the address and the revision.
 	source argov1.ApplicationSource
-	// belowTop leads from the top of that source to the folder that the walk names its files from.
+	// belowTop leads from the top of that source to the directory that the walk names its files from.
 	belowTop string
 }
 
@@ -85,7 +85,7 @@ func (p *Projection) project(ctx context.Context) error {
 	}
 	if p.build.Kustomization == nil {
 		p.Findings.Hold(finding.Approximate, p.Place,
-			"No Kustomization in the repository applies the entry folder, so the one that a bootstrap makes is assumed. "+
+			"No Kustomization in the repository applies the entry directory, so the one that a bootstrap makes is assumed. "+
 				"Export the real one from the cluster, and commit it there.")
 	}
 	p.reader.ReadSpec(p.self, &p.spec)
@@ -112,7 +112,7 @@ func (p *Projection) repeatFailure() {
 		}
 	}
 	if !p.Blocked() {
-		p.Findings.Block(finding.BuildFailed, p.self.At("/spec/path"), "The folder does not build.")
+		p.Findings.Block(finding.BuildFailed, p.self.At("/spec/path"), "The directory does not build.")
 	}
 }
 

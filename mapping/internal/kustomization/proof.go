@@ -35,7 +35,7 @@ type attempt struct {
 // chooseLayout gives the Application the plainest source that is proven, or else the nearest.
 func (p *Projection) chooseLayout(ctx context.Context) error {
 	if p.build.Location.Folder == "" {
-		p.Findings.Block(finding.BuildFailed, p.self.At("/spec/path"), "A Kustomization is proven only from a folder on disk.")
+		p.Findings.Block(finding.BuildFailed, p.self.At("/spec/path"), "A Kustomization is proven only from a directory on disk.")
 		return nil
 	}
 	files := p.treeOf(p.build.Location.Folder)
@@ -88,8 +88,8 @@ func (p *Projection) adopt(a *attempt, files fs.FS) {
 	if (a.failure != nil || len(a.differences) > 0) && !p.mayHaveOverlay() {
 		// Such an Application could apply Flux's own objects, or a variable as it stands.
 		p.Findings.Block(finding.Overlay, at,
-			"Argo CD's own options do not give what Flux applies, and an overlay has to be in the same repository as the folder. "+
-				"Give the folder a kustomization.yaml, or keep the output in that repository.")
+			"Argo CD's own options do not give what Flux applies, and an overlay has to be in the same repository as the directory. "+
+				"Give the directory a kustomization.yaml, or keep the output in that repository.")
 	}
 	if a.failure != nil {
 		cause := a.failure.Error()
@@ -104,15 +104,15 @@ func (p *Projection) adopt(a *attempt, files fs.FS) {
 	p.Findings = append(p.Findings, a.differences...)
 	if a.readsOutside {
 		p.Findings.Warn(finding.LoadRestrictor, at,
-			"The build reads a file outside its own folder, which Argo CD refuses. "+
+			"The build reads a file outside its own directory, which Argo CD refuses. "+
 				"Add --load-restrictor LoadRestrictionsNone to kustomize.buildOptions in argocd-cm; it counts for all Applications.")
 	}
 	if len(a.files) > 0 {
-		p.Findings.Inform(finding.Overlay, at, "The Application builds an overlay in the output folder. Commit it.")
+		p.Findings.Inform(finding.Overlay, at, "The Application builds an overlay in the output directory. Commit it.")
 	}
 	if len(a.files) > 0 && kustomize.FileIn(files, p.build.Location.Path) == "" {
 		p.Findings.Warn(finding.Overlay, at,
-			"The folder has no kustomization file, so the overlay lists its files. A check fails for one that you add, and its fix lists it.")
+			"The directory has no kustomization file, so the overlay lists its files. A check fails for one that you add, and its fix lists it.")
 	}
 	if p.substitutes() {
 		p.Findings.Warn(finding.Approximate, p.self.At("/spec/postBuild"),
@@ -161,7 +161,7 @@ func (p *Projection) compare(objects []*manifest.Object) report.List {
 		for _, field := range jsontree.ChangedFields(o.wanted(), theirs.Content) {
 			differences.Fail(finding.ManifestDiffers, o.at(field),
 				"Argo CD builds this field differently from Flux, so the first sync would change it. "+
-					"Move what the Kustomization's spec does into the folder's own files.")
+					"Move what the Kustomization's spec does into the directory's own files.")
 		}
 	}
 	for key := range built {

@@ -24,12 +24,12 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
-// Folder is an output folder that is open.
+// Folder is an output directory that is open.
 type Folder struct {
 	Root *os.Root
 }
 
-// Entry is one release in a folder.
+// Entry is one release in a directory.
 type Entry struct {
 	// Object is the Flux object.
 	Object finding.Object
@@ -104,7 +104,7 @@ func (f Folder) Repository(record *Record) (*corev1.Secret, error) {
 	return &secret, err
 }
 
-// IsFilled reports whether a repository Secret's file is there, and has its login.
+// IsFilled reports whether a repository Secret's file is there, and has its credentials.
 func (f Folder) IsFilled(name string) bool {
 	var secret corev1.Secret
 	return ReadYAML(f.Root.FS(), name, &secret) == nil && repository.HasCredentials(&secret)

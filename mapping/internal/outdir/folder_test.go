@@ -10,8 +10,8 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
-// FuzzFinish takes any text for an Application's file and its record. If the folder can be read and the release finished,
-// the folder can be read afterwards too, and has the same release with its new powers.
+// FuzzFinish takes any text for an Application's file and its record. If the directory can be read and the release finished,
+// the directory can be read afterwards too, and has the same release with its new powers.
 func FuzzFinish(f *testing.F) {
 	const application = `apiVersion: argoproj.io/v1alpha1
 kind: Application

@@ -22,7 +22,7 @@ import (
 // Format is the version of [Record]. A later release may add keys, and reads all earlier versions.
 const Format = 1
 
-// RecordFile returns the path of an Application's record. Its folder and its
+// RecordFile returns the path of an Application's record. Its directory and its
 // extension are such that no tool takes it for a manifest.
 func RecordFile(application string) string {
 	return path.Join(Applications, ".cutover", application+".record")
@@ -52,7 +52,7 @@ type Record struct {
 	OnPlugin   bool   `json:"onPlugin,omitempty"`
 	RenderedBy string `json:"renderedBy,omitempty"`
 
-	// HasOverlay is set if the source of a Kustomization's Application is an overlay in the folder.
+	// HasOverlay is set if the source of a Kustomization's Application is an overlay in the directory.
 	HasOverlay bool `json:"hasOverlay,omitempty"`
 	// Written has a digest of that source, and of each part of the overlay. Any other part is a person's.
 	Written []string `json:"written,omitempty"`
@@ -68,7 +68,7 @@ type Record struct {
 	Remote bool `json:"remote,omitempty"`
 	// Wrapped is set if the Application's source is a Kustomize wrapper.
 	Wrapped bool `json:"wrapped,omitempty"`
-	// HasValuesFile is set if the Application has the folder as its second source, and its values in a file there.
+	// HasValuesFile is set if the Application has the directory as its second source, and its values in a file there.
 	HasValuesFile bool `json:"hasValuesFile,omitempty"`
 	// VersionSuffixed is set if Flux adds build metadata to the chart's version.
 	VersionSuffixed bool `json:"versionSuffixed,omitempty"`

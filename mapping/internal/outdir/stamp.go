@@ -1,10 +1,10 @@
-// Package outdir is the format of the output folder. Package cutover writes the
+// Package outdir is the format of the output directory. Package cutover writes the
 // folder, and package live reads it and updates it as releases move.
 //
 //	applications/NAME.yaml              one Application
 //	applications/.cutover/NAME.record   what the cut-over has to know of its release
 //	repositories/NAME.yaml              a repository Secret that is ready to be applied
-//	repositories/NAME.yaml.template     one that waits for its login
+//	repositories/NAME.yaml.template     one that waits for its credentials
 //	wrappers/NAME/                      a Kustomize wrapper
 //	values/NAME.yaml                    the values of one Application
 //	kustomizations/NAME/                the overlay of one Application
@@ -33,7 +33,7 @@ import (
 	"github.com/argobridge/argobridge/internal/folder"
 )
 
-// The names in the folder.
+// The names in the directory.
 const (
 	Applications    = "applications"
 	Repositories    = "repositories"

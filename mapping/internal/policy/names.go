@@ -166,7 +166,7 @@ func (n *namer) nameUncontested(subjects []*Subject, form nameForm, isFallback b
 		if isFallback {
 			subject.Findings.Warn(finding.NameCollision, subject.Place.At("/metadata/name"),
 				"Another Application has or wants the same name, so this one is %s. A rename deletes workloads: "+
-					"when you convert again, give the existing Applications as input, or use the same output folder.", name)
+					"when you convert again, give the existing Applications as input, or use the same output directory.", name)
 		}
 	}
 	return contested

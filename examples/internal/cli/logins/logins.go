@@ -1,4 +1,4 @@
-// Package logins gives a program the registry logins of its user.
+// Package logins gives a program the registry credentials of its user.
 package logins
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/argobridge/argobridge/internal/dockerconfig"
 )
 
-// FromDockerConfig returns the logins of the named docker config or, given none, of the user's own if there is one.
+// FromDockerConfig returns the credentials of the named docker config or, given none, of the user's own if there is one.
 // It runs the credential helpers that the file names, so it must never be a tenant's.
 func FromDockerConfig(name string) (fetch.LoginFinder, error) {
 	config, err := readDockerConfig(name)

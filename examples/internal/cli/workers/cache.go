@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Cache is the flag for the folder in which a command keeps charts and results between runs.
+// Cache is the flag for the directory in which a command keeps charts and results between runs.
 type Cache struct {
 	dir  string
 	flag *pflag.Flag
@@ -17,11 +17,11 @@ type Cache struct {
 // Define adds the flag.
 func (c *Cache) Define(flags *pflag.FlagSet) {
 	flags.StringVar(&c.dir, "cache-dir", "",
-		`folder that keeps charts and results between runs; "" keeps none (default: in your cache folder)`)
+		`folder that keeps charts and results between runs; "" keeps none (default: in your cache directory)`)
 	c.flag = flags.Lookup("cache-dir")
 }
 
-// Dir returns the folder, or "" for none. Like workers, the default is only for a command that runs as its own process.
+// Dir returns the directory, or "" for none. Like workers, the default is only for a command that runs as its own process.
 func (c *Cache) Dir(ctx context.Context) string {
 	own, err := os.UserCacheDir()
 	if c.flag.Changed || ctx.Value(commandKey{}) == nil || err != nil {

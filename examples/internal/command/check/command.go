@@ -1,4 +1,4 @@
-// Package check is the command that checks existing Argo CD Applications, and mends their ignore rules.
+// Package check is the command that checks existing Argo CD Applications, and fixes their ignore rules.
 package check
 
 import (

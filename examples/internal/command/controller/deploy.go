@@ -62,7 +62,7 @@ func (s *schedule) fail(reason, message string, interval time.Duration) health.S
 	return *s.failure
 }
 
-// rollout is one pass over a release that is neither suspended nor deleted.
+// rollout is one skip a release that is neither suspended nor deleted.
 type rollout struct {
 	*reconciler
 	helmRelease
@@ -231,7 +231,7 @@ func (o *rollout) renderAndApply(ctx context.Context, name string) (health.State
 	if _, requested := o.request(); requested {
 		desired.Annotations[argov1.AnnotationKeyRefresh] = string(argov1.RefreshTypeNormal)
 	}
-	// The render has proved the source and its login. Argo CD needs them as soon as it sees the Application.
+	// The render has proved the source and its credentials. Argo CD needs them as soon as it sees the Application.
 	if err := o.applyRepository(ctx); err != nil {
 		return o.refused(err)
 	}

@@ -83,7 +83,7 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 
 func (c *config) defineProcess(flags *pflag.FlagSet) {
 	flags.StringVar(&c.registryConfig, "registry-config", "",
-		"docker config whose logins and credential helpers serve every release that has no login")
+		"docker config whose credentials and credential helpers serve every release that has no credentials")
 	flags.IntVar(&c.concurrency, "concurrent", 4, "releases to reconcile at once")
 	flags.StringVar(&c.selectorText, "watch-label-selector", "",
 		"handle only HelmReleases with these labels, such as sharding.fluxcd.io/key=shard1")
@@ -92,7 +92,7 @@ func (c *config) defineProcess(flags *pflag.FlagSet) {
 	flags.StringVar(&c.metricsAddress, "metrics-bind-address", "0", "address for metrics; 0 is off")
 	flags.BoolVar(&c.metricsSecure, "metrics-secure", true,
 		"serve metrics over HTTPS, with authentication and authorization")
-	flags.StringVar(&c.certDir, "cert-dir", "", "folder with tls.crt and tls.key for metrics (default: self-signed)")
+	flags.StringVar(&c.certDir, "cert-dir", "", "directory with tls.crt and tls.key for metrics (default: self-signed)")
 	flags.BoolVar(&c.enableHTTP2, "enable-http2", false, "allow HTTP/2 for metrics")
 	flags.StringVar(&c.probeAddress, "health-probe-bind-address", ":8081", "address for /healthz and /readyz")
 }

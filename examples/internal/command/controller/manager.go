@@ -91,7 +91,7 @@ func newManager(ctx context.Context, c *config) (ctrl.Manager, error) {
 func (c *config) newFetcher() (*fetch.Fetcher, error) {
 	opts := fetch.Options{MaxAge: sourceMaxAge, CacheBytes: 128 << 20}
 	var err error
-	// Every tenant gets these logins, so the user's own docker config is no default here.
+	// Every tenant gets these credentials, so the user's own docker config is no default here.
 	if c.registryConfig != "" {
 		opts.RegistryLogins, err = logins.FromDockerConfig(c.registryConfig)
 	}

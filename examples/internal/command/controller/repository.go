@@ -22,7 +22,7 @@ func (o *rollout) applyRepository(ctx context.Context) error {
 	}
 	err := live.ApplyRepository(ctx, o.applications.direct, secret, owner)
 	if errors.Is(err, live.ErrIncomplete) {
-		// The finding repository-credentials has said so, and Argo CD may have a login of its own.
+		// The finding repository-credentials has said so, and Argo CD may have credentials of its own.
 		return nil
 	}
 	return err

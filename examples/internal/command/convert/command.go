@@ -28,7 +28,7 @@ func Command() *cobra.Command {
 
 Usage:
   $0 PATH... [flags]
-      files, folders or - for standard input
+      files, directories or - for standard input
   $0 ROOT [FILE...] --entry DIR [flags]
       a repository, as Flux builds it from DIR; objects in the files stand in for its own
   $0 --from-cluster [flags]

@@ -25,7 +25,7 @@ func (c *config) adviseOnEntry(args []string, source *fluxrepo.Set) report.List 
 	case c.entry != "":
 		if root, missed := betterRoot(args[0], c.entry, source.Builds()); root != "" {
 			findings.Warn(finding.WrongRoot, at,
-				"A Kustomization's path %s is not in this folder, but it is in %s. Flux reads paths from the top of the repository: %s",
+				"A Kustomization's path %s is not in this directory, but it is in %s. Flux reads paths from the top of the repository: %s",
 				missed, root, commandFor(root, relativePath(root, filepath.Join(args[0], c.entry))))
 		}
 	case len(source.Kustomizations) > 0 || slices.ContainsFunc(source.Others, isInstance):
@@ -51,7 +51,7 @@ func holdUnbuilt(releases []*mapping.Release) {
 	}
 }
 
-// commandsForClusters returns a command for each cluster of the repository that a folder is, or is in.
+// commandsForClusters returns a command for each cluster of the repository that a directory is, or is in.
 func commandsForClusters(folder string) string {
 	roots := upToCheckout(folder)
 	root := roots[len(roots)-1]
@@ -71,7 +71,7 @@ func commandFor(root, entry string) string {
 	return "`argobridge convert " + shell.Word(root) + " --entry " + shell.Word(entry) + "`"
 }
 
-// betterRoot returns a folder above or below the root that has a path which the root lacks, and that path.
+// betterRoot returns a directory above or below the root that has a path which the root lacks, and that path.
 func betterRoot(root, entry string, builds []fluxrepo.Build) (better, missed string) {
 	if exists(filepath.Join(root, ".git")) {
 		return "", ""
@@ -93,7 +93,7 @@ func betterRoot(root, entry string, builds []fluxrepo.Build) (better, missed str
 	return "", ""
 }
 
-// upToCheckout returns a folder and those above it, up to the top of its Git checkout. Outside of any, that is the folder alone.
+// upToCheckout returns a directory and those above it, up to the top of its Git checkout. Outside of any, that is the directory alone.
 func upToCheckout(folder string) []string {
 	folders := []string{folder}
 	for at := folder; !exists(filepath.Join(at, ".git")); folders = append(folders, at) {

@@ -54,7 +54,7 @@ func defineFlags(command *cobra.Command) *config {
 	cli.Group(command, "Rendering", c.defineRendering)
 	cli.Group(command, "Destination", c.defineDestination)
 	cli.Group(command, "Applications", c.defineApplications)
-	cli.Group(command, "Output folder", c.defineFolder)
+	cli.Group(command, "Output directory", c.defineFolder)
 	cli.Group(command, "Plugin", func(flags *pflag.FlagSet) {
 		flags.BoolVar(&c.toPlugin, "plugin", false, "keep the Flux files, and let the plugin render them inside Argo CD")
 		flags.StringVar(&c.image, "plugin-image", "argobridge:latest", "`image` of the plugin's sidecar")
@@ -67,13 +67,13 @@ func defineFlags(command *cobra.Command) *config {
 }
 
 func (c *config) defineInput(flags *pflag.FlagSet) {
-	flags.StringVar(&c.entry, "entry", "", "folder of ROOT that the cluster is bootstrapped from")
+	flags.StringVar(&c.entry, "entry", "", "directory of ROOT that the cluster is bootstrapped from")
 	flags.BoolVar(&c.convert.Kustomizations, "kustomizations", false, "also give each Flux Kustomization of the walk an Application")
 	flags.StringVarP(&c.read.Namespace, "namespace", "n", "", "namespace for objects that have none")
 	flags.Var(cli.Pairs(&c.read.Variables), "var", "value of a Flux variable, as `NAME=VALUE`")
 	flags.StringSliceVar(&c.convert.LiteralVariables, "literal", nil,
 		"variable whose ${NAME} is meant as it stands; * is all")
-	flags.Var(cli.Pairs(&c.read.Sources), "source", "local copy of a Flux source, as `NAME=FOLDER`")
+	flags.Var(cli.Pairs(&c.read.Sources), "source", "local copy of a Flux source, as `NAME=DIR`")
 }
 
 func (c *config) defineRendering(flags *pflag.FlagSet) {
@@ -81,9 +81,9 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.NoRender, "no-render", false,
 		"fetch and render nothing; the Applications will not sync by themselves")
 	flags.StringVar(&o.ChartsDir, "charts", "",
-		"folder of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
+		"directory of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
 	flags.BoolVar(&c.offline, "offline", false, "use local charts only")
-	flags.StringVar(&c.registryConfig, "registry-config", "", "docker config with registry logins (default: your own)")
+	flags.StringVar(&c.registryConfig, "registry-config", "", "docker config with registry credentials (default: your own)")
 	flags.StringVar(&o.KubeVersion, "kube-version", "1.34.0", "Kubernetes version of the cluster")
 	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil,
 		"further APIs of the cluster, as group/version[/Kind]")
@@ -139,12 +139,12 @@ func (c *config) defineApplications(flags *pflag.FlagSet) {
 
 func (c *config) defineFolder(flags *pflag.FlagSet) {
 	o := &c.convert
-	flags.StringVar(&o.Dir, "out-dir", "", "write one file for each object, a kustomization and a plan to this folder")
+	flags.StringVar(&o.Dir, "out-dir", "", "write one file for each object, a kustomization and a plan to this directory")
 	flags.StringVar(&o.Git.URL, "git-url", "",
 		"Git repository in which the output will live; allows Kustomize wrappers")
 	flags.StringVar(&o.Git.Revision, "git-revision", "HEAD", "its branch")
 	flags.StringVar(&o.Git.Path, "git-path", "",
-		"its folder (default: where --out-dir is in its checkout, or else the top)")
+		"its directory (default: where --out-dir is in its checkout, or else the top)")
 	flags.BoolVar(&o.ValuesFiles, "values-files", false,
 		"write each release's values, with their comments, to a file that the Application reads from Git")
 	flags.StringVar(&o.Root, "root", "", "add an app-of-apps Application of this `name`, under which sync waves work")

@@ -48,7 +48,7 @@ func TestGuidance(t *testing.T) {
 		". --entry fleet/clusters/east": {"wrong-root", "`argobridge convert fleet --entry clusters/east`"},
 		"fleet --entry clusters/east": {
 			"and 6 more; --verbose shows them", "Next: give the missing variables: --var A=VALUE --var B=VALUE",
-			"Next: give a local copy of each other source: --source flux-system/team=FOLDER",
+			"Next: give a local copy of each other source: --source flux-system/team=DIR",
 		},
 		"fleet --entry clusters/east --verbose":                        {"shop/web8"},
 		"fleet --entry clusters/east --var A=1 --var C=2 --source x=.": {"Variable C", "Source x", "missing variables: --var B=VALUE"},

@@ -32,7 +32,7 @@ var hints = cli.Hints{
 		finding.AmbiguousCluster:   "See --cluster NAMESPACE/SECRET=NAME.",
 		finding.DefaultNamespace:   "See --entry and --namespace.",
 		finding.EnableHelm:         "--out-dir writes the wrapper and that patch.",
-		finding.ForeignSource:      "See --source NAME=FOLDER.",
+		finding.ForeignSource:      "See --source NAME=DIR.",
 		finding.MissingValues:      "See --entry and --from-cluster.",
 		finding.OtherCluster:       "See --cluster-name.",
 		finding.SecretValues:       "--allow-secret-values allows plain text.",

@@ -19,7 +19,7 @@ func (c *config) writeNextSteps(w io.Writer, m cutover.Migration, findings []fin
 		fmt.Fprintln(w, "Next: "+cli.Printable(fmt.Sprintf(format, args...)))
 	}
 	if finding.Has(findings, finding.NoEntry) || finding.Has(findings, finding.WrongRoot) {
-		next("run a command that the finding about the folder gives, since the other findings may follow from that one.")
+		next("run a command that the finding about the directory gives, since the other findings may follow from that one.")
 		return
 	}
 	lacksVariable := func(f finding.Finding) bool {

@@ -106,7 +106,7 @@ func (c *config) report(w io.Writer, m cutover.Migration, findings []finding.Fin
 	wrapped := releases.withFiles + kustomizations.withFiles
 	unfilled, err := m.Unfilled()
 	if c.convert.Dir == "" && c.output.Format != "json" && wrapped+len(unfilled) > 0 {
-		fmt.Fprintf(w, "Not printed: %d wrappers, overlays or values files, and %d repository Secrets that lack their login. "+
+		fmt.Fprintf(w, "Not printed: %d wrappers, overlays or values files, and %d repository Secrets that lack their credentials. "+
 			"Convert with --out-dir to get them.\n", wrapped, len(unfilled))
 	}
 	c.writeNextSteps(w, m, findings)

@@ -44,7 +44,7 @@ Afterwards, remove the HelmReleases from Git as PLAN.md says.`,
 		name: "finish", take: live.Cutover.Finish,
 		short: "Delete each HelmRelease, and switch automated sync on",
 		long: `Delete each started HelmRelease and Helm's records, switch automated sync on where nothing holds it, and
-update the folder. It is refused while Flux could bring the HelmRelease back. There is no way back from this step.`,
+update the directory. It is refused while Flux could bring the HelmRelease back. There is no way back from this step.`,
 	},
 	{
 		name: "undo", take: live.Cutover.Undo,
@@ -64,7 +64,7 @@ func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cutover STEP OUT_DIR",
 		Short: "Move running releases from Flux to Argo CD",
-		Long: `Move the releases of an output folder from Flux to Argo CD.
+		Long: `Move the releases of an output directory from Flux to Argo CD.
 The state is kept in the cluster, so each step can be stopped and run again.`,
 		Example: `  $0 verify argocd/prod
   $0 start argocd/prod --only retail/shop
@@ -113,10 +113,10 @@ func (s step) command() *cobra.Command {
 	})
 	cli.Group(command, "Charts", func(flags *pflag.FlagSet) {
 		flags.StringVar(&o.ChartsDir, "charts", "",
-			"folder of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
+			"directory of charts, as NAME/ or NAME-VERSION.tgz, to use in place of their sources")
 		flags.BoolVar(&c.offline, "offline", false, "use local charts only")
 		flags.StringVar(&c.registryConfig, "registry-config", "",
-			"docker config with registry logins (default: your own)")
+			"docker config with registry credentials (default: your own)")
 	})
 	c.workers.Define(command, 0)
 	c.output.Define(command, "table", "json")
@@ -125,7 +125,7 @@ func (s step) command() *cobra.Command {
 
 func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([]finding.Finding, error) {
 	if len(args) != 1 {
-		return nil, errors.New("give the output folder of a conversion; see --help")
+		return nil, errors.New("give the output directory of a conversion; see --help")
 	}
 	o := c.cutover
 	o.Dir = args[0]

@@ -172,7 +172,7 @@ func (c *config) nextStep(results []live.Result) string {
 	case c.name == "finish" && slices.ContainsFunc(results, isOnPlugin):
 		return "commit the output directory, and go on editing the Flux files."
 	case c.name == "finish":
-		return "commit the output folder. It is now the source of these Applications."
+		return "commit the output directory. It is now the source of these Applications."
 	}
 	return ""
 }

@@ -21,7 +21,7 @@ func TestNextStep(t *testing.T) {
 		{"undo", []live.Result{release(live.StateFlux)}, ""},
 		{"status", []live.Result{release(live.StateStarted), release(live.StateFinishing)}, "run finish again."},
 		{"start", []live.Result{release(live.StateStarted), release(live.StateStarting)}, "run start again, or undo."},
-		{"finish", []live.Result{release(live.StateFinished), idle}, "commit the output folder. It is now the source of these Applications."},
+		{"finish", []live.Result{release(live.StateFinished), idle}, "commit the output directory. It is now the source of these Applications."},
 	} {
 		testkit.Equal(t, test.step, test.want, (&config{name: test.step}).nextStep(test.results))
 	}

@@ -62,7 +62,7 @@ func (c *config) defineImport(flags *pflag.FlagSet) {
 }
 
 func (c *config) defineLabels(flags *pflag.FlagSet) {
-	flags.Var(cli.Pairs(&c.sources), "source", "local copy of a repository that a Git generator reads, as `URL=FOLDER`")
+	flags.Var(cli.Pairs(&c.sources), "source", "local copy of a repository that a Git generator reads, as `URL=DIR`")
 	flags.BoolVar(&c.fix, "fix", false, "print the manifests with their labels repaired, in place of the plan")
 	flags.BoolVar(&c.fixOpts.AddService, "add-labels", false, "with --fix, add a missing service label, named after the Application")
 	flags.StringVar(&c.fixOpts.AddEnvironment, "harness-env", "", "with --add-labels, the `NAME` for a missing environment label")

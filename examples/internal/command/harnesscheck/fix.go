@@ -37,7 +37,7 @@ func manifestsAmong(ctx context.Context, files []input.File) ([]input.File, []fi
 			return nil, nil, fmt.Errorf("%s: %w", file.Name, err)
 		default:
 			findings.Fail(finding.InvalidInput, report.File(file.Name, 0),
-				"The file cannot be edited, so none of its objects is printed: %v. Mend it.", err)
+				"The file cannot be edited, so none of its objects is printed: %v. Fix it.", err)
 		}
 	}
 	return manifests, findings, nil

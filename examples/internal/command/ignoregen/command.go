@@ -38,7 +38,7 @@ func Command() *cobra.Command {
 		Long: `Print the ignoreDifferences that a Helm chart needs under Argo CD.
 
 Usage:
-  $0 CHART [flags]                     a folder, an archive or oci://host/path/name
+  $0 CHART [flags]                     a directory, an archive or oci://host/path/name
   $0 NAME --repo URL [flags]           a chart in a Helm repository
   $0 FOLDER --git URL [flags]          a chart in a Git repository
   $0 --manifests FILE FILE... [flags]  renders of one input, made by any tool`,
@@ -68,7 +68,7 @@ func (c *config) defineRendering(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil,
 		"further APIs of the cluster, as group/version[/Kind]")
 	flags.StringVar(&o.ArgoVersion, "argo-version", "3.4", "version of Argo CD, which has Helm 4 from 3.5")
-	flags.BoolVar(&o.SkipCRDs, "skip-crds", false, "leave out the chart's crds/ folder")
+	flags.BoolVar(&o.SkipCRDs, "skip-crds", false, "leave out the chart's crds/ directory")
 	flags.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false,
 		"accept values that break the chart's schema")
 	flags.BoolVar(&o.SkipClusterDrift, "skip-cluster-drift", false, "give no rules for fields that the cluster changes")

@@ -28,7 +28,7 @@ func (s *sourceFlags) define(flags *pflag.FlagSet) {
 	flags.StringVar(&s.username, "username", "", "user name for the repository")
 	flags.StringVar(&s.password, "password", "", "password for the repository")
 	flags.BoolVar(&s.passCredentials, "pass-credentials", false, "send them to every host that the index names")
-	flags.StringVar(&s.registryConfig, "registry-config", "", "docker config with registry logins (default: your own)")
+	flags.StringVar(&s.registryConfig, "registry-config", "", "docker config with registry credentials (default: your own)")
 	flags.StringVar(&s.caFile, "ca-file", "", "further CA certificates to trust")
 	flags.StringVar(&s.certFile, "cert-file", "", "TLS client certificate")
 	flags.StringVar(&s.keyFile, "key-file", "", "key of the TLS client certificate")

@@ -36,7 +36,7 @@ func Command() *cobra.Command {
 		Use:   "status PATH...",
 		Short: "Show the health and the owner of objects, as Argo CD would judge them",
 		Long: `Show the health and the owner of Kubernetes objects, and check the Applications among them.
-The input is the output of kubectl get -o yaml: files, folders or - for standard input.`,
+The input is the output of kubectl get -o yaml: files, directories or - for standard input.`,
 		Example: `  kubectl get applications,deployments -A -o yaml | $0 -
   $0 export.yaml --health Degraded,Missing`,
 		RunE: cli.RunE(c.run),

@@ -3,7 +3,7 @@
 // It differs from Flux on purpose in two ways. It leaves out a remote base
 // that cannot be fetched. And where Flux would fail as a whole for
 // one broken file, it builds the rest. Both give findings. A test holds the
-// result against Flux's own builder, which needs a folder that it may write to.
+// result against Flux's own builder, which needs a directory that it may write to.
 package builder
 
 import (
@@ -51,7 +51,7 @@ type Build struct {
 	ListedIn map[string]string
 	// Kustomizations are the kustomization files that were read, as the user sees them.
 	Kustomizations map[string]bool
-	// Scanned are the resources that Flux has found in a folder without a kustomization file.
+	// Scanned are the resources that Flux has found in a directory without a kustomization file.
 	Scanned []string
 	// OtherTexts are the files that were read and are no resources: kustomization files, and the inputs of patches and generators.
 	OtherTexts []string
@@ -108,7 +108,7 @@ func Run(tree *source.Tree, spec Spec, host Host) *Build {
 	}
 	dir := source.Clean(spec.Path)
 	if !tree.Folders[dir] {
-		b.Failure = fmt.Errorf("its source has no folder %s", dir)
+		b.Failure = fmt.Errorf("its source has no directory %s", dir)
 		return b
 	}
 	b.topFile = KustomizationIn(tree, dir)
@@ -128,7 +128,7 @@ func Run(tree *source.Tree, spec Spec, host Host) *Build {
 	for _, r := range resources.Resources() {
 		if err := b.addObject(dir, r); err != nil {
 			b.Findings.Fail(finding.InvalidInput, report.File(b.shown(b.topFile), 0),
-				"%s %s is passed over: %v.", r.GetKind(), r.GetName(), err)
+				"%s %s is skipped: %v.", r.GetKind(), r.GetName(), err)
 		}
 	}
 	b.gatherTexts()
@@ -216,7 +216,7 @@ func spellDates(scalars []yamlstream.Scalar, r *resource.Resource) error {
 	return nil
 }
 
-// shown returns a file's name for the user, or its folder's if the file is one that Flux would make up.
+// shown returns a file's name for the user, or its directory's if the file is one that Flux would make up.
 func (b *Build) shown(name string) string {
 	if f, found := b.tree.Files[name]; found {
 		return f.Shown

@@ -16,7 +16,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 )
 
-// KustomizationIn returns the path of a folder's kustomization file, or "" if it has none.
+// KustomizationIn returns the path of a directory's kustomization file, or "" if it has none.
 func KustomizationIn(tree *source.Tree, dir string) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		if _, found := tree.Files[path.Join(dir, name)]; found {
@@ -63,7 +63,7 @@ func (b *Build) kustomizationFile(name string) ([]byte, error) {
 	return yaml.Marshal(k)
 }
 
-// scan lists what Flux puts into a missing kustomization file: the YAML files, and the folders that have their own.
+// scan lists what Flux puts into a missing kustomization file: the YAML files, and the directories that have their own.
 func (b *Build) scan(dir string) []string {
 	var resources []string
 	for _, name := range b.tree.Under(dir) {

@@ -12,11 +12,11 @@ import (
 	"github.com/argobridge/argobridge/internal/object/yamlstream"
 )
 
-// Overlays says which files and folders the kustomization files of a tree include. It builds nothing, so it
+// Overlays says which files and directories the kustomization files of a tree include. It builds nothing, so it
 // also knows of a kustomization that does not build.
 type Overlays struct {
 	tree *Tree
-	// includes has, for each folder with a kustomization file, that file and then its resources and components.
+	// includes has, for each directory with a kustomization file, that file and then its resources and components.
 	includes map[string][]string
 	// named has all that a kustomization file includes or patches with, and each component.
 	named map[string]bool
@@ -49,15 +49,15 @@ func ReadOverlays(tree *Tree) Overlays {
 	return o
 }
 
-// IsNamed reports whether a kustomization file names a file or a folder.
+// IsNamed reports whether a kustomization file names a file or a directory.
 func (o Overlays) IsNamed(name string) bool { return o.named[name] }
 
-// Outermost returns, in order, the folders with a kustomization file that no other includes.
+// Outermost returns, in order, the directories with a kustomization file that no other includes.
 func (o Overlays) Outermost() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(o.includes)), o.IsNamed)
 }
 
-// Files returns the kustomization files and the resources that Flux would build a folder from.
+// Files returns the kustomization files and the resources that Flux would build a directory from.
 func (o Overlays) Files(dir string) []string {
 	var files []string
 	seen := map[string]bool{}

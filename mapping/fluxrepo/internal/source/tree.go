@@ -83,7 +83,7 @@ func (t *Tree) add(name string, f File) {
 	}
 }
 
-// Has reports whether there is a file or a folder of that name.
+// Has reports whether there is a file or a directory of that name.
 func (t *Tree) Has(name string) bool {
 	_, isFile := t.Files[name]
 	return isFile || t.Folders[name]
@@ -94,7 +94,7 @@ func (t *Tree) Hides(name string) bool {
 	return t.ignored != nil && t.ignored.Match(strings.Split(name, "/"), false)
 }
 
-// Under returns the paths of the files below a folder, in order.
+// Under returns the paths of the files below a directory, in order.
 func (t *Tree) Under(dir string) []string {
 	if t.sorted == nil {
 		t.sorted = slices.Sorted(maps.Keys(t.Files))

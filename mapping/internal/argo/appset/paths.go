@@ -71,7 +71,7 @@ func mayHoldMatch[Entry argov1.GitDirectoryGeneratorItem | argov1.GitFileGenerat
 
 func (e *expander) directories(files fs.FS, g *argov1.GitGenerator) ([]parameters, error) {
 	matches := func(pattern, name string) bool {
-		isMatch, _ := path.Match(pattern, name) // Argo CD too passes over a malformed pattern.
+		isMatch, _ := path.Match(pattern, name) // Argo CD too skips a malformed pattern.
 		return isMatch
 	}
 	var sets []parameters
@@ -170,7 +170,7 @@ func (e *expander) parametersIn(files fs.FS, name string) ([]parameters, error) 
 	return sets, nil
 }
 
-// addPath adds the parameters about a folder, and about a file in it unless that is "".
+// addPath adds the parameters about a directory, and about a file in it unless that is "".
 func (e *expander) addPath(set parameters, prefix, dir, file string) {
 	about := parameters{"basename": path.Base(dir), "basenameNormalized": setutils.SanitizeName(path.Base(dir))}
 	if file != "" {

@@ -99,7 +99,7 @@ func (in *Input) Earlier(ctx context.Context, head *Tree) (*Tree, error) {
 	data, _ := fs.ReadFile(in.Changes, SettingsFile)
 	t, err := in.newTree(data)
 	if err != nil || len(data) == 0 {
-		// A change that mends the file, or brings it, has not changed what Argo CD gets.
+		// A change that fixes the file, or brings it, has not changed what Argo CD gets.
 		t, _ = in.newTree(nil)
 		t.Settings = head.Settings
 	}

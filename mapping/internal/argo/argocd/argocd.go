@@ -1,5 +1,5 @@
 // Package argocd answers questions about one installation of Argo CD from its objects:
-// which cluster a destination is, what an AppProject allows, and which login a repository gets.
+// which cluster a destination is, what an AppProject allows, and which credentials a repository gets.
 // It follows Argo CD's own code, and uses that where it can be imported.
 package argocd
 

@@ -81,7 +81,7 @@ func (r *Renderer) fromChartsDir(ctx context.Context, source fetch.Source) (*fet
 	return best, passedOver, nil
 }
 
-// isCopyOf reports whether a file or folder is named NAME or NAME-VERSION, with or without .tgz.
+// isCopyOf reports whether a file or directory is named NAME or NAME-VERSION, with or without .tgz.
 func isCopyOf(file string, source fetch.Source) bool {
 	chart := path.Base(cmp.Or(source.Chart, source.URL))
 	if !strings.HasPrefix(file, chart) {

@@ -1,7 +1,7 @@
 // Package checkouts finds the files of the Git repositories that Applications name.
 //
 // A repository that the user has at hand is read from disk, so that a change is checked before it is
-// pushed. That is one which the user maps to a folder, or one which is a remote of the checkout
+// pushed. That is one which the user maps to a directory, or one which is a remote of the checkout
 // that holds the input. Any other is fetched. On disk, a source sees only what Git would push.
 package checkouts
 
@@ -35,9 +35,9 @@ type Checkout struct {
 	Dir string
 	// HasUnpushed is set if some of them are not in Git yet.
 	HasUnpushed bool
-	// Commit is empty for a working folder.
+	// Commit is empty for a working directory.
 	Commit string
-	// IsOtherBranch is set if the working folder stands in for a branch that it is not on, and is not likely to be merged into.
+	// IsOtherBranch is set if the working directory stands in for a branch that it is not on, and is not likely to be merged into.
 	IsOtherBranch bool
 }
 
@@ -92,7 +92,7 @@ func (s *Set) Has(url string) bool {
 	return s.folders[naming.CanonicalURL(url)] != "" || s.given[naming.CanonicalURL(url)] != nil
 }
 
-// New takes the paths of the input, and the folder for each URL that the user maps to one.
+// New takes the paths of the input, and the directory for each URL that the user maps to one.
 func New(paths []string, folders map[string]string, fetcher *fetch.Fetcher) (*Set, error) {
 	s := Fetching(fetcher)
 	seen := map[string]bool{}
@@ -106,17 +106,17 @@ func New(paths []string, folders map[string]string, fetcher *fetch.Fetcher) (*Se
 	}
 	for url, folder := range folders {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("%s, the copy of a repository, is no folder", folder)
+			return nil, fmt.Errorf("%s, the copy of a repository, is no directory", folder)
 		}
 		s.folders[naming.CanonicalURL(url)] = worktree.RealPath(folder)
 	}
 	return s, nil
 }
 
-// Top returns the top folder of the checkout that holds a path, or "".
+// Top returns the top directory of the checkout that holds a path, or "".
 func Top(path string) string { return worktree.Top(worktree.RealPath(path)) }
 
-// Open returns the files of a source in Git or in a registry. A branch of a repository on disk is the working folder,
+// Open returns the files of a source in Git or in a registry. A branch of a repository on disk is the working directory,
 // whichever branch that has. A tag, a range or a commit is looked up in it, and is fetched if it is not there.
 func (s *Set) Open(ctx context.Context, source fetch.Source) (Checkout, error) {
 	checkout, commits, err := s.open(ctx, source)

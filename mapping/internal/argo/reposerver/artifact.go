@@ -19,7 +19,7 @@ import (
 //	from 3.3      If its configuration is Helm's, only layers of Helm's type count as archives.
 //
 // In all versions the archive's media type has to be on the repo server's list, only an archive of Helm's
-// type loses its top folder when it is unpacked, and a range fails if it ends at a tag with build metadata.
+// type loses its top directory when it is unpacked, and a range fails if it ends at a tag with build metadata.
 // No version can unlock an SSH key.
 //
 // These conditions were read from Argo CD's source up to 3.5.1 (util/oci/client.go, util/git/client.go)
@@ -122,8 +122,8 @@ func (c *artifactCheck) checkArchive(mediaType, folder string) {
 			mediaType)
 	}
 	if mediaType != helmLayer && folder != "." {
-		c.fail("The chart is packaged in a layer that is not Helm's, so Argo CD unpacks it into the folder %q "+
-			"and finds no chart at the top. Set the source's path to that folder, or push the chart with `helm push`.",
+		c.fail("The chart is packaged in a layer that is not Helm's, so Argo CD unpacks it into the directory %q "+
+			"and finds no chart at the top. Set the source's path to that directory, or push the chart with `helm push`.",
 			folder)
 	}
 }

@@ -59,7 +59,7 @@ func matches(pattern, name string) bool {
 // readManifests decodes as the repo server does. Its errors leave out the decoder's, which can quote a Secret.
 func readManifests(files fs.FS, name string) ([]*unstructured.Unstructured, error) {
 	if info, err := fs.Stat(files, name); err != nil || !info.Mode().IsRegular() {
-		return nil, nil // Argo CD passes over a link that leads nowhere.
+		return nil, nil // Argo CD skips a link that leads nowhere.
 	}
 	file, err := files.Open(name)
 	if err != nil {

@@ -127,5 +127,5 @@ func (e Environment) completeSubchart(ctx context.Context, subchart *fetch.Sourc
 	return e.SubchartCredentials(ctx, subchart)
 }
 
-// folderOf returns a source's folder as a path from the top of its repository.
+// folderOf returns a source's directory as a path from the top of its repository.
 func folderOf(source argov1.ApplicationSource) string { return path.Clean(source.Path) }

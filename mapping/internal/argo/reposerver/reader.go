@@ -158,7 +158,7 @@ func (s *sourceReader) read(ctx context.Context) error {
 
 func checkFolder(files fs.FS, dir string) error {
 	if info, err := fs.Stat(files, dir); err != nil || !info.IsDir() {
-		return fmt.Errorf("the repository has no folder %s", dir)
+		return fmt.Errorf("the repository has no directory %s", dir)
 	}
 	return nil
 }
@@ -196,7 +196,7 @@ func discover(files fs.FS, dir string) *argov1.ApplicationSourceType {
 	return &kind
 }
 
-// withOverrides applies the files in a source's folder through which tools such as the image updater change it.
+// withOverrides applies the files in a source's directory through which tools such as the image updater change it.
 func (s *sourceReader) withOverrides(files fs.FS) (argov1.ApplicationSource, error) {
 	source := s.Spec
 	for _, name := range s.overrideFiles() {

@@ -146,7 +146,7 @@ func (s *Source) Problems(version argocd.Version, at report.Place) report.List {
 		return s.Failure(at)
 	case s.ReadsOutside:
 		findings.Fail(finding.LoadRestrictor, at,
-			"The build reads a file outside its own folder, which Argo CD refuses unless kustomize.buildOptions in argocd-cm has "+
+			"The build reads a file outside its own directory, which Argo CD refuses unless kustomize.buildOptions in argocd-cm has "+
 				"--load-restrictor LoadRestrictionsNone. Move the file, or set that option in the cluster, and add argocd-cm to the input.")
 	case len(s.Inflated) > 0 && s.reader.Argo.Config != nil && !s.reader.Argo.HasBuildOption("--enable-helm"):
 		findings.Fail(finding.EnableHelm, at,

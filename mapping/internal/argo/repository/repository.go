@@ -1,7 +1,7 @@
 // Package repository knows Argo CD's repository Secrets.
 //
 // Argo CD uses one Secret for a URL, and takes any if there are several. So a
-// Secret that lacks its login hides a working one, and breaks Applications that
+// Secret that lacks its credentials hides a working one, and breaks Applications that
 // have nothing to do with it. Such a Secret is marked unfilled, and never applied.
 package repository
 
@@ -86,8 +86,8 @@ func HasCredentials(secret *corev1.Secret) bool {
 	}, func(key string) bool { return Value(secret, key) != "" })
 }
 
-// OnePerURL returns one Secret for each URL, sorted by name. A Secret with a login is
-// preferred, and then one that waits for its login: that login serves the other sources too.
+// OnePerURL returns one Secret for each URL, sorted by name. A Secret with credentials is
+// preferred, and then one that waits for its credentials: those serve the other sources too.
 func OnePerURL(secrets []*corev1.Secret) []*corev1.Secret {
 	rank := func(secret *corev1.Secret) int {
 		switch {

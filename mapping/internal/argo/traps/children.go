@@ -33,7 +33,7 @@ func (c *applicationCheck) checkRoot() {
 	}
 }
 
-// rootName matches what people call a root, or its folder. A source at the top of its repository has the folder ".".
+// rootName matches what people call a root, or its directory. A source at the top of its repository has the directory ".".
 var rootName = regexp.MustCompile(`(?:^|[-_])(?:root|apps|applications|appsets|bootstrap)$|^(?:root[-_].*|\.)$`)
 
 func (c *applicationCheck) managesApplications() bool {
@@ -49,7 +49,7 @@ func (c *applicationCheck) managesApplications() bool {
 				strings.HasPrefix(jsontree.Get[string](resource, "kind"), "Application")
 		})
 	}
-	// Add-ons go to Argo CD's own namespace too, so a name has to say that this folder is a root.
+	// Add-ons go to Argo CD's own namespace too, so a name has to say that this directory is a root.
 	source := c.spec.GetSource()
 	_, isConverted := policy.LinkOf(c.object)
 	isFolder := source.Chart == "" && !source.IsOCI() && !isConverted

@@ -84,7 +84,7 @@ func CheckGenerated(set, application *unstructured.Unstructured) []finding.Findi
 	jsontree.Walk(application.Object, TemplateField, func(pointer string, value any) {
 		if strings.Contains(jsontree.Get[string](value), "<no value>") {
 			findings.Warn(finding.MissingKey, at.At(pointer),
-				"A parameter is missing, so this has the text <no value>. Mend its name, and add the option missingkey=error.")
+				"A parameter is missing, so this has the text <no value>. Fix its name, and add the option missingkey=error.")
 		}
 	})
 	steps := jsontree.Get[[]any](set.Object, "spec", "strategy", "rollingSync", "steps")

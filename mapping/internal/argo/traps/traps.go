@@ -1,7 +1,7 @@
 // Package traps finds the known mistakes that need no render to be seen: in an Application, in an
 // ApplicationSet, in argocd-cm and in hooks. Package appcheck is its public face.
 //
-// A check says nothing where it cannot know. So it passes over a field of an ApplicationSet's
+// A check says nothing where it cannot know. So it skips a field of an ApplicationSet's
 // template that has a placeholder, and does not miss a field in what is only a patch.
 package traps
 

@@ -6,7 +6,7 @@ func kustomizationAnswers() []answer {
 		{
 			fields:  "sourceRef.{apiVersion,kind,name,namespace} path",
 			verdict: exact,
-			text:    "source.repoURL, targetRevision and path. An ExternalArtifact is traced to the folder that it copies.",
+			text:    "source.repoURL, targetRevision and path. An ExternalArtifact is traced to the directory that it copies.",
 		},
 		{
 			fields:  "targetNamespace namePrefix nameSuffix patches.* images.* components ignoreMissingComponents",

@@ -19,7 +19,7 @@ const maxBytes = 128 << 20
 
 // Record is one revision of a release. Its manifest holds the values of Secrets.
 type Record struct {
-	// Manifest is all that was applied, after the post-renderers. It has neither hooks nor the crds/ folder.
+	// Manifest is all that was applied, after the post-renderers. It has neither hooks nor the crds/ directory.
 	Manifest string `json:"manifest"`
 	Info     struct {
 		LastDeployed time.Time `json:"last_deployed"`
