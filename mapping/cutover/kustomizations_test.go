@@ -87,7 +87,7 @@ func summary(k *cutover.Kustomization) string {
 		case source.Kustomize != nil:
 			layout = "options"
 		default:
-			layout = "folder"
+			layout = "directory"
 		}
 		if !a.Spec.SyncPolicy.IsAutomatedSyncEnabled() {
 			layout += " held"

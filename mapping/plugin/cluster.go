@@ -11,6 +11,7 @@ import (
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,6 +23,7 @@ import (
 	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/argobridge/argobridge/internal/chart/render"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -57,7 +59,9 @@ func (c *cluster) as(tenant string) client.Client {
 		connection.Transport = transport.NewImpersonatingRoundTripper(user, cmp.Or(connection.Transport, http.DefaultTransport))
 	}
 	// This fails only for options that it lacks.
-	reader, _ := client.New(c.config, client.Options{HTTPClient: &connection, Mapper: c.mapper, Scheme: runtime.NewScheme()})
+	reader, _ := client.New(c.config, client.Options{
+		HTTPClient: &connection, Mapper: c.mapper, Scheme: runtime.NewScheme(), Log: logr.New(log.NullLogSink{}),
+	})
 	return reader
 }
 

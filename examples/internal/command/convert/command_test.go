@@ -154,3 +154,19 @@ func TestOwnRules(t *testing.T) {
 	testkit.Equal(t, "the rule that matches", true, strings.Contains(stdout, "/spec/paused"))
 	testkit.Equal(t, "the rule that does not", false, strings.Contains(stdout, "/spec/nodeName"))
 }
+
+func TestDirectoryOfTheSecondReleaseOpensWithItsNames(t *testing.T) {
+	files := map[string]string{}
+	for _, file := range strings.Split(string(testkit.Must(os.ReadFile("testdata/second-release.txt"))), "==> ")[1:] {
+		name, content, _ := strings.Cut(file, "\n")
+		files[name] = content
+	}
+	dir := testkit.Folder(t, files)
+	t.Chdir(examples)
+	// New Applications would get their namespace into their names.
+	_, stderr, status := clitest.Run(t, Command, "", "testdata/fleet", "--entry", "clusters/prod", "--charts", "sample/charts", "--offline",
+		"--adopt", "--out-dir", dir, "--git-url", "https://git.example.com/fleet.git", "--git-path", "argocd", "--root", "prod", "--qualify-names")
+	testkit.Equal(t, stderr, []any{0, false}, []any{status, strings.Contains(stderr, "file-kept")})
+	testkit.Equal(t, "the Applications", []string{"applications/db.yaml", "applications/shop.yaml"},
+		testkit.Must(fs.Glob(os.DirFS(dir), "applications/*.yaml")))
+}

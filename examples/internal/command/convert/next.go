@@ -29,7 +29,7 @@ func (c *config) writeNextSteps(w io.Writer, m cutover.Migration, findings []fin
 		next("give the missing variables: %s", flagsFor("--var", names, "VALUE"))
 	}
 	if names := missingSources(m, findings); len(names) > 0 {
-		next("give a local copy of each other source: %s", flagsFor("--source", names, "FOLDER"))
+		next("give a local copy of each other source: %s", flagsFor("--source", names, "DIR"))
 	}
 	if c.convert.Dir != "" {
 		next("read %s.", filepath.Join(c.convert.Dir, "PLAN.md"))

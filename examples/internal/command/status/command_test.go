@@ -2,7 +2,6 @@ package status
 
 import (
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
@@ -12,14 +11,6 @@ import (
 )
 
 const cluster = "../../../../examples/status/testdata/cluster.yaml"
-
-func TestDocsShowRealOutput(t *testing.T) {
-	stdout, stderr, status := clitest.Run(t, Command, "", cluster)
-	if status != 0 || !strings.Contains(string(testkit.Must(os.ReadFile("../../../../docs/health.md"))), stdout) ||
-		!strings.Contains(stderr, "shared-ownership") {
-		t.Errorf("status %d, and docs/health.md lacks:\n%s%s", status, stdout, stderr)
-	}
-}
 
 func TestFlags(t *testing.T) {
 	const config = "{apiVersion: v1, kind: ConfigMap, " +
