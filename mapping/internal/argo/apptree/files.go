@@ -42,10 +42,18 @@ type file struct {
 	parsed  func() ([]input.Object, []finding.Finding)
 	index   func() index
 	entries func() map[string]int
+	// hasApplication and bearsOnTree are asked at both revisions, and for each Application that reads the file.
+	hasApplication, bearsOnTree func() bool
 }
 
 func newFile(f input.File, path string) *file {
 	one := &file{File: f, path: path, entries: sync.OnceValue(func() map[string]int { return entriesOf(f.Text) })}
+	one.hasApplication = sync.OnceValue(func() bool {
+		return !kustomize.IsFileName(f.Name) && matchesNear(declaresApplication, f.Text, "Application", "argocd-apps")
+	})
+	one.bearsOnTree = sync.OnceValue(func() bool {
+		return one.hasApplication() || matchesNear(isSetting, f.Text, "AppProject", "argoproj.io/secret-type", "argocd")
+	})
 	one.index = sync.OnceValue(func() index { return indexOf(one) })
 	one.parsed = sync.OnceValues(func() ([]input.Object, []finding.Finding) {
 		opts := input.AsKubectl()
@@ -94,10 +102,26 @@ func (f *files) add(one *file) {
 	}
 }
 
-func (f *file) bearsOnTree() bool { return f.hasApplication() || isSetting.MatchString(f.Text) }
-
-func (f *file) hasApplication() bool {
-	return !kustomize.IsFileName(f.Name) && declaresApplication.MatchString(f.Text)
+// matchesNear tries a pattern only around some words, one of which each match has. A regular expression takes seconds over large CRDs.
+func matchesNear(pattern *regexp.Regexp, text string, words ...string) bool {
+	const reach = 64
+	for _, word := range words {
+		for at := 0; ; at += len(word) {
+			next := strings.Index(text[at:], word)
+			if next < 0 {
+				break
+			}
+			at += next
+			window := text[max(at-reach, 0):min(at+reach, len(text))]
+			if at > reach {
+				window = "x" + window // It does not start a line.
+			}
+			if pattern.MatchString(window) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // at returns the files as they were at a base revision.
@@ -176,7 +200,7 @@ func (f *files) bearsOnTree(onDisk string) bool {
 			return true
 		}
 		found, _ := input.ReadFiles([]string{onDisk}, nil, input.Filter{Keep: isKept}) // The render says what is wrong with the path.
-		return slices.ContainsFunc(found, func(one input.File) bool { return (&file{File: one}).bearsOnTree() })
+		return slices.ContainsFunc(found, func(one input.File) bool { return newFile(one, "").bearsOnTree() })
 	}
 	_, isThere := slices.BinarySearch(f.forArgoCD, onDisk)
 	next, _ := slices.BinarySearch(f.forArgoCD, onDisk+string(filepath.Separator))

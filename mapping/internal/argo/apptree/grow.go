@@ -104,7 +104,11 @@ func (t *Tree) survey(ctx context.Context, app *Application) {
 	app.Footprint = t.Server.FootprintOf(ctx, app.Typed)
 	isFromElsewhere := app.Footprint.IsRemote || app.Footprint.IsOpen
 	isOpenPlugin := app.Footprint.IsOpen && app.Typed.Spec.GetSource().Plugin != nil
-	if app.IsBootstrap || isOpenPlugin || isFromElsewhere && app.seemsToBeForArgoCD() || slices.ContainsFunc(app.Footprint.Paths, t.files.bearsOnTree) {
+	// The copy of a chart is searched no more than the chart itself would be.
+	bearsOnTree := func(name string) bool {
+		return !slices.Contains(app.Footprint.Copies, name) && t.files.bearsOnTree(name)
+	}
+	if app.IsBootstrap || isOpenPlugin || isFromElsewhere && app.seemsToBeForArgoCD() || slices.ContainsFunc(app.Footprint.Paths, bearsOnTree) {
 		t.explore(ctx, app)
 	}
 }

@@ -114,7 +114,7 @@ func (t *Tree) findOverlays() (overlays []string, isBuilt map[string]bool) {
 	}
 	var all []overlay
 	isIncluded, isBuilt := map[string]bool{}, map[string]bool{}
-	if !slices.ContainsFunc(t.files.given, (*file).hasApplication) && !slices.ContainsFunc(t.files.given, isOverlayOfOthers) {
+	if !slices.ContainsFunc(t.files.given, func(f *file) bool { return f.hasApplication() }) && !slices.ContainsFunc(t.files.given, isOverlayOfOthers) {
 		return nil, nil
 	}
 	for _, f := range t.files.given {

@@ -63,7 +63,7 @@ func TestCheck(t *testing.T) {
 		{reason: "Helm's old type", fetched: legacy, want: []string{"no layer"}},
 		{reason: "Helm's old type, through Helm", fetched: legacy, throughHelm: true},
 		{reason: "Flux's type", fetched: stored(otherConfig, "web", fluxLayer), want: []string{fluxLayer, `"web"`}},
-		{reason: "a generic layer", fetched: stored(otherConfig, "web", gzipLayer), want: []string{`folder "web"`}},
+		{reason: "a generic layer", fetched: stored(otherConfig, "web", gzipLayer), want: []string{`directory "web"`}},
 		{reason: "a generic layer, unpackaged", fetched: stored(otherConfig, ".", gzipLayer)},
 		{
 			reason: "a generic layer, through Helm", fetched: stored(helmConfig, "web", gzipLayer), throughHelm: true,

@@ -27,6 +27,8 @@ type Footprint struct {
 	Paths []string
 	// Dirs are those that a tool is run on, with the kustomizations and the charts that they include.
 	Dirs []string
+	// Copies are those of the Paths that stand in for a chart from elsewhere.
+	Copies []string
 	// IsOpen is set if the render may read any other file too, and IsRemote if some of its objects come from elsewhere.
 	IsOpen, IsRemote bool
 }
@@ -51,7 +53,8 @@ func (f *Footprint) add(s *Source) {
 		}
 	}
 	if s.Chart != nil && s.Chart.Checkout == nil {
-		f.Paths = append(f.Paths, s.reader.Charts.LocalCopies(s.Chart.Source)...)
+		copies := s.reader.Charts.LocalCopies(s.Chart.Source)
+		f.Paths, f.Copies = append(f.Paths, copies...), append(f.Copies, copies...)
 	}
 	switch {
 	case s.Tool == "" && s.Err == nil:
