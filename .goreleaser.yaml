@@ -20,14 +20,19 @@ archives:
 checksum:
   name_template: checksums.txt
 
-dockers_v2:
-  - images: ["{{ .Env.IMAGE }}"]
-    tags: ["v{{ .Version }}", latest]
-    platforms: [linux/amd64, linux/arm64]
-    build_args:
-      PROGRAM: release
+dockers:
+  - image_templates: ["{{ .Env.IMAGE }}:v{{ .Version }}-amd64"]
+    use: buildx
+    build_flag_templates: [--platform=linux/amd64, --build-arg=PROGRAM=release]
+  - image_templates: ["{{ .Env.IMAGE }}:v{{ .Version }}-arm64"]
+    goarch: arm64
+    use: buildx
+    build_flag_templates: [--platform=linux/arm64, --build-arg=PROGRAM=release]
+docker_manifests:
+  - name_template: "{{ .Env.IMAGE }}:v{{ .Version }}"
+    image_templates: ["{{ .Env.IMAGE }}:v{{ .Version }}-amd64", "{{ .Env.IMAGE }}:v{{ .Version }}-arm64"]
 
 changelog:
   disable: true
 release:
-  header: The upgrade steps are in [CHANGELOG.md]({{ trimsuffix .GitURL ".git" }}/blob/{{ .Tag }}/CHANGELOG.md).
+  header: The upgrade steps are in CHANGELOG.md.

@@ -10,8 +10,7 @@ COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /argobridge ./examples/argobridge
 
 FROM scratch AS release
-ARG TARGETPLATFORM
-COPY $TARGETPLATFORM/argobridge /argobridge
+COPY argobridge /argobridge
 
 FROM $PROGRAM AS program
 

@@ -154,8 +154,8 @@ func notesOn(app *application, p *plan, failure error) report.List {
 	}
 	for _, field := range p.unproven[app] {
 		findings.Warn(finding.UnwrittenField, placeOf(field).See(finding.SetBase),
-			"The field has a rule now. If its object is live and still lacks the field, no sync will write it. "+
-				"In that case undo this fix, and fix with the revision that is deployed as the base.")
+			"The rule was added. Nothing more is needed unless the field is new in an object that is already live, since no sync would "+
+				"then write it. In that case undo the fix, and run it against the deployed revision.")
 	}
 	return findings
 }

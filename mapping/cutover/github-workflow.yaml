@@ -24,7 +24,7 @@ jobs:
             ~/go/pkg/mod
           key: argobridge-${{ github.sha }}
           restore-keys: argobridge-
-      - run: GOTOOLCHAIN=auto go install github.com/argobridge/argobridge/examples/argobridge@latest
+      - run: GOTOOLCHAIN=auto go install github.com/argobridge/argobridge/examples/argobridge@latest # Pin a commit here.
       - run: argobridge check . --base "$BASE" -o github
       - if: ${{ !cancelled() }}
         run: argobridge diff . --base "$BASE" -o markdown >>"$GITHUB_STEP_SUMMARY"

@@ -45,6 +45,8 @@ type planData struct {
 	// ReadFromGit is set if an Application reads files from the directory, and NeedsHelm if those are a wrapper.
 	ReadFromGit, NeedsHelm bool
 
+	// Image is the plugin's.
+	Image         string
 	Root          string
 	ArgoNamespace string
 	Config        map[string]string
@@ -167,6 +169,9 @@ func (m Migration) plan(moves []move, idle []*outdir.Record, config map[string]s
 			})
 		}
 		data.HasCredentials = data.HasCredentials || repository.HasCredentials(secret)
+	}
+	if m.plugin != nil {
+		data.Image = m.plugin.image
 	}
 	if m.Root != nil {
 		data.Root = m.Root.Name

@@ -51,6 +51,7 @@ type toPlugin struct {
 
 // onPlugin is what a migration to the plugin has beside its outcomes.
 type onPlugin struct {
+	image string
 	files map[string][]byte
 	nodes []*plugin.Node
 }
@@ -78,7 +79,7 @@ func ConvertToPlugin(ctx context.Context, options Options, pluginOptions PluginO
 		return Migration{}, err
 	}
 
-	m := Migration{Source: tree.Source(), Projects: tree.Projects(), Kustomizations: []*Kustomization{}, plugin: &onPlugin{}}
+	m := Migration{Source: tree.Source(), Projects: tree.Projects(), Kustomizations: []*Kustomization{}, plugin: &onPlugin{image: opts.Image}}
 	if m.plugin.nodes, err = tree.Nodes(ctx); err != nil {
 		return Migration{}, err
 	}
@@ -167,7 +168,7 @@ func (o toPlugin) prove(ctx context.Context, tree *plugin.Tree, node *plugin.Nod
 		findings.Inform(finding.NotChecked, at, "The chart was not rendered. The cut-over renders it before it changes anything.")
 	default:
 		if _, err := tree.Render(ctx, disarmed(node.Application), o.Capabilities); err != nil {
-			findings.Fail(finding.RenderFailed, at, "The plugin cannot render it: %v.", err)
+			findings.Fail(finding.RenderFailed, at, "The plugin cannot render it: %s.", strings.TrimSuffix(err.Error(), "."))
 		}
 	}
 	node.Findings = finding.Sorted(append(node.Findings, findings...))

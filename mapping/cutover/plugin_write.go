@@ -66,7 +66,7 @@ func (w *writer) gatherForPlugin(m Migration) error {
 // forGit takes out the digest of a release's inputs, which can be made from the values of Secrets. The parent adds it.
 func forGit(application *argov1.Application) *argov1.Application {
 	application = disarmed(application)
-	source := application.Spec.Source.Plugin
+	source := application.Spec.GetSource().Plugin
 	source.Parameters = slices.DeleteFunc(source.Parameters, func(p argov1.ApplicationSourcePluginParameter) bool {
 		return p.Name == argocd.InputsParameter
 	})

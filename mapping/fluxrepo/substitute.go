@@ -57,8 +57,11 @@ func (e *entry) rewrite(change func(text string) (string, error)) {
 		return
 	}
 	if after != string(before) && !e.takeSubstituted(after) {
-		e.findings.Block(finding.InvalidInput, e.at(""),
-			"With its variables substituted, the object is not valid YAML. Quote the variable.")
+		advice := "Kustomize drops the quotes around a variable, so put them into its value."
+		if i := slices.IndexFunc(e.findings, func(f finding.Finding) bool { return f.Code == finding.EmptyVariable }); i >= 0 {
+			advice = e.findings[i].Message
+		}
+		e.findings.Block(finding.InvalidInput, e.at(""), "With its variables substituted, the object is not valid YAML. %s", advice)
 	}
 }
 

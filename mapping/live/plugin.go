@@ -66,7 +66,8 @@ func (r *verifier) renderOnPlugin(ctx context.Context, v *verification) (*plugin
 		return nil, nil, errors.New("what is in Git now gives it no Application of this name; push, or convert again")
 	}
 	// The first sync has to be with the parameters that the parent gives. Argo CD would take any others for a reason to sync again.
-	r.desired.Spec.Source = tree.nodes[i].Application.Spec.Source.DeepCopy()
+	current := tree.nodes[i].Application.DeepCopy()
+	r.desired.Spec.Source, r.desired.Spec.Sources = current.Spec.Source, current.Spec.Sources
 	application := r.adopting()
 	if r.application != nil {
 		application.UID, application.Status = r.application.UID, r.application.Status
@@ -75,7 +76,7 @@ func (r *verifier) renderOnPlugin(ctx context.Context, v *verification) (*plugin
 	if err != nil {
 		return nil, nil, err
 	}
-	if v.revisions = nil; argocd.Parameter(application.Spec.Source, argocd.ConfigRepositoryParameter) == "" {
+	if v.revisions = nil; argocd.Parameter(application.Spec.GetSourcePtrByIndex(0), argocd.ConfigRepositoryParameter) == "" {
 		v.revisions = []string{tree.commit}
 	}
 	var objects []*manifest.Object

@@ -81,7 +81,7 @@ func (w *world) runProgram(b *testing.B, checkout, name string) (seconds, memory
 		"KUBECONFIG=" + filepath.Join(w.options.CacheDir, "kubeconfig"), "XDG_CACHE_HOME=" + w.options.CacheDir,
 		"ARGOCD_APP_NAME=" + name, "ARGOCD_APP_REVISION=" + w.revision().ID, "ARGOCD_APP_PROJECT_NAME=default",
 		"ARGOCD_APP_SOURCE_REPO_URL=" + fleetURL, "ARGOCD_APP_SOURCE_TARGET_REVISION=main", "ARGOCD_APP_SOURCE_PATH=.",
-		"ARGOCD_APP_PARAMETERS=" + jsontree.Canonical(w.application(name).Spec.Source.Plugin.Parameters),
+		"ARGOCD_APP_PARAMETERS=" + jsontree.Canonical(w.application(name).Spec.GetSource().Plugin.Parameters),
 	}
 	testkit.Check(command.Run())
 	state := command.ProcessState

@@ -35,7 +35,7 @@ func (r *request) unitOf(ctx context.Context, object finding.Object) (*unit, err
 		if os.MkdirAll(r.opts.CacheDir, 0o700) == nil {
 			_, _ = lock.TryLockContext(ctx, 20*time.Millisecond)
 		}
-		defer lock.Close()
+		defer lock.Close() //nolint:errcheck // The lock ends with the process anyway.
 		if u := r.cached(ctx, object); u != nil {
 			return u, nil
 		}

@@ -26,16 +26,16 @@ func TestOnlyWhatTheConfigurationListsIsServed(t *testing.T) {
 	w.config.Projects = append(w.config.Projects, "tenant")
 	w.deliver("")
 	for want, edit := range map[string]func(*argov1.ApplicationSpec){
-		"its repository and revision": func(s *argov1.ApplicationSpec) { s.Source.RepoURL = "https://git.example.com/fork.git" },
-		"repository and revision are": func(s *argov1.ApplicationSpec) { s.Source.TargetRevision = "a-branch" },
-		"the top of the repository":   func(s *argov1.ApplicationSpec) { s.Source.Path = "elsewhere" },
+		"its repository and revision": func(s *argov1.ApplicationSpec) { s.Sources[0].RepoURL = "https://git.example.com/fork.git" },
+		"repository and revision are": func(s *argov1.ApplicationSpec) { s.Sources[0].TargetRevision = "a-branch" },
+		"the top of the repository":   func(s *argov1.ApplicationSpec) { s.Sources[0].Path = "elsewhere" },
 		"does not list the project":   func(s *argov1.ApplicationSpec) { s.Project = "other" },
 		"belongs to the project":      func(s *argov1.ApplicationSpec) { s.Project = "tenant" },
 		"serves only the cluster":     func(s *argov1.ApplicationSpec) { s.Destination.Server = "https://east.example.com" },
-		"its only source":             func(s *argov1.ApplicationSpec) { s.Sources = argov1.ApplicationSources{*s.Source} },
-		"KIND/NAMESPACE/NAME":         func(s *argov1.ApplicationSpec) { s.Source.Plugin.Parameters = nil },
+		"its only source":             func(s *argov1.ApplicationSpec) { s.Sources = append(s.Sources, s.Sources[0]) },
+		"KIND/NAMESPACE/NAME":         func(s *argov1.ApplicationSpec) { s.Sources[0].Plugin.Parameters = nil },
 		"does not reach": func(s *argov1.ApplicationSpec) {
-			s.Source.Plugin.Parameters[0].String_ = new("HelmRelease/shop/hidden")
+			s.Sources[0].Plugin.Parameters[0].String_ = new("HelmRelease/shop/hidden")
 		},
 	} {
 		application := w.application("web")
@@ -56,7 +56,7 @@ func TestARequestHasToBeForALiveApplicationAndACommit(t *testing.T) {
 		env := map[string]string{
 			"ARGOCD_APP_NAME": "web", "ARGOCD_APP_REVISION": w.revision().ID, "ARGOCD_APP_PROJECT_NAME": "default",
 			"ARGOCD_APP_SOURCE_REPO_URL": fleetURL, "ARGOCD_APP_SOURCE_TARGET_REVISION": "main", "ARGOCD_APP_SOURCE_PATH": ".",
-			"ARGOCD_APP_PARAMETERS": jsontree.Canonical(application.Spec.Source.Plugin.Parameters),
+			"ARGOCD_APP_PARAMETERS": jsontree.Canonical(application.Spec.GetSource().Plugin.Parameters),
 		}
 		maps.Copy(env, changes)
 		stream, err := w.plugin().Generate(t.Context(), dir, func(name string) string { return env[name] })
@@ -64,7 +64,7 @@ func TestARequestHasToBeForALiveApplicationAndACommit(t *testing.T) {
 	}
 	testkit.Equal(t, "the objects", 3, strings.Count(testkit.Must(generate(nil)), "---\n"))
 
-	application.Operation = &argov1.Operation{Sync: &argov1.SyncOperation{Revision: "refs/pull/1/head"}}
+	application.Operation = &argov1.Operation{Sync: &argov1.SyncOperation{Revisions: []string{"refs/pull/1/head"}}}
 	w.save(application)
 	for want, changes := range map[string]map[string]string{
 		"not those of a commit":        {"ARGOCD_APP_REVISION": "main"},
@@ -137,7 +137,7 @@ func TestSOPSIsDecryptedWithFluxsKey(t *testing.T) {
 	w.deliver("valuesFrom: [{kind: Secret, name: values, valuesKey: key, targetPath: key}]")
 	testkit.Equal(t, "the value", "hunter2", w.secret("key"))
 	testkit.Check(filepath.WalkDir(w.options.CacheDir, func(name string, _ fs.DirEntry, _ error) error {
-		content, _ := os.ReadFile(name) //nolint:gosec // A directory has none.
+		content, _ := os.ReadFile(name) // A directory has none.
 		testkit.Equal(t, "the value is in "+name, false, strings.Contains(string(content), "hunter2"))
 		return nil
 	}))

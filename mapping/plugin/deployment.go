@@ -136,7 +136,7 @@ func (d *deployment) crdPolicy() helmv2.CRDsPolicy {
 	if d.isUpgrade() {
 		return cmp.Or(spec.GetUpgrade().CRDs, helmv2.Skip)
 	}
-	if spec.GetInstall().SkipCRDs { //nolint:staticcheck // Flux still follows it.
+	if spec.GetInstall().SkipCRDs {
 		return helmv2.Skip
 	}
 	return cmp.Or(spec.GetInstall().CRDs, helmv2.Create)

@@ -72,15 +72,24 @@ func (p *Plugin) requested(ctx context.Context, getenv func(string) string) (*ar
 	case isChosenByHand(application, commit):
 		return nil, refuse("Argo CD has not seen the commit %s on its branch. If it is the newest, refresh and sync again", commit)
 	}
-	application.Spec.Source = source
+	if application = withOneSource(application); !application.Spec.HasMultipleSources() {
+		application.Spec.Source = source
+	}
 	return application, nil
 }
 
 // isChosenByHand reports whether someone syncs to a commit of their own choice. A pull request from a fork has one too.
 func isChosenByHand(application *argov1.Application, commit string) bool {
-	operation := application.Operation
-	wasDeployed := func(entry argov1.RevisionHistory) bool { return entry.Revision == commit }
-	return operation != nil && operation.Sync != nil && operation.Sync.Revision != "" && !operation.InitiatedBy.Automated &&
-		!isSameRevision(operation.Sync.Revision, application.Spec.GetSource().TargetRevision) &&
-		application.Status.Sync.Revision != commit && !slices.ContainsFunc(application.Status.History, wasDeployed)
+	operation, status := application.Operation, application.Status
+	if operation == nil || operation.Sync == nil || operation.InitiatedBy.Automated {
+		return false
+	}
+	seen := append([]string{status.Sync.Revision}, status.Sync.Revisions...)
+	for _, entry := range status.History {
+		seen = append(append(seen, entry.Revision), entry.Revisions...)
+	}
+	isOwnChoice := func(revision string) bool {
+		return revision != "" && !isSameRevision(revision, application.Spec.GetSource().TargetRevision)
+	}
+	return !slices.Contains(seen, commit) && (isOwnChoice(operation.Sync.Revision) || slices.ContainsFunc(operation.Sync.Revisions, isOwnChoice))
 }

@@ -18,7 +18,7 @@ func (p *Plugin) admit(application *argov1.Application) (finding.Object, error) 
 	spec, source := application.Spec, application.Spec.GetSource()
 	parts := strings.Split(argocd.Parameter(&source, argocd.ObjectParameter), "/")
 	switch {
-	case spec.HasMultipleSources() || spec.SourceHydrator != nil || !argocd.IsOnPlugin(application):
+	case spec.SourceHydrator != nil || !argocd.IsOnPlugin(application):
 		return finding.Object{}, refuse("the plugin has to be its only source")
 	case !p.config.isOwn(source.RepoURL, source.TargetRevision) && !p.config.lists(source.RepoURL):
 		return finding.Object{}, refuse("its repository and revision are not those of the plugin's configuration")
@@ -32,6 +32,15 @@ func (p *Plugin) admit(application *argov1.Application) (finding.Object, error) 
 		return finding.Object{}, refuse("its parameter %s has to be KIND/NAMESPACE/NAME", argocd.ObjectParameter)
 	}
 	return finding.Object{Kind: parts[0], Namespace: parts[1], Name: parts[2]}, nil
+}
+
+// withOneSource returns an Application in the form that this package works on.
+func withOneSource(application *argov1.Application) *argov1.Application {
+	application = application.DeepCopy()
+	if len(application.Spec.Sources) == 1 {
+		application.Spec.Source, application.Spec.Sources = &application.Spec.Sources[0], nil
+	}
+	return application
 }
 
 // checkPlace keeps one tenant from rendering what is another's.

@@ -21,7 +21,8 @@ func (d *deployment) dueEvents(annotation string) []string {
 	}
 	runsNow := !isDisabled && d.record.isPending(d.application)
 	return slices.DeleteFunc(strings.Split(strings.ReplaceAll(annotation, " ", ""), ","), func(event string) bool {
-		return !(runsNow && strings.HasSuffix(event, action) || strings.HasSuffix(event, "-delete") && !spec.GetUninstall().DisableHooks)
+		isDue := runsNow && strings.HasSuffix(event, action) || strings.HasSuffix(event, "-delete") && !spec.GetUninstall().DisableHooks
+		return !isDue
 	})
 }
 

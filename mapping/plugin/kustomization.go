@@ -119,7 +119,16 @@ func (r *request) childrenOf(ctx context.Context, u *unit) ([]*manifest.Object, 
 
 // applicationOf returns a unit's Application with its powers, and the findings about it. For one that cannot be projected, that is
 // the Application as it is live, or else one that does not sync. Its own render then says what is wrong.
-func (r *request) applicationOf(ctx context.Context, u *unit) (application *argov1.Application, findings []finding.Finding, err error) {
+func (r *request) applicationOf(ctx context.Context, u *unit) (*argov1.Application, []finding.Finding, error) {
+	application, findings, err := r.projectedOrLive(ctx, u)
+	if err == nil && u.Object.Kind == policy.HelmReleaseKind {
+		// With `source`, Argo CD 3.4 forgets manifest-generate-paths when a live object changes, and syncs over a change by hand.
+		application.Spec.Source, application.Spec.Sources = nil, argov1.ApplicationSources{*application.Spec.Source}
+	}
+	return application, findings, err
+}
+
+func (r *request) projectedOrLive(ctx context.Context, u *unit) (application *argov1.Application, findings []finding.Finding, err error) {
 	if findings = u.Findings; u.Object.Kind == policy.KustomizationKind {
 		application = r.applicationOfKustomization(u)
 	} else if application, findings, err = r.applicationOfRelease(ctx, u); err != nil {
@@ -131,7 +140,7 @@ func (r *request) applicationOf(ctx context.Context, u *unit) (application *argo
 
 	live, err := r.cluster.application(ctx, r.settings.ArgoNamespace, application.Name)
 	if live != nil && argocd.IsOnPlugin(live) {
-		application = asRendered(live)
+		application = withOneSource(asRendered(live))
 	}
 	if u.Object.Kind == policy.HelmReleaseKind {
 		setParameter(application, argocd.InputsParameter, blockedInputs)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -33,7 +34,7 @@ type offline struct {
 }
 
 func (o *offline) render(ctx context.Context, request apprender.PluginRequest) (*apprender.Result, error) {
-	source := request.Application.Spec.Source
+	source := request.Application.Spec.GetSourcePtrByIndex(0)
 	place := [3]string{source.RepoURL, source.TargetRevision, argocd.Parameter(source, argocd.ConfigParameter)}
 	if url, revision, isElsewhere := strings.Cut(argocd.Parameter(source, argocd.ConfigRepositoryParameter), "#"); isElsewhere {
 		place[0], place[1] = url, revision
@@ -52,6 +53,10 @@ func (o *offline) render(ctx context.Context, request apprender.PluginRequest) (
 		return &apprender.Result{Findings: unknown}, nil
 	} else if err != nil {
 		return nil, err
+	}
+	if i := slices.IndexFunc(rendering.Findings, func(f finding.Finding) bool { return f.Code == finding.EmptyVariable }); i >= 0 {
+		// The plugin would stop automated sync for this, and a pull request is not to do that unseen.
+		return nil, errors.New(strings.TrimPrefix(rendering.Findings[i].String(), "warning "))
 	}
 	if tree.hasStandIns && request.Application.Name == tree.plugin.config.Root {
 		unknown.Inform(finding.NotChecked, at, "The values that SOPS has encrypted are not known here, so stand-ins take their place.")

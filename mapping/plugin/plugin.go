@@ -110,7 +110,7 @@ func (p *Plugin) Render(
 	if err != nil {
 		return nil, err
 	}
-	r := &request{Plugin: p, application: application, revision: revision, capabilities: cluster}
+	r := &request{Plugin: p, application: withOneSource(application), revision: revision, capabilities: cluster}
 	if err := r.openRepository(ctx); err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ const (
 // IsOwn reports whether an object of a [Rendering] has no equal under Flux: a child Application, or the record of a release.
 func IsOwn(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "Secret" && object.Object["type"] == recordType ||
-		argocd.Is(object, "Application") && jsontree.At(object.Object, "/spec/source/plugin/name") == argocd.PluginName
+		argocd.Is(object, "Application") && argocd.NamesPlugin(object)
 }
 
 func (d *deployment) recordName() types.NamespacedName {

@@ -132,7 +132,7 @@ const unwatchedPath = "/.argobridge-inputs"
 
 // wanted joins the projection's Application with the place that the walk has given it.
 func (rel *release) wanted() *argov1.Application {
-	application, placed := rel.projection.Application.DeepCopy(), rel.unit.Application.DeepCopy()
+	application, placed := rel.projection.Application.DeepCopy(), rel.Application.DeepCopy()
 	application.Labels, application.Spec.Project, application.Spec.Source = placed.Labels, placed.Spec.Project, placed.Spec.Source
 	diffOption := application.Annotations[manifest.CompareOptionsAnnotation]
 	application.Annotations = labels.Merge(application.Annotations, placed.Annotations)

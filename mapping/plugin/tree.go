@@ -50,7 +50,7 @@ func (t *Tree) Render(ctx context.Context, application *argov1.Application, clus
 		return nil, err
 	}
 	r := t.plugin.requestOfRoot(t.revision)
-	r.application, r.capabilities = application, cluster
+	r.application, r.capabilities = withOneSource(application), cluster
 	return r.render(ctx, u)
 }
 

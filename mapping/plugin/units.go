@@ -127,7 +127,7 @@ func (w *walk) existing(ctx context.Context, set *fluxrepo.Set) ([]*unstructured
 	live, err := w.cluster.list(ctx, "", argov1.ApplicationSchemaGroupVersionKind, client.InNamespace(w.settings.ArgoNamespace))
 	for i := range live {
 		// One that the plugin does not render may have edits of its own, and keeps its name to itself.
-		if jsontree.At(live[i].Object, "/spec/source/plugin/name") != argocd.PluginName {
+		if !argocd.NamesPlugin(&live[i]) {
 			live[i].SetAnnotations(nil)
 		}
 		existing = append(existing, &live[i])

@@ -66,7 +66,7 @@ func (r *reporter) reportHiddenChanges(d *difference, contrasts []contrast, foll
 	case isChecksum && mayCoverConfiguration:
 		r.findings.Warn(finding.FrozenChecksum, d.place(),
 			"The checksum covers a generated value, so it is ignored, and a real change to what it covers will not "+
-				"roll the Pods by itself. A check against the deployed revision finds such a change, and its fix restarts them.")
+				"roll the Pods by itself. Run `argobridge check --base REV --fix` on each change, which restarts them.")
 	case isChecksum:
 		r.findings.Inform(finding.FrozenChecksum, d.place(),
 			"The checksum covers generated values only. "+

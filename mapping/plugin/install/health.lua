@@ -3,8 +3,9 @@ if annotations["argobridge.github.io/awaited"] == nil then
   return {status = "Healthy", message = ""}
 end
 
-local function inputs(source)
-  for _, parameter in ipairs(((source or {}).plugin or {}).parameters or {}) do
+local function inputs(spec)
+  local source = (spec.sources or {})[1] or spec.source or {}
+  for _, parameter in ipairs((source.plugin or {}).parameters or {}) do
     if parameter.name == "inputs" then
       return parameter.string
     end
@@ -15,7 +16,7 @@ local status = obj.status or {}
 local health, sync = status.health or {}, status.sync or {}
 local isAutomated = (obj.spec.syncPolicy or {}).automated ~= nil
 local phase = (status.operationState or {}).phase
-if health.status == nil or obj.operation ~= nil or inputs((sync.comparedTo or {}).source) ~= inputs(obj.spec.source) then
+if health.status == nil or obj.operation ~= nil or inputs(sync.comparedTo or {}) ~= inputs(obj.spec) then
   return {status = "Progressing", message = "The Application has not caught up with its parameters."}
 elseif sync.status == "Unknown" or sync.status == "OutOfSync" and (phase == "Failed" or phase == "Error") then
   return {status = "Degraded", message = "The Application does not render, or its sync has failed."}

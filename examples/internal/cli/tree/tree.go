@@ -88,7 +88,7 @@ var Hints = cli.Hints{
 	BySetting: map[finding.Setting]string{
 		finding.SetSources:      "That is --source URL=DIR.",
 		finding.SetRoots:        "See --root, --values, --set and --exclude.",
-		finding.SetAccept:       "That is a key under accept in .argobridge.yaml, with your reason as its value.",
+		finding.SetAccept:       "Add that as a key under accept in .argobridge.yaml, with a new reason as its value.",
 		finding.SetArgoVersion:  "That is --argo-version.",
 		finding.SetChartsDir:    "That is --charts.",
 		finding.SetCapabilities: "See --kube-version and --api-versions.",

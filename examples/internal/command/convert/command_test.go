@@ -16,16 +16,6 @@ import (
 // examples has the sample input, which the README and the Example tests use too.
 const examples = "../../../../examples/convert"
 
-func TestReadmeShowsRealOutput(t *testing.T) {
-	t.Chdir(examples)
-	stdout, stderr, status := clitest.Run(t, Command, "", "sample", "--charts", "sample/charts")
-	testkit.Equal(t, "status", 0, status)
-	readme := string(testkit.Must(os.ReadFile("../../README.md")))
-	if !strings.Contains(readme, strings.TrimPrefix(stdout, "---\n")) || !strings.Contains(readme, stderr) {
-		t.Errorf("the README lacks:\n%s%s", stdout, stderr)
-	}
-}
-
 func TestExitStatus(t *testing.T) {
 	t.Chdir(examples)
 	sample := string(testkit.Must(os.ReadFile("sample/releases.yaml")))

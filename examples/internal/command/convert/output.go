@@ -103,6 +103,10 @@ func (c *config) report(w io.Writer, m cutover.Migration, findings []finding.Fin
 		fmt.Fprintf(w, "Kustomizations: %s, %d with nothing to apply.\n", kustomizations, kustomizations.idle)
 	}
 
+	if c.toPlugin && c.adopt {
+		fmt.Fprintln(w, "Automated sync starts only when the cut-over has finished.")
+	}
+
 	wrapped := releases.withFiles + kustomizations.withFiles
 	unfilled, err := m.Unfilled()
 	if c.convert.Dir == "" && c.output.Format != "json" && wrapped+len(unfilled) > 0 {

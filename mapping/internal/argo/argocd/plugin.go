@@ -1,6 +1,11 @@
 package argocd
 
-import argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+import (
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argobridge/argobridge/internal/object/jsontree"
+)
 
 // PluginName is that of package plugin's config management plugin.
 const PluginName = "argobridge"
@@ -8,10 +13,16 @@ const PluginName = "argobridge"
 // PluginRecordPrefix starts the name of the Secret in which that plugin keeps the state of a release.
 const PluginRecordPrefix = "argobridge.release."
 
-// IsOnPlugin reports whether that plugin renders an Application.
+// IsOnPlugin reports whether that plugin is an Application's only source.
 func IsOnPlugin(application *argov1.Application) bool {
-	source := application.Spec.Source
-	return source != nil && source.Plugin != nil && source.Plugin.Name == PluginName
+	sources := application.Spec.GetSources()
+	return len(sources) == 1 && sources[0].Plugin != nil && sources[0].Plugin.Name == PluginName
+}
+
+// NamesPlugin is [IsOnPlugin] for an Application that has not been parsed.
+func NamesPlugin(application *unstructured.Unstructured) bool {
+	return jsontree.At(application.Object, "/spec/source/plugin/name") == PluginName ||
+		jsontree.At(application.Object, "/spec/sources/0/plugin/name") == PluginName
 }
 
 // The parameters of an Application on that plugin. Anyone who may see the Application can read them.

@@ -24,7 +24,7 @@ import (
 )
 
 // ErrUnavailable is wrapped by the error for a repository that is not on disk, and is not to be fetched.
-var ErrUnavailable = errors.New("the repository is not on disk")
+var ErrUnavailable = errors.New("its URL is no remote of a checkout here")
 
 // Checkout is the files of one revision.
 type Checkout struct {

@@ -103,7 +103,9 @@ func keyOf(node *apptree.Node) manifest.Key { return manifest.New(node.Object, "
 func (f *forest) arrive(later *apptree.Application) *Application {
 	app := &Application{Earlier: f.Earlier[later], Later: later, after: later.Typed}
 	if parent := f.staying[later.Node.Parent]; parent != nil {
-		if parent.WaitsFor != "" && parent.changeOf(keyOf(later.Node)) != "" {
+		// With the spec that it has, a child goes on following Git without its parent.
+		hasSameSpec := app.Earlier != nil && jsontree.Canonical(app.Earlier.Object.Object["spec"]) == jsontree.Canonical(later.Object.Object["spec"])
+		if parent.WaitsFor != "" && parent.changeOf(keyOf(later.Node)) != "" && !hasSameSpec {
 			app.heldUp = "a sync of " + parent.Either().Typed.Name
 		}
 		app.heldUp = cmp.Or(app.heldUp, parent.heldUp)

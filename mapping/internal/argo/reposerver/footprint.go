@@ -118,7 +118,7 @@ func ReadPaths(sources []*Source) (paths []string, isComplete bool) {
 		if !isInGit || s.Tool == "" && s.Err == nil {
 			continue
 		}
-		if s.Checkout.Files == nil {
+		if s.Checkout.Files == nil || s.Tool == argov1.ApplicationSourceTypePlugin {
 			isComplete = false
 			continue
 		}

@@ -13,7 +13,7 @@ import (
 type Plugin func(context.Context, *argov1.Application, Environment) (result *job.Result, isComplete bool, err error)
 
 func (s *sourceReader) readPlugin() error {
-	if s.Plugins[s.Spec.Plugin.Name] == nil || s.application.Spec.HasMultipleSources() {
+	if s.Plugins[s.Spec.Plugin.Name] == nil || len(s.siblings) > 1 {
 		return unsupported("a plugin renders it")
 	}
 	s.Tool = argov1.ApplicationSourceTypePlugin

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
@@ -127,7 +128,7 @@ func (s *Source) Failure(at report.Place) (findings report.List) {
 	case errors.Is(s.Err, worker.ErrLimit):
 		findings.Fail(finding.RenderFailed, at.See(finding.SetLimits), "The source cannot be built: %v.", s.Err)
 	case s.Err != nil:
-		findings.Fail(finding.RenderFailed, at, "The source cannot be read: %v.", s.Err)
+		findings.Fail(finding.RenderFailed, at, "The source cannot be read: %s.", strings.TrimSuffix(s.Err.Error(), "."))
 	case s.RenderErr != nil:
 		return charts.Explain(s.RenderErr, at)
 	}

@@ -25,8 +25,7 @@ import (
 func (c *applicationCheck) checkRoot() {
 	i := slices.IndexFunc(c.object.GetFinalizers(), argocd.IsCascading)
 	// On the plugin, the removal of a Kustomization is meant to remove all that it applies, as under Flux.
-	isOnPlugin := jsontree.At(c.object.Object, "/spec/source/plugin/name") == argocd.PluginName
-	if i >= 0 && c.managesApplications() && !isOnPlugin {
+	if i >= 0 && c.managesApplications() && !argocd.NamesPlugin(c.object) {
 		c.findings.Warn(finding.CascadingRoot, c.at(jsontree.Index("/metadata/finalizers", i)),
 			"This looks like an app-of-apps root. "+
 				"Deleting it deletes every child Application, and their workloads with them. Remove the finalizer.")
