@@ -1,8 +1,12 @@
 package outdir
 
 import (
+	"os"
+	"strings"
 	"testing"
 	"testing/fstest"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
 	"github.com/argobridge/argobridge/internal/test/testkit"
 )
@@ -36,4 +40,17 @@ func FuzzPluginRecord(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestFinishOnThePluginArmsOnlyTheRoot(t *testing.T) {
+	const root = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: root}, spec: {syncPolicy: {}}}"
+	dir := testkit.Must(os.OpenRoot(testkit.Folder(t, map[string]string{PluginRecordFile: storedPluginRecord, RootFile: root})))
+	defer dir.Close()
+	folder, powers := Folder{dir}, Powers{Automated: &argov1.SyncPolicyAutomated{Prune: new(true)}}
+	isArmed := func() bool { return strings.Contains(string(testkit.Must(dir.ReadFile(RootFile))), "prune") }
+
+	testkit.Check(folder.Finish(testkit.Must(folder.Entries())[0].Record, powers))
+	testkit.Equal(t, "after a child", []bool{true, false}, []bool{testkit.Must(folder.Entries())[0].Record.Finished, isArmed()})
+	testkit.Check(folder.Finish(&Record{OnPlugin: true, Kind: "Kustomization", Name: "root"}, powers))
+	testkit.Equal(t, "after the root", true, isArmed())
 }
