@@ -11,7 +11,7 @@ import (
 	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
-// everyday has what makes an edit go wrong under plain rules. Its hooks are ConfigMaps, since no Job ends here.
+// everyday has what makes an edit go wrong under plain rules. The hook that has to run is a ConfigMap, since no Job ends here.
 var everyday = chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{
 	"values.yaml": "level: info\napiKey: one\npodAnnotations: {}\n",
 	"templates/secret.yaml": `{{ $password := .Values.password | default (randAlphaNum 16) }}
@@ -46,7 +46,8 @@ spec:
  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi} } } }
 {{ end }}{{ if .Values.seed }}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: seed, annotations: {helm.sh/hook: post-install} } }
+{apiVersion: batch/v1, kind: Job, metadata: {name: seed, annotations: {helm.sh/hook: post-install} },
+ spec: {template: {spec: {restartPolicy: Never, containers: [{name: seed, image: shop}]} } } }
 {{ end }}{{ with .Values.schema }}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: migrate, annotations: {helm.sh/hook: "pre-install,pre-upgrade"} }, data: {schema: {{ . }} } }

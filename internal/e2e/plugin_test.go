@@ -91,7 +91,7 @@ func TestPluginStartsAFreshClusterAndFailsClosed(t *testing.T) {
 	files["releases/values.yaml"] = encrypted.File("a.yaml", "{apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: values}, stringData: {key: hunter2}}")
 	files["cluster/all.yaml"] = strings.Replace(files["cluster/all.yaml"], "./releases,", "./releases, decryption: {provider: sops, secretRef: {name: age}},", 1)
 	files["unreached/web.yaml"] = release("shop", "unreached", hourly)
-	files["red/web.yaml"] = source("red", "HelmRepository", "url: "+charts.url) + release("red", "own", "serviceAccountName: red, "+hourly)
+	files["red/web.yaml"] = source("red", "HelmRepository", "url: "+charts.url) + release("red", "theirs", "serviceAccountName: red, "+hourly)
 	files["tenants/red.yaml"] += "---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: red-own}, rules: " +
 		"[{apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: ['*']}]}\n---\n{apiVersion: rbac.authorization.k8s.io/v1, " +
 		"kind: ClusterRoleBinding, metadata: {name: red-own}, subjects: [{kind: ServiceAccount, name: red, namespace: red}], " +
@@ -109,7 +109,7 @@ func TestPluginStartsAFreshClusterAndFailsClosed(t *testing.T) {
 	c.await(t, "-n shop secret/db", "{.data.greeting}", "aHVudGVyMg==")
 	c.await(t, "-n shop cm/site", "{.data.host}", "www.example.com")
 	c.await(t, "-n shop cm/db-seed", "{.data.schema}", "one")
-	for _, application := range []string{"root", "base", "releases", "shop", "site", "tenants", "red", "own", "db", "api"} {
+	for _, application := range []string{"root", "base", "releases", "shop", "site", "tenants", "red", "theirs", "db", "api"} {
 		c.await(t, "app/"+application, "{.operation}{.status.sync.status}", "Synced")
 	}
 	before := c.identity("shop", "db") + c.identity("shop", "api")
@@ -132,7 +132,7 @@ func TestPluginStartsAFreshClusterAndFailsClosed(t *testing.T) {
 	c.register("east", principal())
 	fork, forkURL := gitServer(t)
 	fork.Commit(files)
-	tenant := c.get("app/own", "{.spec.project}")
+	tenant := c.get("app/theirs", "{.spec.project}")
 	for i, test := range []struct{ old, replacement, want string }{
 		{f.url, forkURL, "its repository and revision"},
 		{"project: default", "project: other", "does not list the project"},
@@ -157,7 +157,7 @@ func TestPluginStartsAFreshClusterAndFailsClosed(t *testing.T) {
 	c.refreshAll()
 	c.await(t, "-n shop cm/more", "{.data.says}", "hello small 1.1.0")
 	c.awaitError(t, "db", "missing-values")
-	c.awaitError(t, "own", "cannot be rendered")
+	c.awaitError(t, "theirs", "cannot be rendered")
 	f.Commit(map[string]string{"releases/db.yaml": db("valuesFrom: [{kind: Secret, name: values, valuesKey: key, targetPath: refuse}]")})
 	c.awaitError(t, "db", "cannot be rendered")
 	c.kubectl("-n flux-system delete secret/age")

@@ -37,7 +37,8 @@ func isUpgrade(release *mapping.Release, opts Options) bool {
 	if existing == nil || release.Application == nil || opts.Sync == mapping.SyncAdopt {
 		return false
 	}
-	return existing.Status.ReconciledAt == nil || len(existing.Status.History) > 0
+	// A file has no status. A live Application has a history once it has synced.
+	return existing.UID == "" && existing.Status.ReconciledAt == nil || len(existing.Status.History) > 0
 }
 
 // keepRestartParameters comes before the render, since to drop one would restart Pods.
@@ -66,8 +67,11 @@ func (u upgrade) guard(ctx context.Context) {
 		isSame := func(f finding.Finding) bool { return policy.IsAboutUnwritten(f) && f.Object == danger.Object }
 		return (danger.Code == finding.NewPassword || danger.Code == finding.HiddenChange) && slices.ContainsFunc(u.release.Findings, isSame)
 	})
-	// Whoever says that the new fields are written has synced the upgrade.
+	// Whoever says that the new fields are written has synced the upgrade, or has copied the password.
 	isSynced := u.release.Chart.NewFieldsWritten && len(policy.Unwritten(u.release.Existing)) > 0
+	if isSynced {
+		findings = slices.DeleteFunc(findings, func(danger finding.Finding) bool { return danger.Code == finding.NewPassword })
+	}
 	if len(u.release.Existing.Status.History) == 0 && !isSynced {
 		findings = append(findings, heldEarlier(u.release.Existing, findings)...)
 	}
