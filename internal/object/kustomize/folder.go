@@ -76,14 +76,15 @@ type Object struct {
 // Build is Resources as plain objects.
 func (f Folder) Build() ([]Object, error) {
 	edit, wantsOrigins := f.Edit, false
-	f.Edit = func(k *types.Kustomization) error {
-		if wantsOrigins = slices.Contains(k.BuildMetadata, types.OriginAnnotations); !wantsOrigins {
+	f.Edit = func(k *types.Kustomization) (err error) {
+		if edit != nil {
+			err = edit(k)
+		}
+		// Kustomize refuses an empty file, which has to stay empty for that.
+		if wantsOrigins = slices.Contains(k.BuildMetadata, types.OriginAnnotations); !wantsOrigins && k.CheckEmpty() == nil {
 			k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 		}
-		if edit == nil {
-			return nil
-		}
-		return edit(k)
+		return err
 	}
 	resources, err := f.Resources()
 	if err != nil {
