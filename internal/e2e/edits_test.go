@@ -101,6 +101,22 @@ func TestEverydayEditsThroughTheController(t *testing.T) {
 		c.await(t, "app/"+name, "{.operation}{.status.sync.status}", "Synced")
 		testkit.Equal(t, fmt.Sprint(name, " keeps ", test.kept), []any{before, true}, []any{c.get(in(test.kept.object), test.kept.path), before != ""})
 	}
+
+	t.Log("A scale by hand outlasts a reconciliation and a refresh.")
+	c.kubectl("-n edit-plain-value scale deploy/app --replicas 0")
+	c.kubectl("-n edit-plain-value annotate helmrelease/edit-plain-value reconcile.fluxcd.io/requestedAt=now")
+	c.await(t, "-n edit-plain-value helmrelease/edit-plain-value", "{.status.lastHandledReconcileAt}", "now")
+	c.refresh(t, "edit-plain-value")
+	c.await(t, "app/edit-plain-value", "{.operation}{.status.sync.status}", "OutOfSync")
+	testkit.Equal(t, "the replicas", "0", c.get("-n edit-plain-value deploy/app", "{.spec.replicas}"))
+
+	t.Log("A release that is removed takes its workload with it, and leaves its claim.")
+	c.apply(release("edit-kept-claim", "edit-kept-claim", hourly+", values: {claim: true}"))
+	c.await(t, "-n edit-kept-claim deploy/app", level, "info")
+	c.kubectl("-n edit-kept-claim delete --timeout 2m helmrelease/edit-kept-claim")
+	c.await(t, "-n edit-kept-claim deploy/app", "{.metadata.name}", "")
+	testkit.Equal(t, "the claim", "data", c.get("-n edit-kept-claim pvc/data", "{.metadata.name}{.metadata.deletionTimestamp}"))
+
 	testkit.Equal(t, "the length of the new key", 24, len(c.get("-n edit-new-key secret/app", "{.data.token}")))
 	testkit.Equal(t, "the Pods have a new annotation", true, strings.Contains(c.get("-n edit-checksum deploy/app", "{.spec.template}"), "restart"))
 }
