@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -167,16 +166,10 @@ func (o toPlugin) prove(ctx context.Context, tree *plugin.Tree, node *plugin.Nod
 	case o.NoRender && node.Kind == policy.HelmReleaseKind:
 		findings.Inform(finding.NotChecked, at, "The chart was not rendered. The cut-over renders it before it changes anything.")
 	default:
-		if _, err := tree.Render(ctx, disarmed(node.Application), o.Capabilities); err != nil {
+		if _, err := tree.Render(ctx, policy.Disarmed(node.Application), o.Capabilities); err != nil {
 			findings.Fail(finding.RenderFailed, at, "The plugin cannot render it: %s.", strings.TrimSuffix(err.Error(), "."))
 		}
 	}
 	node.Findings = finding.Sorted(append(node.Findings, findings...))
 	return ctx.Err()
-}
-
-func disarmed(application *argov1.Application) *argov1.Application {
-	application = application.DeepCopy()
-	policy.Disarm(application)
-	return application
 }

@@ -65,7 +65,7 @@ func (w *writer) gatherForPlugin(m Migration) error {
 
 // forGit takes out the digest of a release's inputs, which can be made from the values of Secrets. The parent adds it.
 func forGit(application *argov1.Application) *argov1.Application {
-	application = disarmed(application)
+	application = policy.Disarmed(application)
 	source := application.Spec.GetSource().Plugin
 	source.Parameters = slices.DeleteFunc(source.Parameters, func(p argov1.ApplicationSourcePluginParameter) bool {
 		return p.Name == argocd.InputsParameter

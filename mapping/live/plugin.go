@@ -18,6 +18,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/flux/helmrecord"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 	"github.com/argobridge/argobridge/mapping/plugin"
 )
 
@@ -31,7 +32,7 @@ type pluginTree struct {
 
 // walkForPlugin reads Git, since that is the copy which the plugin gets.
 func (r *verifier) walkForPlugin(ctx context.Context, v *verification) (tree pluginTree, err error) {
-	if r.Argo != r.Flux && r.argoID != r.fluxID {
+	if r.argoID != r.fluxID {
 		return tree, errors.New("the plugin serves only the cluster in which Argo CD runs")
 	}
 	if tree.config, err = plugin.ReadConfig(r.folder.Root.FS(), outdir.PluginFile); err != nil {
@@ -124,7 +125,7 @@ func (c *comparison) withKeptValues(ctx context.Context, target *Cluster, stored
 	}
 	live, _ := target.liveObject(ctx, ours) // The dry run of the first sync reports one that cannot be read.
 	protective := map[string]any{}
-	for key := range protection {
+	for key := range policy.Protection() {
 		if value := ours.Annotation(key); value != "" {
 			protective[key] = value
 		}
@@ -173,7 +174,10 @@ func (a *argoSide) leaveToParent(ctx context.Context) error {
 
 // planHandOver comes once all have finished, so that each parent renders only once more.
 func (p *planner) planHandOver() plan {
-	if p.state() != StateFinished || p.record.RenderedBy == "" || p.DryRun || p.record.Adopted.IsZero() || !outdir.PowersOf(p.application).IsZero() {
+	if p.state() != StateFinished || p.record.RenderedBy == "" || p.DryRun {
+		return plan{}
+	}
+	if p.record.Adopted.IsZero() || !outdir.PowersOf(p.application).IsZero() {
 		return plan{}
 	}
 	return only(awaitPowers)

@@ -23,12 +23,6 @@ import (
 // protectionManager owns the annotations of a protected object. Argo CD's syncs leave those of another manager alone.
 const protectionManager = fieldManager + ".keep"
 
-// protection has the options that a kept object gets. The last one keeps the Application Synced once the object has left it.
-var protection = map[string][]string{
-	manifest.SyncOptionsAnnotation:    {"Prune=false", "Delete=false"},
-	manifest.CompareOptionsAnnotation: {"IgnoreExtraneous"},
-}
-
 // Protect keeps Argo CD from deleting those of an Application's live objects that Flux never deletes, such as a claim
 // with helm.sh/resource-policy: keep. It annotates them, and takes the annotations off one that is no longer to be kept.
 // The client is for the destination cluster, and the objects are those in the Application's status, so call it
@@ -85,7 +79,7 @@ func (p *protector) protect(ctx context.Context, resource argov1.ResourceStatus)
 		return p.withdraw(ctx, object)
 	}
 	missing := map[string]string{}
-	for key, options := range protection {
+	for key, options := range policy.Protection() {
 		value, isSet := object.Annotations[key]
 		present := strings.Split(strings.ReplaceAll(value, " ", ""), ",")
 		switch {
@@ -105,7 +99,7 @@ func (p *protector) protect(ctx context.Context, resource argov1.ResourceStatus)
 	if len(missing) == 0 {
 		return nil
 	}
-	for key := range protection {
+	for key := range policy.Protection() {
 		if _, isMissing := missing[key]; !isMissing && slices.Contains(policy.OwnersOf(object, key), protectionManager) {
 			missing[key] = object.Annotations[key]
 		}

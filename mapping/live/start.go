@@ -66,11 +66,7 @@ func (a *argoSide) createApplication(ctx context.Context, v *verification) error
 }
 
 // adopting returns the directory's Application without its powers.
-func (p *planner) adopting() *argov1.Application {
-	adopting := p.desired.DeepCopy()
-	policy.Disarm(adopting)
-	return adopting
-}
+func (p *planner) adopting() *argov1.Application { return policy.Disarmed(p.desired) }
 
 func (a *argoSide) applyAdopting(ctx context.Context, mark progress) error {
 	adopting := a.adopting()

@@ -26,14 +26,13 @@ type keeper struct {
 	isKept func(*manifest.Object) bool
 }
 
-// protected returns annotations with those added under which Argo CD never deletes an object, and stays Synced once that has left.
+// protected returns annotations with the options of [policy.Protection] added.
 func protected(annotations map[string]string) map[string]string {
 	annotations = labels.Merge(annotations, nil)
-	for key, options := range map[string][]string{
-		manifest.SyncOptionsAnnotation: {"Prune=false", "Delete=false"}, manifest.CompareOptionsAnnotation: {"IgnoreExtraneous"},
-	} {
+	for key, options := range policy.Protection() {
 		own := strings.FieldsFunc(annotations[key], func(r rune) bool { return r == ',' || r == ' ' })
-		annotations[key] = strings.Join(append(own, slices.DeleteFunc(options, func(option string) bool { return slices.Contains(own, option) })...), ",")
+		missing := slices.DeleteFunc(options, func(option string) bool { return slices.Contains(own, option) })
+		annotations[key] = strings.Join(append(own, missing...), ",")
 	}
 	return annotations
 }

@@ -102,19 +102,22 @@ func (r *request) childrenOf(ctx context.Context, u *unit) ([]*manifest.Object, 
 		return nil, err
 	}
 	unknown, err := r.belowUnknown(ctx, u)
+	if err != nil {
+		return nil, err
+	}
 	var children []*manifest.Object
 	for i, application := range append(applications, unknown...) {
 		// Argo CD writes the spec back in this form, and the parent would be OutOfSync with any other.
 		application.Spec = *argo.NormalizeApplicationSpec(&application.Spec)
-		object, convertErr := mapping.Manifest(application)
-		if err = cmp.Or(err, convertErr); err != nil {
-			break
+		object, err := mapping.Manifest(application)
+		if err != nil {
+			return nil, err
 		}
 		if children = append(children, manifest.New(object.Object, "", "")); i < len(u.Children) {
 			children[i].Template = u.Children[i].File
 		}
 	}
-	return children, err
+	return children, nil
 }
 
 // applicationOf returns a unit's Application with its powers, and the findings about it. For one that cannot be projected, that is

@@ -33,13 +33,16 @@ type offline struct {
 	trees sync.Map
 }
 
+// configPlace says where Git has a plugin's configuration.
+type configPlace struct{ repoURL, revision, file string }
+
 func (o *offline) render(ctx context.Context, request apprender.PluginRequest) (*apprender.Result, error) {
 	source := request.Application.Spec.GetSourcePtrByIndex(0)
-	place := [3]string{source.RepoURL, source.TargetRevision, argocd.Parameter(source, argocd.ConfigParameter)}
+	place := configPlace{repoURL: source.RepoURL, revision: source.TargetRevision, file: argocd.Parameter(source, argocd.ConfigParameter)}
 	if url, revision, isElsewhere := strings.Cut(argocd.Parameter(source, argocd.ConfigRepositoryParameter), "#"); isElsewhere {
-		place[0], place[1] = url, revision
+		place.repoURL, place.revision = url, revision
 	}
-	walk, _ := o.trees.LoadOrStore(place, sync.OnceValues(func() (*Tree, error) { return o.walk(ctx, request, place[0], place[1], place[2]) }))
+	walk, _ := o.trees.LoadOrStore(place, sync.OnceValues(func() (*Tree, error) { return o.walk(ctx, request, place) }))
 	tree, err := walk.(func() (*Tree, error))()
 	if err != nil {
 		return nil, err
@@ -64,12 +67,12 @@ func (o *offline) render(ctx context.Context, request apprender.PluginRequest) (
 	return &apprender.Result{Objects: rendering.Objects, Findings: append(rendering.Findings, unknown...), Complete: true}, nil
 }
 
-func (o *offline) walk(ctx context.Context, request apprender.PluginRequest, repoURL, revision, file string) (*Tree, error) {
-	files, err := request.Open(ctx, repoURL, revision)
+func (o *offline) walk(ctx context.Context, request apprender.PluginRequest, place configPlace) (*Tree, error) {
+	files, err := request.Open(ctx, place.repoURL, place.revision)
 	if err != nil {
 		return nil, err
 	}
-	config, err := ReadConfig(files, file)
+	config, err := ReadConfig(files, place.file)
 	if err != nil {
 		return nil, fmt.Errorf("reading the plugin's configuration: %w", err)
 	}

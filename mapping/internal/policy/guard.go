@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/argobridge/argobridge/internal/object/manifest"
 )
 
 // GuardPrefix starts the field managers with which the cut-over keeps Flux from pruning a Namespace.
@@ -36,4 +38,13 @@ func OwnersOf(object metav1.Object, annotation string) (owners []string) {
 		}
 	}
 	return owners
+}
+
+// Protection returns, by annotation, the options of an object that Argo CD must never delete.
+// IgnoreExtraneous keeps the Application Synced once the object has left it.
+func Protection() map[string][]string {
+	return map[string][]string{
+		manifest.SyncOptionsAnnotation:    {"Prune=false", "Delete=false"},
+		manifest.CompareOptionsAnnotation: {"IgnoreExtraneous"},
+	}
 }

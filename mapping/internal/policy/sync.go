@@ -106,3 +106,10 @@ func (s *Settings) ExtraRulesFor(objects []*manifest.Object) []argov1.ResourceIg
 	}
 	return matching
 }
+
+// Disarmed returns a copy of an Application after [Disarm].
+func Disarmed(application *argov1.Application) *argov1.Application {
+	application = application.DeepCopy()
+	Disarm(application)
+	return application
+}
