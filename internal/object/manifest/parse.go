@@ -87,23 +87,36 @@ func (p *Parser) decode(chunk yamlstream.Chunk) (content map[string]any, isHashe
 
 // decode reads one document as Kubernetes does.
 func decode(chunk yamlstream.Chunk) (map[string]any, error) {
-	// Helm trims each document, which decides how its first line is indented.
-	text := strings.TrimSpace(chunk.Text)
-	trimmedStart := chunk.Text[:strings.Index(chunk.Text, text)]
-	chunk.Line += strings.Count(trimmedStart, "\n")
-	if err := yamlstream.CheckAliases(text); err != nil {
-		return nil, fmt.Errorf("the document at line %d: %w", chunk.Line, err)
-	}
-	data, err := yaml.YAMLToJSON([]byte(text + "\n"))
+	data, err := toJSON(chunk)
 	if err != nil {
-		return nil, chunk.Explain(err)
+		return nil, err
 	}
 	var content map[string]any
 	if err := utiljson.Unmarshal(data, &content); err != nil {
 		// The cause is left out, because it may quote a Secret.
-		return nil, fmt.Errorf("line %d: the document is not a Kubernetes object", chunk.Line)
+		return nil, fmt.Errorf("line %d: the document is not a Kubernetes object", trimmed(chunk).Line)
 	}
 	return content, nil
+}
+
+func toJSON(chunk yamlstream.Chunk) ([]byte, error) {
+	chunk = trimmed(chunk)
+	if err := yamlstream.CheckAliases(chunk.Text); err != nil {
+		return nil, fmt.Errorf("the document at line %d: %w", chunk.Line, err)
+	}
+	data, err := yaml.YAMLToJSON([]byte(chunk.Text + "\n"))
+	if err != nil {
+		return nil, chunk.Explain(err)
+	}
+	return data, nil
+}
+
+// trimmed does what Helm does to each document, which decides how its first line is indented.
+func trimmed(chunk yamlstream.Chunk) yamlstream.Chunk {
+	text := strings.TrimSpace(chunk.Text)
+	chunk.Line += strings.Count(chunk.Text[:strings.Index(chunk.Text, text)], "\n")
+	chunk.Text = text
+	return chunk
 }
 
 // Flatten returns the object that a document holds, or the items of a List.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
+	"github.com/argobridge/argobridge/internal/object/yamlstream"
 )
 
 // roomForCopy is what the annotation in which client-side apply records an object leaves beside the tracking marks.
@@ -19,12 +20,12 @@ func (o *Object) NeedsServerSideApply() bool {
 	if o.TooLarge || o.Digest != nil {
 		return o.TooLarge
 	}
-	return o.exceedsRoom(jsontree.Canonical(o.Content))
+	return len(jsontree.Canonical(o.Content)) > o.room()
 }
 
-func (o *Object) exceedsRoom(asJSON string) bool {
-	annotations := jsontree.Get[any](o.Content, "metadata", "annotations")
-	return len(asJSON)+len(jsontree.Canonical(annotations)) > roomForCopy
+// room is what the object's own annotations leave for its copy.
+func (o *Object) room() int {
+	return roomForCopy - len(jsontree.Canonical(jsontree.Get[any](o.Content, "metadata", "annotations")))
 }
 
 // Summary returns a copy of the object that knows its digest and whether it is too large, and is cheap to keep.
@@ -33,15 +34,15 @@ func (o *Object) Summary(keepSchemas bool) *Object {
 	asJSON := jsontree.Canonical(o.Content)
 	digest := sha256.Sum256([]byte(asJSON))
 	summary := *o
-	summary.Digest, summary.TooLarge = &digest, o.TooLarge || o.exceedsRoom(asJSON)
+	summary.Digest, summary.TooLarge = &digest, o.TooLarge || len(asJSON) > o.room()
 	if o.Is("apiextensions.k8s.io", "CustomResourceDefinition") && !keepSchemas {
 		summary.Content = jsontree.Merge(o.Content, map[string]any{"spec": map[string]any{"versions": nil}})
 	}
 	return &summary
 }
 
-// RestoreSchemas parses the hashed schemas that matter after all: those of the kinds that are among the objects, those
-// that the API server may store in another form, and those whose size is close to the limit. It marks each other CRD that is too large.
+// RestoreSchemas parses the hashed schemas that matter after all: those of the kinds that are among the objects,
+// and those that the API server may store in another form. It marks each other CRD that is too large.
 func (p *Parser) RestoreSchemas(objects []*Object) error {
 	kinds := map[Key]bool{}
 	for _, o := range objects {
@@ -53,19 +54,26 @@ func (p *Parser) RestoreSchemas(objects []*Object) error {
 			continue
 		}
 		delete(p.hashed, o)
-		annotations := len(jsontree.Canonical(jsontree.Get[any](o.Content, "metadata", "annotations")))
-		least, most := sizeAsJSON(chunk.Text)
-		o.TooLarge = least > roomForCopy
-		if isDecided := o.TooLarge || most < roomForCopy-annotations; isDecided && !kinds[o.definedKind()] && !mayLoseFields(chunk.Text) {
-			continue
+		var err error
+		if kinds[o.definedKind()] || mayLoseFields(chunk.Text) {
+			o.Content, err = decode(chunk)
+		} else {
+			o.TooLarge, err = isLongerAsJSON(chunk, o.room())
 		}
-		content, err := decode(chunk)
 		if err != nil {
 			return err
 		}
-		o.Content, o.TooLarge = content, false
 	}
 	return nil
+}
+
+// isLongerAsJSON parses a document only if its size is close to the limit.
+func isLongerAsJSON(chunk yamlstream.Chunk, limit int) (bool, error) {
+	if least, most := sizeAsJSON(chunk.Text); least > limit || most <= limit {
+		return least > limit, nil
+	}
+	asJSON, err := toJSON(chunk)
+	return len(asJSON) > limit, err
 }
 
 // mayLoseFields reports whether a CRD is short enough to be written by hand, or has a blank that a generator leaves out.
@@ -88,18 +96,31 @@ func sizeAsJSON(document string) (least, most int) {
 	if strings.Contains(document, ": *") || strings.Contains(document, "- *") {
 		return 0, math.MaxInt // An alias can stand for anything.
 	}
-	// JSON has no dash, and no mark before a block of text. It adds quotes, commas and brackets.
-	const dropped, added, longestEscape = 3, 9, 5
+	// A line that is indented more than the key of a scalar goes on with that scalar.
+	scalarKey := math.MaxInt
 	for line := range strings.Lines(document) {
 		content := strings.TrimSpace(line)
-		// A block of text keeps that part of a line's indentation which is its own.
-		most += len(content) + added + (len(line)-len(content))/16
-		if !strings.Contains(content, "#") {
-			least += max(len(content)-dropped, 0)
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		// Each case gives the punctuation that JSON adds to the line, less that which it may drop.
+		var addsLeast, addsMost int
+		entry := strings.TrimLeft(content, "- ")
+		switch dashes := len(content) - len(entry); {
+		case indent > scalarKey || content == "":
+			addsMost = len(`\n`) + len(line) - len(content) - min(indent, scalarKey)
+		case strings.HasSuffix(entry, ":"):
+			addsLeast, addsMost, scalarKey = len(`"",`)-dashes, len(`""null,`), math.MaxInt
+		case strings.Contains(entry, ": "):
+			addsLeast, addsMost, scalarKey = len(`"",`)-len(` |-`)-dashes, len(`"""",`), indent+dashes
+		default:
+			addsLeast, addsMost, scalarKey = -len(`|-`)-dashes, len(`null,`), indent
+		}
+		if most += len(content) + addsMost; !strings.Contains(content, "#") {
+			least += len(content) + addsLeast
 		}
 	}
-	for _, escaped := range []string{`"`, `\`, "<", ">", "&", "\t"} {
-		most += longestEscape * strings.Count(document, escaped)
+	// An escape can grow or shrink, and each item between brackets can get quotes.
+	for _, escaped := range []string{`"`, `\`, "<", ">", "&", "\t", ",", "[", "{"} {
+		most += len(`u003c`) * strings.Count(document, escaped)
 	}
-	return least, most
+	return least - strings.Count(document, "'") - len(`u003c`)*strings.Count(document, `\`), most
 }
