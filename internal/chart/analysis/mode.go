@@ -43,9 +43,10 @@ func (a *analyzer) isClientSide() bool {
 // chooseMode settles the mode, and says what stands in the way of the one that was asked for.
 func (a *analyzer) chooseMode() {
 	choice := a.opts.Apply.Choice
-	isTooLarge := slices.ContainsFunc(slices.Concat(a.base().objects, a.base().idleHooks), (*manifest.Object).NeedsServerSideApply)
+	isTooLarge := choice == ChooseMode &&
+		slices.ContainsFunc(slices.Concat(a.base().objects, a.base().idleHooks), (*manifest.Object).NeedsServerSideApply)
 	a.mode = a.opts.Apply.Mode
-	if choice == ChooseMode && isTooLarge {
+	if isTooLarge {
 		a.mode = rule.Mode{ServerSideApply: true, ServerSideDiff: true}
 	}
 	if a.isClientSide() && !a.mode.ServerSideDiff {

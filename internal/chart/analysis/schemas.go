@@ -109,6 +109,9 @@ func (n schemaNode) child(key string, value any) schemaNode {
 
 // unknownFields returns the fields that the object's CRD does not know.
 func (s schemas) unknownFields(o *manifest.Object) []field {
+	if s[o.GVK()] == nil {
+		return nil
+	}
 	var fields []field
 	for _, n := range s.nodes(o) {
 		if n.isUnknown && n.value != nil {

@@ -49,9 +49,8 @@ type Renderer struct {
 	// base is the base render, if partial renders can build on it.
 	base *execution
 
-	// These remember results: of the real random functions, and of rewriting by text.
+	// generated remembers the results of the real random functions.
 	generated map[generation]any
-	outlines  map[string]outline
 	// answers has what Options.Lookup said.
 	answers  map[Query][]map[string]any
 	replayed map[Call]Draw
@@ -89,10 +88,9 @@ func newRenderer(source *chart.Chart, opts Options, m mode) (*Renderer, error) {
 		now:           cmp.Or(opts.State.Time, time.Now()),
 		untracedState: m == limitsOnly,
 		generated:     map[generation]any{},
-		outlines:      map[string]outline{},
 		answers:       map[Query][]map[string]any{},
 	}
-	eachChart(p.chart, map[*chart.Chart]bool{}, r.readTemplates)
+	r.readTemplates()
 	return r, nil
 }
 

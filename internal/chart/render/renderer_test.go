@@ -2,6 +2,7 @@ package render
 
 import (
 	"flag"
+	"fmt"
 	"io"
 	"log"
 	"path/filepath"
@@ -42,6 +43,23 @@ func TestShortcutsChangeNothing(t *testing.T) {
 			if base.Trace.Has(variant.sources()) {
 				testkit.Equal(t, file, filesOf(whole, variant), filesOf(partial, variant))
 			}
+		}
+	}
+}
+
+func TestTheDefinitionOfTheHighestLibraryCopyWins(t *testing.T) {
+	const library = "type: library"
+	define := func(text string) string { return `{{define "name"}}` + text + `{{end}}` }
+	for _, texts := range [][3]string{{"a", "a", "a"}, {"a", "b", "a"}, {"b", "a", "a"}, {"a", "a", "b"}} {
+		f := files{
+			"templates/t.yaml":      `{{include "name" .}}`,
+			"charts/one/Chart.yaml": "", "charts/two/Chart.yaml": "",
+			"charts/zed/Chart.yaml": library, "charts/zed/templates/_h.tpl": define(texts[0]),
+			"charts/one/charts/lib/Chart.yaml": library, "charts/one/charts/lib/templates/_h.tpl": define(texts[1]),
+			"charts/two/charts/lib/Chart.yaml": library, "charts/two/charts/lib/templates/_h.tpl": define(texts[2]),
+		}
+		for _, construct := range []constructor{Plain, Steered} {
+			testkit.Equal(t, fmt.Sprint(texts), texts[0], testkit.Must(renderText(t, construct, f, Options{})))
 		}
 	}
 }

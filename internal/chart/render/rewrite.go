@@ -82,8 +82,6 @@ type part struct {
 	// defines is the name of the definition, or "".
 	defines string
 	text    string
-	// literals are the strings in its actions.
-	literals []string
 	// helmSpecific is set if it may use something that Helm 3 and 4 answer differently.
 	helmSpecific bool
 }
@@ -133,6 +131,8 @@ type rewriter struct {
 	// part is the part that is being read, and includes counts its calls of other templates.
 	part     part
 	includes int
+	// literal is the last string of the action that is being read.
+	literal string
 	// out is the part's rewritten text up to its last replacement.
 	out strings.Builder
 	// copied is where the text begins that is neither in out nor in an earlier part.
@@ -170,7 +170,7 @@ func (w *rewriter) atEndOfAction() bool {
 
 // readAction reads from just after an opening delimiter to the end of that action.
 func (w *rewriter) readAction() {
-	w.actionStart = w.pos
+	w.actionStart, w.literal = w.pos, ""
 	body := w.text[w.pos:]
 	hasTrimMarker := len(body) > 1 && body[0] == '-' && isSpace(body[1])
 	if hasTrimMarker {
@@ -228,11 +228,9 @@ func (w *rewriter) trackNesting(keyword string) {
 // nameDefinition takes the one string of a `define` action as the part's name. A name
 // with an escape is not decoded: its part then counts as ordinary text.
 func (w *rewriter) nameDefinition() {
-	if len(w.part.literals) != 1 || strings.Contains(w.part.literals[0], `\`) {
-		return
+	if !strings.Contains(w.literal, `\`) {
+		w.part.defines = w.literal
 	}
-	w.part.defines = w.part.literals[0]
-	w.part.literals = nil
 }
 
 // firstWord returns the word that the body of an action starts with, or "".

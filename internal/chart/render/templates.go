@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -13,7 +15,8 @@ type templateFile struct {
 	// name is the file's path within its owner.
 	name string
 	// path is what Helm calls the file, which starts with the names of the charts above it.
-	path string
+	path   string
+	source []byte
 	outline
 }
 
@@ -23,33 +26,37 @@ func isHelperFile(template string) bool { return strings.HasPrefix(path.Base(tem
 // isNotes reports whether a file is the chart's message to its user, which is rendered but never deployed.
 func isNotes(template string) bool { return strings.HasSuffix(template, "NOTES.txt") }
 
-// readTemplates rewrites the templates of one chart, without those of its subcharts.
-func (r *Renderer) readTemplates(c *chart.Chart) {
-	isLibrary := strings.EqualFold(c.Metadata.Type, "library")
-	for _, file := range c.Templates {
-		// Of a library chart, Helm takes only the helper files.
-		if file == nil || (isLibrary && !isHelperFile(file.Name)) {
-			continue
+// readTemplates rewrites the templates of the chart and its subcharts.
+func (r *Renderer) readTemplates() {
+	eachChart(r.chart, map[*chart.Chart]bool{}, func(c *chart.Chart) {
+		for _, file := range c.Templates {
+			// Of a library chart, Helm takes only the helper files.
+			if file != nil && (!isLibrary(c) || isHelperFile(file.Name)) {
+				r.files = append(r.files, &templateFile{owner: c, name: file.Name, path: path.Join(c.ChartFullPath(), file.Name), source: file.Data})
+			}
 		}
-		f := &templateFile{
-			owner:   c,
-			name:    file.Name,
-			path:    path.Join(c.ChartFullPath(), file.Name),
-			outline: r.rewriteOnce(string(file.Data)),
+		c.Templates = nil
+	})
+	slices.SortStableFunc(r.files, byPrecedence)
+	// Each subchart may bring its own copy of one library chart, and then only the definitions of the first count.
+	// A plain render has all copies, for the chart that includes one by its path.
+	isRead := map[string]bool{}
+	r.files = slices.DeleteFunc(r.files, func(f *templateFile) bool {
+		text := string(f.source)
+		if isRead[text] && isLibrary(f.owner) && r.mode == steered {
+			return true
 		}
-		r.files = append(r.files, f)
+		isRead[text], f.outline = true, rewrite(text, r.mode, r.opts.Helm)
 		r.untracedState = r.untracedState || f.untracedState
-	}
+		return false
+	})
 }
 
-// rewriteOnce remembers its results, because each subchart may bring its own copy of one library chart.
-func (r *Renderer) rewriteOnce(text string) outline {
-	rewritten, done := r.outlines[text]
-	if !done {
-		rewritten = rewrite(text, r.mode, r.opts.Helm)
-		r.outlines[text] = rewritten
-	}
-	return rewritten
+func isLibrary(c *chart.Chart) bool { return strings.EqualFold(c.Metadata.Type, "library") }
+
+// byPrecedence puts that file first whose definition wins if two have one name. Helm parses it last.
+func byPrecedence(a, b *templateFile) int {
+	return cmp.Or(cmp.Compare(strings.Count(a.path, "/"), strings.Count(b.path, "/")), cmp.Compare(a.path, b.path))
 }
 
 // selection is the set of files, by path, that a partial render executes. Nil selects every file.

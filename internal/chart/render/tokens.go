@@ -31,7 +31,7 @@ func (w *rewriter) readToken() {
 	}
 }
 
-// readString reads a quoted string, and keeps what is between the quotes as a literal of the part.
+// readString reads a quoted string, and keeps what is between the quotes.
 func (w *rewriter) readString(quote byte) {
 	w.pos++
 	start := w.pos
@@ -44,12 +44,11 @@ func (w *rewriter) readString(quote byte) {
 	end := min(w.pos, len(w.text))
 	w.pos = min(end+1, len(w.text))
 
-	literal := w.text[start:end]
-	w.part.literals = append(w.part.literals, literal)
-	if literal == "HelmVersion" {
+	w.literal = w.text[start:end]
+	if w.literal == "HelmVersion" {
 		w.part.helmSpecific = true // The template may reach it with `index` or `dig`.
 	}
-	if isStateField(literal) {
+	if isStateField(w.literal) {
 		w.untracedState = true // The template may say `index .Release "Revision"`.
 	}
 }
