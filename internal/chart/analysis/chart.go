@@ -28,10 +28,25 @@ type ChartOptions struct {
 	OnlyUsedSchemas bool
 }
 
+func (o ChartOptions) newParser() *manifest.Parser {
+	parser := manifest.NewParser(o.ObjectNamespace())
+	parser.HashSchemas = o.SkipSchemas || o.OnlyUsedSchemas
+	return parser
+}
+
+// BaseRender returns the objects that [Chart] would, for a caller who needs no analysis. It restores no schema.
+func BaseRender(ctx context.Context, c *chart.Chart, opts ChartOptions) ([]*manifest.Object, error) {
+	var base sample
+	_, err := sampler.SteeredOrPlain(ctx, c, opts.Options, opts.newParser(), func(s *sampler.Sampler, _ bool) (err error) {
+		base, err = takeSample(ctx, s, render.Variant{})
+		return err
+	})
+	return slices.Concat(base.objects, base.idleHooks), err
+}
+
 // Chart renders a chart as often as its templates call for, and analyses the renders.
 func Chart(ctx context.Context, c *chart.Chart, opts ChartOptions) (*Result, error) {
-	parser := manifest.NewParser(opts.ObjectNamespace())
-	parser.HashSchemas = opts.SkipSchemas || opts.OnlyUsedSchemas
+	parser := opts.newParser()
 	s, samples, err := sampleChart(ctx, c, opts.Options, parser)
 	if err != nil {
 		return nil, err

@@ -41,6 +41,8 @@ const (
 	ListVarying
 	// FindPodAnnotations searches for the value that annotates the Pods of each workload.
 	FindPodAnnotations
+	// RenderBase returns the objects that the analysis would, but renders only once and finds nothing out.
+	RenderBase
 )
 
 func (t Tasks) has(task Tasks) bool { return t&task != 0 }
@@ -108,6 +110,9 @@ func (j *Job) runHere(ctx context.Context) (*Result, error) {
 	}
 	if err == nil && j.Tasks.has(RenderPlainly) {
 		result.Objects, err = sampler.Once(ctx, j.Chart, sampling)
+	}
+	if err == nil && j.Tasks.has(RenderBase) {
+		result.Objects, err = analysis.BaseRender(ctx, j.Chart, opts)
 	}
 	if err == nil && j.Tasks.has(FindRemedy) {
 		result.Remedy, err = remedy.Find(ctx, j.Chart, search)

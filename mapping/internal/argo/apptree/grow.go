@@ -142,7 +142,7 @@ func (t *Tree) Explore(ctx context.Context, app *Application) error {
 func (t *Tree) explore(ctx context.Context, app *Application) {
 	app.isExplored, app.nodesByFile = true, map[string]int{}
 	rendering := t.Server.Render(ctx, app.Typed, func(*reposerver.Source) charts.Work {
-		return charts.Work{Tasks: job.Analyse | job.ListIgnored, OnlyUsedSchemas: true}
+		return charts.Work{Tasks: job.RenderBase, OnlyUsedSchemas: true}
 	})
 	app.ChildrenUnknown = !rendering.IsWhole()
 	for _, o := range rendering.Objects {
