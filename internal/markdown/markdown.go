@@ -7,13 +7,19 @@ import (
 )
 
 var (
-	special    = regexp.MustCompile("[\\\\`*\\[\\]<>|$]")
+	// special matches what Markdown acts on. An underscore within a word is plain.
+	special = regexp.MustCompile("[\\\\`*\\[\\]<>|$~&]|\\b_+|_+\\b")
+	// mention matches an @ that does not follow a letter or a digit.
+	mention    = regexp.MustCompile(`(^|[^\pL\pN])@`)
 	lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
 )
 
-// Text returns a text on one line. A zero-width space after each @ keeps it from notifying anyone.
+// Text returns a text on one line. A zero-width space after an @ keeps it from notifying anyone.
 func Text(text string) string {
-	return strings.ReplaceAll(special.ReplaceAllString(lineBreaks.Replace(text), `\$0`), " @", " @\u200b")
+	escaped := special.ReplaceAllStringFunc(lineBreaks.Replace(text), func(marks string) string {
+		return strings.Repeat(`\`+marks[:1], len(marks))
+	})
+	return mention.ReplaceAllString(escaped, "$0\u200b")
 }
 
 // Span returns a text as code within a line.

@@ -8,7 +8,6 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // fieldManager must not start with "kubectl": kustomize-controller undoes the changes of such managers.
@@ -105,40 +105,28 @@ func (c *Cluster) Read(ctx context.Context, opts fluxrepo.Options) (*fluxrepo.Se
 }
 
 // find returns an object in the version that the cluster prefers, or nil if there is none.
-func (c *Cluster) find(
-	ctx context.Context, kind schema.GroupKind, key types.NamespacedName,
-) (*unstructured.Unstructured, error) {
-	object := &unstructured.Unstructured{}
-	served, err := c.client.RESTMapper().RESTMapping(kind)
-	if err == nil {
-		object.SetGroupVersionKind(served.GroupVersionKind)
-		err = c.client.Get(ctx, key, object)
+func (c *Cluster) find(ctx context.Context, kind schema.GroupKind, key types.NamespacedName) (*unstructured.Unstructured, error) {
+	served, err := c.preferredVersion(kind)
+	if served == nil {
+		return nil, err
 	}
-	switch {
-	case isAbsent(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("getting %s %s: %w", kind.Kind, key, err)
-	}
-	return object, nil
+	return read.One(ctx, c.client, served.GroupVersionKind, key)
 }
 
 // list returns the objects of a kind in all namespaces. There are none of a kind that is not served.
 func (c *Cluster) list(ctx context.Context, kind schema.GroupKind, opts ...client.ListOption) ([]*unstructured.Unstructured, error) {
-	var list unstructured.UnstructuredList
-	served, err := c.client.RESTMapper().RESTMapping(kind)
-	if err == nil {
-		list.SetGroupVersionKind(served.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
-		err = c.client.List(ctx, &list, opts...)
+	served, err := c.preferredVersion(kind)
+	if served == nil {
+		return nil, err
 	}
-	if err != nil && !isAbsent(err) {
-		return nil, fmt.Errorf("listing the objects of kind %s: %w", kind.Kind, err)
-	}
-	objects := make([]*unstructured.Unstructured, len(list.Items))
-	for i := range list.Items {
-		objects[i] = &list.Items[i]
-	}
-	return objects, nil
+	return read.All(ctx, c.client, served.GroupVersionKind, opts...)
 }
 
-func isAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+// preferredVersion returns nil for a kind that is not served.
+func (c *Cluster) preferredVersion(kind schema.GroupKind) (*meta.RESTMapping, error) {
+	served, err := c.client.RESTMapper().RESTMapping(kind)
+	if err != nil && !read.IsAbsent(err) {
+		return nil, fmt.Errorf("looking up the kind %s: %w", kind.Kind, err)
+	}
+	return served, nil
+}

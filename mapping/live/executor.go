@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // executor is what every action has in common: it reads the two objects, and has the only way to write and to wait.
@@ -51,7 +52,7 @@ func (e *executor) loadApplication(ctx context.Context) error {
 	}
 	var application argov1.Application
 	err := e.Argo.client.Get(ctx, client.ObjectKeyFromObject(e.desired), &application)
-	if err != nil && !isAbsent(err) {
+	if err != nil && !read.IsAbsent(err) {
 		return err
 	}
 	e.application, e.foreign = nil, nil

@@ -18,6 +18,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -107,7 +108,7 @@ func (c *Cluster) liveObject(ctx context.Context, object *manifest.Object) (*uns
 	live.SetGroupVersionKind(object.GVK())
 	err := c.client.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, live)
 	switch {
-	case isAbsent(err):
+	case read.IsAbsent(err):
 		return nil, nil
 	case err != nil:
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 const (
@@ -115,7 +116,7 @@ func metadataOf(ctx context.Context, c client.Client, resource argov1.ResourceSt
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(resource.GroupVersionKind())
 	err := c.Get(ctx, types.NamespacedName{Namespace: resource.Namespace, Name: resource.Name}, object)
-	if isAbsent(err) {
+	if read.IsAbsent(err) {
 		return nil, nil
 	}
 	return object, err

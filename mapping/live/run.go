@@ -15,6 +15,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 	"github.com/argobridge/argobridge/mapping/internal/argo/repository"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // run is what the releases of one step share.
@@ -86,7 +87,7 @@ func (r *run) installation(ctx context.Context, namespace string) (*argocd.Insta
 	return r.installations.get(namespace, func() (*argocd.Installation, error) {
 		c := r.Argo.client
 		var projects argov1.AppProjectList
-		if err := c.List(ctx, &projects, client.InNamespace(namespace)); err != nil && !isAbsent(err) {
+		if err := c.List(ctx, &projects, client.InNamespace(namespace)); err != nil && !read.IsAbsent(err) {
 			return nil, fmt.Errorf("listing the AppProjects: %w", err)
 		}
 		var secrets corev1.SecretList
@@ -118,7 +119,7 @@ func (r *run) installation(ctx context.Context, namespace string) (*argocd.Insta
 func (r *run) applicationsIn(ctx context.Context, namespace string) ([]argov1.Application, error) {
 	return r.applications.get(namespace, func() ([]argov1.Application, error) {
 		var list argov1.ApplicationList
-		if err := r.Argo.client.List(ctx, &list, client.InNamespace(namespace)); err != nil && !isAbsent(err) {
+		if err := r.Argo.client.List(ctx, &list, client.InNamespace(namespace)); err != nil && !read.IsAbsent(err) {
 			return nil, fmt.Errorf("listing the Applications: %w", err)
 		}
 		return list.Items, nil

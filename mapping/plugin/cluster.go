@@ -12,7 +12,6 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,6 +29,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/flux/access"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // cluster is only read by the plugin. Each method takes the tenant to read as, in the form NAMESPACE:NAME, or "" for the plugin's own account.
@@ -65,37 +65,8 @@ func (c *cluster) as(tenant string) client.Client {
 	return reader
 }
 
-// find returns nil for an object that does not exist, also if its kind does not.
-func (c *cluster) find(
-	ctx context.Context, tenant string, kind schema.GroupVersionKind, name types.NamespacedName,
-) (*unstructured.Unstructured, error) {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(kind)
-	switch err := c.as(tenant).Get(ctx, name, object); {
-	case isAbsent(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading %s: %w", finding.Object{Kind: kind.Kind, Namespace: name.Namespace, Name: name.Name}, err)
-	}
-	return object, nil
-}
-
-func isAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
-
-// list returns none for a kind that does not exist.
-func (c *cluster) list(
-	ctx context.Context, tenant string, kind schema.GroupVersionKind, opts ...client.ListOption,
-) ([]unstructured.Unstructured, error) {
-	var list unstructured.UnstructuredList
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	if err := c.as(tenant).List(ctx, &list, opts...); err != nil && !isAbsent(err) {
-		return nil, fmt.Errorf("listing the objects of kind %s: %w", kind.Kind, err)
-	}
-	return list.Items, nil
-}
-
 func (c *cluster) application(ctx context.Context, namespace, name string) (*argov1.Application, error) {
-	object, err := c.find(ctx, "", argov1.ApplicationSchemaGroupVersionKind, types.NamespacedName{Namespace: namespace, Name: name})
+	object, err := read.One(ctx, c.as(""), argov1.ApplicationSchemaGroupVersionKind, types.NamespacedName{Namespace: namespace, Name: name})
 	if object == nil {
 		return nil, err
 	}
@@ -114,12 +85,12 @@ func (c *cluster) fluxObject(ctx context.Context, object finding.Object) (*unstr
 		kind.Group = helmv2.GroupVersion.Group
 	}
 	served, err := c.mapper.RESTMapping(kind)
-	if isAbsent(err) {
+	if read.IsAbsent(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return c.find(ctx, "", served.GroupVersionKind, types.NamespacedName{Namespace: object.Namespace, Name: object.Name})
+	return read.One(ctx, c.as(""), served.GroupVersionKind, types.NamespacedName{Namespace: object.Namespace, Name: object.Name})
 }
 
 // mayCreate asks the API server.

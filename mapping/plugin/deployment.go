@@ -22,6 +22,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // deployment is the render of one revision of a release.
@@ -146,7 +147,7 @@ func (d *deployment) crdPolicy() helmv2.CRDsPolicy {
 func (d *deployment) selectCRDs(ctx context.Context, objects []*manifest.Object) (selected []*manifest.Object, _ error) {
 	for _, o := range objects {
 		if o.IsFromCRDsDirectory() && d.crdPolicy() == helmv2.Create && !slices.Contains(d.record.CRDs, o.Name) {
-			live, err := d.cluster.find(ctx, d.Tenant, o.GVK(), types.NamespacedName{Namespace: o.Namespace, Name: o.Name})
+			live, err := read.One(ctx, d.cluster.as(d.Tenant), o.GVK(), types.NamespacedName{Namespace: o.Namespace, Name: o.Name})
 			if err != nil {
 				return nil, err
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // keeper keeps Argo CD from deleting what Flux would leave in the cluster.
@@ -52,7 +53,7 @@ func (k keeper) markByLive(ctx context.Context, objects []*manifest.Object) ([]*
 	return parallel.Map(ctx, objects, func(o *manifest.Object) (*manifest.Object, error) {
 		isKept := k.isKept(o)
 		if !isKept && k.cluster != nil && o.Name != "" {
-			live, err := k.cluster.find(ctx, k.tenant, o.GVK(), types.NamespacedName{Namespace: o.Namespace, Name: o.Name})
+			live, err := read.One(ctx, k.cluster.as(k.tenant), o.GVK(), types.NamespacedName{Namespace: o.Namespace, Name: o.Name})
 			if err != nil {
 				return nil, err
 			}
@@ -79,7 +80,7 @@ func (k keeper) withLeaving(ctx context.Context, objects []*manifest.Object) ([]
 		if isRendered[key] || resource.Hook || key.Name == "" || k.cluster == nil || key.Is("argoproj.io", "Application") {
 			continue
 		}
-		live, err := k.cluster.find(ctx, k.tenant, resource.GroupVersionKind(), types.NamespacedName{Namespace: key.Namespace, Name: key.Name})
+		live, err := read.One(ctx, k.cluster.as(k.tenant), resource.GroupVersionKind(), types.NamespacedName{Namespace: key.Namespace, Name: key.Name})
 		if err != nil {
 			return nil, err
 		}

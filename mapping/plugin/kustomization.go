@@ -19,6 +19,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 	"github.com/argobridge/argobridge/tracking"
 )
 
@@ -92,10 +93,11 @@ func (r *request) armed(ctx context.Context, u *unit, application *argov1.Applic
 // childrenOf fails only if the cluster does not answer.
 func (r *request) childrenOf(ctx context.Context, u *unit) ([]*manifest.Object, error) {
 	applications, err := parallel.Map(ctx, u.Children, func(child *unit) (*argov1.Application, error) {
-		application, _, err := r.applicationOf(ctx, child)
-		if err == nil {
-			application, _, err = r.armed(ctx, child, application)
+		release, err := r.releaseOf(ctx, child)
+		if err != nil {
+			return nil, err
 		}
+		application, _, err := r.armed(ctx, child, release.Application)
 		return application, err
 	})
 	if err != nil {
@@ -120,35 +122,37 @@ func (r *request) childrenOf(ctx context.Context, u *unit) ([]*manifest.Object, 
 	return children, nil
 }
 
-// applicationOf returns a unit's Application with its powers, and the findings about it. For one that cannot be projected, that is
+// releaseOf returns a unit's Application with its powers, and the findings about it. For one that cannot be projected, that is
 // the Application as it is live, or else one that does not sync. Its own render then says what is wrong.
-func (r *request) applicationOf(ctx context.Context, u *unit) (*argov1.Application, []finding.Finding, error) {
-	application, findings, err := r.projectedOrLive(ctx, u)
-	if err == nil && u.Object.Kind == policy.HelmReleaseKind {
-		// With `source`, Argo CD 3.4 forgets manifest-generate-paths when a live object changes, and syncs over a change by hand.
-		application.Spec.Source, application.Spec.Sources = nil, argov1.ApplicationSources{*application.Spec.Source}
+func (r *request) releaseOf(ctx context.Context, u *unit) (release mapping.Release, err error) {
+	isChart := u.Object.Kind == policy.HelmReleaseKind
+	if isChart {
+		release, err = r.releaseOfChart(ctx, u)
+	} else {
+		release = mapping.Release{Application: r.applicationOfKustomization(u), Findings: u.Findings}
 	}
-	return application, findings, err
+	if err == nil && finding.HasError(release.Findings) && r.cluster != nil {
+		release.Application, err = r.leftAsLive(ctx, release.Application, isChart)
+	}
+	if err == nil && isChart {
+		// With `source`, Argo CD 3.4 forgets manifest-generate-paths when a live object changes, and syncs over a change by hand.
+		spec := &release.Application.Spec
+		spec.Source, spec.Sources = nil, argov1.ApplicationSources{*spec.Source}
+	}
+	release.Namespace, release.Name = u.Object.Namespace, u.Object.Name
+	return release, err
 }
 
-func (r *request) projectedOrLive(ctx context.Context, u *unit) (application *argov1.Application, findings []finding.Finding, err error) {
-	if findings = u.Findings; u.Object.Kind == policy.KustomizationKind {
-		application = r.applicationOfKustomization(u)
-	} else if application, findings, err = r.applicationOfRelease(ctx, u); err != nil {
-		return nil, nil, err
-	}
-	if !finding.HasError(findings) || r.cluster == nil {
-		return application, findings, nil
-	}
-
+// leftAsLive is for an Application with an error, whose projection must not replace the one that runs.
+func (r *request) leftAsLive(ctx context.Context, application *argov1.Application, isChart bool) (*argov1.Application, error) {
 	live, err := r.cluster.application(ctx, r.settings.ArgoNamespace, application.Name)
 	if live != nil && argocd.IsOnPlugin(live) {
 		application = withOneSource(asRendered(live))
 	}
-	if u.Object.Kind == policy.HelmReleaseKind {
+	if isChart {
 		setParameter(application, argocd.InputsParameter, blockedInputs)
 	}
-	return application, findings, err
+	return application, err
 }
 
 // blockedInputs makes Argo CD render a release anew, and so show its error.
@@ -181,12 +185,12 @@ func (r *request) belowUnknown(ctx context.Context, u *unit) (applications []*ar
 	if len(u.Unknown) == 0 || r.cluster == nil {
 		return nil, nil
 	}
-	all, err := r.cluster.list(ctx, "", argov1.ApplicationSchemaGroupVersionKind, client.InNamespace(r.settings.ArgoNamespace))
+	all, err := read.All(ctx, r.cluster.as(""), argov1.ApplicationSchemaGroupVersionKind, client.InNamespace(r.settings.ArgoNamespace))
 	for _, object := range all {
 		isUnknown := func(tenant string) bool { return slices.Contains(u.Unknown, tenant) }
 		isChild := func(child *unit) bool { return child.Application.Name == object.GetName() }
 		if slices.ContainsFunc(strings.Fields(object.GetAnnotations()[appliedByAnnotation]), isUnknown) && !slices.ContainsFunc(u.Children, isChild) {
-			live, err := asApplication(&object)
+			live, err := asApplication(object)
 			if err != nil {
 				return nil, err
 			}

@@ -22,6 +22,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // record is what Helm's own record is to Flux. It is one of the Application's objects, so it changes in the same sync as the
@@ -110,7 +111,7 @@ func (d *deployment) readState(ctx context.Context) error {
 // lastRecord returns the zero record for a release that is not installed.
 func (d *deployment) lastRecord(ctx context.Context) (last record, err error) {
 	secretKind := corev1.SchemeGroupVersion.WithKind("Secret")
-	secret, err := d.cluster.find(ctx, d.Tenant, secretKind, d.recordName())
+	secret, err := read.One(ctx, d.cluster.as(d.Tenant), secretKind, d.recordName())
 	if err != nil {
 		return last, err
 	}
@@ -126,7 +127,7 @@ func (d *deployment) lastRecord(ctx context.Context) (last record, err error) {
 	} else if original != nil && deployed.Of(original).Running != nil {
 		return d.recordOfFlux(deployed.Of(original)), nil
 	}
-	stored, err := d.cluster.list(ctx, d.Tenant, secretKind, client.InNamespace(d.recordName().Namespace),
+	stored, err := read.All(ctx, d.cluster.as(d.Tenant), secretKind, client.InNamespace(d.recordName().Namespace),
 		client.MatchingLabels{"owner": "helm", "name": d.projection.Chart.ReleaseName, "status": "deployed"})
 	for _, helmRecord := range stored {
 		revision, _ := strconv.Atoi(helmRecord.GetLabels()["version"]) // Helm writes a number.

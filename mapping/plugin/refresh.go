@@ -16,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // Refresher does what Flux's intervals did. Argo CD keeps a render until the next commit, so by itself it would see neither a
@@ -43,14 +44,14 @@ func NewRefresher(config *rest.Config, argoNamespace string) (*Refresher, error)
 // which its hooks are no longer due. At its interval it also syncs a Kustomization again whose sync has failed, as Flux does.
 // It returns the names of the Applications. Call it every few seconds.
 func (r *Refresher) Refresh(ctx context.Context, now time.Time) (names []string, err error) {
-	all, err := r.cluster.list(ctx, "", argov1.ApplicationSchemaGroupVersionKind, client.InNamespace(r.namespace))
+	all, err := read.All(ctx, r.cluster.as(""), argov1.ApplicationSchemaGroupVersionKind, client.InNamespace(r.namespace))
 	if err != nil {
 		return nil, err
 	}
 	known := r.refreshed
 	r.refreshed = map[types.UID]refresh{}
 	for _, object := range all {
-		application, _ := asApplication(&object) // What does not parse is not on the plugin.
+		application, _ := asApplication(object) // What does not parse is not on the plugin.
 		if application == nil || !argocd.IsOnPlugin(application) || application.DeletionTimestamp != nil {
 			continue
 		}
@@ -63,7 +64,7 @@ func (r *Refresher) Refresh(ctx context.Context, now time.Time) (names []string,
 		if r.refreshed[application.UID] = last; application.Operation != nil || !isDue && next.lastSync.Equal(last.lastSync) {
 			continue
 		}
-		if failure := r.request(ctx, &object, isDue && needsRetry(application), application); failure != nil {
+		if failure := r.request(ctx, object, isDue && needsRetry(application), application); failure != nil {
 			err = errors.Join(err, fmt.Errorf("refreshing %s: %w", application.Name, failure))
 			continue
 		}

@@ -24,6 +24,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // release is a HelmRelease that has been projected, with its values from Git and from the cluster.
@@ -84,7 +85,7 @@ func (rel *release) find(ctx context.Context, kind schema.GroupVersionKind, name
 	if name.Namespace != rel.Object.Namespace {
 		tenant = ""
 	}
-	live, err := rel.cluster.find(ctx, tenant, kind, name)
+	live, err := read.One(ctx, rel.cluster.as(tenant), kind, name)
 	if err != nil {
 		return nil, err
 	}
@@ -103,19 +104,19 @@ func (rel *release) originOf(object *unstructured.Unstructured) fluxobject.Origi
 	return origin
 }
 
-// applicationOfRelease is for the parent's render, which nothing about one release may fail.
-func (r *request) applicationOfRelease(ctx context.Context, u *unit) (*argov1.Application, []finding.Finding, error) {
+// releaseOfChart is for the parent's render, which nothing about one release may fail.
+func (r *request) releaseOfChart(ctx context.Context, u *unit) (mapping.Release, error) {
 	var findings report.List
 	rel, err := r.project(ctx, u)
 	if err != nil {
 		findings.Block(finding.MissingValues, report.Place{Object: u.Object}, "The cluster cannot be read: %v.", err)
-		return u.Application.DeepCopy(), findings, ctx.Err()
+		return mapping.Release{Application: u.Application.DeepCopy(), Findings: findings}, ctx.Err()
 	}
 	if findings = rel.projection.Findings; rel.projection.Application == nil {
 		application := u.Application.DeepCopy()
 		// Without a cluster, this still tells whether a change bears on the release.
 		setParameter(application, argocd.InputsParameter, digestOf(u.Declared)[:inputsLength])
-		return application, findings, nil
+		return mapping.Release{Application: application, Findings: findings}, nil
 	}
 	application := rel.wanted()
 	resolved, err := rel.resolve(ctx, resolutionAge)
@@ -123,7 +124,16 @@ func (r *request) applicationOfRelease(ctx context.Context, u *unit) (*argov1.Ap
 		findings.Fail(finding.RenderFailed, report.Place{Object: u.Object}, "The chart cannot be fetched: %v.", err)
 	}
 	setParameter(application, argocd.InputsParameter, rel.inputs(resolved))
-	return application, findings, ctx.Err()
+	return mapping.Release{Application: application, Findings: findings, Chart: rel.outlineOfChart()}, ctx.Err()
+}
+
+// outlineOfChart leaves out the values and the credentials.
+func (rel *release) outlineOfChart() *mapping.Chart {
+	c := rel.projection.Chart
+	return &mapping.Chart{
+		Kind: mapping.SourceKind(c.Kind), URL: c.URL, Name: c.Name, Version: c.Version, Floating: c.Floating, Confidential: c.Confidential,
+		ReleaseName: c.ReleaseName, Namespace: c.Namespace, StorageNamespace: c.StorageNamespace,
+	}
 }
 
 // unwatchedPath is in no repository. So no commit starts a sync by itself, which would undo a change by hand and run the hooks.

@@ -24,6 +24,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 	"github.com/argobridge/argobridge/mapping/internal/flux/sops"
 	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // walk is the [fluxrepo.Runtime] of one walk. It notes all that the result depends on beside the commit.
@@ -64,7 +65,7 @@ func (r *request) newWalk() *walk {
 
 // ask also returns a digest of the answer, which leaves out what changes without a change to the content.
 func (c *cluster) ask(ctx context.Context, q question) (*unstructured.Unstructured, string, error) {
-	object, err := c.find(ctx, q.Tenant, q.Kind, q.Name)
+	object, err := read.One(ctx, c.as(q.Tenant), q.Kind, q.Name)
 	if object == nil {
 		return nil, "", err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
-	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // Tree is all the Applications of the Flux repository at one revision, from one walk. It is safe for concurrent use.
@@ -76,32 +75,14 @@ func (t *Tree) Nodes(ctx context.Context) ([]*Node, error) {
 			parents[child] = u.Application.Name
 		}
 	}
-	nodes, err := parallel.Map(ctx, t.units, func(u *unit) (node *Node, err error) {
-		node = &Node{Kind: u.Object.Kind, Namespace: u.Object.Namespace, Name: u.Object.Name, Parent: parents[u]}
-		if node.Application, node.Findings, err = r.applicationOf(ctx, u); err != nil || finding.Blocked(node.Findings) {
-			return node, err
-		}
-		if u.Object.Kind == policy.HelmReleaseKind {
-			node.Chart, err = r.outlineOfChart(ctx, u)
-		}
-		return node, err
+	nodes, err := parallel.Map(ctx, t.units, func(u *unit) (*Node, error) {
+		release, err := r.releaseOf(ctx, u)
+		return &Node{Kind: u.Object.Kind, Release: release, Parent: parents[u]}, err
 	})
 	if err == nil {
 		nodes[0].Repository = t.repository
 	}
 	return nodes, err
-}
-
-func (r *request) outlineOfChart(ctx context.Context, u *unit) (*mapping.Chart, error) {
-	rel, err := r.project(ctx, u)
-	if err != nil {
-		return nil, err
-	}
-	c := rel.projection.Chart
-	return &mapping.Chart{
-		Kind: mapping.SourceKind(c.Kind), URL: c.URL, Name: c.Name, Version: c.Version, Floating: c.Floating, Confidential: c.Confidential,
-		ReleaseName: c.ReleaseName, Namespace: c.Namespace, StorageNamespace: c.StorageNamespace,
-	}, nil
 }
 
 // Projects returns an AppProject for each service account by which Flux confines a tenant. [Config].Projects has to list them.

@@ -26,6 +26,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/kustomization"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // unit is all that the render of one Application needs of a walk. With it, that render does not grow with the repository.
@@ -124,13 +125,13 @@ func (w *walk) existing(ctx context.Context, set *fluxrepo.Set) ([]*unstructured
 	if w.cluster == nil {
 		return append(existing, w.converted()...), nil
 	}
-	live, err := w.cluster.list(ctx, "", argov1.ApplicationSchemaGroupVersionKind, client.InNamespace(w.settings.ArgoNamespace))
+	live, err := read.All(ctx, w.cluster.as(""), argov1.ApplicationSchemaGroupVersionKind, client.InNamespace(w.settings.ArgoNamespace))
 	for i := range live {
 		// One that the plugin does not render may have edits of its own, and keeps its name to itself.
-		if !argocd.NamesPlugin(&live[i]) {
+		if !argocd.NamesPlugin(live[i]) {
 			live[i].SetAnnotations(nil)
 		}
-		existing = append(existing, &live[i])
+		existing = append(existing, live[i])
 	}
 	return existing, err
 }

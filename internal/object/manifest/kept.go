@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -18,16 +17,23 @@ func (o *Object) IsKeptByHelm() bool {
 	return strings.EqualFold(strings.TrimSpace(o.Annotation("helm.sh/resource-policy")), "keep")
 }
 
-// HasFluxMark reports whether the object has one of kustomize-controller's marks, as an annotation or a label.
-func (o *Object) HasFluxMark(name, value string) bool {
+// FluxMark returns a selector for the objects that have one of kustomize-controller's marks as this one
+// has it: as an annotation or a label, and in the same case. It returns nil if the object lacks the mark.
+func FluxMark(content map[string]any, name, value string) *Selector {
 	key := "kustomize.toolkit.fluxcd.io/" + name
-	return slices.ContainsFunc([]string{o.Annotation(key), jsontree.Get[string](o.Content, "metadata", "labels", key)},
-		func(found string) bool { return strings.EqualFold(found, value) })
+	if found := jsontree.Get[string](content, "metadata", "annotations", key); strings.EqualFold(found, value) {
+		return &Selector{AnnotationSelector: key + "=" + found}
+	}
+	if found := jsontree.Get[string](content, "metadata", "labels", key); strings.EqualFold(found, value) {
+		return &Selector{LabelSelector: key + "=" + found}
+	}
+	return nil
 }
 
 // IsKeptByKustomization reports whether kustomize-controller leaves the object in the cluster when it leaves Git.
 func (o *Object) IsKeptByKustomization() bool {
-	return o.HasFluxMark("prune", "disabled") || o.HasFluxMark("reconcile", "disabled") || o.HasFluxMark("ssa", "Ignore")
+	has := func(name, value string) bool { return FluxMark(o.Content, name, value) != nil }
+	return has("prune", "disabled") || has("reconcile", "disabled") || has("ssa", "Ignore")
 }
 
 // IsNeverPruned reports whether the object itself tells Argo CD not to prune it.

@@ -3,7 +3,6 @@ package kustomization
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -40,14 +39,11 @@ func (o *object) isShared() bool { return o.has(merged) || o.has(createdOnce) }
 
 // selectorOn returns a selector for the objects that have the mark as this one has it, or nil if it has not.
 func (m mark) selectorOn(object *unstructured.Unstructured) *types.Selector {
-	key := "kustomize.toolkit.fluxcd.io/" + m.name
-	if value := object.GetAnnotations()[key]; strings.EqualFold(value, m.value) {
-		return &types.Selector{AnnotationSelector: key + "=" + value}
+	found := manifest.FluxMark(object.Object, m.name, m.value)
+	if found == nil {
+		return nil
 	}
-	if value := object.GetLabels()[key]; strings.EqualFold(value, m.value) {
-		return &types.Selector{LabelSelector: key + "=" + value}
-	}
-	return nil
+	return &types.Selector{AnnotationSelector: found.AnnotationSelector, LabelSelector: found.LabelSelector}
 }
 
 func (o *object) has(m mark) bool { return m.selectorOn(o.applied.Object) != nil }

@@ -70,8 +70,8 @@ The state is kept in the cluster, so each step can be stopped and run again.`,
   $0 start argocd/prod --only retail/shop
   # Remove the HelmRelease from Git as PLAN.md says, and push.
   $0 finish argocd/prod --only retail/shop`,
-		// Without this, cobra would answer a misspelled step with the help, and with status 0.
 		Annotations: map[string]string{cli.CleansUp: "true"},
+		// Without this, cobra would answer a missing or misspelled step with the help, and with status 0.
 		RunE: func(*cobra.Command, []string) error {
 			return errors.New("the step is verify, start, finish, undo or status; see --help")
 		},
