@@ -32,7 +32,7 @@ func TestCases(t *testing.T) {
 		t.Run(r.Name, func(t *testing.T) {
 			want, codes := wants[r.Namespace+"/"+r.Name], testkit.Codes(r.Findings)
 			if want.Blocked != "" {
-				testkit.Equal(t, "codes", []string{"!" + want.Blocked}, codes)
+				testkit.Equal(t, "codes", []string{"error:" + want.Blocked}, codes)
 				testkit.Equal(t, "blocked", true, r.Application == nil)
 				return
 			}
@@ -84,25 +84,25 @@ func TestProjection(t *testing.T) {
 		"a tag filter": {spec: fromOCI, objects: oci("semver: 1.x, semverFilter: rc"), want: off, codes: "no-equivalent"},
 		"OCI on 2.14": {spec: fromOCI, objects: oci("tag: 1.0.0_b"), opts: old,
 			want: "source.repoURL: r.example.com/c, source.chart: web, source.targetRevision: 1.0.0+b"},
-		"a digest on 2.14":  {spec: fromOCI, objects: oci("digest: 'sha256:1'"), opts: old, codes: "!unsupported-source"},
+		"a digest on 2.14":  {spec: fromOCI, objects: oci("digest: 'sha256:1'"), opts: old, codes: "error:unsupported-source"},
 		"automated on 2.14": {spec: fromRepository, opts: old, want: "syncPolicy.automated: {prune: true}"},
 		"suspended on 2.14": {spec: with("suspend: true"), opts: old, want: "syncPolicy.automated: null"},
 		"suspended":         {spec: with("suspend: true"), want: off},
 		"a HelmChart": {spec: "chartRef: {kind: HelmChart, name: src}", objects: repository +
 			source("HelmChart", "chart: web, sourceRef: {kind: HelmRepository, name: src}"), want: "source.chart: web"},
-		"another artifact":  {spec: "chartRef: {kind: ExternalArtifact, name: src}", codes: "!unsupported-source"},
-		"both kinds of ref": {spec: with(fromOCI), codes: "!invalid-input"},
-		"a wrong type":      {spec: with("suspend: maybe"), codes: "!invalid-input"},
-		"a wrong word":      {spec: with("install: {crds: skip}"), codes: "!invalid-input"},
-		"a wrong duration":  {spec: with("interval: 5"), codes: "!invalid-input"},
+		"another artifact":  {spec: "chartRef: {kind: ExternalArtifact, name: src}", codes: "error:unsupported-source"},
+		"both kinds of ref": {spec: with(fromOCI), codes: "error:invalid-input"},
+		"a wrong type":      {spec: with("suspend: maybe"), codes: "error:invalid-input"},
+		"a wrong word":      {spec: with("install: {crds: skip}"), codes: "error:invalid-input"},
+		"a wrong duration":  {spec: with("interval: 5"), codes: "error:invalid-input"},
 		"a nested typo":     {spec: with("install: {createNamspace: true}"), want: off, codes: "unknown-field"},
 		"a dotted key":      {spec: with("install.createNamespace: true"), want: off, codes: "unknown-field"},
 		"given twice": {spec: fromRepository, objects: repository +
-			source("HelmRepository", "url: https://other.example.com"), codes: "!duplicate-object"},
+			source("HelmRepository", "url: https://other.example.com"), codes: "error:duplicate-object"},
 		"given twice, alike": {spec: fromRepository, objects: repository + repository + release("web", fromRepository), want: on},
 		"a variable":         {spec: with("values: {a: '${HOST}'}"), want: off, codes: "variable-left"},
 		"a literal variable": {spec: with("values: {a: '${HOST}'}"), opts: mapping.Options{LiteralVariables: []string{"HOST"}}, want: on},
-		"an encrypted value": {spec: with("values: {a: 'ENC[AES256_GCM,data:x]'}"), codes: "!missing-values"},
+		"an encrypted value": {spec: with("values: {a: 'ENC[AES256_GCM,data:x]'}"), codes: "error:missing-values"},
 		"an unquoted tag":    {spec: with("values: {tag: 1.10}"), want: `source.helm.values: "tag: 1.1\n"`, codes: "ambiguous-value"},
 		"a named cluster": {spec: fromRepository, opts: mapping.Options{DestinationName: "prod"},
 			want: "destination: {name: prod, namespace: ns}"},
@@ -125,10 +125,10 @@ func TestProjection(t *testing.T) {
 			objects: source("GitRepository", "url: https://git.example.com/r, ref: {tag: v1}, verify: {secretRef: {name: keys}}"),
 		},
 		"a token in the URL's query": {
-			spec: fromRepository, objects: source("HelmRepository", "url: 'https://c.example.com/?sv=1&sig=abc'"), codes: "!secret-values",
+			spec: fromRepository, objects: source("HelmRepository", "url: 'https://c.example.com/?sv=1&sig=abc'"), codes: "error:secret-values",
 		},
 		"a password that hides from the parser": {
-			spec: fromRepository, objects: source("HelmRepository", "url: 'https://me:a/b@c.example.com'"), codes: "!invalid-input",
+			spec: fromRepository, objects: source("HelmRepository", "url: 'https://me:a/b@c.example.com'"), codes: "error:invalid-input",
 		},
 		"no validation": {
 			spec: with("install: {disableSchemaValidation: true}, upgrade: {disableOpenAPIValidation: true}"),
@@ -187,10 +187,10 @@ func TestProjection(t *testing.T) {
 		},
 		"a HelmChart that says so":           {spec: strings.Replace(fromRepository, "chart: {spec", "chart: {kind: HelmChart, spec", 1), want: on},
 		"a HelmChart with the other's field": {spec: chart("version: 1.0.0, url: 'oci://r.example.com/c/web'"), want: off, codes: "unknown-field"},
-		"a HelmChart without a source":       {spec: "chart: {spec: {chart: web}}", codes: "!unsupported-source"},
+		"a HelmChart without a source":       {spec: "chart: {spec: {chart: web}}", codes: "error:unsupported-source"},
 		"a wrapper, own Git":                 {spec: fromGit + patched, objects: git(""), opts: wrapping, want: on, codes: "enable-helm"},
-		"a wrapper, another ref":             {spec: fromGit + patched, objects: git("branch: staging"), opts: wrapping, codes: "!post-renderers"},
-		"a wrapper, moving tag":              {spec: fromOCI + patched, objects: oci("tag: latest"), opts: wrapping, codes: "!post-renderers"},
+		"a wrapper, another ref":             {spec: fromGit + patched, objects: git("branch: staging"), opts: wrapping, codes: "error:post-renderers"},
+		"a wrapper, moving tag":              {spec: fromOCI + patched, objects: oci("tag: latest"), opts: wrapping, codes: "error:post-renderers"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if test.objects == "" {
@@ -285,15 +285,19 @@ func TestWaves(t *testing.T) {
 		}
 		input += release(names[0], fromRepository+", dependsOn: ["+needs+"]")
 	}
-	var got []string
+	waves, codes := map[string]string{}, map[string][]string{}
 	releases := project(input, mapping.Options{})
 	for _, r := range releases {
 		r.Attach(mapping.Rendered{})
-		got = append(got, fmt.Sprint(r.Name, r.Application.Annotations["argocd.argoproj.io/sync-wave"], testkit.Codes(r.Findings)))
+		waves[r.Name] = r.Application.Annotations["argocd.argoproj.io/sync-wave"]
+		if found := testkit.Codes(r.Findings); found != nil {
+			codes[r.Name] = found
+		}
 	}
-	testkit.Equal(t, "waves", "top2[] mid1[] base[] loop11[!dependency-cycle] loop21[!dependency-cycle] after2[] "+
-		"self[!dependency-cycle] lost[missing-dependency]",
-		strings.Join(got, " "))
+	cycle := []string{"error:dependency-cycle"}
+	testkit.Equal(t, "waves",
+		map[string]string{"top": "2", "mid": "1", "base": "", "loop1": "1", "loop2": "1", "after": "2", "self": "", "lost": ""}, waves)
+	testkit.Equal(t, "codes", map[string][]string{"loop1": cycle, "loop2": cycle, "self": cycle, "lost": {"missing-dependency"}}, codes)
 	testkit.Equal(t, "argocd-cm keys", 1, len(mapping.ArgoCDConfig(releases)))
 }
 
@@ -364,11 +368,11 @@ func TestAttach(t *testing.T) {
 			rendered: mapping.Rendered{Findings: stringData}, codes: "string-data"},
 		"stringData on a faulty one": {
 			opts: mapping.Options{ArgoVersion: "3.4.5"}, rendered: mapping.Rendered{Findings: stringData},
-			want: "syncPolicy.automated.enabled: false", codes: "!string-data",
+			want: "syncPolicy.automated.enabled: false", codes: "error:string-data",
 		},
 		"stringData on a version without its patch number": {
 			opts: mapping.Options{ArgoVersion: "3.3"}, rendered: mapping.Rendered{Findings: stringData},
-			want: "syncPolicy.automated.enabled: false", codes: "!string-data",
+			want: "syncPolicy.automated.enabled: false", codes: "error:string-data",
 		},
 		"a range": {spec: ranged, rendered: mapping.Rendered{Objects: plain, Revision: "1.2.3"},
 			want: "source.targetRevision: 1.2.3, syncPolicy.automated.enabled: true"},

@@ -23,12 +23,12 @@ func TestValues(t *testing.T) {
 		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: list, targetPath: a, literal: true}]":                     {want: `values: "a: a,b\n"`},
 		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: gone, optional: true}]":                                   {want: "values: null", codes: "optional-values"},
 		"valuesFrom: [{kind: Secret, name: s}]":                                                                       {want: `values: "p: hunter2\n"`},
-		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: gone}]":                                                   {codes: "!missing-values"},
-		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: bad}]":                                                    {codes: "!invalid-values"},
-		"valuesFrom: [{kind: Secret, name: s, valuesKey: bad}]":                                                       {codes: "!invalid-values"},
-		"valuesFrom: [{kind: Secret, name: s, valuesKey: commas, targetPath: a}]":                                     {codes: "!invalid-values"},
-		"valuesFrom: [{kind: Secret, name: s, valuesKey: sops, targetPath: a}]":                                       {codes: "!missing-values"},
-		"values: 'a: b'": {codes: "!invalid-values"},
+		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: gone}]":                                                   {codes: "error:missing-values"},
+		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: bad}]":                                                    {codes: "error:invalid-values"},
+		"valuesFrom: [{kind: Secret, name: s, valuesKey: bad}]":                                                       {codes: "error:invalid-values"},
+		"valuesFrom: [{kind: Secret, name: s, valuesKey: commas, targetPath: a}]":                                     {codes: "error:invalid-values"},
+		"valuesFrom: [{kind: Secret, name: s, valuesKey: sops, targetPath: a}]":                                       {codes: "error:missing-values"},
+		"values: 'a: b'": {codes: "error:invalid-values"},
 	} {
 		t.Run(spec, func(t *testing.T) {
 			input := read(release("web", fromRepository+", "+spec) + objects)

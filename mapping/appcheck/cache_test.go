@@ -61,7 +61,7 @@ func TestCacheIsKeyedOnAllThatCounts(t *testing.T) {
 				return
 			}
 			change(f, &opts)
-			f.expect(opts, "!render-failed /spec/sources/0")
+			f.expect(opts, "error:render-failed /spec/sources/0")
 		})
 	}
 }

@@ -95,8 +95,8 @@ func TestFixKeepsARuleThatAnAbsentAPIWouldNeed(t *testing.T) {
 func TestFixWritesNoRuleThatWouldDropStringData(t *testing.T) {
 	f := newFleet(t)
 	f.write(application(withValues("under: stringData")))
-	report := f.expect(appcheck.Options{Fix: true, ArgoVersion: "3.5"}, "!missing-rule /stringData/password",
-		"!string-data /stringData/password")
+	report := f.expect(appcheck.Options{Fix: true, ArgoVersion: "3.5"}, "error:missing-rule /stringData/password",
+		"error:string-data /stringData/password")
 	testkit.Equal(t, "fixed", nil, report.Fixed)
 }
 
@@ -104,7 +104,7 @@ func TestFixWritesAllOrNothing(t *testing.T) {
 	f := newFleet(t)
 	before := application(withValues(""), "syncPolicy: &shared {syncOptions: [Validate=false]}") + "status: {copy: *shared}\n"
 	f.write(before)
-	f.expect(fixing, missingPassword, "!not-fixed /spec/ignoreDifferences")
+	f.expect(fixing, missingPassword, "error:not-fixed /spec/ignoreDifferences")
 	testkit.Equal(t, "the file", before, f.read())
 }
 
@@ -155,19 +155,19 @@ func TestTemplateWithoutPlaceholdersIsRendered(t *testing.T) {
 	const notExpanded = "not-checked /spec/generators/0"
 	f.expect(plainly, missingPassword, notExpanded)
 	f.edit(", helm: {releaseName: till}", "")
-	testkit.Equal(t, "rendered", false, f.expect(plainly, "!nothing-checked", notExpanded).Applications[0].Rendered)
+	testkit.Equal(t, "rendered", false, f.expect(plainly, "error:nothing-checked", notExpanded).Applications[0].Rendered)
 }
 
 func TestFixRefusesRulesThatAPatchReplaces(t *testing.T) {
 	f := newFleet(t)
 	f.write(applicationSet("{list: {elements: [{c: a}]}}", withValues(""), "  templatePatch: 'spec: {ignoreDifferences: []}'\n"))
-	f.expect(fixing, missingPassword, "!not-fixed /spec/ignoreDifferences")
+	f.expect(fixing, missingPassword, "error:not-fixed /spec/ignoreDifferences")
 }
 
 const runner = "{apiVersion: example.com/v1, kind: Runner, metadata: {name: web}, spec: {size: 1, containers: [{name: web, level: info}]}}"
 
 func TestFixNeverChangesWhatAHandWrittenRuleDoes(t *testing.T) {
-	const notRespected, notFixed = "rules-not-respected /spec/syncPolicy/syncOptions", "!not-fixed /spec/ignoreDifferences"
+	const notRespected, notFixed = "rules-not-respected /spec/syncPolicy/syncOptions", "error:not-fixed /spec/ignoreDifferences"
 	const ofRunner = "group: example.com, kind: Runner, "
 	for name, test := range map[string]struct {
 		values, rule string
@@ -209,7 +209,7 @@ func TestFixWritesNothingOutsideTheCheckout(t *testing.T) {
 	f, before := newFleet(t), application(withValues(""))
 	outside := testkit.Folder(t, map[string]string{"shop.yaml": before})
 	testkit.Check(os.Symlink(outside, filepath.Join(f.Dir, "apps")))
-	f.expect(fixing, missingPassword, "!not-fixed /spec/ignoreDifferences")
+	f.expect(fixing, missingPassword, "error:not-fixed /spec/ignoreDifferences")
 	testkit.Equal(t, "the file", before, f.read())
 }
 

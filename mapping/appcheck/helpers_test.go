@@ -85,7 +85,7 @@ func (f fleet) check(opts appcheck.Options) *appcheck.Report {
 	return testkit.Must(appcheck.Check(f.t.Context(), []string{filepath.Join(f.Dir, "apps")}, opts))
 }
 
-// expect checks the warnings and errors, each as "code field", with a ! before an error.
+// expect checks the warnings and errors, each as "code field", with "error:" before an error.
 func (f fleet) expect(opts appcheck.Options, want ...string) *appcheck.Report {
 	f.t.Helper()
 	report := f.check(opts)

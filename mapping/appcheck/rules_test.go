@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	missingPassword = "!missing-rule /data/password"
+	missingPassword = "error:missing-rule /data/password"
 	firstRule       = "/spec/ignoreDifferences/0"
 	deployment      = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
  spec: {replicas: 2, template: {spec: {containers: [{name: web, image: web}]}}}}`
@@ -40,11 +40,11 @@ func TestRules(t *testing.T) {
 		},
 		"stringData under one name": {
 			values: "under: stringData", rules: keepsPassword,
-			want: []string{"!missing-rule /stringData/password", "!string-data /stringData/password"},
+			want: []string{"error:missing-rule /stringData/password", "error:string-data /stringData/password"},
 		},
 		"stringData under both": {
 			values: "under: stringData", rules: "{kind: Secret, jsonPointers: [/data/password, /stringData/password]}",
-			want: []string{"!string-data /stringData/password"},
+			want: []string{"error:string-data /stringData/password"},
 		},
 		"rules for controllers": {
 			values: "keys: []", template: deployment,
@@ -82,7 +82,7 @@ func TestGlobalRulesCover(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t)
 			f.write(application(withValues("")) + "---\n" + configMap)
-			f.expect(plainly, "!rules-not-respected /spec/syncPolicy/syncOptions")
+			f.expect(plainly, "error:rules-not-respected /spec/syncPolicy/syncOptions")
 			f.expect(fixing)
 		})
 		t.Run(name+", rendered", func(t *testing.T) {
@@ -98,8 +98,8 @@ func TestGlobalRulesCover(t *testing.T) {
 func TestSilencingAndGrading(t *testing.T) {
 	f := newFleet(t)
 	f.write(application(withValues(""), "ignoreDifferences: [{kind: Secret, name: old, jsonPointers: [/a]}]", respects))
-	f.expect(appcheck.Options{Disable: []string{"missing-rule"}, FailOn: []string{"stale-rule"}}, "!stale-rule "+firstRule)
-	f.expect(appcheck.Options{FailOn: []string{"warning"}}, missingPassword, "!stale-rule "+firstRule)
+	f.expect(appcheck.Options{Disable: []string{"missing-rule"}, FailOn: []string{"stale-rule"}}, "error:stale-rule "+firstRule)
+	f.expect(appcheck.Options{FailOn: []string{"warning"}}, missingPassword, "error:stale-rule "+firstRule)
 
 	const annotation = "/metadata/annotations/argobridge.github.io~1silence"
 	f.edit("  name: shop\n", "  name: shop\n  annotations:\n    "+appcheck.SilenceAnnotation+": |\n"+

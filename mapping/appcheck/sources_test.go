@@ -20,35 +20,35 @@ func TestSources(t *testing.T) {
 	fromValues := func(helm string) string { return "sources: [{" + fromChart + ", helm: {" + helm + "}}, " + lends + "]" }
 	for source, want := range map[string]string{
 		"source: {" + chart + "}": missingPassword,
-		"source: {" + chart + ", helm: {valueFiles: [../../a.yaml, /b.yaml]}}":                 "!missing-rule /data/b",
+		"source: {" + chart + ", helm: {valueFiles: [../../a.yaml, /b.yaml]}}":                 "error:missing-rule /data/b",
 		"source: {" + chart + ", helm: {valueFiles: [absent], ignoreMissingValueFiles: true}}": missingPassword,
 		"source: {" + chart + ", helm: {valueFiles: " +
-			"[absent]}}": "!render-failed /spec/source",
-		"source: {" + chart + ", helm: {valueFiles: ['https://x.example.com/v']}}": "!nothing-checked, not-checked /spec/source",
-		fromValues("valueFiles: [$v/b.yaml, $v/a.yaml]"):                           "!missing-rule /data/a",
+			"[absent]}}": "error:render-failed /spec/source",
+		"source: {" + chart + ", helm: {valueFiles: ['https://x.example.com/v']}}": "error:nothing-checked, not-checked /spec/source",
+		fromValues("valueFiles: [$v/b.yaml, $v/a.yaml]"):                           "error:missing-rule /data/a",
 		fromValues("valueFiles: " +
-			"[$v/../outside.yaml]"): "!render-failed /spec/sources/0",
-		fromValues("valueFiles: [$v/a.yaml], values: 'keys: [c]'"): "!missing-rule /data/c",
+			"[$v/../outside.yaml]"): "error:render-failed /spec/sources/0",
+		fromValues("valueFiles: [$v/a.yaml], values: 'keys: [c]'"): "error:missing-rule /data/c",
 		fromValues("valueFiles: [$v/a.yaml], parameters: [{name: 'keys[1]', value: " +
-			"$ARGOCD_APP_NAME}]"): "!missing-rule /data/a, !missing-rule /data/shop",
+			"$ARGOCD_APP_NAME}]"): "error:missing-rule /data/a, error:missing-rule /data/shop",
 		fromValues("valuesObject: {fixed: off}"):   missingPassword,
 		fromValues("valuesObject: {fixed: 'off'}"): "",
 		fromValues("parameters: [{name: keys, value: " +
-			"'{d,e}'}]"): "!missing-rule /data/d, !missing-rule /data/e",
+			"'{d,e}'}]"): "error:missing-rule /data/d, error:missing-rule /data/e",
 		fromValues("parameters: [{name: fixed, value: 'a,b'}]"):                                                 "",
-		fromValues("parameters: [{name: 'keys[0]', value: s, forceString: true}, {name: 'keys[0]', value: p}]"): "!missing-rule /data/s",
-		fromValues("fileParameters: [{name: 'keys[0]', path: $v/key.txt}]"):                                     "!missing-rule /data/f",
-		"source: {" + inGit + ", path: overridden}":                                                             "!missing-rule /data/o",
+		fromValues("parameters: [{name: 'keys[0]', value: s, forceString: true}, {name: 'keys[0]', value: p}]"): "error:missing-rule /data/s",
+		fromValues("fileParameters: [{name: 'keys[0]', path: $v/key.txt}]"):                                     "error:missing-rule /data/f",
+		"source: {" + inGit + ", path: overridden}":                                                             "error:missing-rule /data/o",
 		"source: {" + inGit + ", path: plain}":                                                                  "",
 		"source: {" + inGit + ", path: plain, directory: {recurse: " +
 			"true}}": "cluster-drift /spec/replicas",
 		"source: {" + inGit + ", path: plain, directory: {recurse: true, exclude: 'deep/*'}}": "",
-		"source: {" + inGit + ", path: overlay, kustomize: {namePrefix: p-}}":                 "!load-restrictor /spec/source, cluster-drift /spec/replicas",
-		"source: {" + inGit + ", path: remote}":                                               "!nothing-checked, not-checked /spec/source",
+		"source: {" + inGit + ", path: overlay, kustomize: {namePrefix: p-}}":                 "error:load-restrictor /spec/source, cluster-drift /spec/replicas",
+		"source: {" + inGit + ", path: remote}":                                               "error:nothing-checked, not-checked /spec/source",
 		"source: {" + inGit + ", path: " +
-			"absent}": "!render-failed /spec/source",
-		"source: {" + inGit + ", path: plain, plugin: {}}":                "!nothing-checked, not-checked /spec/source",
-		"source: {repoURL: 'https://git.example.com/other.git', path: x}": "!nothing-checked, not-checked /spec/source",
+			"absent}": "error:render-failed /spec/source",
+		"source: {" + inGit + ", path: plain, plugin: {}}":                "error:nothing-checked, not-checked /spec/source",
+		"source: {repoURL: 'https://git.example.com/other.git', path: x}": "error:nothing-checked, not-checked /spec/source",
 		"source: {" + chart + ", targetRevision: before}":                 "",
 	} {
 		t.Run(source, func(t *testing.T) {
@@ -96,7 +96,7 @@ func TestChartsFromServers(t *testing.T) {
 			"stringData: {url: '" + source.url + "', insecureOCIForceHttp: true}}"
 		input := strings.NewReader(application("source: {repoURL: '"+source.url+"', "+source.fields+"}") + secret)
 		report := testkit.Must(appcheck.Check(t.Context(), []string{"-"}, appcheck.Options{Stdin: input}))
-		testkit.Equal(t, source.url, []string{"!missing-rule"}, testkit.Codes(report.AllFindings()))
+		testkit.Equal(t, source.url, []string{"error:missing-rule"}, testkit.Codes(report.AllFindings()))
 	}
 }
 
@@ -121,7 +121,7 @@ spec:
           {{- end }}
 `
 	// Each field takes 131 bytes as JSON, and 260,096 fit.
-	for fields, want := range map[string][]string{"100": nil, "1950": nil, "2030": {"!large-object"}, "9000": {"!large-object"}} {
+	for fields, want := range map[string][]string{"100": nil, "1950": nil, "2030": {"error:large-object"}, "9000": {"error:large-object"}} {
 		f := newFleet(t, crd)
 		f.write(application(withValues("keys: [], fields: " + fields)))
 		f.expect(plainly, want...)

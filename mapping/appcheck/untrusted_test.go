@@ -74,7 +74,7 @@ func TestAChartReadsOnlyWhatIsPushed(t *testing.T) {
 			if test.link != "" {
 				testkit.Check(os.Symlink(test.link, filepath.Join(f.Dir, "charts/till/file")))
 			}
-			findings := fmt.Sprint(f.expect(opts, "!render-failed /spec/source").AllFindings())
+			findings := fmt.Sprint(f.expect(opts, "error:render-failed /spec/source").AllFindings())
 			testkit.Equal(t, findings, test.wantRead, strings.Contains(findings, marker))
 		})
 	}
@@ -85,7 +85,8 @@ func TestAGeneratorDoesNotSeeIgnoredFiles(t *testing.T) {
 	testkit.Write(f.Dir, map[string]string{".gitignore": "creds.json", "creds.json": `{"c": "private"}`, "prod.json": `{"c": "prod"}`})
 	f.write(applicationSet("{git: {repoURL: '"+ownURL+"', files: [{path: '*.json'}]}}", withValues("keys: []"), ""))
 	applications := f.expect(plainly).Applications
-	testkit.Equal(t, "the Applications", "1 shop-prod", fmt.Sprint(len(applications), " ", applications[0].Name))
+	testkit.Equal(t, "the Applications", 1, len(applications))
+	testkit.Equal(t, "its name", "shop-prod", applications[0].Name)
 }
 
 func TestCredentialsGoOnlyToTheirOwnOriginAndAnAllowedSource(t *testing.T) {
@@ -122,6 +123,6 @@ func TestOfflineMakesNoRequestForAPlugin(t *testing.T) {
 		"k/gen.yaml":           "{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: g}, files: [a=gen.yaml, 'b=" + server.URL + "']}",
 	})
 	f.write(application("source: {repoURL: '" + ownURL + "', path: k}"))
-	f.expect(plainly, "!nothing-checked", "not-checked /spec/source")
+	f.expect(plainly, "error:nothing-checked", "not-checked /spec/source")
 	testkit.Equal(t, "the requests", nil, server.requests)
 }

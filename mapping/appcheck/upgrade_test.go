@@ -1,7 +1,6 @@
 package appcheck_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -28,7 +27,7 @@ func TestUpgradeThatAddsAKeyTakesTwoSteps(t *testing.T) {
 	f := deployedFleet(t, "keys: [password]")
 	f.expect(againstBase)
 	f.edit("[password]", "[password, token]")
-	f.expect(againstBase, "!missing-rule /data/token", "new-field /data/token")
+	f.expect(againstBase, "error:missing-rule /data/token", "new-field /data/token")
 	f.expect(fixingFromBase, "new-field /data/token")
 	testkit.Equal(t, "the rule lets the key through", true, strings.Contains(f.read(), liveOnly+".data.token"))
 
@@ -52,14 +51,14 @@ func TestChartInTheCheckoutIsComparedWithItsBase(t *testing.T) {
 	f.write(application("source: {repoURL: '"+ownURL+"', path: charts/till}", "ignoreDifferences: ["+keepsPassword+"]", respects))
 	f.Commit(nil)
 	testkit.Write(f.Dir, map[string]string{"charts/till/values.yaml": "keys: [password, token]"})
-	f.expect(againstBase, "!missing-rule /data/token", "new-field /data/token")
+	f.expect(againstBase, "error:missing-rule /data/token", "new-field /data/token")
 }
 
 func TestRuleThatWouldKeepANewKeyOutIsAnError(t *testing.T) {
 	f := deployedFleet(t, "keys: [password]")
 	f.edit("[password]", "[password, token]")
 	f.expect(fixing, "unwritten-field /data/token")
-	f.expect(againstBase, "!new-field /data/token", "new-field /data/token")
+	f.expect(againstBase, "error:new-field /data/token", "new-field /data/token")
 	f.expect(fixingFromBase, "new-field /data/token")
 }
 
@@ -93,7 +92,8 @@ func TestServerSideDiffGetsLiveOnlyRules(t *testing.T) {
 
 	f.edit("ServerSideDiff=true", "ServerSideDiff=false")
 	f.expect(fixing, unproven)
-	testkit.Equal(t, "plain", "0 1", fmt.Sprint(strings.Count(f.read(), ".data.password"), strings.Count(f.read(), "/data/password")))
+	testkit.Equal(t, "live-only rules", 0, strings.Count(f.read(), ".data.password"))
+	testkit.Equal(t, "plain rules", 1, strings.Count(f.read(), "/data/password"))
 }
 
 func TestUnknownBaseIsAnError(t *testing.T) {

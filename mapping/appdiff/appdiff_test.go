@@ -120,7 +120,9 @@ func TestWhatDoesNotRenderIsNeitherDeletedNorPassed(t *testing.T) {
 	c.After = map[string]string{"apps/a.yaml": "apiVersion: v1\nkind: Application\nmetadata: {"}
 	dir, repository := checkout(t, "shop", c)
 	report := diffOf(t, dir, repository)
-	testkit.Equal(t, "the outcome", "1 unknown true", fmt.Sprint(len(report.Applications), " ", report.Applications[0].Change, " ", finding.HasError(report.AllFindings())))
+	testkit.Equal(t, "the Applications", 1, len(report.Applications))
+	testkit.Equal(t, "the change", appdiff.Unknown, report.Applications[0].Change)
+	testkit.Equal(t, "it is an error", true, finding.HasError(report.AllFindings()))
 }
 
 func TestACRDInAnotherFileCounts(t *testing.T) {

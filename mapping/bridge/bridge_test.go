@@ -44,22 +44,60 @@ func TestConvertAll(t *testing.T) {
 {apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {values.yaml: "refuse: hunter2"}}
 `, servers[0].URL, servers[1].Listener.Addr(), servers[2].URL)
 	const http = "chart: {spec: {chart: web, version: 1.x, sourceRef: {kind: HelmRepository, name: s}}}"
-	tests := []struct{ spec, want string }{
-		{http, "1.2.0 true [/data/password] []"},
-		{"chartRef: {kind: OCIRepository, name: s}", "1.2.0 true [/data/password] [pods-restart]"},
-		{"chart: {spec: {chart: charts/web, valuesFiles: [charts/web/values.yaml, charts/web/prod.yaml], sourceRef: " +
-			"{kind: GitRepository, name: s}}}",
-			commit + " true [/data/token] [approximate pods-restart]"},
-		{http + `, postRenderers: [{kustomize: {patches: [{target: {kind: Secret}, patch: '[{"op": "move", "from": "/data/password", "path": "/data/moved"}]'}]}}]`,
-			"HEAD true [/data/moved] [enable-helm]"},
-		{http + `, postRenderers: [{kustomize: {patches: [{patch: '{kind: Secret, data: hunter2'}]}}]`,
-			"HEAD false [] [!render-failed enable-helm]"},
-		{http + `, values: {ssl: 'a: off, "y": "on"'}`, "1.2.0 false [/data/password] [!ambiguous-value]"},
-		{http + `, values: {ssl: 'y: a'}`, "1.2.0 false [/data/password] [!ambiguous-value]"},
-		{http + `, values: {ssl: 'a: "b, off, c"'}`, "1.2.0 true [/data/password] []"},
-		{http + `, values: {ssl: 'a: off'}, commonMetadata: {labels: {a: b}}`, "HEAD true [/data/password] [enable-helm]"},
-		{strings.Replace(http, "1.x", "9.x", 1), "9.x false [] [!render-failed]"},
-		{http + ", valuesFrom: [{kind: Secret, name: s}]", "1.x false [] [!render-failed]"},
+	type outcome struct {
+		Revision       string
+		Automated      bool
+		Ignored, Codes []string
+	}
+	tests := []struct {
+		spec string
+		want outcome
+	}{
+		{
+			http,
+			outcome{Revision: "1.2.0", Automated: true, Ignored: []string{"/data/password"}},
+		},
+		{
+			"chartRef: {kind: OCIRepository, name: s}",
+			outcome{Revision: "1.2.0", Automated: true, Ignored: []string{"/data/password"}, Codes: []string{"pods-restart"}},
+		},
+		{
+			"chart: {spec: {chart: charts/web, valuesFiles: [charts/web/values.yaml, charts/web/prod.yaml], sourceRef: " +
+				"{kind: GitRepository, name: s}}}",
+			outcome{Revision: commit, Automated: true, Ignored: []string{"/data/token"}, Codes: []string{"approximate", "pods-restart"}},
+		},
+		{
+			http + `, postRenderers: [{kustomize: {patches: [{target: {kind: Secret}, patch: '[{"op": "move", "from": "/data/password", "path": "/data/moved"}]'}]}}]`,
+			outcome{Revision: "HEAD", Automated: true, Ignored: []string{"/data/moved"}, Codes: []string{"enable-helm"}},
+		},
+		{
+			http + `, postRenderers: [{kustomize: {patches: [{patch: '{kind: Secret, data: hunter2'}]}}]`,
+			outcome{Revision: "HEAD", Codes: []string{"error:render-failed", "enable-helm"}},
+		},
+		{
+			http + `, values: {ssl: 'a: off, "y": "on"'}`,
+			outcome{Revision: "1.2.0", Ignored: []string{"/data/password"}, Codes: []string{"error:ambiguous-value"}},
+		},
+		{
+			http + `, values: {ssl: 'y: a'}`,
+			outcome{Revision: "1.2.0", Ignored: []string{"/data/password"}, Codes: []string{"error:ambiguous-value"}},
+		},
+		{
+			http + `, values: {ssl: 'a: "b, off, c"'}`,
+			outcome{Revision: "1.2.0", Automated: true, Ignored: []string{"/data/password"}},
+		},
+		{
+			http + `, values: {ssl: 'a: off'}, commonMetadata: {labels: {a: b}}`,
+			outcome{Revision: "HEAD", Automated: true, Ignored: []string{"/data/password"}, Codes: []string{"enable-helm"}},
+		},
+		{
+			strings.Replace(http, "1.x", "9.x", 1),
+			outcome{Revision: "9.x", Codes: []string{"error:render-failed"}},
+		},
+		{
+			http + ", valuesFrom: [{kind: Secret, name: s}]",
+			outcome{Revision: "1.x", Codes: []string{"error:render-failed"}},
+		},
 	}
 	for i, test := range tests {
 		input += fmt.Sprintf("---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r%d}, "+
@@ -76,9 +114,8 @@ func TestConvertAll(t *testing.T) {
 		for _, rule := range spec.IgnoreDifferences {
 			pointers = append(pointers, rule.JSONPointers...)
 		}
-		testkit.Equal(t, tests[i].spec, tests[i].want,
-			fmt.Sprint(spec.Source.TargetRevision, " ", spec.SyncPolicy.IsAutomatedSyncEnabled(), pointers,
-				testkit.Codes(release.Findings)))
+		got := outcome{spec.Source.TargetRevision, spec.SyncPolicy.IsAutomatedSyncEnabled(), pointers, testkit.Codes(release.Findings)}
+		testkit.Equal(t, tests[i].spec, tests[i].want, got)
 		if text := fmt.Sprint(release.Findings); strings.Contains(text, "hunter2") || strings.Contains(text, "aHVudGVy") {
 			t.Errorf("a Secret's value is in %s", text)
 		}

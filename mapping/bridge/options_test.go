@@ -73,10 +73,10 @@ func TestSourceGetsItsCredentials(t *testing.T) {
 		DockerConfig: fmt.Appendf(nil, `{"auths": {%q: {"username": "me", "password": "right"}}}`, host),
 	}
 
-	testkit.Equal(t, "without a Secret", "!render-failed", ignoredField(t, "url: "+url, "1.0.0", writing))
+	testkit.Equal(t, "without a Secret", "error:render-failed", ignoredField(t, "url: "+url, "1.0.0", writing))
 	testkit.Equal(t, "with the Secret", "/data/key",
 		ignoredField(t, "secretRef: {name: login}, url: "+url, "1.0.0", writing))
-	testkit.Equal(t, "with the caller's docker config, where the input asks for plain HTTP", "!render-failed",
+	testkit.Equal(t, "with the caller's docker config, where the input asks for plain HTTP", "error:render-failed",
 		ignoredField(t, "type: oci, insecure: true, url: 'oci://"+host+"/charts'", "1.0.0", docker))
 }
 
@@ -88,7 +88,7 @@ func TestLocalChartIsUsedOnlyIfItsVersionFits(t *testing.T) {
 	testkit.Write(dir, keyedBy("1.9.0", `"another chart"`).Under("web-proxy/"))
 	opts := bridge.Options{ChartsDir: dir, Fetcher: fetch.New(fetch.Options{Offline: true})}
 	for version, want := range map[string]string{
-		"1.0.0": "/data/1.0.0", "1.x": "/data/1.5.0", "3.0.0": "!render-failed",
+		"1.0.0": "/data/1.0.0", "1.x": "/data/1.5.0", "3.0.0": "error:render-failed",
 	} {
 		testkit.Equal(t, version, want, ignoredField(t, "url: https://c.example.com", version, opts))
 	}

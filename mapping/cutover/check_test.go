@@ -116,7 +116,7 @@ func (f movedFleet) deployed() (lines []string) {
 
 func TestEditsAfterTheMove(t *testing.T) {
 	type edit struct{ file, old, replacement string }
-	stale, dead := []string{"!stale-overlay"}, []string{"!dead-edit"}
+	stale, dead := []string{"error:stale-overlay"}, []string{"error:dead-edit"}
 	newDomain := edit{"cluster/variables.yaml", "old.example", "new.example"}
 	for name, test := range map[string]struct {
 		edits []edit
@@ -126,7 +126,7 @@ func TestEditsAfterTheMove(t *testing.T) {
 		"a plain edit":         {edits: []edit{{"site/other.yaml", "fixed", "new"}}, deployed: []string{"changed other new"}},
 		"a variable":           {edits: []edit{newDomain}, before: stale, deployed: []string{"changed site new.example.com eu"}},
 		"a given variable":     {edits: []edit{{"out/variables.yaml", "REGION: eu", "REGION: us"}}, before: stale, deployed: []string{"changed site old.example.com us"}},
-		"the use of one":       {edits: []edit{{"site/site.yaml", "${DOMAIN}", "www.${DOMAIN}"}}, before: []string{"!render-failed", "!stale-overlay"}, deployed: []string{"changed site www.old.example.com eu"}},
+		"the use of one":       {edits: []edit{{"site/site.yaml", "${DOMAIN}", "www.${DOMAIN}"}}, before: []string{"error:render-failed", "error:stale-overlay"}, deployed: []string{"changed site www.old.example.com eu"}},
 		"a new file":           {edits: []edit{{"site/api.yaml", "", note("api", "api.${DOMAIN}")}}, before: stale, deployed: []string{"added api api.old.example.com"}},
 		"a renamed object":     {edits: []edit{{"site/site.yaml", "name: site", "name: www"}}, before: stale, deployed: []string{"added www old.example.com eu", "deleted site"}},
 		"a first variable":     {edits: []edit{{"plain/note.yaml", "fixed", "in ${ZONE}"}}, before: stale, deployed: []string{"changed plain in a"}},
@@ -137,7 +137,7 @@ func TestEditsAfterTheMove(t *testing.T) {
 		"its interval":         {edits: []edit{{"cluster/web.yaml", "1m", "2m"}}},
 		"both places":          {edits: []edit{{"cluster/web.yaml", "a: one", "a: two"}, {"out/values/web.yaml", "one", "two"}}, deployed: []string{"changed web two"}},
 		"a new release":        {edits: []edit{{"cluster/web.yaml", "---", "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: db, namespace: shop}}\n---"}}, before: dead, after: dead},
-		"a removed release":    {edits: []edit{{"cluster/web.yaml", "", ""}}, before: []string{"!dead-edit", "!stale-overlay"}, after: dead},
+		"a removed release":    {edits: []edit{{"cluster/web.yaml", "", ""}}, before: []string{"error:dead-edit", "error:stale-overlay"}, after: dead},
 		"the dead files":       {edits: []edit{{"cluster/web.yaml", "", ""}, {".argobridge.yaml", "", "accept: {dead-edit removal: Flux is gone}"}}, before: stale},
 		"a removed component":  {edits: []edit{{"out/applications/web.yaml", "", ""}}, deployed: []string{"deleted web"}},
 		"a root without prune": {edits: []edit{{"out/applications/web.yaml", "", ""}, {"out/root.yaml", "prune: true", "prune: false"}}, before: dead, after: dead},

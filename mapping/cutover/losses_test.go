@@ -88,7 +88,7 @@ func TestARunWithoutARenderKeepsThePasswordsRule(t *testing.T) {
 	opts := cutover.Options{Dir: dir,
 		NoRender: true}
 	migration := testkit.Must(cutover.Convert(t.Context(), readText(t, drifting), opts))
-	testkit.Equal(t, "the findings", []string{"!file-kept"}, testkit.Codes(testkit.Must(migration.Write(t.Context(), dir))))
+	testkit.Equal(t, "the findings", []string{"error:file-kept"}, testkit.Codes(testkit.Must(migration.Write(t.Context(), dir))))
 	testkit.Equal(t, "the file", before, read(dir, "applications/shop.yaml"))
 }
 
@@ -215,7 +215,7 @@ func TestCredentialsAreWrittenOnlyWhereGitIgnoresThem(t *testing.T) {
 				return
 			}
 			testkit.Equal(t, "the files with the password", nil, holders)
-			testkit.Equal(t, "it is an error", true, strings.Contains(strings.Join(codes, " "), "!plaintext-secret"))
+			testkit.Equal(t, "it is an error", true, strings.Contains(strings.Join(codes, " "), "error:plaintext-secret"))
 		})
 	}
 }

@@ -138,7 +138,7 @@ func TestWriteGuardsACallerWhoSkippedConvert(t *testing.T) {
 		releases := testkit.Must(mapping.ProjectAll(t.Context(), readText(t, test.input).Input(), test.opts))
 		releases[0].Attach(mapping.Rendered{})
 		findings := testkit.Must(cutover.Migration{Releases: releases}.Write(t.Context(), dir))
-		testkit.Equal(t, name+": the error", "!file-kept", testkit.Codes(findings)[0])
+		testkit.Equal(t, name+": the error", "error:file-kept", testkit.Codes(findings)[0])
 		testkit.Equal(t, name+": the files", []string{"applications/shop.yaml"}, list(dir, "applications/*.yaml"))
 		testkit.Equal(t, name+": the Application", before, read(dir, "applications/shop.yaml"))
 	}

@@ -7,10 +7,9 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-
-	"github.com/argobridge/argobridge/mapping/finding"
 
 	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping"
@@ -53,6 +52,15 @@ const imageMarker = `# {"$imagepolicy": "flux-system:web:tag"}` + "\n  "
 
 type files = map[string]string
 
+// walked is what a walk makes of one release.
+type walked struct {
+	Name, Wave string
+	// Values are on one line.
+	Values  string
+	Blocked bool
+	Codes   []string
+}
+
 func TestWalk(t *testing.T) {
 	remote := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		t.Errorf("the walk asked for %s", r.URL)
@@ -69,8 +77,9 @@ func TestWalk(t *testing.T) {
 		entry string
 		files files
 		opts  fluxrepo.Options
-		// want has, for each release, its namespace, name, wave, values and codes; then the codes of the walk.
-		want string
+		want  []walked
+		// wantOfWalk has the codes of the findings that are about no release.
+		wantOfWalk []string
 	}{
 		"directories without a kustomization": {
 			entry: kustomization("a", "targetNamespace: t"),
@@ -80,7 +89,7 @@ func TestWalk(t *testing.T) {
 				"a/y/unlisted.yaml":      release("no", ""),
 				"a/.sops.yaml":           "a: b",
 			},
-			want: "t/web [] | []",
+			want: []walked{{Name: "t/web"}},
 		},
 		"nested patches and components": {
 			entry: kustomization("a",
@@ -88,14 +97,14 @@ func TestWalk(t *testing.T) {
 					`"value": ["../c", "../gone"]}]'}]`),
 			files: files{"a/b.yaml": kustomization("b", "ignoreMissingComponents: true"), "b/web.yaml": web,
 				"c/kustomization.yaml": "kind: Component\npatchesStrategicMerge: [p.yaml]", "c/p.yaml": patch},
-			want: "flux-system/web v: patched [] | []",
+			want: []walked{{Name: "flux-system/web", Values: "v: patched"}},
 		},
 		"JSON patches": {
 			entry: kustomization("a", ""),
 			files: files{"a/web.yaml": web, "a/kustomization.yaml": "resources: [web.yaml]\n" +
 				"patchesJson6902: [{target: {kind: HelmRelease, name: web}, path: p.yaml}]",
 				"a/p.yaml": "- {op: add, path: /spec/values, value: {v: 1}}"},
-			want: "flux-system/web v: 1 [] | []",
+			want: []walked{{Name: "flux-system/web", Values: "v: 1"}},
 		},
 		"a generator with a name reference": {
 			entry: kustomization("a", "targetNamespace: flux-system"),
@@ -104,32 +113,36 @@ func TestWalk(t *testing.T) {
 					"configMapGenerator: [{name: v, namespace: flux-system, files: [values.yaml]}]",
 				"a/c.yaml": "nameReference: [{kind: ConfigMap, fieldSpecs: [{path: spec/valuesFrom/name, " +
 					"kind: HelmRelease}]}]"},
-			want: "flux-system/web v: made [] | []",
+			want: []walked{{Name: "flux-system/web", Values: "v: made"}},
 		},
 		"variables that are met later": {
 			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}") +
 				kustomization("z", ""),
 			files: files{"a/web.yaml": usesV, "z/vars.yaml": object("v1", "ConfigMap", "vars", "data: {V: '3'}")},
-			want:  "flux-system/web v: 3 [] | []",
+			want:  []walked{{Name: "flux-system/web", Values: "v: 3"}},
 		},
 		"no substitution": {
-			entry: kustomization("a", ""), files: files{"a/web.yaml": usesV}, want: "flux-system/web v: ${V} [] | []",
+			entry: kustomization("a", ""), files: files{"a/web.yaml": usesV},
+			want: []walked{{Name: "flux-system/web", Values: "v: ${V}"}},
 		},
 		"an undefined variable": {
 			entry: kustomization("a", "postBuild: {substitute: {X: x}}"),
 			files: files{"a/web.yaml": usesV},
-			want:  "flux-system/web v: null [empty-variable] | []",
+			want:  []walked{{Name: "flux-system/web", Values: "v: null", Codes: []string{"empty-variable"}}},
 		},
 		"a Secret's variable": {
 			entry: kustomization("a", fromSecret) + secret("hunter2"),
 			files: files{"a/web.yaml": usesV + release("other", "")},
-			want:  "flux-system/web blocked [!secret-values]; flux-system/other [] | []",
+			want: []walked{
+				{Name: "flux-system/web", Blocked: true, Codes: []string{"error:secret-values"}},
+				{Name: "flux-system/other"},
+			},
 		},
 		"a Secret's variable, allowed": {
 			entry: kustomization("a", fromSecret) + secret("x"),
 			files: files{"a/web.yaml": usesV},
 			opts:  fluxrepo.Options{AllowSecretValues: true},
-			want:  "flux-system/web v: x [] | []",
+			want:  []walked{{Name: "flux-system/web", Values: "v: x"}},
 		},
 		"a Secret's variable through a child": {
 			entry: kustomization("a", fromSecret) + secret("hunter2"),
@@ -137,30 +150,37 @@ func TestWalk(t *testing.T) {
 				"a/b.yaml":   kustomization("b", "postBuild: {substitute: {W: 'x${V}'}}"),
 				"b/web.yaml": release("web", "values: {v: '${W:0:4}'}") + release("other", ""),
 			},
-			want: "flux-system/web blocked [!secret-values]; flux-system/other [] | []",
+			want: []walked{
+				{Name: "flux-system/web", Blocked: true, Codes: []string{"error:secret-values"}},
+				{Name: "flux-system/other"},
+			},
 		},
 		"an encrypted variable": {
 			entry: kustomization("a", fromSecret) + secret("ENC[AES256_GCM,data:x]"),
 			files: files{"a/web.yaml": usesV},
 			opts:  fluxrepo.Options{AllowSecretValues: true},
-			want:  "flux-system/web blocked [!unresolved-variable] | []",
+			want:  []walked{{Name: "flux-system/web", Blocked: true, Codes: []string{"error:unresolved-variable"}}},
 		},
 		"an absent Secret": {
 			entry: kustomization("a", fromSecret),
 			files: files{"a/web.yaml": usesV + release("other", "values: {v: '${V:=d}'}")},
-			want:  "flux-system/web blocked [!unresolved-variable]; flux-system/other v: d [unresolved-variable] | []",
+			want: []walked{
+				{Name: "flux-system/web", Blocked: true, Codes: []string{"error:unresolved-variable"}},
+				{Name: "flux-system/other", Values: "v: d", Codes: []string{"unresolved-variable"}},
+			},
 		},
 		"an absent override": {
 			entry: kustomization("a",
 				"postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: vars}]}") +
 				object("v1", "ConfigMap", "vars", "data: {V: x}"),
-			files: files{"a/web.yaml": usesV}, want: "flux-system/web v: x [unresolved-variable] | []",
+			files: files{"a/web.yaml": usesV},
+			want:  []walked{{Name: "flux-system/web", Values: "v: x", Codes: []string{"unresolved-variable"}}},
 		},
 		"a given variable": {
 			entry: kustomization("a", fromSecret),
 			files: files{"a/web.yaml": usesV},
 			opts:  fluxrepo.Options{Variables: map[string]string{"V": "given"}},
-			want:  "flux-system/web v: given [] | []",
+			want:  []walked{{Name: "flux-system/web", Values: "v: given"}},
 		},
 		"remote resources": {
 			entry: kustomization("a", ""),
@@ -169,7 +189,8 @@ func TestWalk(t *testing.T) {
 				"configMapGenerator: [{name: x, files: ['k=" + remote.URL + "']}]\n" +
 				"patches: [{patch: '" + patch +
 				"'}, {patch: '{apiVersion: v1, kind: Service, metadata: {name: remote}}'}]"},
-			want: "flux-system/web v: patched [] | [remote-base]",
+			want:       []walked{{Name: "flux-system/web", Values: "v: patched"}},
+			wantOfWalk: []string{"remote-base"},
 		},
 		"a remote component": {
 			entry: kustomization("a", ""),
@@ -177,7 +198,8 @@ func TestWalk(t *testing.T) {
 				"a/web.yaml":           web,
 				"a/kustomization.yaml": "resources: [web.yaml]\ncomponents: ['" + remote.URL + "/c']",
 			},
-			want: "flux-system/web [remote-base] | [remote-base]",
+			want:       []walked{{Name: "flux-system/web", Codes: []string{"remote-base"}}},
+			wantOfWalk: []string{"remote-base"},
 		},
 		"a plugin with a URL": {
 			entry: kustomization("a", ""),
@@ -185,7 +207,7 @@ func TestWalk(t *testing.T) {
 				"a/kustomization.yaml": "transformers: [t.yaml]",
 				"a/t.yaml":             object("builtin", "PatchTransformer", "t", "path: "+remote.URL),
 			},
-			want: " | [!build-failed]",
+			wantOfWalk: []string{"error:build-failed"},
 		},
 		"what lies outside": {
 			entry: kustomization("a", ""),
@@ -194,31 +216,36 @@ func TestWalk(t *testing.T) {
 				"../outside.yaml":      release("outside", ""),
 				"a/kustomization.yaml": "resources: [web.yaml, ../../outside.yaml, ../link.yaml]",
 			},
-			want: "flux-system/web [] | [!invalid-input]",
+			want:       []walked{{Name: "flux-system/web"}},
+			wantOfWalk: []string{"error:invalid-input"},
 		},
 		"a broken neighbour": {
-			entry: kustomization("a", "") + kustomization("gone", ""),
-			files: files{"a/web.yaml": web, "a/bad.yaml": "a: [hunter2"},
-			want:  "flux-system/web [] | [!build-failed !invalid-input]",
+			entry:      kustomization("a", "") + kustomization("gone", ""),
+			files:      files{"a/web.yaml": web, "a/bad.yaml": "a: [hunter2"},
+			want:       []walked{{Name: "flux-system/web"}},
+			wantOfWalk: []string{"error:build-failed", "error:invalid-input"},
 		},
 		"one object in two files": {
 			entry: kustomization("a", ""), files: files{"a/one.yaml": web, "a/two.yaml": web + release("db", "")},
-			want: "flux-system/web []; flux-system/db [] | [duplicate-object]",
+			want:       []walked{{Name: "flux-system/web"}, {Name: "flux-system/db"}},
+			wantOfWalk: []string{"duplicate-object"},
 		},
 		"a foreign source": {
-			entry: kustomization("a", "") + kustomization("far", "sourceRef: {kind: GitRepository, name: other}"),
-			files: files{"a/.keep": "", "far/web.yaml": web},
-			want:  " | [foreign-source]",
+			entry:      kustomization("a", "") + kustomization("far", "sourceRef: {kind: GitRepository, name: other}"),
+			files:      files{"a/.keep": "", "far/web.yaml": web},
+			wantOfWalk: []string{"foreign-source"},
 		},
 		"a guessed source": {
-			entry: kustomization("a", "sourceRef: {kind: GitRepository, name: other}"),
-			files: files{"a/web.yaml": web},
-			want:  "flux-system/web [] | [foreign-source]",
+			entry:      kustomization("a", "sourceRef: {kind: GitRepository, name: other}"),
+			files:      files{"a/web.yaml": web},
+			want:       []walked{{Name: "flux-system/web"}},
+			wantOfWalk: []string{"foreign-source"},
 		},
 		"a mapped source": {
 			entry: kustomization("far", "sourceRef: {kind: GitRepository, name: other}"),
 			files: files{"../other/far/web.yaml": web},
-			opts:  fluxrepo.Options{Sources: map[string]string{"other": "other"}}, want: "flux-system/web [] | []",
+			opts:  fluxrepo.Options{Sources: map[string]string{"other": "other"}},
+			want:  []walked{{Name: "flux-system/web"}},
 		},
 		"an artifact": {
 			entry: kustomization("made", "sourceRef: {kind: ExternalArtifact, name: art}") + kustomization("z", ""),
@@ -227,7 +254,7 @@ func TestWalk(t *testing.T) {
 					`spec: {sources: [{alias: r, kind: GitRepository, name: flux-system}],
   artifacts: [{name: art, copy: [{from: "@r/src/**", to: "@artifact/made/", exclude: ["skip*"]},
     {from: "@r/over.yaml", to: "@artifact/made/web.yaml", strategy: Merge}]}]}`)},
-			want: "flux-system/web v: merged [] | []",
+			want: []walked{{Name: "flux-system/web", Values: "v: merged"}},
 		},
 		"order through an empty Kustomization": {
 			entry: kustomization("a", "dependsOn: [{name: b}]") + kustomization("b", "dependsOn: [{name: c}]") +
@@ -238,7 +265,7 @@ func TestWalk(t *testing.T) {
 				"b/.keep":        "",
 				"c/db.yaml":      release("db", ""),
 			},
-			want: "flux-system/db []; flux-system/web 1 [] | []",
+			want: []walked{{Name: "flux-system/db"}, {Name: "flux-system/web", Wave: "1"}},
 		},
 		"cycles": {
 			entry: kustomization("cluster", "") + kustomization("a", "dependsOn: [{name: b}]") +
@@ -246,33 +273,38 @@ func TestWalk(t *testing.T) {
 			files: files{
 				"a/a.yaml": web + kustomization("a", "dependsOn: [{name: b}]"), "b/db.yaml": release("db", ""),
 			},
-			want: "flux-system/web [!dependency-cycle]; flux-system/db [!dependency-cycle] | [!dependency-cycle]",
+			want: []walked{
+				{Name: "flux-system/web", Codes: []string{"error:dependency-cycle"}},
+				{Name: "flux-system/db", Codes: []string{"error:dependency-cycle"}},
+			},
+			wantOfWalk: []string{"error:dependency-cycle"},
 		},
 		"a parent that waits for its child": {
 			entry: kustomization("cluster", "dependsOn: [{name: a}]") + kustomization("a", ""),
 			files: files{"a/web.yaml": web + release("db", "")},
-			want:  "flux-system/web []; flux-system/db [] | []",
+			want:  []walked{{Name: "flux-system/web"}, {Name: "flux-system/db"}},
 		},
 		"one release for two clusters": {
 			entry: kustomization("a", "kubeConfig: {secretRef: {name: eu}}") +
 				kustomization("b", "kubeConfig: {secretRef: {name: us}}"),
 			files: files{"a/web.yaml": web, "b/web.yaml": web},
-			want:  "flux-system/web blocked [!duplicate-object approximate] | []",
+			want:  []walked{{Name: "flux-system/web", Blocked: true, Codes: []string{"error:duplicate-object", "approximate"}}},
 		},
 		"substitution without variables": {
 			entry: kustomization("a", "postBuild: {substituteStrategy: Always}"),
 			files: files{"a/web.yaml": release("web", "values: {v: '${V:=d}'}")},
-			want:  "flux-system/web v: d [] | []",
+			want:  []walked{{Name: "flux-system/web", Values: "v: d"}},
 		},
 		"a null variable": {
 			entry: kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}") +
 				object("v1", "ConfigMap", "vars", "data: {V: null}"),
-			files: files{"a/web.yaml": release("web", "values: {v: 'a${V}b'}")}, want: "flux-system/web v: ab [] | []",
+			files: files{"a/web.yaml": release("web", "values: {v: 'a${V}b'}")},
+			want:  []walked{{Name: "flux-system/web", Values: "v: ab"}},
 		},
 		"a variable that loses its spelling": {
 			entry: kustomization("a", "postBuild: {substitute: {V: '1.20'}}"),
 			files: files{"a/web.yaml": usesV},
-			want:  "flux-system/web v: 1.2 [ambiguous-value] | []",
+			want:  []walked{{Name: "flux-system/web", Values: "v: 1.2", Codes: []string{"ambiguous-value"}}},
 		},
 		"images of one name": {
 			entry: kustomization("a", "images: [{name: app, newTag: b}]"),
@@ -280,7 +312,7 @@ func TestWalk(t *testing.T) {
 				"a/web.yaml":           release("web", "values: {containers: [{image: app}]}"),
 				"a/kustomization.yaml": "resources: [web.yaml]\nimages: [{name: app, newName: r/app, newTag: a}]",
 			},
-			want: "flux-system/web containers: - image: r/app:b [] | []",
+			want: []walked{{Name: "flux-system/web", Values: "containers: - image: r/app:b"}},
 		},
 		"a release that Flux leaves alone": {
 			entry: kustomization("a", ""),
@@ -288,12 +320,13 @@ func TestWalk(t *testing.T) {
 				"a/web.yaml": strings.Replace(web, "name: web",
 					"name: web, annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}", 1),
 			},
-			want: "flux-system/web [suspended-parent] | []",
+			want: []walked{{Name: "flux-system/web", Codes: []string{"suspended-parent"}}},
 		},
 		"what the bootstrap source ignores": {
 			entry: kustomization("cluster", "") +
 				object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system", "spec: {ignore: old/}") + web,
-			files: files{"cluster/old/db.yaml": release("db", "")}, want: "flux-system/web [] | []",
+			files: files{"cluster/old/db.yaml": release("db", "")},
+			want:  []walked{{Name: "flux-system/web"}},
 		},
 		"another branch of this repository": {
 			entry: kustomization("a", "sourceRef: {kind: GitRepository, name: team}") +
@@ -303,61 +336,71 @@ func TestWalk(t *testing.T) {
 				"a/web.yaml": web, ".git/HEAD": "ref: refs/heads/main\n",
 				".git/config": "[remote \"origin\"]\nurl = https://g.example.com/r\n",
 			},
-			want: " | [foreign-source]",
+			wantOfWalk: []string{"foreign-source"},
 		},
 		"a ResourceSet that does not expand": {
-			entry: resourceSet("resources: [{apiVersion: helm.toolkit.fluxcd.io/v2}]"), want: " | [no-equivalent]",
+			entry:      resourceSet("resources: [{apiVersion: helm.toolkit.fluxcd.io/v2}]"),
+			wantOfWalk: []string{"no-equivalent"},
 		},
 		"a ResourceSet with inputs": {
 			entry: resourceSet("inputs: [{name: A b, size: 1}, {name: c, size: 2}, {name: c, size: 3}], " +
 				resourcesTemplate(release("<< inputs.name | slugify >>", "values: {v: << inputs.size >>}"))),
-			want: "flux-system/a-b v: 1 []; flux-system/c v: 2 [] | []",
+			want: []walked{{Name: "flux-system/a-b", Values: "v: 1"}, {Name: "flux-system/c", Values: "v: 2"}},
 		},
 		"a ResourceSet that permutes its inputs with a static provider's": {
 			entry: provider("type: Static, defaultValues: {size: 7}") +
 				resourceSet("inputStrategy: {name: Permute}, inputs: [{name: a}, {name: b}], inputsFrom: [{name: my-sizes}], "+
 					resourcesTemplate(release("<< inputs.s.name >>", "values: {v: << inputs.my_sizes.size >>}"))),
-			want: "flux-system/a v: 7 []; flux-system/b v: 7 [] | []",
+			want: []walked{{Name: "flux-system/a", Values: "v: 7"}, {Name: "flux-system/b", Values: "v: 7"}},
 		},
 		"a ResourceSet whose inputs only the cluster knows": {
-			entry: provider("type: GitHubPullRequest") + resourceSet("inputsFrom: [{name: my-sizes}], "+resourcesTemplate(web)),
-			want:  " | [no-equivalent]",
+			entry:      provider("type: GitHubPullRequest") + resourceSet("inputsFrom: [{name: my-sizes}], "+resourcesTemplate(web)),
+			wantOfWalk: []string{"no-equivalent"},
 		},
 		"a ResourceSet that makes a Kustomization, and a copy of its variables": {
 			entry: object("v1", "ConfigMap", "original", "data: {V: copied}") + resourceSet(resourcesTemplate(
 				kustomization("a", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}")+
 					object("v1", "ConfigMap", "vars, annotations: {fluxcd.controlplane.io/copyFrom: flux-system/original}", ""))),
-			files: files{"a/web.yaml": usesV}, want: "flux-system/web v: copied [] | []",
+			files: files{"a/web.yaml": usesV},
+			want:  []walked{{Name: "flux-system/web", Values: "v: copied"}},
 		},
 		"a ResourceSet that encodes a Secret's variable": {
 			entry: kustomization("a", fromSecret) + secret("hunter2"),
 			files: files{"a/set.yaml": resourceSet("inputs: [{v: '${V}'}], " +
 				resourcesTemplate(release("web", "values: {v: << inputs.v | b64enc >>}")))},
-			want: "flux-system/web blocked [!secret-values] | []",
+			want: []walked{{Name: "flux-system/web", Blocked: true, Codes: []string{"error:secret-values"}}},
 		},
 		"a ResourceSet under a suspended parent": {
 			entry: kustomization("a", "suspend: true"), files: files{"a/set.yaml": resourceSet(resourcesTemplate(web))},
-			want: "flux-system/web [suspended-parent] | []",
+			want: []walked{{Name: "flux-system/web", Codes: []string{"suspended-parent"}}},
 		},
 		"a Kustomization that is only an extra": {
 			files: files{"a/web.yaml": web, "../extra.yaml": kustomization("a", "targetNamespace: t")},
-			opts:  fluxrepo.Options{Extra: []string{"extra.yaml"}}, want: "t/web [] | []",
+			opts:  fluxrepo.Options{Extra: []string{"extra.yaml"}},
+			want:  []walked{{Name: "t/web"}},
 		},
 		"an extra Kustomization that stands in for one with a remote parent": {
 			entry: kustomization("far", "kubeConfig: {secretRef: {name: far}}"),
 			files: files{"far/a.yaml": kustomization("a", ""), "a/web.yaml": web,
 				"../extra.yaml": kustomization("a", "targetNamespace: t")},
-			opts: fluxrepo.Options{Extra: []string{"extra.yaml"}}, want: "t/web [approximate] | []",
+			opts: fluxrepo.Options{Extra: []string{"extra.yaml"}},
+			want: []walked{{Name: "t/web", Codes: []string{"approximate"}}},
 		},
 		"an image marker, and a neighbour with the same tag": {
 			entry: kustomization("a", ""),
 			files: files{"a/web.yaml": release("web", "values: {\n  v: '1.2.3' "+imageMarker+"}") + release("db", "values: {v: 1.2.3}")},
-			want:  "flux-system/web v: 1.2.3 [image-marker]; flux-system/db v: 1.2.3 [] | []",
+			want: []walked{
+				{Name: "flux-system/web", Values: "v: 1.2.3", Codes: []string{"image-marker"}},
+				{Name: "flux-system/db", Values: "v: 1.2.3"},
+			},
 		},
 		"an image marker on a variable": {
 			entry: kustomization("a", "postBuild: {substitute: {\n  V: v1 "+imageMarker+"}}"),
 			files: files{"a/web.yaml": usesV + release("db", "values: {v: v1.5}")},
-			want:  "flux-system/web v: v1 [image-marker]; flux-system/db v: v1.5 [] | []",
+			want: []walked{
+				{Name: "flux-system/web", Values: "v: v1", Codes: []string{"image-marker"}},
+				{Name: "flux-system/db", Values: "v: v1.5"},
+			},
 		},
 		"an image marker in a file of values": {
 			entry: kustomization("a", "targetNamespace: flux-system"),
@@ -366,16 +409,19 @@ func TestWalk(t *testing.T) {
 				"a/kustomization.yaml": "{resources: [web.yaml], generatorOptions: {disableNameSuffixHash: true}, " +
 					"configMapGenerator: [{name: v, files: [values.yaml]}]}",
 			},
-			want: "flux-system/web v: v1 [image-marker] | []",
+			want: []walked{{Name: "flux-system/web", Values: "v: v1", Codes: []string{"image-marker"}}},
 		},
 		"two releases of one Helm name": {
 			entry: kustomization("a", ""), files: files{"a/web.yaml": web + release("twin", "releaseName: web")},
-			want: "flux-system/web [shared-ownership]; flux-system/twin [shared-ownership] | []",
+			want: []walked{
+				{Name: "flux-system/web", Codes: []string{"shared-ownership"}},
+				{Name: "flux-system/twin", Codes: []string{"shared-ownership"}},
+			},
 		},
 		"a suspended parent for another cluster": {
 			entry: kustomization("a", "suspend: true, kubeConfig: {secretRef: {name: far}}"),
 			files: files{"a/web.yaml": web},
-			want:  "flux-system/web [approximate suspended-parent] | []",
+			want:  []walked{{Name: "flux-system/web", Codes: []string{"approximate", "suspended-parent"}}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -387,22 +433,21 @@ func TestWalk(t *testing.T) {
 			maps.Copy(tree, test.files)
 			testkit.Check(os.Symlink("../outside.yaml", filepath.Join(testkit.Write("root", tree), "link.yaml")))
 			set := testkit.Must(fluxrepo.Walk(t.Context(), "root", "cluster", test.opts))
-			var got []string
+			var got []walked
+			all := slices.Clone(set.Findings)
 			for _, r := range testkit.Must(mapping.ProjectAll(t.Context(), set.Input(), mapping.Options{})) {
 				r.Attach(mapping.Rendered{})
-				state := "blocked"
+				one := walked{Name: r.Namespace + "/" + r.Name, Blocked: r.Application == nil, Codes: testkit.Codes(r.Findings)}
 				if a := r.Application; a != nil {
-					state = a.Annotations["argocd.argoproj.io/sync-wave"] + " " + a.Spec.Source.Helm.Values
+					one.Wave = a.Annotations["argocd.argoproj.io/sync-wave"]
+					one.Values = strings.Join(strings.Fields(a.Spec.Source.Helm.Values), " ")
 					testkit.Equal(t, "version", "1.10.x", a.Spec.Source.TargetRevision)
 				}
-				got = append(got,
-					strings.Join(strings.Fields(fmt.Sprintf("%s/%s %s %v", r.Namespace, r.Name, state,
-						testkit.Codes(r.Findings))), " "))
-				set.Findings = append(set.Findings, finding.Finding{Message: fmt.Sprint(r.Findings)})
+				got, all = append(got, one), append(all, r.Findings...)
 			}
-			testkit.Equal(t, fmt.Sprint(set.Findings), test.want,
-				fmt.Sprint(strings.Join(got, "; "), " | ", testkit.Codes(set.Findings)))
-			testkit.Equal(t, "leaked", false, strings.Contains(fmt.Sprint(set.Findings), "hunter2"))
+			testkit.Equal(t, fmt.Sprint(all), test.want, got)
+			testkit.Equal(t, "the codes of the walk", test.wantOfWalk, testkit.Codes(set.Findings))
+			testkit.Equal(t, "leaked", false, strings.Contains(fmt.Sprint(all), "hunter2"))
 		})
 	}
 }

@@ -45,6 +45,8 @@ func TestFinishDeletesOnlyTheChartThatFluxHasMade(t *testing.T) {
 
 func TestFinishRefuses(t *testing.T) {
 	patching := func(object, fields string) func(*world) { return func(w *world) { w.patch(object, fields) } }
+	creating := func(object string) func(*world) { return func(w *world) { w.create(object) } }
+	const anotherRelease = "apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: shop, name: other}"
 	for name, test := range map[string]struct {
 		change func(*world)
 		want   string
@@ -60,6 +62,17 @@ func TestFinishRefuses(t *testing.T) {
 		"without the Kustomization":     {func(w *world) { w.remove(theKustomization) }, finding.UnknownParent},
 		"while something waits for it":  {patching(theKustomization, "spec: {healthChecks: [{kind: HelmRelease, name: web}]}"), finding.StillNeeded},
 		"while Argo CD does not answer": {func(w *world) { w.isArgoDown = true }, finding.StepFailed},
+		"while an Application applies it": {
+			patching(theRelease, "metadata: {annotations: {argocd.argoproj.io/tracking-id: 'root:x/HelmRelease:shop/web'}}"), finding.UnknownParent,
+		},
+		"while a chart may bring it back": {
+			patching(theRelease, "metadata: {labels: {helm.toolkit.fluxcd.io/name: all, helm.toolkit.fluxcd.io/namespace: shop}}"), finding.UnknownParent,
+		},
+		"while another release depends on it": {creating(anotherRelease + ", spec: {dependsOn: [{name: web}]}"), finding.StillNeeded},
+		"while another has its Helm release": {
+			creating(anotherRelease + ", status: {storageNamespace: shop, history: [{name: web, namespace: shop, version: 1, status: deployed}]}"),
+			finding.SharedOwnership,
+		},
 		"while it is not Synced": {
 			patching(theSettings, "metadata: {annotations: {argocd.argoproj.io/tracking-id: null}}"), finding.NotSynced,
 		},

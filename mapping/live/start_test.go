@@ -47,6 +47,9 @@ func TestStartRefuses(t *testing.T) {
 		},
 		"a change by hand":       {theSettings, "data: {size: large}", finding.ManifestDiffers},
 		"another cluster's path": {theKustomization, "spec: {path: ./east}", finding.WrongCluster},
+		"a forbidden repository": {theProject, "spec: {sourceRepos: ['https://other.example.com']}", finding.ForbiddenByProject},
+		"a forbidden namespace":  {theProject, "spec: {destinations: [{namespace: other, server: '*'}]}", finding.ForbiddenByProject},
+		"a forbidden kind":       {theProject, "spec: {namespaceResourceBlacklist: [{group: '', kind: ConfigMap}]}", finding.ForbiddenByProject},
 		"a Namespace that Git wants pruned": {
 			theNamespace, "metadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: enabled}}", finding.KeepPolicy,
 		},
@@ -131,4 +134,39 @@ func TestEachNamespaceOfTheReleaseIsGuarded(t *testing.T) {
 	}, guards())
 	w.expect(Cutover.Undo, StateFlux)
 	testkit.Equal(t, "after undo", make([]map[string]string, 4), guards())
+}
+
+func TestStartWaitsForTheCredentialsThatFluxHas(t *testing.T) {
+	w := newWorld(t, worldOptions{source: "secretRef: {name: login}"})
+	w.expect(Cutover.Start, StateFlux, finding.RepositoryCredentials)
+	w.expectUntouched()
+
+	const login = "apiVersion: v1, kind: Secret, metadata: {namespace: argocd, name: login, labels: {argocd.argoproj.io/secret-type: repository}}"
+	w.create(login + ", data: {url: aHR0cDovLzEyNy4wLjAuMTox, username: dQ==, password: cA==}")
+	w.expect(Cutover.Start, StateStarted)
+}
+
+func TestStartTakesNoApplicationOfAnother(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.create(theApplication + ", spec: {project: theirs, destination: {server: 'https://kubernetes.default.svc'}}")
+	w.expect(Cutover.Start, StateFlux, finding.NameCollision)
+	testkit.Equal(t, "its project", "theirs", w.field(theApplication, "spec", "project"))
+}
+
+func TestStartMakesNoSecondApplication(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.create("apiVersion: argoproj.io/v1alpha1, kind: Application, spec: {destination: {server: 'https://kubernetes.default.svc'}}, " +
+		"metadata: {namespace: argocd, name: earlier, annotations: {argobridge.github.io/helmrelease: shop/web}}")
+	w.expect(Cutover.Start, StateFlux, finding.DuplicateObject)
+	w.expectUntouched()
+}
+
+func TestAReleaseWaitsWhileItsDependencyIsInTrouble(t *testing.T) {
+	for troubled, want := range map[string][]string{"db": {"error:missing-dependency"}, "unrelated": nil} {
+		m := newMove(&run{}, outdir.Entry{Record: &outdir.Record{}, Application: &argov1.Application{}})
+		m.original = testkit.Object(theRelease + ", spec: {dependsOn: [{name: db}]}")
+		m.troubled.Store(finding.Object{Kind: "HelmRelease", Namespace: "shop", Name: troubled}, 0)
+		m.checkDependencies()
+		testkit.Equal(t, troubled, want, testkit.Codes(m.findings))
+	}
 }

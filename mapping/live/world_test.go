@@ -54,6 +54,7 @@ const (
 	theSettings      = "apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: settings}"
 	theChart         = "apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {namespace: shop, name: shop-web}"
 	theArtifact      = "apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {namespace: shop, name: shop-web}"
+	theProject       = "apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {namespace: argocd, name: default}"
 	theRecord        = "apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: sh.helm.release.v1.web.v1}"
 
 	appliedByApps = "kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: shop"
@@ -82,8 +83,10 @@ type world struct {
 type worldOptions struct {
 	// chart is the only template. recorded is the manifest in Helm's record, if that is another.
 	chart, recorded string
-	// spec has further fields of the HelmRelease.
-	spec string
+	// spec has further fields of the HelmRelease, and source those of its HelmRepository.
+	spec, source string
+	// movesKustomizations converts those too.
+	movesKustomizations bool
 }
 
 func newWorld(t *testing.T, opts worldOptions) *world {
@@ -94,8 +97,7 @@ func newWorld(t *testing.T, opts worldOptions) *world {
 	release := theRelease + ", spec: {chart: {spec: {chart: web, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}, " + opts.spec + "}"
 	for _, object := range []string{
 		"apiVersion: v1, kind: Namespace, metadata: {name: kube-system, uid: here}",
-		"apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {namespace: argocd, name: default}, " +
-			"spec: {sourceRepos: ['*'], destinations: [{namespace: '*', server: '*'}], clusterResourceWhitelist: [{group: '*', kind: '*'}]}",
+		theProject + ", spec: {sourceRepos: ['*'], destinations: [{namespace: '*', server: '*'}], clusterResourceWhitelist: [{group: '*', kind: '*'}]}",
 		theNamespace, theSource, parent, release,
 	} {
 		w.create(object)
@@ -107,11 +109,12 @@ func newWorld(t *testing.T, opts worldOptions) *world {
 	repository := testkit.Folder(t, map[string]string{
 		"cluster/apps.yaml": "{" + parent + "}",
 		"apps/web.yaml": "{" + release + "}\n---\n{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, " +
-			"metadata: {namespace: shop, name: charts}, spec: {url: 'http://127.0.0.1:1'}}",
+			"metadata: {namespace: shop, name: charts}, spec: {url: 'http://127.0.0.1:1', " + opts.source + "}}",
 	})
 	charts := testkit.Folder(t, chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"templates/all.yaml": opts.chart}}.Under("web/"))
 	w.cutover = Cutover{Dir: filepath.Join(t.TempDir(), "out"), Flux: w.connect(), ChartsDir: charts, Timeout: time.Millisecond}
-	convert := cutover.Options{Dir: w.cutover.Dir}
+	convert := cutover.Options{Dir: w.cutover.Dir, Kustomizations: opts.movesKustomizations}
+	convert.Git = mapping.GitLocation{URL: "https://git.example.com/fleet.git", Revision: "main", Path: "out"}
 	convert.Sync, convert.ChartsDir, convert.KubeVersion = mapping.SyncAdopt, charts, "1.34.0"
 	source := testkit.Must(fluxrepo.Walk(t.Context(), repository, "cluster", fluxrepo.Options{}))
 	testkit.Must(testkit.Must(cutover.Convert(t.Context(), source, convert)).Write(t.Context(), w.cutover.Dir))

@@ -24,8 +24,8 @@ func TestWhatGetsARule(t *testing.T) {
 		secret("data: {a: YQ==}"):                                                          nil,
 		secret("data: {a: YQ==, b: " + random + "}"):                                       {"/data/b"},
 		secret(`data: {a: "{{ now }}"}`):                                                   {"/data/a", "clock"},
-		secret("data: {" + random + ": YQ==}"):                                             {"!unstable-shape"},
-		`{apiVersion: v1, kind: Secret, metadata: {name: "s{{ randAlpha 4 | lower }}"}}`:   {"!unstable-name"},
+		secret("data: {" + random + ": YQ==}"):                                             {"error:unstable-shape"},
+		`{apiVersion: v1, kind: Secret, metadata: {name: "s{{ randAlpha 4 | lower }}"}}`:   {"error:unstable-name"},
 		secret(`data: {a: "{{ .Release.IsInstall }}"}`):                                    {"release-state"},
 		secret(`data: {a: "{{ (lookup "v1" "Secret" "ns" "s").data | default "YQ==" }}"}`): {"lookup"},
 	} {

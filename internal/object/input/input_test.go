@@ -16,9 +16,9 @@ func TestParse(t *testing.T) {
 		codes   []string
 	}{
 		"a list":                         {file: File{Text: "kind: List\napiVersion: v1\nitems: [{kind: Pod}, {kind: Pod}]"}, objects: 2},
-		"a broken document among others": {file: File{Text: service + "---\na: [", Named: true}, objects: 1, codes: []string{"!invalid-input"}},
+		"a broken document among others": {file: File{Text: service + "---\na: [", Named: true}, objects: 1, codes: []string{"error:invalid-input"}},
 		"another tool's broken file":     {file: File{Text: "a: ["}, opts: Options{Wanted: regexp.MustCompile("kind: Service")}},
-		"a repeated key under Flux":      {file: File{Text: service + "kind: Pod", Named: true}, codes: []string{"!invalid-input"}},
+		"a repeated key under Flux":      {file: File{Text: service + "kind: Pod", Named: true}, codes: []string{"error:invalid-input"}},
 		"a repeated key under kubectl":   {file: File{Text: service + "kind: Pod"}, opts: AsKubectl(), objects: 1, codes: []string{"invalid-input"}},
 		"a chart's template":             {file: File{Text: service + "spec: {a: '{{ .Values.a }}'}", InChart: true}, opts: AsKubectl()},
 	} {

@@ -67,20 +67,21 @@ func Write(dir string, files map[string]string) string {
 	return dir
 }
 
-// Codes returns the distinct codes of the errors and warnings, in order, with a ! before those of errors.
+// Codes returns the distinct codes of the errors, each as "error:CODE", and then those of the warnings.
 func Codes(findings []finding.Finding) []string {
-	var codes []string
+	var ofErrors, ofWarnings []string
 	for _, f := range findings {
 		switch f.Severity {
 		case finding.Error:
-			codes = append(codes, "!"+f.Code)
+			ofErrors = append(ofErrors, "error:"+f.Code)
 		case finding.Warning:
-			codes = append(codes, f.Code)
+			ofWarnings = append(ofWarnings, f.Code)
 		case finding.Info:
 		}
 	}
-	slices.Sort(codes)
-	return slices.Compact(codes)
+	slices.Sort(ofErrors)
+	slices.Sort(ofWarnings)
+	return slices.Compact(append(ofErrors, ofWarnings...))
 }
 
 // Object parses the inside of a YAML flow map.

@@ -38,7 +38,7 @@ func TestWhatAFieldOfTheSpecBecomes(t *testing.T) {
 		input := Input{HelmReleases: []*unstructured.Unstructured{release}, Store: store}
 		p := testkit.Must(ProjectAll(t.Context(), input, testkit.Must(policy.NewSettings(policy.Options{}))))[0]
 		if want.code != "" {
-			testkit.Equal(t, fields, []string{"!" + want.code}, testkit.Codes(p.Findings))
+			testkit.Equal(t, fields, []string{"error:" + want.code}, testkit.Codes(p.Findings))
 			testkit.Equal(t, fields, nil, p.Application)
 			continue
 		}

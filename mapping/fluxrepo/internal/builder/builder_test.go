@@ -17,10 +17,10 @@ func TestABuildGoesOnPastWhatFluxWouldFailFor(t *testing.T) {
 		want                 []string
 	}{
 		"no kustomization file": {other: strings.Replace(a, "name: a", "name: b", 1), want: []string{"p-a", "p-b"}},
-		"a broken file":         {other: "a: [", want: []string{"p-a", "!invalid-input"}},
+		"a broken file":         {other: "a: [", want: []string{"p-a", "error:invalid-input"}},
 		"a repeated object":     {other: a, want: []string{"p-a", "duplicate-object"}},
 		"a remote base":         {kustomization: "resources: [a.yaml, 'https://127.0.0.1:1/x']", want: []string{"p-a", "remote-base"}},
-		"a path that leads out": {kustomization: "resources: [a.yaml, ../../x.yaml]", want: []string{"p-a", "!invalid-input"}},
+		"a path that leads out": {kustomization: "resources: [a.yaml, ../../x.yaml]", want: []string{"p-a", "error:invalid-input"}},
 	} {
 		files := fstest.MapFS{"a.yaml": {Data: []byte(a)}, "b.yaml": {Data: []byte(test.other)}}
 		if test.kustomization != "" {
