@@ -59,7 +59,8 @@ func (f *Fetcher) fetchSubchart(
 	ctx context.Context, need *chart.Dependency, lock *chart.Lock, parent Source,
 ) (*Result, error) {
 	location, err := url.Parse(need.Repository)
-	if isAlias := strings.HasPrefix(need.Repository, "@") || strings.HasPrefix(need.Repository, "alias:"); isAlias && parent.FetchSubchart != nil {
+	isAlias := strings.HasPrefix(need.Repository, "@") || strings.HasPrefix(need.Repository, "alias:")
+	if isAlias && parent.FetchSubchart != nil {
 		location = &url.URL{}
 	} else if err != nil || location.Host == "" {
 		return nil, errorf(ErrNotFound, "it is not in charts/, and Chart.yaml gives no URL for it")

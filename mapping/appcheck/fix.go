@@ -119,7 +119,8 @@ func (p *plan) isDeployed(before, after *application) bool {
 	rest := func(app *application) string {
 		spec := app.Typed.Spec.DeepCopy()
 		spec.IgnoreDifferences, spec.SyncPolicy = nil, cmp.Or(spec.SyncPolicy, &argov1.SyncPolicy{})
-		spec.SyncPolicy.SyncOptions = slices.DeleteFunc(spec.SyncPolicy.SyncOptions, func(option string) bool { return slices.Contains(p.options, option) })
+		isPlanned := func(option string) bool { return slices.Contains(p.options, option) }
+		spec.SyncPolicy.SyncOptions = slices.DeleteFunc(spec.SyncPolicy.SyncOptions, isPlanned)
 		if p.sourceName != "" {
 			spec.GetSourcePtrByIndex(0).Name = ""
 		}

@@ -119,7 +119,8 @@ func Diff(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	for _, outcome := range outcomes {
 		result.Applications = append(result.Applications, applicationOf(outcome))
 	}
-	findings = append(findings, slices.DeleteFunc(slices.Clone(head.Findings), func(f finding.Finding) bool { return f.Severity == finding.Info })...)
+	isInfo := func(f finding.Finding) bool { return f.Severity == finding.Info }
+	findings = append(findings, slices.DeleteFunc(slices.Clone(head.Findings), isInfo)...)
 	isCompared := func(a Application) bool { return a.Change != Unknown }
 	switch at := report.File(paths[0], 0); {
 	case len(head.Nodes())+len(base.Nodes()) == 0:

@@ -105,6 +105,7 @@ func (r Repository) Input(paths []string) apptree.Options {
 		settings.Roots = append(settings.Roots, apptree.Root(root))
 	}
 	return apptree.Options{
-		Paths: paths, Stdin: r.Stdin, Sources: r.Sources, Tools: charts.Tools(r.Tools), Offline: r.Offline, Settings: settings, NewPlugins: r.newPlugins,
+		Paths: paths, Stdin: r.Stdin, Sources: r.Sources, Tools: charts.Tools(r.Tools), Offline: r.Offline,
+		Settings: settings, NewPlugins: r.newPlugins,
 	}
 }

@@ -20,7 +20,8 @@ func compareWithFlux(release *mapping.Release, source *reposerver.Source) []find
 			"The chart's directory has an .argocd-source file, which changes the values for Argo CD and not for Flux. Remove it.")
 	}
 	return slices.Concat(
-		overrides, helmFindings(&result.Helms, source.Chart.Helm, at), suffixFindings(&result.VendorSuffix, at), lookupFindings(&result.Lookups, at),
+		overrides, helmFindings(&result.Helms, source.Chart.Helm, at), suffixFindings(&result.VendorSuffix, at),
+		lookupFindings(&result.Lookups, at),
 	)
 }
 

@@ -19,7 +19,9 @@ import (
 )
 
 // complete gives a release its rules, and guards it if it is an upgrade.
-func complete(ctx context.Context, server reposerver.Environment, release *mapping.Release, around surroundings, opts Options) inspect.Inventory {
+func complete(
+	ctx context.Context, server reposerver.Environment, release *mapping.Release, around surroundings, opts Options,
+) inspect.Inventory {
 	keepRestartParameters(release)
 	logins := around.sources.subchartLogins(release)
 	rendered := renderRelease(ctx, environmentOf(server, release, logins), release, around, opts)

@@ -174,5 +174,6 @@ func (c *converted) path(name string) string { return filepath.Join(c.dir, filep
 // at returns the place for a finding about an entry's Application, in a file of the output directory.
 func (c *converted) at(entry outdir.Entry, file string) report.Place {
 	application := entry.Application
-	return report.Place{Object: finding.Object{Kind: "Application", Namespace: application.Namespace, Name: application.Name}, File: c.path(file)}
+	object := finding.Object{Kind: "Application", Namespace: application.Namespace, Name: application.Name}
+	return report.Place{Object: object, File: c.path(file)}
 }

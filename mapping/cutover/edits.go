@@ -38,7 +38,9 @@ type projected struct {
 }
 
 func projectedOf(source *fluxrepo.Set, releases []*mapping.Release) projected {
-	p := projected{map[finding.Object]*unstructured.Unstructured{}, map[finding.Object]*mapping.Release{}, map[finding.Object]finding.Object{}, source}
+	p := projected{
+		map[finding.Object]*unstructured.Unstructured{}, map[finding.Object]*mapping.Release{}, map[finding.Object]finding.Object{}, source,
+	}
 	if source == nil {
 		return p
 	}
@@ -86,7 +88,8 @@ func (c *converted) checkEdits(ctx context.Context, migration Migration, reading
 				"To clear away all the dead Flux files, accept the change %q.", key, removalName)
 		} else if field := c.unreadField(entry, then, now); field != "" {
 			at.File = filepath.Join(apptree.Shown(c.top), now.source.Origin(now.objects[key]).File)
-			findings.Fail(finding.DeadEdit, at, "%s has moved, so nothing deploys the change to its %s. Make it in %s.", key, field, c.placeToEdit(entry))
+			findings.Fail(finding.DeadEdit, at, "%s has moved, so nothing deploys the change to its %s. Make it in %s.", key, field,
+				c.placeToEdit(entry))
 		}
 	}
 	for key, object := range now.objects {
@@ -105,7 +108,8 @@ func (c *converted) hasLeftFlux(now projected, key finding.Object) bool {
 	if slices.ContainsFunc(entries, func(e outdir.Entry) bool { return e.Object == key }) {
 		return false
 	}
-	isWholeMove := !slices.ContainsFunc(entries, func(e outdir.Entry) bool { return e.Record == nil || !e.Record.Finished && !e.Record.IsIdle() })
+	isStillWithFlux := func(e outdir.Entry) bool { return e.Record == nil || !e.Record.Finished && !e.Record.IsIdle() }
+	isWholeMove := !slices.ContainsFunc(entries, isStillWithFlux)
 	parent := now.parents[key]
 	isIdle := func(e outdir.Entry) bool { return e.Object == parent && e.Record.IsIdle() }
 	return c.finished[parent].Record != nil || isWholeMove && slices.ContainsFunc(entries, isIdle)
@@ -166,7 +170,8 @@ func (c *converted) unreadInChart(entry outdir.Entry, before, after *mapping.Cha
 	switch {
 	case before.Version != after.Version && source.TargetRevision != after.Version:
 		return "chart's version"
-	case before.URL != after.URL && source.RepoURL != after.URL, before.Name != after.Name, !slices.Equal(before.ValuesFiles, after.ValuesFiles):
+	case before.URL != after.URL && source.RepoURL != after.URL, before.Name != after.Name,
+		!slices.Equal(before.ValuesFiles, after.ValuesFiles):
 		return "chart's source"
 	}
 	return ""

@@ -45,7 +45,8 @@ func (c *converted) checkOverlays(ctx context.Context, now Migration) error {
 }
 
 func failsProof(f finding.Finding) bool {
-	return f.Code == finding.EmptyVariable || f.Code == finding.ManifestDiffers || f.Code == finding.InventoryDiffers || f.Effect == finding.Blocks
+	return f.Code == finding.EmptyVariable || f.Code == finding.ManifestDiffers || f.Code == finding.InventoryDiffers ||
+		f.Effect == finding.Blocks
 }
 
 // reportUnproven fails a change only if it may be the cause, since the conversion may have had inputs that are not at hand now.

@@ -59,7 +59,8 @@ func merge(name string, present, fresh parts, written []string) parts {
 		isIn := func(list any, item any) bool {
 			return slices.ContainsFunc(itemsOf(list), func(other any) bool { return reflect.DeepEqual(item, other) })
 		}
-		items := slices.DeleteFunc(slices.Clone(itemsOf(fresh[field])), func(item any) bool { return wasWritten(item) && !isIn(present[field], item) })
+		wasRemoved := func(item any) bool { return wasWritten(item) && !isIn(present[field], item) }
+		items := slices.DeleteFunc(slices.Clone(itemsOf(fresh[field])), wasRemoved)
 		for _, item := range itemsOf(present[field]) {
 			if !wasWritten(item) && !isIn(items, item) {
 				items = append(items, item)

@@ -82,7 +82,8 @@ func ConvertToPlugin(ctx context.Context, options Options, pluginOptions PluginO
 	if m.plugin.nodes, err = tree.Nodes(ctx); err != nil {
 		return Migration{}, err
 	}
-	if _, err = parallel.Map(ctx, m.plugin.nodes, func(node *plugin.Node) (any, error) { return nil, opts.prove(ctx, tree, node) }); err != nil {
+	prove := func(node *plugin.Node) (any, error) { return nil, opts.prove(ctx, tree, node) }
+	if _, err = parallel.Map(ctx, m.plugin.nodes, prove); err != nil {
 		return Migration{}, err
 	}
 	for _, node := range m.plugin.nodes {

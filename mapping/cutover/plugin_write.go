@@ -55,7 +55,8 @@ func (w *writer) gatherForPlugin(m Migration) error {
 		w.files[path.Join(outdir.Plugin, name)] = content
 	}
 	w.files[outdir.PluginRecordFile] = record.Marshal()
-	if err := errors.Join(w.files.addYAML(outdir.ConfigPatchFile, map[string]any{"data": m.ArgoCDConfig()}), w.guardCredentials(m)); err != nil {
+	if err := errors.Join(w.files.addYAML(outdir.ConfigPatchFile, map[string]any{"data": m.ArgoCDConfig()}),
+		w.guardCredentials(m)); err != nil {
 		return err
 	}
 	w.reportLogins()

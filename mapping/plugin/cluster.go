@@ -32,7 +32,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
-// cluster is only read by the plugin. Each method takes the tenant to read as, in the form NAMESPACE:NAME, or "" for the plugin's own account.
+// cluster is only read by the plugin. A tenant to read as has the form NAMESPACE:NAME, or is "" for the plugin's own account.
 type cluster struct {
 	config *rest.Config
 	http   *http.Client

@@ -87,7 +87,8 @@ func (d *deployment) render(ctx context.Context) (_ *Rendering, err error) {
 }
 
 func (d *deployment) rendering() *Rendering {
-	return &Rendering{Findings: slices.Clone(d.projection.Findings), Chart: &Chart{d.chart.Name(), d.chart.Metadata.Version, d.projection.Chart.Values}}
+	rendered := &Chart{d.chart.Name(), d.chart.Metadata.Version, d.projection.Chart.Values}
+	return &Rendering{Findings: slices.Clone(d.projection.Findings), Chart: rendered}
 }
 
 // explain keeps only the place of an error that may quote a Secret's value.

@@ -91,5 +91,6 @@ func isChosenByHand(application *argov1.Application, commit string) bool {
 	isOwnChoice := func(revision string) bool {
 		return revision != "" && !isSameRevision(revision, application.Spec.GetSource().TargetRevision)
 	}
-	return !slices.Contains(seen, commit) && (isOwnChoice(operation.Sync.Revision) || slices.ContainsFunc(operation.Sync.Revisions, isOwnChoice))
+	return !slices.Contains(seen, commit) &&
+		(isOwnChoice(operation.Sync.Revision) || slices.ContainsFunc(operation.Sync.Revisions, isOwnChoice))
 }

@@ -49,7 +49,8 @@ func (r *request) checkPlace(u *unit) error {
 	switch {
 	case has.GetProject() != wanted.Project:
 		return refuse("%s belongs to the project %s", u.Object, wanted.Project)
-	case !isSameRepository(has.Source.RepoURL, wanted.Source.RepoURL) || !isSameRevision(has.Source.TargetRevision, wanted.Source.TargetRevision):
+	case !isSameRepository(has.Source.RepoURL, wanted.Source.RepoURL) ||
+		!isSameRevision(has.Source.TargetRevision, wanted.Source.TargetRevision):
 		return refuse("%s comes from another source; if that has just changed, sync the parent", u.Object)
 	}
 	return nil

@@ -46,7 +46,8 @@ func (d *deployment) timed(annotations map[string]string) map[string]string {
 
 // checkHooksWillRun keeps self-heal from deploying an upgrade before the parent has asked for it, since such a sync runs no hook.
 func (d *deployment) checkHooksWillRun(objects []*manifest.Object) error {
-	if d.healsItself() && d.isNew && !d.isAsked && slices.ContainsFunc(objects, func(o *manifest.Object) bool { return o.Role() == manifest.SyncHook }) {
+	isHook := func(o *manifest.Object) bool { return o.Role() == manifest.SyncHook }
+	if d.healsItself() && d.isNew && !d.isAsked && slices.ContainsFunc(objects, isHook) {
 		return errors.New("the release has changed, and its upgrade has hooks. It starts with the next sync of the parent")
 	}
 	return nil

@@ -80,7 +80,8 @@ func (k keeper) withLeaving(ctx context.Context, objects []*manifest.Object) ([]
 		if isRendered[key] || resource.Hook || key.Name == "" || k.cluster == nil || key.Is("argoproj.io", "Application") {
 			continue
 		}
-		live, err := read.One(ctx, k.cluster.as(k.tenant), resource.GroupVersionKind(), types.NamespacedName{Namespace: key.Namespace, Name: key.Name})
+		live, err := read.One(ctx, k.cluster.as(k.tenant), resource.GroupVersionKind(),
+			types.NamespacedName{Namespace: key.Namespace, Name: key.Name})
 		if err != nil {
 			return nil, err
 		}

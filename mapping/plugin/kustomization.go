@@ -189,7 +189,8 @@ func (r *request) belowUnknown(ctx context.Context, u *unit) (applications []*ar
 	for _, object := range all {
 		isUnknown := func(tenant string) bool { return slices.Contains(u.Unknown, tenant) }
 		isChild := func(child *unit) bool { return child.Application.Name == object.GetName() }
-		if slices.ContainsFunc(strings.Fields(object.GetAnnotations()[appliedByAnnotation]), isUnknown) && !slices.ContainsFunc(u.Children, isChild) {
+		if slices.ContainsFunc(strings.Fields(object.GetAnnotations()[appliedByAnnotation]), isUnknown) &&
+			!slices.ContainsFunc(u.Children, isChild) {
 			live, err := asApplication(object)
 			if err != nil {
 				return nil, err

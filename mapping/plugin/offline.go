@@ -88,7 +88,8 @@ func (o *offline) walk(ctx context.Context, request apprender.PluginRequest, pla
 func (d *deployment) renderWithoutCluster(ctx context.Context) (*Rendering, error) {
 	inputs := d.inputs(d.resolved)
 	d.record = record{Revision: 1, Time: time.Unix(0, 0), Pending: &pending{d.application.UID, lastSyncOf(d.application)}}
-	objects, generated, lookups, err := carry.Forecast(ctx, d.chart, carry.Options{Options: d.options(), Seed: inputs, IsDeployed: d.isDeployed})
+	opts := carry.Options{Options: d.options(), Seed: inputs, IsDeployed: d.isDeployed}
+	objects, generated, lookups, err := carry.Forecast(ctx, d.chart, opts)
 	if err != nil {
 		return nil, d.explain(err, false)
 	}

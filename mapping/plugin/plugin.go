@@ -153,7 +153,8 @@ func (r *request) openRepository(ctx context.Context) (err error) {
 	}
 	source := fetch.Source{Kind: fetch.Git, URL: r.config.RepoURL, Version: r.config.Revision}
 	if namespace, name, isNamed := strings.Cut(r.config.GitSecret, "/"); isNamed && r.cluster != nil {
-		secret, err := read.One(ctx, r.cluster.as(""), corev1.SchemeGroupVersion.WithKind("Secret"), types.NamespacedName{Namespace: namespace, Name: name})
+		secret, err := read.One(ctx, r.cluster.as(""), corev1.SchemeGroupVersion.WithKind("Secret"),
+			types.NamespacedName{Namespace: namespace, Name: name})
 		if secret == nil {
 			return cmp.Or(err, fmt.Errorf("the Secret %s, which has the credentials for the Flux repository, does not exist", r.config.GitSecret))
 		}

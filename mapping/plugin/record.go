@@ -60,7 +60,8 @@ func IsOwn(object *unstructured.Unstructured) bool {
 }
 
 func (d *deployment) recordName() types.NamespacedName {
-	return types.NamespacedName{Namespace: d.projection.Chart.StorageNamespace, Name: argocd.PluginRecordPrefix + d.projection.Chart.ReleaseName}
+	chart := d.projection.Chart
+	return types.NamespacedName{Namespace: chart.StorageNamespace, Name: argocd.PluginRecordPrefix + chart.ReleaseName}
 }
 
 func (d *deployment) recordObject(content any) *manifest.Object {
@@ -117,7 +118,8 @@ func (d *deployment) lastRecord(ctx context.Context) (last record, err error) {
 	}
 	if secret != nil {
 		if json.Unmarshal(fluxobject.Object{Unstructured: secret}.Values()[recordKey], &last) != nil || last.Fields == nil {
-			return last, fmt.Errorf("the Secret %s has been edited. Delete it; the release then takes an upgrade, and keeps its passwords", d.recordName())
+			return last, fmt.Errorf("the Secret %s has been edited. Delete it; the release then takes an upgrade, and keeps its passwords",
+				d.recordName())
 		}
 		return last, nil
 	}

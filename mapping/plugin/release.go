@@ -41,9 +41,10 @@ func (p *Plugin) projectWith(
 	ctx context.Context, helmRelease *unstructured.Unstructured, existing []*unstructured.Unstructured,
 	objects getter, originOf func(*unstructured.Unstructured) fluxobject.Origin,
 ) (*helmrelease.Projection, error) {
-	store := &fluxobject.Store{OriginOf: originOf, Get: func(ctx context.Context, key types.NamespacedName, into *unstructured.Unstructured) error {
+	get := func(ctx context.Context, key types.NamespacedName, into *unstructured.Unstructured) error {
 		return objects.Get(ctx, key, into)
-	}}
+	}
+	store := &fluxobject.Store{OriginOf: originOf, Get: get}
 	input := helmrelease.Input{HelmReleases: []*unstructured.Unstructured{helmRelease}, Applications: existing, Store: store, Alone: true}
 	projections, err := helmrelease.ProjectAll(ctx, input, p.settings)
 	if err != nil {
@@ -161,7 +162,8 @@ const inputsLength = 16
 func (rel *release) inputs(resolved resolution) string {
 	c, spec := rel.projection.Chart, rel.projection.HelmRelease().Spec
 	forcedAt := rel.Declared[0].Object.GetAnnotations()[fluxmeta.ForceRequestAnnotation]
-	return digestOf(rel.chartIdentity(resolved), c.Values, c.ReleaseName, c.Namespace, spec.PostRenderers, spec.CommonMetadata, forcedAt)[:inputsLength]
+	return digestOf(rel.chartIdentity(resolved), c.Values, c.ReleaseName, c.Namespace, spec.PostRenderers, spec.CommonMetadata,
+		forcedAt)[:inputsLength]
 }
 
 func (r *request) renderRelease(ctx context.Context, u *unit) (*Rendering, error) {

@@ -136,7 +136,8 @@ func (w *walk) Open(ctx context.Context, source *unstructured.Unstructured, obje
 	if err = cmp.Or(err, failure(whole.Findings)); err != nil {
 		return nil, err
 	}
-	if own := w.application.Spec.Source; isSameRepository(whole.Source.RepoURL, own.RepoURL) && whole.Source.TargetRevision == own.TargetRevision {
+	own := w.application.Spec.Source
+	if isSameRepository(whole.Source.RepoURL, own.RepoURL) && whole.Source.TargetRevision == own.TargetRevision {
 		return w.revision.Files, nil
 	}
 

@@ -92,7 +92,8 @@ func (w *walk) run(ctx context.Context) (*Tree, error) {
 	}
 	for i, helmRelease := range set.Input().HelmReleases {
 		u := &unit{Object: finding.ObjectOf(helmRelease), Application: input.Releases[i].Application, Tenant: w.tenantOf(helmRelease)}
-		u.Findings = slices.Concat(input.Releases[i].Findings, refusalOfRemote(helmRelease, fluxrepo.Build{KubeConfig: set.Origin(helmRelease).KubeConfig}))
+		refusal := refusalOfRemote(helmRelease, fluxrepo.Build{KubeConfig: set.Origin(helmRelease).KubeConfig})
+		u.Findings = slices.Concat(input.Releases[i].Findings, refusal)
 		if u.Declared, u.Interval, err = w.gather(ctx, set, helmRelease); err != nil {
 			return nil, err
 		}
@@ -170,7 +171,8 @@ func (w *walk) nameReleases(set *fluxrepo.Set, existing []*unstructured.Unstruct
 	policy.AssignClusters(subjects, w.settings)
 	policy.AssignNames(subjects, existing, w.settings)
 	for i, subject := range subjects {
-		subject.StartApplication(cmp.Or(jsontree.Get[string](helmReleases[i].Object, "spec", "targetNamespace"), subject.Key().Namespace), w.settings)
+		target := jsontree.Get[string](helmReleases[i].Object, "spec", "targetNamespace")
+		subject.StartApplication(cmp.Or(target, subject.Key().Namespace), w.settings)
 		releases[i] = &mapping.Release{Namespace: subject.Key().Namespace, Name: subject.Key().Name, Application: subject.Application}
 	}
 	if w.config.HarnessEnvironment != "" {
@@ -187,7 +189,8 @@ func (w *walk) gather(ctx context.Context, set *fluxrepo.Set, helmRelease *unstr
 		object, isFollowed := set.Declared(kind.GroupKind(), name)
 		if object != nil {
 			origin := set.Origin(object)
-			all, interval = append(all, declared{object, origin.File, origin.Findings, origin.Confidential, isFollowed}), min(interval, intervalOf(object))
+			all = append(all, declared{object, origin.File, origin.Findings, origin.Confidential, isFollowed})
+			interval = min(interval, intervalOf(object))
 		}
 		return object
 	}

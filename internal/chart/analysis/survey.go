@@ -47,7 +47,9 @@ func NewSurvey(ctx context.Context, c *chart.Chart, opts sampler.Options, parser
 	}
 	a := newAnalyzer(samples, s.Values())
 	base := a.base()
-	survey := &Survey{Sampler: s, Objects: slices.Concat(base.objects, base.idleHooks), Trace: base.trace, IsSteered: a.isSteered(), analyzer: a}
+	survey := &Survey{
+		Sampler: s, Objects: slices.Concat(base.objects, base.idleHooks), Trace: base.trace, IsSteered: a.isSteered(), analyzer: a,
+	}
 	for _, d := range a.differences {
 		switch d.kind {
 		case valueVaries:

@@ -185,7 +185,9 @@ func (r *run) liveValue(ctx context.Context, f analysis.Generated) (any, error) 
 	if f.Object.Name == "" {
 		return nil, nil
 	}
-	query := render.Query{APIVersion: f.In.GVK().GroupVersion().String(), Kind: f.Object.Kind, Namespace: f.Object.Namespace, Name: f.Object.Name}
+	query := render.Query{
+		APIVersion: f.In.GVK().GroupVersion().String(), Kind: f.Object.Kind, Namespace: f.Object.Namespace, Name: f.Object.Name,
+	}
 	found, err := r.Lookup(ctx, query)
 	if len(found) == 0 {
 		return nil, err

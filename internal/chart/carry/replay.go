@@ -142,7 +142,8 @@ func byContext(standIn, base, live string) string {
 		if len(before) < length {
 			context = "^" + context
 		}
-		if matches := regexp.MustCompile(context+value+next).FindAllStringSubmatch(live, 2); len(matches) == 1 && !strings.Contains(base, matches[0][1]) {
+		matches := regexp.MustCompile(context+value+next).FindAllStringSubmatch(live, 2)
+		if len(matches) == 1 && !strings.Contains(base, matches[0][1]) {
 			return matches[0][1]
 		}
 	}
@@ -159,7 +160,8 @@ func (p *replay) findRenewed() {
 	draws := p.survey.Trace.Draws
 	for _, draw := range draws {
 		needs := func(standIn string) bool {
-			return p.live[standIn] == "" && slices.ContainsFunc(p.fields, func(f *field) bool { return !f.isKept && f.shows(standIn) && p.IsDeployed(f.In) })
+			deploysIt := func(f *field) bool { return !f.isKept && f.shows(standIn) && p.IsDeployed(f.In) }
+			return p.live[standIn] == "" && slices.ContainsFunc(p.fields, deploysIt)
 		}
 		p.isRenewed[draw.Text] = draw.Key != "" && (needs(draw.Text) || needs(draw.Key) || p.isOutdated(draw))
 	}

@@ -221,7 +221,9 @@ func (j *Job) postRender(ctx context.Context) func([]*manifest.Object) ([]*manif
 }
 
 // Patched passes objects through a function of their contents, and keeps the template of each.
-func Patched(objects []*manifest.Object, namespace string, apply func([]map[string]any) ([]map[string]any, error)) ([]*manifest.Object, error) {
+func Patched(
+	objects []*manifest.Object, namespace string, apply func([]map[string]any) ([]map[string]any, error),
+) ([]*manifest.Object, error) {
 	contents := make([]map[string]any, len(objects))
 	templates := map[manifest.Key]string{}
 	for i, object := range objects {

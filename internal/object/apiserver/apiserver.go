@@ -85,7 +85,9 @@ func (s *Server) Create(ctx context.Context, manifest *unstructured.Unstructured
 
 // Update returns what becomes of the object that was made from an earlier manifest. The result is valid even if it is refused.
 // A fault that the earlier manifest has too does not count, since that one is taken to be live.
-func (s *Server) Update(ctx context.Context, earlier, later *unstructured.Unstructured, method Method) (*unstructured.Unstructured, []Refusal) {
+func (s *Server) Update(
+	ctx context.Context, earlier, later *unstructured.Unstructured, method Method,
+) (*unstructured.Unstructured, []Refusal) {
 	created, knownFaults := s.Create(ctx, earlier)
 	gvk, live := later.GroupVersionKind(), created.Object
 	sent, err := asRequest(later.Object), error(nil)
@@ -103,7 +105,8 @@ func (s *Server) Update(ctx context.Context, earlier, later *unstructured.Unstru
 		return stored, []Refusal{{Reason: withoutValues(err, gvk)}}
 	}
 	stored, refusals := s.kindOf(gvk).store(ctx, sent, live)
-	return &unstructured.Unstructured{Object: stored}, slices.DeleteFunc(refusals, func(r Refusal) bool { return slices.Contains(knownFaults, r) })
+	isKnown := func(r Refusal) bool { return slices.Contains(knownFaults, r) }
+	return &unstructured.Unstructured{Object: stored}, slices.DeleteFunc(refusals, isKnown)
 }
 
 // asRequest returns a copy with the numbers of JSON, and with the metadata that a live object has.

@@ -37,7 +37,8 @@ func applyOnClient(gvk schema.GroupVersionKind, earlier, later, live map[string]
 // A default belongs to no manager, so it stays even where the new manifest rules it out.
 func (s *Server) applyOnServer(gvk schema.GroupVersionKind, earlier, later, live map[string]any) (map[string]any, error) {
 	const manager = "argocd-controller"
-	fields, err := managedfields.NewDefaultFieldManager(s.types(), scheme.Scheme, scheme.Scheme, scheme.Scheme, gvk, gvk.GroupVersion(), "", nil)
+	fields, err := managedfields.NewDefaultFieldManager(s.types(), scheme.Scheme, scheme.Scheme, scheme.Scheme, gvk,
+		gvk.GroupVersion(), "", nil)
 	if err != nil {
 		return nil, err
 	}

@@ -105,7 +105,8 @@ func definitionOf(content map[string]any) *apiextensions.CustomResourceDefinitio
 	light := jsontree.Merge(content, map[string]any{"spec": map[string]any{"versions": versions}})
 	err := utiljson.Unmarshal([]byte(jsontree.Canonical(light)), &external)
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(&external)
-	if cmp.Or(err, apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &internal, nil)) != nil {
+	convert := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition
+	if cmp.Or(err, convert(&external, &internal, nil)) != nil {
 		return nil
 	}
 	return &internal

@@ -120,7 +120,8 @@ func (f Filter) readDir(root string) ([]File, error) {
 		if isLink {
 			target = worktree.RealPath(target)
 		}
-		isWanted := isDir && !strings.HasPrefix(path.Base(name), ".") || !isDir && (yamlstream.HasExtension(name) || path.Base(name) == "Kustomization")
+		isWanted := isDir && !strings.HasPrefix(path.Base(name), ".") ||
+			!isDir && (yamlstream.HasExtension(name) || path.Base(name) == "Kustomization")
 		switch {
 		case !isWanted || seen[target] || f.Skip != nil && f.Skip(onDisk):
 			return folder.Skip(isDir)

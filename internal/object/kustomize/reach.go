@@ -52,7 +52,8 @@ func (r *Reach) add(files fs.FS, dir string, more []string, seen map[string]bool
 	Modernize(&k)
 	r.IsComponent = r.IsComponent || isTop && k.Kind == types.ComponentKind
 	r.HasPlugins = r.HasPlugins || len(k.Generators)+len(k.Transformers)+len(k.Validators) > 0
-	r.ChangesObjects = r.ChangesObjects || jsontree.Canonical(k) != jsontree.Canonical(types.Kustomization{TypeMeta: k.TypeMeta, Resources: k.Resources})
+	onlyResources := types.Kustomization{TypeMeta: k.TypeMeta, Resources: k.Resources}
+	r.ChangesObjects = r.ChangesObjects || jsontree.Canonical(k) != jsontree.Canonical(onlyResources)
 	entries := slices.Concat(entriesOf(&k), more)
 	for _, chart := range k.HelmCharts {
 		home := cmp.Or(cmp.Or(k.HelmGlobals, &types.HelmGlobals{}).ChartHome, types.HelmDefaultHome)

@@ -72,7 +72,9 @@ type Remote struct{ URL, Revision, Dir string }
 var (
 	// repositoryEnds match, in the order in which kustomize tries them, the ways to mark where a repository's URL ends.
 	repositoryEnds = []*regexp.Regexp{
-		regexp.MustCompile(`^(.*?/_git/[^/]+)(.*)`), regexp.MustCompile(`^((?:\w+://)?[^/].*?[^:/])//(.*)`), regexp.MustCompile(`^(.*?\.git)(/.*|$)`),
+		regexp.MustCompile(`^(.*?/_git/[^/]+)(.*)`),
+		regexp.MustCompile(`^((?:\w+://)?[^/].*?[^:/])//(.*)`),
+		regexp.MustCompile(`^(.*?\.git)(/.*|$)`),
 	}
 	hostAndTwoNames = regexp.MustCompile(`^((?:\w+://[^/]+/|[^/:]+[:/])[^/]+/[^/]+)(.*)`)
 )

@@ -77,7 +77,8 @@ func (c *config) run(ctx context.Context, args []string, streams cli.Streams) ([
 	if err != nil {
 		return nil, err
 	}
-	report.Fixed = append(converted.Fixed, slices.DeleteFunc(report.Fixed, func(name string) bool { return slices.Contains(converted.Fixed, name) })...)
+	isListed := func(name string) bool { return slices.Contains(converted.Fixed, name) }
+	report.Fixed = append(converted.Fixed, slices.DeleteFunc(report.Fixed, isListed)...)
 	addHints := func(findings []finding.Finding) []finding.Finding { return hints.Add(tree.Hints.Add(findings)) }
 	report.Findings = addHints(report.Findings)
 	for i, application := range report.Applications {
@@ -126,7 +127,8 @@ func writeTree(w io.Writer, report *appcheck.Report) {
 		if !application.Rendered {
 			notes = append(notes, "not rendered")
 		}
-		fmt.Fprintln(w, cli.Printable(fmt.Sprintf("%s%s  (%s)", strings.Repeat("  ", application.Depth), application.Name, strings.Join(notes, ", "))))
+		indent := strings.Repeat("  ", application.Depth)
+		fmt.Fprintln(w, cli.Printable(fmt.Sprintf("%s%s  (%s)", indent, application.Name, strings.Join(notes, ", "))))
 	}
 	fmt.Fprintln(w)
 }

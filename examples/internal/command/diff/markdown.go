@@ -49,7 +49,8 @@ func (r review) markdown(maxBytes int) string {
 		}
 	}
 	if p.leftOut > 0 {
-		fmt.Fprintf(&p, "\n**%d lines or diffs are left out** to stay within %d bytes. `argobridge diff` shows them all as text.\n", p.leftOut, maxBytes)
+		fmt.Fprintf(&p, "\n**%d lines or diffs are left out** to stay within %d bytes. `argobridge diff` shows them all as text.\n",
+			p.leftOut, maxBytes)
 	}
 	return p.String()
 }

@@ -145,5 +145,6 @@ func headlineOf(report *appdiff.Report) string {
 	if pending > 0 {
 		parts = append(parts, fmt.Sprint(pending, " pending"))
 	}
-	return fmt.Sprintf("Applications: %d. Objects: %s. Restarts: %d.", len(report.Applications), cmp.Or(strings.Join(parts, ", "), "none"), restarts)
+	return fmt.Sprintf("Applications: %d. Objects: %s. Restarts: %d.", len(report.Applications),
+		cmp.Or(strings.Join(parts, ", "), "none"), restarts)
 }

@@ -224,7 +224,8 @@ func (n *Node) leaveToDescendant() {
 	}
 	bootstrap := n.Applications[0]
 	for _, child := range slices.Clone(bootstrap.Children) {
-		if len(child.Applications) == 0 || len(child.Applications[0].Children) == 0 && !child.IsSet() || !slices.Contains(bootstrap.Children, child) {
+		isLeaf := len(child.Applications) == 0 || len(child.Applications[0].Children) == 0 && !child.IsSet()
+		if isLeaf || !slices.Contains(bootstrap.Children, child) {
 			continue
 		}
 		rendered := map[finding.Object]bool{}

@@ -68,7 +68,8 @@ func Open(opts Options) (_ *Input, err error) {
 		in.top = cmp.Or(in.top, worktree.RealPath(opts.Paths[0]))
 		return in, err
 	}
-	if in.top == "" || slices.ContainsFunc(opts.Paths, func(path string) bool { return path == "-" || checkouts.Top(path) != in.top && !isPipe(path) }) {
+	isElsewhere := func(path string) bool { return path == "-" || checkouts.Top(path) != in.top && !isPipe(path) }
+	if in.top == "" || slices.ContainsFunc(opts.Paths, isElsewhere) {
 		return nil, errors.New("a base revision needs all paths to be in one Git checkout")
 	}
 	in.Changes, err = in.server.Checkouts.Base(in.top, opts.Base)

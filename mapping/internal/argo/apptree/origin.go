@@ -48,7 +48,8 @@ func (t *Tree) WrittenAs(n *Node, pointer string) *Written {
 			continue
 		}
 		// A patch may have any name if its kustomization gives it a target, but so has the file of another Application.
-		if patch := t.writtenIn(t.files.get(name), n); patch != nil && gives(patch) && (own == nil || isPatch(patch) || patch.GetName() == own.GetName()) {
+		patch := t.writtenIn(t.files.get(name), n)
+		if patch != nil && gives(patch) && (own == nil || isPatch(patch) || patch.GetName() == own.GetName()) {
 			return patch
 		}
 	}

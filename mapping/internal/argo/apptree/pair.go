@@ -61,7 +61,8 @@ func (in *Input) Compare(head, base *Tree) *Comparison {
 		argo := *t.Server.Argo
 		argo.Projects = nil
 		// A cluster that comes or goes changes which Applications there are, and nothing in any of them.
-		argo.Secrets = slices.DeleteFunc(slices.Clone(argo.Secrets), func(s corev1.Secret) bool { return s.Labels[repository.TypeLabel] == "cluster" })
+		isCluster := func(s corev1.Secret) bool { return s.Labels[repository.TypeLabel] == "cluster" }
+		argo.Secrets = slices.DeleteFunc(slices.Clone(argo.Secrets), isCluster)
 		return jsontree.Canonical([]any{argo, t.Server.Version.String()})
 	}
 	c := &Comparison{Head: head, Base: base, Earlier: Pair(head, base), changes: in.Changes, sameSettings: settingsOf(head) == settingsOf(base)}

@@ -29,7 +29,8 @@ import (
 )
 
 func (t *Tree) parseFiles() {
-	files := slices.DeleteFunc(slices.Clone(t.files.given), func(f *file) bool { return !f.Unreadable && !f.Named && !isForArgoCD([]byte(f.Text)) })
+	isUnrelated := func(f *file) bool { return !f.Unreadable && !f.Named && !isForArgoCD([]byte(f.Text)) }
+	files := slices.DeleteFunc(slices.Clone(t.files.given), isUnrelated)
 	Each(context.Background(), files, func(f *file) { f.parsed() })
 	for _, f := range files {
 		objects, findings := f.parsed()
@@ -114,7 +115,8 @@ func (t *Tree) findOverlays() (overlays []string, isBuilt map[string]bool) {
 	}
 	var all []overlay
 	isIncluded, isBuilt := map[string]bool{}, map[string]bool{}
-	if !slices.ContainsFunc(t.files.given, func(f *file) bool { return f.hasApplication() }) && !slices.ContainsFunc(t.files.given, isOverlayOfOthers) {
+	hasApplication := func(f *file) bool { return f.hasApplication() }
+	if !slices.ContainsFunc(t.files.given, hasApplication) && !slices.ContainsFunc(t.files.given, isOverlayOfOthers) {
 		return nil, nil
 	}
 	for _, f := range t.files.given {
@@ -232,7 +234,8 @@ func (a *Application) problemsAsRoot(rendering *reposerver.Rendering) report.Lis
 		problems.Warn(finding.NotChecked, at.See(finding.SetRoots),
 			"Nothing here deploys this directory, so it was tried as a root. %s Name it as a root with what it needs, or exclude it.", cause)
 	case len(problems) == 0 && len(a.Children) == 0 && !a.isGuess:
-		problems.Fail(finding.NothingChecked, at.See(finding.SetRoots), "The root renders no Application. Give it the values that it is applied with.")
+		problems.Fail(finding.NothingChecked, at.See(finding.SetRoots),
+			"The root renders no Application. Give it the values that it is applied with.")
 	}
 	return problems
 }

@@ -96,7 +96,8 @@ func addData(into *map[string]string, configMap *unstructured.Unstructured) {
 
 // IsSetting reports whether [FromObjects] takes anything from an object.
 func IsSetting(object *unstructured.Unstructured) bool {
-	isConfigMap := object.GetKind() == "ConfigMap" && strings.HasPrefix(object.GetName(), "argocd-") && strings.HasSuffix(object.GetName(), "-cm")
+	isConfigMap := object.GetKind() == "ConfigMap" && strings.HasPrefix(object.GetName(), "argocd-") &&
+		strings.HasSuffix(object.GetName(), "-cm")
 	isSecret := object.GetKind() == "Secret" && object.GetLabels()[repository.TypeLabel] != ""
 	return isConfigMap || isSecret || Is(object, "AppProject") || versionRunBy(object) != ""
 }

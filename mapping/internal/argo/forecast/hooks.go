@@ -73,7 +73,8 @@ func (r *run) rerun(ctx context.Context, old, one *item) {
 	u.after, u.refusals = r.server.Create(ctx, u.target())
 	object := objectOf(one, Changed)
 	object.Recreated, object.Reason = true, "each sync makes a hook anew"
-	object.Fields, object.Diff = append(object.Fields, jsontree.ChangedFields(u.before.Object, u.after.Object)...), textOf(u.before, u.after, old, one)
+	object.Fields = append(object.Fields, jsontree.ChangedFields(u.before.Object, u.after.Object)...)
+	object.Diff = textOf(u.before, u.after, old, one)
 	if len(u.refusals) > 0 {
 		object.Change = Refused
 		r.reportRefused(one, u.refusals, correctIt)
@@ -92,7 +93,8 @@ func (r *run) reportHookOnly(old, one *item) {
 		// Flux would have run it.
 		severity = finding.Error
 	}
-	r.Findings.Add(finding.HookOnly, severity, report.Place{Object: finding.Object{Kind: one.Kind, Namespace: one.Namespace, Name: nameOf(one)}},
+	r.Findings.Add(finding.HookOnly, severity,
+		report.Place{Object: finding.Object{Kind: one.Kind, Namespace: one.Namespace, Name: nameOf(one)}},
 		"Argo CD does not compare hooks, and nothing else changes. So no sync starts, and this hook would run later, with an unrelated change. "+
 			"After the merge, run: argocd app sync %s.", shell.Word(r.After.Application.Name))
 }

@@ -41,7 +41,10 @@ func wayThrough(ctx context.Context, server *apiserver.Server, old, target *unst
 	_, asNew := server.Create(ctx, target)
 	_, asReplacement := server.Update(ctx, old, target, apiserver.Replace)
 	_, asApplied := server.Update(ctx, old, target, apiserver.ClientSideApply)
-	changesSelector := jsontree.Canonical(jsontree.At(old.Object, "/spec/selector")) != jsontree.Canonical(jsontree.At(target.Object, "/spec/selector"))
+	selectorOf := func(o *unstructured.Unstructured) string {
+		return jsontree.Canonical(jsontree.At(o.Object, "/spec/selector"))
+	}
+	changesSelector := selectorOf(old) != selectorOf(target)
 	deleteIt := func(flags string) string {
 		return "After the merge, run `" + kubectl("delete", key) + flags + "`, and sync. "
 	}

@@ -37,7 +37,9 @@ func placeOf(application *argov1.Application) report.Place {
 }
 
 // Render returns nil, and why, unless all sources were rendered. Without withSchemas, most schemas of CRDs are only hashes.
-func Render(ctx context.Context, server reposerver.Environment, application *argov1.Application, withSchemas bool) (_ *State, problems report.List) {
+func Render(
+	ctx context.Context, server reposerver.Environment, application *argov1.Application, withSchemas bool,
+) (_ *State, problems report.List) {
 	rendering := server.Render(ctx, application, func(*reposerver.Source) charts.Work {
 		return charts.Work{Tasks: job.Analyse | job.KeepObjects | job.ListVarying, OnlyUsedSchemas: !withSchemas, RulesAreGiven: true}
 	})
@@ -104,7 +106,8 @@ func (a *Application) reportUnknownPast(cause finding.Finding) {
 	switch cascades := slices.ContainsFunc(a.Earlier.Typed.Finalizers, argocd.IsCascading); {
 	case a.after == nil && cascades:
 		a.WaitsFor = a.heldUp
-		a.Findings.Add(finding.DataLoss, a.severity(), at, "The Application is deleted with all its objects, which are not known. %s", cause.Message)
+		a.Findings.Add(finding.DataLoss, a.severity(), at, "The Application is deleted with all its objects, which are not known. %s",
+			cause.Message)
 	case a.after != nil:
 		a.Findings.Warn(finding.NotChecked, at.See(cause.Setting), "The base revision does not render, so nothing is compared. %s", cause.Message)
 	}

@@ -170,7 +170,8 @@ func (r *run) apply(u *update, isSynced bool) {
 		for _, pointer := range hidden {
 			meant = withField(meant, u.meant.Object, jsontree.Split(pointer))
 		}
-		object.Fields, object.Diff = hidden, textOf(outcome, &unstructured.Unstructured{Object: jsontree.Get[map[string]any](meant)}, u.earlier, u.later)
+		object.Fields = hidden
+		object.Diff = textOf(outcome, &unstructured.Unstructured{Object: jsontree.Get[map[string]any](meant)}, u.earlier, u.later)
 		r.Ignored = append(r.Ignored, object)
 		r.reportHidden(u, hidden)
 	}

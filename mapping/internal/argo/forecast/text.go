@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -74,7 +73,9 @@ func isShownOfSecret(pointer string) bool {
 
 func withoutServerFields(content map[string]any) map[string]any {
 	content = jsontree.Merge(content, map[string]any{"metadata": map[string]any{}})
-	maps.DeleteFunc(jsontree.Get[map[string]any](content, "metadata"), func(key string, _ any) bool { return key == "uid" || key == "resourceVersion" })
+	metadata := jsontree.Get[map[string]any](content, "metadata")
+	delete(metadata, "uid")
+	delete(metadata, "resourceVersion")
 	return content
 }
 

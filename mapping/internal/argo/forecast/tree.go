@@ -104,7 +104,8 @@ func (f *forest) arrive(later *apptree.Application) *Application {
 	app := &Application{Earlier: f.Earlier[later], Later: later, after: later.Typed}
 	if parent := f.staying[later.Node.Parent]; parent != nil {
 		// With the spec that it has, a child goes on following Git without its parent.
-		hasSameSpec := app.Earlier != nil && jsontree.Canonical(app.Earlier.Object.Object["spec"]) == jsontree.Canonical(later.Object.Object["spec"])
+		hasSameSpec := app.Earlier != nil &&
+			jsontree.Canonical(app.Earlier.Object.Object["spec"]) == jsontree.Canonical(later.Object.Object["spec"])
 		if parent.WaitsFor != "" && parent.changeOf(keyOf(later.Node)) != "" && !hasSameSpec {
 			app.heldUp = "a sync of " + parent.Either().Typed.Name
 		}
@@ -158,7 +159,8 @@ func (f *forest) changeOfNode(app *Application) Change {
 	if parent == nil {
 		return ""
 	}
-	i := slices.IndexFunc(parent.Objects, func(o Object) bool { return o.key() == keyOf(node) && (o.Change == Deleted || o.Change == Orphaned) })
+	isLeaving := func(o Object) bool { return o.key() == keyOf(node) && (o.Change == Deleted || o.Change == Orphaned) }
+	i := slices.IndexFunc(parent.Objects, isLeaving)
 	if i < 0 {
 		return ""
 	}

@@ -158,5 +158,6 @@ func (u *update) restarts() bool {
 		return false
 	}
 	waits := jsontree.At(u.after.Object, "/spec/updateStrategy/type") == "OnDelete" || jsontree.At(u.after.Object, "/spec/paused") == true
-	return u.isRecreated || !waits && len(jsontree.ChangedFields(jsontree.At(u.before.Object, template), jsontree.At(u.after.Object, template))) > 0
+	changed := jsontree.ChangedFields(jsontree.At(u.before.Object, template), jsontree.At(u.after.Object, template))
+	return u.isRecreated || !waits && len(changed) > 0
 }

@@ -64,7 +64,9 @@ func ForbiddenObjects(
 }
 
 // ForbiddenNamespace reports the Namespace that CreateNamespace=true stands for, if the AppProject does not allow it.
-func ForbiddenNamespace(project *argov1.AppProject, application *argov1.Application, objects []*manifest.Object, at report.Place) report.List {
+func ForbiddenNamespace(
+	project *argov1.AppProject, application *argov1.Application, objects []*manifest.Object, at report.Place,
+) report.List {
 	name := application.Spec.Destination.Namespace
 	isRendered := slices.ContainsFunc(objects, func(o *manifest.Object) bool { return o.Is("", "Namespace") && o.Name == name })
 	isAllowed := project.IsGroupKindNamePermitted(schema.GroupKind{Kind: "Namespace"}, name, false)

@@ -158,7 +158,8 @@ func (k *kustomization) inflate(ctx context.Context, chart kustomize.Chart, task
 		return nil, err
 	}
 	k.charts[key], k.Inflated = source, append(k.Inflated, source)
-	if source.Fetched, source.Result, source.RenderErr = k.Charts.FetchAndRun(ctx, *source.Chart, charts.Work{Tasks: tasks}); source.RenderErr != nil {
+	source.Fetched, source.Result, source.RenderErr = k.Charts.FetchAndRun(ctx, *source.Chart, charts.Work{Tasks: tasks})
+	if source.RenderErr != nil {
 		return nil, source.RenderErr
 	}
 	contents := make([]map[string]any, len(source.Result.Objects))

@@ -152,7 +152,8 @@ func (s *sourceReader) resolve(ctx context.Context, name string) (place filePlac
 
 // openLender opens the source that has a ref, such as $values.
 func (s *sourceReader) openLender(ctx context.Context, ref string) (*Source, error) {
-	lenders := slices.DeleteFunc(slices.Clone(s.siblings), func(other *Source) bool { return other.Spec.Ref == "" || "$"+other.Spec.Ref != ref })
+	hasOtherRef := func(other *Source) bool { return other.Spec.Ref == "" || "$"+other.Spec.Ref != ref }
+	lenders := slices.DeleteFunc(slices.Clone(s.siblings), hasOtherRef)
 	if len(lenders) != 1 || lenders[0].Spec.Chart != "" {
 		return nil, fmt.Errorf("%s needs exactly one source with that ref, and without a chart", ref)
 	}

@@ -68,7 +68,8 @@ func problemOfKey(key string) string {
 		return "end it with the group and the kind, joined by one underscore and without a version"
 	case kind[0] < 'A' || kind[0] > 'Z':
 		return "a kind starts with a capital letter, and is not the plural that kubectl shows"
-	case len(groups) > 0 && !slices.Contains(groups, group) && (group == "" || manifest.IsBuiltInGroup(group) || group == "core" || group == "v1"):
+	case len(groups) > 0 && !slices.Contains(groups, group) &&
+		(group == "" || manifest.IsBuiltInGroup(group) || group == "core" || group == "v1"):
 		return "write " + strings.TrimPrefix(groups[0]+"_"+kind, "_")
 	case group == "" && len(groups) == 0:
 		return "put the group and an underscore before " + kind

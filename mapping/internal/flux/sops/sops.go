@@ -70,7 +70,8 @@ func Decrypt(ctx context.Context, name string, content []byte, keys map[string][
 	if err != nil {
 		return nil, err
 	}
-	dataKey, err := tree.Metadata.GetDataKeyWithKeyServices([]keyservice.KeyServiceClient{keyring{ctx: ctx, keys: keys}}, sops.DefaultDecryptionOrder)
+	dataKey, err := tree.Metadata.GetDataKeyWithKeyServices([]keyservice.KeyServiceClient{keyring{ctx: ctx, keys: keys}},
+		sops.DefaultDecryptionOrder)
 	if err != nil {
 		return nil, ErrNoKey
 	}
