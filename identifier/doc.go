@@ -10,11 +10,11 @@
 // and [EnvironmentLabel]. Their values have to be Kubernetes label values too, and a bad one
 // fails without a message. Start with [CheckLabels] for a set of labels, or [ValidateLabelValue]
 // for one value. [Suggest] makes a valid value from any text, and [SuggestAll] keeps
-// different texts different.
+// different strings different.
 //
 // A [Ref] is an identifier with its [Scope], as in "org.db". Without a prefix, the scope is the
 // project. A secret expression, <+secrets.getValue("org.db")>, holds one, and
-// [FindSecretExpressions] says of each in a text why it will not resolve.
+// [FindSecretExpressions] says of each in a string why it will not resolve.
 //
 // The rules come from Harness's documentation and validator, not from a live Harness. Its
 // lists of reserved words disagree, so every word on any of them is refused.

@@ -6,7 +6,7 @@ import (
 	"regexp"
 )
 
-// SecretExpression is one <+secrets.getValue("ref")> in a text.
+// SecretExpression is one <+secrets.getValue("ref")> in a string.
 type SecretExpression struct {
 	// Start and End are byte offsets in the text. A malformed expression ends where it stops making sense.
 	Start, End int
@@ -30,7 +30,7 @@ var (
 	wholeExpression = regexp.MustCompile(`^<\+secrets\.getValue\((?:"([^"\n]*)"|'([^'\n]*)')\)>`)
 )
 
-// FindSecretExpressions returns the secret expressions in a text that stands in
+// FindSecretExpressions returns the secret expressions in a string that stands in
 // a Kubernetes object of the given kind, the malformed ones too.
 func FindSecretExpressions(kind, text string) []SecretExpression {
 	var found []SecretExpression

@@ -13,7 +13,7 @@ var separators = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
 // Suggest returns a readable value that passes [ValidateLabelValue], for any
 // text: "my-app" gives "my_app". It leaves such a value alone.
-// Different texts can give the same value; see [SuggestAll].
+// Different strings can give the same value; see [SuggestAll].
 func Suggest(text string) string {
 	if ValidateLabelValue(text) == nil {
 		return text
@@ -55,12 +55,12 @@ func withHash(stem, identity string) string {
 	return strings.TrimRight(stem, "_") + suffix
 }
 
-// SuggestAll is [Suggest] for several texts, and keeps different ones different:
-// those that would collide get a hash. Valid texts stay as they are, and the order of the texts does not matter.
+// SuggestAll is [Suggest] for several strings, and keeps different ones different:
+// those that would collide get a hash. Valid strings stay as they are, and the order of the strings does not matter.
 func SuggestAll(texts []string) []string {
 	distinct := slices.Compact(slices.Sorted(slices.Values(texts)))
 	chosen := map[string]string{}
-	// claims counts the texts that want each value.
+	// claims counts the strings that want each value.
 	claims := map[string]int{}
 	for _, text := range distinct {
 		chosen[text] = Suggest(text)

@@ -104,7 +104,7 @@ func (r Rule) Validate() error {
 }
 
 // OfAnnotation returns the rule in a manifest's annotation argocd.argoproj.io/ignore-differences, which
-// Argo CD reads from 3.6 on. Like Argo CD, it takes only jsonPointers, and skips a text that it cannot parse.
+// Argo CD reads from 3.6 on. Like Argo CD, it takes only jsonPointers, and skips a string that it cannot parse.
 func OfAnnotation(manifest *unstructured.Unstructured) (_ Rule, found bool) {
 	text := jsontree.Get[string](manifest.Object, "metadata", "annotations", "argocd.argoproj.io/ignore-differences")
 	var annotated struct {

@@ -23,7 +23,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/live"
 )
 
-// folder is an output folder, with the clusters that it is for.
+// folder is an output directory, with the clusters that it is for.
 type folder struct {
 	t   *testing.T
 	dir string

@@ -14,7 +14,7 @@ var (
 	lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
 )
 
-// Text returns a text on one line. A zero-width space after an @ keeps it from notifying anyone.
+// Text returns a string on one line. A zero-width space after an @ keeps it from notifying anyone.
 func Text(text string) string {
 	escaped := special.ReplaceAllStringFunc(lineBreaks.Replace(text), func(marks string) string {
 		return strings.Repeat(`\`+marks[:1], len(marks))
@@ -22,7 +22,7 @@ func Text(text string) string {
 	return mention.ReplaceAllString(escaped, "$0\u200b")
 }
 
-// Span returns a text as code within a line.
+// Span returns a string as code within a line.
 func Span(text string) string {
 	fence := fenceFor(text, "`")
 	if len(fence) > 1 {
@@ -31,13 +31,13 @@ func Span(text string) string {
 	return fence + lineBreaks.Replace(text) + fence
 }
 
-// Block returns a text as a block of code.
+// Block returns a string as a block of code.
 func Block(language, text string) string {
 	fence := fenceFor(text, "```")
 	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }
 
-// fenceFor returns more backticks than a text has in a row, so that nothing in it can end the code.
+// fenceFor returns more backticks than a string has in a row, so that nothing in it can end the code.
 func fenceFor(text, fence string) string {
 	for strings.Contains(text, fence) {
 		fence += "`"

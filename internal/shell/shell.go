@@ -11,7 +11,7 @@ var (
 	lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
 )
 
-// Word keeps a text from the input one word of a command, on one line.
+// Word keeps a string from the input one word of a command, on one line.
 func Word(text string) string {
 	if plainWord.MatchString(text) {
 		return text

@@ -85,7 +85,7 @@ func Render(ctx context.Context, release *mapping.Release, opts Options) error {
 	return renderAll(ctx, []*mapping.Release{release}, mapping.Input{}, opts)
 }
 
-// Resolve returns a text that changes whenever a projected release's version
+// Resolve returns a string that changes whenever a projected release's version
 // comes to mean another chart. It renders nothing, so a controller can poll with it.
 func Resolve(ctx context.Context, release *mapping.Release, opts Options) (string, error) {
 	if release.Chart == nil || release.Application == nil {

@@ -75,7 +75,7 @@ func note(name, text string) string {
 	return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\n  namespace: shop\ndata:\n  a: " + text + "\n"
 }
 
-// edit replaces a text in a file. Without an old text it writes the file, and without either it removes it.
+// edit replaces a string in a file. Without an old text it writes the file, and without either it removes it.
 func (f movedFleet) edit(name, old, replacement string) {
 	content, _ := os.ReadFile(filepath.Join(f.Dir, name)) // A new file has none.
 	if !bytes.Contains(content, []byte(old)) {

@@ -4,7 +4,7 @@ package finding
 const (
 	// UnstableName means that an object's name varies, or a field refers to such a name.
 	UnstableName = "unstable-name"
-	// UnstableOrder means that only the order of a list or a text varies.
+	// UnstableOrder means that only the order of a list or a string varies.
 	UnstableOrder = "unstable-order"
 	// UnstableShape means that map keys, list entries or the set of objects vary.
 	UnstableShape = "unstable-shape"

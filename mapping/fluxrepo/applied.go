@@ -17,7 +17,7 @@ type scannedFolder struct {
 }
 
 // Applies reports whether Flux would apply a manifest that is added to a local
-// folder, which need not exist yet. It is false unless the Set comes from [Walk].
+// directory, which need not exist yet. It is false unless the Set comes from [Walk].
 func (s *Set) Applies(folder string) bool {
 	for _, scanned := range s.scanned {
 		if scanned.takesIn(filepath.ToSlash(relativeTo(scanned.root, folder))) {

@@ -42,7 +42,7 @@ func Entries(repository fs.FS) ([]string, error) {
 }
 
 func (h *bootstrapHints) guessEntries(repository *source.Tree) {
-	// Folders of clusters are the custom, and beside them the rest are bases.
+	// Directories of clusters are the custom, and beside them the rest are bases.
 	isInClusters := func(name string) bool { return slices.Contains(strings.Split(name, "/"), "clusters") }
 	isHere := func(dir string) bool { return dir != "." && repository.Folders[dir] }
 	// Without either sign, these are the files of some other repository, or of a part of one.

@@ -13,7 +13,7 @@ import (
 // imageMark captures the value before the comment by which Flux's image automation finds what to update.
 var imageMark = regexp.MustCompile(`([^\s"']+)["']?[ \t]+#[ \t]*\{[ \t]*"\$imagepolicy"`)
 
-// imageMarksIn returns the values in YAML texts that image automation keeps fresh.
+// imageMarksIn returns the values in YAML strings that image automation keeps fresh.
 func imageMarksIn(texts ...string) []string {
 	var values []string
 	for _, text := range texts {
@@ -49,7 +49,7 @@ func (e *entry) reportImageMarks() {
 	}
 }
 
-// hasWord reports whether a text has a name or a version, other than as part of a longer one.
+// hasWord reports whether a string has a name or a version, other than as part of a longer one.
 func hasWord(text, word string) bool {
 	return strings.Contains(text, word) &&
 		regexp.MustCompile(`(?:^|[^\w.-])`+regexp.QuoteMeta(word)+`(?:$|[^\w.-])`).MatchString(text)

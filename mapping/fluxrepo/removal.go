@@ -186,6 +186,6 @@ func (k *kustomization) hasNamesake() bool {
 }
 
 func yamlText(value any) string {
-	text, _ := yamlstream.Marshal(value) // It is maps, lists and texts.
+	text, _ := yamlstream.Marshal(value) // It is maps, lists and strings.
 	return string(text)
 }

@@ -177,7 +177,7 @@ func TestWaysToAFileThatAWalkDoesNotFollow(t *testing.T) {
 		return "---\n{apiVersion: " + apiVersion + ", kind: " + kind + ", metadata: {name: a, namespace: flux-system}, spec: {" + spec + "}}\n"
 	}
 	for name, test := range map[string]struct {
-		// more are further files. A text that starts with "->" is a link.
+		// more are further files. A string that starts with "->" is a link.
 		more       files
 		wantShared []string
 	}{

@@ -77,7 +77,7 @@ func (s *sources) isRoot(dir string) bool {
 	return err == nil && absolute == s.root
 }
 
-// folder returns the files of a local folder, as a source with the given spec.ignore has them.
+// folder returns the files of a local directory, as a source with the given spec.ignore has them.
 func (s *sources) folder(dir, ignore string) (*source.Tree, error) {
 	if s.isRoot(dir) {
 		return s.own(ignore), nil

@@ -65,7 +65,7 @@ func (e *entry) rewrite(change func(text string) (string, error)) {
 	}
 }
 
-// takeSubstituted makes a text the object's content, and reports whether it is an object.
+// takeSubstituted makes a string the object's content, and reports whether it is an object.
 func (e *entry) takeSubstituted(text string) bool {
 	if yamlstream.CheckAliases(text) != nil {
 		return false

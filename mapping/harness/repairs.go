@@ -44,7 +44,7 @@ func newLabeler(objects []*unstructured.Unstructured, argo *argocd.Installation,
 	return l
 }
 
-// suggestions returns a valid value for each text, and different ones for different texts.
+// suggestions returns a valid value for each string, and different ones for different strings.
 func suggestions(texts []string) map[string]string {
 	byText := map[string]string{}
 	for i, suggestion := range identifier.SuggestAll(texts) {

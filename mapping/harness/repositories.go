@@ -89,7 +89,7 @@ func (c *checker) checkReach(at report.Place, each use, argo *argocd.Installatio
 		return
 	}
 	own, secrets := argo.Repository(each.url, each.project), argo.RepositorySecrets()
-	severity, lacked := finding.Error, "login"
+	severity, lacked := finding.Error, "credentials"
 	i := slices.IndexFunc(secrets, repository.HasCredentials)
 	if i < 0 && own == nil {
 		severity, lacked = finding.Warning, "connection settings"

@@ -51,7 +51,7 @@ resource "harness_platform_gitops_app_project_mapping" %s {
 	return out.String()
 }
 
-// hclString quotes a text for Terraform, so that nothing in it starts an interpolation or a directive.
+// hclString quotes a string for Terraform, so that nothing in it starts an interpolation or a directive.
 func hclString(text string) string {
 	var quoted strings.Builder
 	for _, r := range text {

@@ -127,7 +127,7 @@ func packagedWith(agentVersion string) string {
 	return row.packaged
 }
 
-// minorsBehind counts Argo CD's minor releases from a version up to a newer one. It is 0 for a text that is no version.
+// minorsBehind counts Argo CD's minor releases from a version up to a newer one. It is 0 for a string that is no version.
 func minorsBehind(argoVersion, newer string) int {
 	argo, err := version.ParseGeneric(argoVersion)
 	if err != nil {
@@ -151,7 +151,7 @@ func releaseNumber(argo *version.Version) int {
 	return math.MaxInt32
 }
 
-// isBefore reports whether a text is a version, and one before major.minor.
+// isBefore reports whether a string is a version, and one before major.minor.
 func isBefore(text string, major, minor uint) bool {
 	parsed, err := version.ParseGeneric(text)
 	return err == nil && parsed.LessThan(version.MajorMinor(major, minor))

@@ -146,7 +146,7 @@ func (c *comparison) compareFields(stored *manifest.Object) {
 				"The Application renders this differently from what Flux has deployed, so the first sync would change it. "+
 					"`helm get manifest` shows Flux's side.")
 		case strings.Contains(text, "\n") && !strings.Contains(field, "/template/"):
-			// A text of several lines is a script or a file, and no password. Outside a Pod's template it restarts nothing.
+			// A string of several lines is a script or a file, and no password. Outside a Pod's template it restarts nothing.
 			c.findings.Inform(finding.ManifestDiffers, placeOf(object, field),
 				"The first sync puts back the line break at the end of this text, which Flux's Helm has trimmed.")
 		default:

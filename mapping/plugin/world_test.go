@@ -287,7 +287,7 @@ func (w *world) deliver(fields string) []string {
 	return w.sync("root", "apps", "web")
 }
 
-// expectError fails the test unless the render of an Application fails with a text, and quotes no secret.
+// expectError fails the test unless the render of an Application fails with a string, and quotes no secret.
 func (w *world) expectError(name, text string) {
 	w.t.Helper()
 	if _, err := w.render(name); err == nil || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), "hunter2") {

@@ -90,7 +90,7 @@ func (e *evidence) isSupplied(authorities credentials) bool {
 	return supplied
 }
 
-// certificatesIn returns the certificates in a text, which may be in base64.
+// certificatesIn returns the certificates in a string, which may be in base64.
 func certificatesIn(text string) []*x509.Certificate {
 	decoded, _ := decodePair(text, text)
 	return parseCredentials(words(decoded)).certificates

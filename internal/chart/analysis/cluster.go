@@ -76,7 +76,7 @@ func (r *reporter) reportNullData(nulls []field) {
 		holdsData := f.object.Is("", "ConfigMap") || f.object.Is("", "Secret")
 		if holdsData && f.path[0].key != "metadata" {
 			r.findings.Warn(finding.DroppedField, f.place(),
-				"Helm stores this null as an empty text, but Argo CD's client-side apply does not create the key. "+
+				"Helm stores this null as an empty string, but Argo CD's client-side apply does not create the key. "+
 					"The rule keeps it where it is live. If the key has to exist, set it to \"\" in the values.")
 		}
 	}
@@ -98,7 +98,7 @@ func ifSet(object *manifest.Object, p path) []field {
 	return []field{{object, p}}
 }
 
-// text returns the field's value if that is a text.
+// text returns the field's value if that is a string.
 func (f field) text() string {
 	text, _ := f.path.valueIn(f.object).(string)
 	return text

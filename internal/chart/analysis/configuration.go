@@ -39,7 +39,7 @@ func (e *evidence) holdsConfiguration(contrasts []contrast, followsClock bool) b
 	return !inputVaries || e.holdsConfiguration(inputs, followsClock)
 }
 
-// wordsAreConfiguration judges the words of a text that are the same in every sample.
+// wordsAreConfiguration judges the words of a string that are the same in every sample.
 func (e *evidence) wordsAreConfiguration(stable []string) bool {
 	if len(stable) != 1 {
 		return len(stable) > 1
@@ -52,7 +52,7 @@ func (e *evidence) wordsAreConfiguration(stable []string) bool {
 // isJoinedToConfiguration looks for a value of the chart, or a hash of something
 // fixed, that is not a word of its own because it touches the varying part.
 func (e *evidence) isJoinedToConfiguration(c contrast) bool {
-	const shortestValue = 3 // Two random texts share shorter stretches by chance.
+	const shortestValue = 3 // Two random strings share shorter stretches by chance.
 	isPunctuation := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for _, part := range sharedParts(c.base, c.other) {
 		part = strings.TrimFunc(part, isPunctuation)

@@ -14,7 +14,7 @@ type differenceKind int
 const (
 	// valueVaries is a scalar that differs. It is the only kind that a rule can hide.
 	valueVaries differenceKind = iota
-	// orderVaries is a list or a text that has the same parts in another order.
+	// orderVaries is a list or a string that has the same parts in another order.
 	orderVaries
 	// shapeVaries is a map or a list with other keys or elements.
 	shapeVaries

@@ -30,7 +30,7 @@ func (e *evidence) ingredientsOf(d *difference) ingredients {
 			in.words = append(in.words, varying...)
 		}
 	}
-	// A text may hold a value in base64, as a kubeconfig or a login header does.
+	// A string may hold a value in base64, as a kubeconfig or an Authorization header does.
 	for _, word := range slices.Clone(in.words) {
 		if decoded, isText := decodeText(word + strings.Repeat("=", -len(word)&3)); isText {
 			in.texts = append(in.texts, decoded)

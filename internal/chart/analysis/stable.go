@@ -56,7 +56,7 @@ func stablePart(contrasts []contrast, draws []render.Draw) string {
 	return strings.Join(base, "")
 }
 
-// counterparts returns the token that another text has in the place of each one. If the texts do not line up, a token is its
+// counterparts returns the token that another string has in the place of each one. If the strings do not line up, a token is its
 // own counterpart as long as it is anywhere in the other, and long enough not to be there by chance.
 func counterparts(base, other []string) []string {
 	if len(base) == len(other) {
@@ -71,7 +71,7 @@ func counterparts(base, other []string) []string {
 	return found
 }
 
-// stableWithin looks into a token that varies: a certificate, a text in base64, or a hash.
+// stableWithin looks into a token that varies: a certificate, a string in base64, or a hash.
 func stableWithin(tokens []contrast, draws []render.Draw) string {
 	if certificates := parseCredentials([]string{tokens[0].base}).certificates; len(certificates) > 0 {
 		return fmt.Sprint(slices.Sorted(slices.Values(certificates[0].DNSNames)), certificates[0].IPAddresses, certificates[0].Subject.CommonName)

@@ -84,7 +84,7 @@ func (s *Survey) Drifting() (fields []Generated) {
 	return fields
 }
 
-// Layers returns a text, and then what is inside each layer of base64 around it.
+// Layers returns a string, and then what is inside each layer of base64 around it.
 func Layers(text string) []string {
 	if inner, isEncoded := decodeText(text); isEncoded {
 		return append([]string{text}, Layers(inner)...)

@@ -31,7 +31,7 @@ func (r *reporter) observeForTakeover(chartVersion string) {
 	}
 }
 
-// fixedFieldWith returns a field that cannot be changed and that holds a text, or "".
+// fixedFieldWith returns a field that cannot be changed and that holds a string, or "".
 func fixedFieldWith(object *manifest.Object, text string) string {
 	fixed := []string{"/metadata/name"}
 	if object.PodTemplate() != "" {

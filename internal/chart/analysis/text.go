@@ -12,7 +12,7 @@ import (
 	"github.com/argobridge/argobridge/internal/chart/render"
 )
 
-// decodePair removes the layers of base64 that both texts have around text.
+// decodePair removes the layers of base64 that both strings have around text.
 func decodePair(a, b string) (string, string) {
 	for {
 		decodedA, okA := decodeText(a)
@@ -42,7 +42,7 @@ var (
 	bcryptPrefix = regexp.MustCompile(`\$2[aby]\$\d\d\$`)
 )
 
-// words splits a text into words. The prefix of a bcrypt hash is left out, because it would pass for configuration.
+// words splits a string into words. The prefix of a bcrypt hash is left out, because it would pass for configuration.
 func words(text string) []string {
 	return wordPattern.FindAllString(bcryptPrefix.ReplaceAllString(text, " "), -1)
 }
@@ -114,7 +114,7 @@ func findHash(hashes []render.Hash, presentIn, absentFrom string) (int, bool) {
 	return 0, false
 }
 
-// sharedParts returns the stretches in which two texts agree: anywhere if they have one length, or else at their ends.
+// sharedParts returns the stretches in which two strings agree: anywhere if they have one length, or else at their ends.
 func sharedParts(a, b string) []string {
 	if len(a) != len(b) {
 		return sharedEnds(a, b)
@@ -132,7 +132,7 @@ func sharedParts(a, b string) []string {
 	return parts
 }
 
-// sharedEnds returns the common prefix and the common suffix of two texts.
+// sharedEnds returns the common prefix and the common suffix of two strings.
 func sharedEnds(a, b string) []string {
 	tail := 0
 	for tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {

@@ -26,7 +26,7 @@ type storage struct {
 	dropped []field
 	// filled are those that the type adds.
 	filled []field
-	// nullEntries are the keys of a map of texts whose value is null.
+	// nullEntries are the keys of a map of strings whose value is null.
 	nullEntries []field
 }
 
@@ -117,7 +117,7 @@ func droppedFrom(o *manifest.Object, given, stored map[string]any) []field {
 	return fields
 }
 
-// filledIn returns the texts that a type adds inside lists, such as the divisor "0" of a resourceFieldRef.
+// filledIn returns the strings that a type adds inside lists, such as the divisor "0" of a resourceFieldRef.
 // Server-side apply compares some elements as a whole, and so takes such an addition for a change.
 func filledIn(o *manifest.Object, stored map[string]any) []field {
 	var fields []field
@@ -129,7 +129,7 @@ func filledIn(o *manifest.Object, stored map[string]any) []field {
 	return fields
 }
 
-// nullEntries returns the nulls that the type turns into empty texts. Helm stores those; client-side apply does not.
+// nullEntries returns the nulls that the type turns into empty strings. Helm stores those; client-side apply does not.
 func nullEntries(o *manifest.Object, stored map[string]any) []field {
 	var fields []field
 	eachEntry(o.Content, "", func(pointer string, value any) {

@@ -42,7 +42,7 @@ func (r *reporter) reportUntextualMarks(object *manifest.Object) {
 			// Argo CD marks no CRD.
 			case value == nil && section == "annotations" && !isCRD(object):
 				r.findings.Fail(finding.InvalidManifest, at,
-					"The annotation is null. Helm takes that for an empty text, but Argo CD fails to add its tracking "+
+					"The annotation is null. Helm takes that for an empty string, but Argo CD fails to add its tracking "+
 						"annotation, and then refuses all of the manifests. Set it to \"\" in the values.")
 			}
 		}

@@ -98,7 +98,7 @@ func (u *upgrade) keepsLiveValue(d *difference, h history) bool {
 	if h != wasFixed {
 		return h == wasGenerated
 	}
-	// A password that has left the values is still the one in use. A text that has gained a generated part is not.
+	// A password that has left the values is still the one in use. A string that has gained a generated part is not.
 	contrasts := u.contrasts(d)
 	return u.isChecksum(d, contrasts[0]) || !u.holdsConfiguration(contrasts, u.variesWith(d, laterClock))
 }

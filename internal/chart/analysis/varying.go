@@ -25,7 +25,7 @@ type Content int
 // The contents.
 const (
 	OtherContent Content = iota
-	// Password is a random key of a Secret, or a text there that has one in it.
+	// Password is a random key of a Secret, or a string there that has one in it.
 	Password
 	// Checksum is a hash that exists to roll Pods.
 	Checksum

@@ -64,7 +64,7 @@ func (r *reporter) withholdHookValues(candidates []*difference) []*difference {
 		var stillSafe []generated
 		for _, g := range safe {
 			// A key has to match its certificate however far that is from the hook. A plain value has to
-			// match only the hook's own: a password need not follow a text that merely quotes it.
+			// match only the hook's own: a password need not follow a string that merely quotes it.
 			copiesHook := i < fromHooks && g.sharesValueWith(source)
 			if !copiesHook && !g.credentials.belongsWith(source.credentials) {
 				stillSafe = append(stillSafe, g)

@@ -19,7 +19,7 @@ import (
 
 // toYaml sorts keys "naturally", by a comparison that goes in circles for some keys with digits, such as
 // k2, k10 and k1a. Their order then depends on Go's map order, which no render can steer. It shows only
-// where the YAML stays a text, or is hashed.
+// where the YAML stays a string, or is hashed.
 
 // reportYAMLOrder looks for such keys in the base render. If there are any, plain renders show which fields vary.
 func (r *reporter) reportYAMLOrder(ctx context.Context, c *chart.Chart, opts sampler.Options, parser *manifest.Parser) {
@@ -54,7 +54,7 @@ func (e *evidence) variesAt(f field) bool {
 	})
 }
 
-// texts returns what the render has hashed, and the decoded texts of several lines in its objects.
+// texts returns what the render has hashed, and the decoded strings of several lines in its objects.
 func (s *sample) texts() []string {
 	texts := mapSlice(s.trace.Hashes, func(h render.Hash) string { return h.Input })
 	for _, o := range s.objects {
@@ -74,7 +74,7 @@ func (s *sample) texts() []string {
 // keyLine matches a line of YAML that starts with a key. The groups are its indentation and the key.
 var keyLine = regexp.MustCompile(`^((?: |- )*)["']?([\w./-]+)["']?:(?: |$)`)
 
-// hasUnsortableKeys reports whether a text has keys side by side that toYaml would not always put in one order.
+// hasUnsortableKeys reports whether a string has keys side by side that toYaml would not always put in one order.
 func hasUnsortableKeys(text string) bool {
 	// open has the keys so far of each map that has not ended, by their indentation.
 	open := map[int][]string{}
@@ -116,7 +116,7 @@ func isUnsortable(keys []string) bool {
 		for _, key := range keys {
 			entries[key] = true
 		}
-		output, _ := yaml.Marshal(entries) // A map of texts always encodes.
+		output, _ := yaml.Marshal(entries) // A map of strings always encodes.
 		outputs[string(output)] = true
 	}
 	return len(outputs) > 1

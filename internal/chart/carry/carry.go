@@ -294,7 +294,7 @@ func memoryOf(survey *analysis.Survey, fields []*field) Memory {
 
 // drawsInNames gives each random text that shows in a name one of the same form, which follows from the seed.
 func drawsInNames(survey *analysis.Survey, seed string) map[render.Call]string {
-	const enough = 4 // Charts cut such texts short.
+	const enough = 4 // Charts cut such strings short.
 	fixed := map[render.Call]string{}
 	for _, draw := range survey.Trace.Draws {
 		start := strings.ToLower(draw.Text[:min(len(draw.Text), enough)])

@@ -23,7 +23,7 @@ import (
 // ErrWouldReplace is wrapped by the error for a live password that a render could not keep. That error quotes no value.
 var ErrWouldReplace = errors.New("the render would replace a live password")
 
-// shortestDraw is the length below which a text could be anywhere by chance.
+// shortestDraw is the length below which a string could be anywhere by chance.
 const shortestDraw = 5
 
 // replay finds what each random call of the chart has given when the live objects were made.
@@ -60,7 +60,7 @@ func newReplay(r *run) *replay {
 	return p
 }
 
-// formsOf returns the ways in which a chart shows a random text and still lets it be read.
+// formsOf returns the ways in which a chart shows a random string and still lets it be read.
 func formsOf(standIn string) []string {
 	standIn = strings.TrimSpace(standIn)
 	if len(standIn) < shortestDraw {
@@ -72,7 +72,7 @@ func formsOf(standIn string) []string {
 // shows reports whether the field holds or hashes a stand-in.
 func (f *field) shows(standIn string) bool {
 	if block, _ := pem.Decode([]byte(standIn)); block != nil {
-		// A text may indent a block, and the start of each is the same.
+		// A string may indent a block, and the start of each is the same.
 		lines := strings.Split(strings.TrimSpace(standIn), "\n")
 		standIn = slices.MaxFunc(lines[max(len(lines)-3, 1):len(lines)-1], func(a, b string) int { return len(a) - len(b) })
 	}
@@ -204,7 +204,7 @@ func (p *replay) render(ctx context.Context) ([]*manifest.Object, error) {
 	return sample.Objects, err
 }
 
-// checkPasswords returns an error if a text has to change, and the generated part that it has live was not found in it.
+// checkPasswords returns an error if a string has to change, and the generated part that it has live was not found in it.
 func (p *replay) checkPasswords() error {
 	for _, f := range p.fields {
 		note, wasGenerated := p.Memory[nameOf(f.Object)][f.Path]

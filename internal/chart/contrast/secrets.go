@@ -88,7 +88,7 @@ func (g *secretGuard) withhold(result *Result, first *side) {
 	}
 }
 
-// vet replaces each text that is not known to be public.
+// vet replaces each string that is not known to be public.
 func (g *secretGuard) vet(texts ...*string) {
 	for _, text := range texts {
 		holdsValue := slices.ContainsFunc(g.values, func(value string) bool { return strings.Contains(*text, value) })

@@ -109,7 +109,7 @@ func (u use) mentionedFiles() (files []string, areAll bool) {
 	return files, len(files) > 0 && !mountsFolder
 }
 
-// fileName matches a key of a Secret at the start of a text.
+// fileName matches a key of a Secret at the start of a string.
 var fileName = regexp.MustCompile(`^[\w.-]*\w`)
 
 func isCertificate(object *manifest.Object) bool { return object.Is("cert-manager.io", "Certificate") }

@@ -20,7 +20,7 @@ type Call struct {
 // Draw is the result of a call.
 type Draw struct {
 	Call
-	// Text is a random text, a private key or a certificate. Key is set for a certificate, and Issuer, in PEM, if a CA has signed it.
+	// Text is a random string, a private key or a certificate. Key is set for a certificate, and Issuer, in PEM, if a CA has signed it.
 	Text, Key, Issuer string
 }
 
@@ -29,7 +29,7 @@ type State struct {
 	// Revision counts from 1, which is the install.
 	Revision int
 	Time     time.Time
-	// HasFixedClock keeps every variant at that time, and Fixed has the texts that some calls give in all of them.
+	// HasFixedClock keeps every variant at that time, and Fixed has the strings that some calls give in all of them.
 	HasFixedClock bool
 	Fixed         map[Call]string
 }

@@ -65,7 +65,7 @@ func (s *steering) Sha256sum(input string) (any, error) { return s.digest("sha25
 // Sha512sum calls the real function and records its input.
 func (s *steering) Sha512sum(input string) (any, error) { return s.digest("sha512sum", input, input) }
 
-// Adler32sum also asks for more draws. Charts use it to turn a random text
+// Adler32sum also asks for more draws. Charts use it to turn a random string
 // into a number, which they then take modulo a small one.
 func (s *steering) Adler32sum(input string) (any, error) {
 	if s.trace.Has(Random) {
@@ -74,7 +74,7 @@ func (s *steering) Adler32sum(input string) (any, error) {
 	return s.digest("adler32sum", input, input)
 }
 
-// DerivePassword calls the real function and records the texts that went into it.
+// DerivePassword calls the real function and records the strings that went into it.
 func (s *steering) DerivePassword(counter uint32, kind, password, user, site string) (any, error) {
 	return s.digest("derivePassword", password+" "+user+" "+site, counter, kind, password, user, site)
 }

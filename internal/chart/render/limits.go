@@ -43,10 +43,10 @@ func (l Limits) OfProcess() worker.Limits {
 	return worker.Limits{Time: l.Time, Memory: l.Memory}.WithDefaults()
 }
 
-// checkCount ends the render, and returns ErrLimit, unless a template may make a list or a text of that size.
+// checkCount ends the render, and returns ErrLimit, unless a template may make a list or a string of that size.
 func (s *steering) checkCount(count float64) error {
 	if limit := s.opts.Limits.Length; math.Abs(count) > float64(limit) {
-		s.abort(fmt.Errorf("%w: it asks for a list or a text of more than %d elements", ErrLimit, limit))
+		s.abort(fmt.Errorf("%w: it asks for a list or a string of more than %d elements", ErrLimit, limit))
 		return ErrLimit
 	}
 	return nil

@@ -98,7 +98,7 @@ func closingDelimiter(text string) string {
 }
 
 // rewrite routes the functions that vary through the steering, and gives loops a point to stop at.
-// It changes only actions, and a text that is not a valid template stays invalid.
+// It changes only actions, and a string that is not a valid template stays invalid.
 func rewrite(template string, m mode, helm Helm) outline {
 	w := rewriter{text: template, mode: m, helm: helm}
 	for {

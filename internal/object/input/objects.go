@@ -39,7 +39,7 @@ type Options struct {
 	OldBooleans bool
 	// SkipChartTemplates skips a chart's templates, also those that happen to parse or that the user names.
 	SkipChartTemplates bool
-	// Wanted matches the text of a document that the caller would miss. Folders also hold
+	// Wanted matches the text of a document that the caller would miss. Directories also hold
 	// other tools' files, and a broken one of those is only an info.
 	Wanted *regexp.Regexp
 }

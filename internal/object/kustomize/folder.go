@@ -129,7 +129,7 @@ func withoutMount(err error) error {
 	return shown
 }
 
-// classified is one of this package's errors with another text.
+// classified is one of this package's errors with another string.
 type classified struct {
 	error
 	class error

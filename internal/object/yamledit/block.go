@@ -108,7 +108,7 @@ func (d *document) endOf(entry step) int {
 	return end
 }
 
-// lines returns a text with an indentation, and with the file's line ending.
+// lines returns a string with an indentation, and with the file's line ending.
 func (d *document) lines(text string, indent int) string {
 	var indented strings.Builder
 	for line := range strings.Lines(text) {
@@ -117,7 +117,7 @@ func (d *document) lines(text string, indent int) string {
 	return indented.String()
 }
 
-// insertLines also serves a text that lacks its last line ending, and leaves it so.
+// insertLines also serves a string that lacks its last line ending, and leaves it so.
 func (d *document) insertLines(offset int, lines string) splice {
 	if offset == len(d.text) && !strings.HasSuffix(d.text, "\n") {
 		lines = d.newline + strings.TrimSuffix(lines, d.newline)
@@ -187,7 +187,7 @@ func (d *document) fillEmpty(entry step, value any) splice {
 	return splice{afterColon, below.end, d.text[end:below.start] + below.text}
 }
 
-// replaceScalar keeps the kind of quotes that a text has.
+// replaceScalar keeps the kind of quotes that a string has.
 func (d *document) replaceScalar(node *yaml.Node, value any) splice {
 	start := d.offsetOf(node)
 	text, isText := value.(string)

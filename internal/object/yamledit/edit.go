@@ -57,7 +57,7 @@ func (o *Object) Comment(pointer, prefix string) string {
 	return strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(d.text[start:end]), "# "+prefix))
 }
 
-// SetComment writes that comment or, for an empty text, removes it. It does nothing
+// SetComment writes that comment or, for an empty string, removes it. It does nothing
 // where there can be none: in JSON, and above a key that does not start its line.
 func (o *Object) SetComment(pointer, prefix, text string) error {
 	return o.edit(pointer, func(d *document, keys []string) (splice, any) {

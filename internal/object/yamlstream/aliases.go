@@ -15,9 +15,9 @@ const (
 	bytesPerValue = 16
 )
 
-// CheckAliases returns an error if a text's aliases expand to too much. Call it before any other library
+// CheckAliases returns an error if a string's aliases expand to too much. Call it before any other library
 // parses the text: those count values at most, and one long text can stand behind thousands of aliases.
-// A text that does not parse passes, since the caller's parser will say why.
+// A string that does not parse passes, since the caller's parser will say why.
 func CheckAliases(text string) error {
 	if !mayHaveAliases(text) {
 		return nil
@@ -34,7 +34,7 @@ func CheckAliases(text string) error {
 	}
 }
 
-// mayHaveAliases spares most texts a second parse. An anchor is an & that starts a word.
+// mayHaveAliases spares most strings a second parse. An anchor is an & that starts a word.
 func mayHaveAliases(text string) bool {
 	isNamePart := func(c byte) bool {
 		return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-'

@@ -20,7 +20,7 @@ kind: List
 metadata: {date: 2024-01-02}
 `
 
-// sameInPieces reports whether a text can be decoded an item at a time, and fails the test if that changes the result.
+// sameInPieces reports whether a string can be decoded an item at a time, and fails the test if that changes the result.
 func sameInPieces(t *testing.T, text string) bool {
 	t.Helper()
 	chunk := Chunk{Text: text, Line: 3}

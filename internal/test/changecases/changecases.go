@@ -82,7 +82,7 @@ func claim(metadata string) string {
 	return object("v1", "PersistentVolumeClaim", metadata, "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi} } }")
 }
 
-// edit is a case in which one Application has some manifests, and some texts in those are replaced.
+// edit is a case in which one Application has some manifests, and some strings in those are replaced.
 func edit(policy, manifests string, replacements ...string) Case {
 	return Case{
 		Before: files{"root.yaml": application("CASE", "app", policy, ""), "app/all.yaml": manifests},

@@ -184,7 +184,7 @@ func (m *mergedValues) reportOptional(at report.Place, what string, isAbsent boo
 	m.Findings.Warn(finding.OptionalValues, at, message, what)
 }
 
-// valuesClient hands Flux's merge the texts that were already read, each as a ConfigMap.
+// valuesClient hands Flux's merge the strings that were already read, each as a ConfigMap.
 type valuesClient struct {
 	client.Client
 	texts map[string]string
@@ -197,7 +197,7 @@ func (c valuesClient) Get(_ context.Context, key client.ObjectKey, object client
 	return nil
 }
 
-// quoteLiteral makes this version of Flux's merge take a text verbatim, as later
+// quoteLiteral makes this version of Flux's merge take a string verbatim, as later
 // ones do for `literal`. Quotes make it a string, every character is escaped, and
 // the comma keeps a final quote of the text from being trimmed with ours.
 func quoteLiteral(text string) string {

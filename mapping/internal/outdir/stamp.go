@@ -1,5 +1,5 @@
 // Package outdir is the format of the output directory. Package cutover writes the
-// folder, and package live reads it and updates it as releases move.
+// directory, and package live reads it and updates it as releases move.
 //
 //	applications/NAME.yaml              one Application
 //	applications/.cutover/NAME.record   what the cut-over has to know of its release

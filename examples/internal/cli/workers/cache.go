@@ -17,7 +17,7 @@ type Cache struct {
 // Define adds the flag.
 func (c *Cache) Define(flags *pflag.FlagSet) {
 	flags.StringVar(&c.dir, "cache-dir", "",
-		`folder that keeps charts and results between runs; "" keeps none (default: in your cache directory)`)
+		`directory that keeps charts and results between runs; "" keeps none (default: in your cache directory)`)
 	c.flag = flags.Lookup("cache-dir")
 }
 

@@ -46,7 +46,7 @@ func textOf(c *cause) string {
 	return text
 }
 
-// These keep a text from ending a workflow command, or from starting another.
+// These keep a string from ending a workflow command, or from starting another.
 var (
 	messageEscaper  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	propertyEscaper = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")

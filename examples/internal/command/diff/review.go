@@ -111,7 +111,7 @@ func editsIn(diff string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(diff, "\n"), isContext), "\n")
 }
 
-// neutral takes some names out of a text, where they stand as whole words.
+// neutral takes some names out of a string, where they stand as whole words.
 func neutral(text string, names ...string) string {
 	return word.ReplaceAllStringFunc(text, func(found string) string {
 		if slices.Contains(names, found) {

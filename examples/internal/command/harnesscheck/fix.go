@@ -14,7 +14,7 @@ import (
 )
 
 // manifestsAmong returns the files to repair, and the findings on the others. It leaves out the files of a
-// folder that hold no objects, such as values and a chart's templates, and those that cannot be edited.
+// directory that hold no objects, such as values and a chart's templates, and those that cannot be edited.
 // A file that the user has named is never left out: if it cannot be edited, that is the error.
 func manifestsAmong(ctx context.Context, files []input.File) ([]input.File, []finding.Finding, error) {
 	var manifests []input.File

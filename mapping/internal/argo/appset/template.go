@@ -37,7 +37,7 @@ func Template(set *unstructured.Unstructured) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: jsontree.Merge(template, identity)}
 }
 
-// Additions returns a text that has the name of each field that a set adds to its template, by a patch or a generator.
+// Additions returns a string that has the name of each field that a set adds to its template, by a patch or a generator.
 func Additions(set *unstructured.Unstructured) string {
 	var additions strings.Builder
 	additions.WriteString(jsontree.Get[string](set.Object, "spec", "templatePatch"))

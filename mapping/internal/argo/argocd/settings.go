@@ -94,7 +94,7 @@ func globalRule(key, groupKind string, ignored argov1.OverrideIgnoreDiff) Global
 
 // ChecksApplicationHealth reports whether argocd-cm has a health check for Applications, which Argo CD itself lacks.
 func (in *Installation) ChecksApplicationHealth() bool {
-	overrides, _ := sharedOverrides(in.Config) // GlobalRules reports a text that does not parse.
+	overrides, _ := sharedOverrides(in.Config) // GlobalRules reports a string that does not parse.
 	for _, groupKind := range []string{"argoproj.io/Application", "argoproj.io/*", "*/Application", "*/*"} {
 		if overrides[groupKind].HealthLua != "" {
 			return true

@@ -50,7 +50,7 @@ func (c Checkout) IsAt(other Checkout) bool {
 type Set struct {
 	// fetcher is nil if nothing is to be fetched.
 	fetcher *fetch.Fetcher
-	// folders has the folder for each canonical URL.
+	// folders has the directory for each canonical URL.
 	folders map[string]string
 	// given has the files that stand for every revision of a repository, and unpushed those that will be added to one.
 	given, unpushed map[string]fs.FS

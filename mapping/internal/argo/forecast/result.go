@@ -54,7 +54,7 @@ type Result struct {
 	Findings report.List
 
 	after *State
-	// unrestarted has, for each workload that misses a restart, a text that stands for the cause.
+	// unrestarted has, for each workload that misses a restart, a string that stands for the cause.
 	unrestarted map[manifest.Key]string
 	// left and added are the objects that leave the Application, and that come into it.
 	left, added []*item

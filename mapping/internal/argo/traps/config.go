@@ -38,7 +38,7 @@ func CheckConfig(configMap *unstructured.Unstructured) []finding.Finding {
 			CheckRule(&problems, at, rule.ResourceIgnoreDifferences)
 		}
 		for _, problem := range problems {
-			// The rule is within a text, so no pointer leads further.
+			// The rule is within a string, so no pointer leads further.
 			problem.Field = at.Under(rule.Key).Field
 			findings = append(findings, problem)
 		}

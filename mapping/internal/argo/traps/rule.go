@@ -22,7 +22,7 @@ var (
 	badEscape      = regexp.MustCompile(`~([^01]|$)`)
 	// onlyATest matches an expression that picks whole objects, and no field in them.
 	onlyATest = regexp.MustCompile(`^\s*(?:\.\s*\|\s*)?select\(\s*\.metadata\.[^|]*\)\s*$`)
-	// listsKeys matches an expression that goes on with the keys of a map as texts, outside any test.
+	// listsKeys matches an expression that goes on with the keys of a map as strings, outside any test.
 	listsKeys = regexp.MustCompile(`^[^(]*\|\s*(?:keys|keys_unsorted|to_entries)\b`)
 )
 

@@ -106,7 +106,7 @@ func (r *Reader) decode(object Object, raw map[string]any, spec any) bool {
 // variable matches what Flux's post-build substitution replaces.
 var variable = regexp.MustCompile(`\$\{#?([A-Za-z_]\w*)[^}]*\}`)
 
-// HasVariable reports whether a text holds a ${VAR}.
+// HasVariable reports whether a string holds a ${VAR}.
 func HasVariable(text string) bool { return variable.MatchString(text) }
 
 // ReportVariables holds the Application for each ${VAR} in a field that Flux may have replaced.

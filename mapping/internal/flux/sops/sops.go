@@ -89,7 +89,7 @@ func emit(name string, tree sops.Tree) ([]byte, error) {
 	return plain, nil
 }
 
-// StandIn returns a file with a text in the place of each encrypted value. That text is valid base64, and changes with the value.
+// StandIn returns a file with a string in the place of each encrypted value. That text is valid base64, and changes with the value.
 func StandIn(name string, content []byte) ([]byte, error) {
 	tree, err := load(content)
 	if err != nil {
