@@ -15,8 +15,7 @@ type templateFile struct {
 	// name is the file's path within its owner.
 	name string
 	// path is what Helm calls the file, which starts with the names of the charts above it.
-	path   string
-	source []byte
+	path string
 	outline
 }
 
@@ -26,30 +25,40 @@ func isHelperFile(template string) bool { return strings.HasPrefix(path.Base(tem
 // isNotes reports whether a file is the chart's message to its user, which is rendered but never deployed.
 func isNotes(template string) bool { return strings.HasSuffix(template, "NOTES.txt") }
 
-// readTemplates rewrites the templates of the chart and its subcharts.
+// readTemplates takes the templates out of the chart and its subcharts, and rewrites them.
 func (r *Renderer) readTemplates() {
+	var files []*templateFile
+	sources := map[*templateFile]string{}
 	eachChart(r.chart, map[*chart.Chart]bool{}, func(c *chart.Chart) {
-		for _, file := range c.Templates {
+		for _, template := range c.Templates {
 			// Of a library chart, Helm takes only the helper files.
-			if file != nil && (!isLibrary(c) || isHelperFile(file.Name)) {
-				r.files = append(r.files, &templateFile{owner: c, name: file.Name, path: path.Join(c.ChartFullPath(), file.Name), source: file.Data})
+			if template != nil && (!isLibrary(c) || isHelperFile(template.Name)) {
+				f := &templateFile{owner: c, name: template.Name, path: path.Join(c.ChartFullPath(), template.Name)}
+				files, sources[f] = append(files, f), string(template.Data)
 			}
 		}
 		c.Templates = nil
 	})
-	slices.SortStableFunc(r.files, byPrecedence)
-	// Each subchart may bring its own copy of one library chart, and then only the definitions of the first count.
-	// A plain render has all copies, for the chart that includes one by its path.
-	isRead := map[string]bool{}
-	r.files = slices.DeleteFunc(r.files, func(f *templateFile) bool {
-		text := string(f.source)
-		if isRead[text] && isLibrary(f.owner) && r.mode == steered {
-			return true
+	slices.SortStableFunc(files, byPrecedence)
+
+	rewritten := map[string]outline{}
+	for _, f := range files {
+		source := sources[f]
+		known, isCopy := rewritten[source]
+		switch {
+		case !isCopy:
+			f.outline = rewrite(source, r.mode, r.opts.Helm)
+			rewritten[source] = f.outline
+		case isLibrary(f.owner) && r.mode == steered:
+			// Each subchart may bring its own copy of one library chart, and then only the definitions of the first count.
+			continue
+		default:
+			// A plain render has all copies, for the chart that includes one by its path.
+			f.outline = known
 		}
-		isRead[text], f.outline = true, rewrite(text, r.mode, r.opts.Helm)
+		r.files = append(r.files, f)
 		r.untracedState = r.untracedState || f.untracedState
-		return false
-	})
+	}
 }
 
 func isLibrary(c *chart.Chart) bool { return strings.EqualFold(c.Metadata.Type, "library") }
