@@ -34,8 +34,8 @@ func (o ChartOptions) newParser() *manifest.Parser {
 	return parser
 }
 
-// BaseRender returns the objects that [Chart] would, for a caller who needs no analysis. It restores no schema.
-func BaseRender(ctx context.Context, c *chart.Chart, opts ChartOptions) ([]*manifest.Object, error) {
+// RenderBase returns the objects that [Chart] would, for a caller who needs no analysis. It restores no schema.
+func RenderBase(ctx context.Context, c *chart.Chart, opts ChartOptions) ([]*manifest.Object, error) {
 	var base sample
 	_, err := sampler.SteeredOrPlain(ctx, c, opts.Options, opts.newParser(), func(s *sampler.Sampler, _ bool) (err error) {
 		base, err = takeSample(ctx, s, render.Variant{})

@@ -43,10 +43,9 @@ func (a *analyzer) isClientSide() bool {
 // chooseMode settles the mode, and says what stands in the way of the one that was asked for.
 func (a *analyzer) chooseMode() {
 	choice := a.opts.Apply.Choice
-	isTooLarge := choice == ChooseMode &&
-		slices.ContainsFunc(slices.Concat(a.base().objects, a.base().idleHooks), (*manifest.Object).NeedsServerSideApply)
+	turnsServerSide := choice == ChooseMode && a.hasTooLargeObject()
 	a.mode = a.opts.Apply.Mode
-	if isTooLarge {
+	if turnsServerSide {
 		a.mode = rule.Mode{ServerSideApply: true, ServerSideDiff: true}
 	}
 	if a.isClientSide() && !a.mode.ServerSideDiff {
@@ -66,14 +65,19 @@ func (a *analyzer) chooseMode() {
 		}
 	}
 	if choice == FixedMode && a.mode == (rule.Mode{ServerSideApply: true}) || choice != FixedMode && len(obstacles) > 0 {
-		a.doWithoutDiff(isTooLarge)
+		a.doWithoutDiff(choice == ChooseMode && !turnsServerSide)
 	}
 	// The rules have to suit the Application once it is fixed.
 	a.mode.ServerSideDiff = a.mode.ServerSideDiff && len(obstacles) == 0
 }
 
+// hasTooLargeObject reports whether an object does not fit into the annotation that client-side apply leaves.
+func (a *analyzer) hasTooLargeObject() bool {
+	return slices.ContainsFunc(slices.Concat(a.base().objects, a.base().idleHooks), (*manifest.Object).NeedsServerSideApply)
+}
+
 // doWithoutDiff deals with the objects that stay Synced under server-side apply only with a server-side diff.
-func (a *analyzer) doWithoutDiff(isTooLarge bool) {
+func (a *analyzer) doWithoutDiff(mayTurnClientSide bool) {
 	const cause = "The API server may fill in defaults in this list. Under server-side apply only a server-side diff allows for those"
 	schemas := schemasIn(a.base().objects)
 	for _, object := range a.resources() {
@@ -83,7 +87,7 @@ func (a *analyzer) doWithoutDiff(isTooLarge bool) {
 		case choice == AnyMode || choice == FixedMode:
 			a.findings.Inform(finding.NeedsServerSideDiff, f.place(),
 				cause+", and without one the object stays OutOfSync. Client-side apply does not mind them.")
-		case choice == ChooseMode && !isTooLarge:
+		case mayTurnClientSide:
 			a.mode.ServerSideApply = false
 			a.findings.Warn(finding.NeedsServerSideDiff, f.place(),
 				cause+", and the Application can have none. So it uses client-side apply, which does not mind them.")

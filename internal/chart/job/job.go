@@ -112,7 +112,7 @@ func (j *Job) runHere(ctx context.Context) (*Result, error) {
 		result.Objects, err = sampler.Once(ctx, j.Chart, sampling)
 	}
 	if err == nil && j.Tasks.has(RenderBase) {
-		result.Objects, err = analysis.BaseRender(ctx, j.Chart, opts)
+		result.Objects, err = analysis.RenderBase(ctx, j.Chart, opts)
 	}
 	if err == nil && j.Tasks.has(FindRemedy) {
 		result.Remedy, err = remedy.Find(ctx, j.Chart, search)
