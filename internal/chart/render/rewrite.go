@@ -28,7 +28,7 @@ func (w *rewriter) method(function string) string {
 	return ""
 }
 
-// isLimitedFunction reports whether the function makes a list or a text of a size that the template chooses.
+// isLimitedFunction reports whether the function makes a list or a string of a size that the template chooses.
 func isLimitedFunction(function string) bool {
 	switch function {
 	case "until", "untilStep", "seq", "repeat", "indent", "nindent":
