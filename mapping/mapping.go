@@ -103,11 +103,7 @@ func project(ctx context.Context, input helmrelease.Input, objects Getter, opts 
 }
 
 func storeOf(objects Getter) *fluxobject.Store {
-	store := &fluxobject.Store{
-		Get: func(ctx context.Context, key types.NamespacedName, object *unstructured.Unstructured) error {
-			return objects.Get(ctx, key, object)
-		},
-	}
+	store := &fluxobject.Store{Objects: objects}
 	if origins, ok := objects.(OriginGetter); ok {
 		store.OriginOf = func(object *unstructured.Unstructured) fluxobject.Origin {
 			return fluxobject.Origin(origins.Origin(object))

@@ -22,6 +22,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
 	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // Runtime does for a walk what Flux's controllers do with the cluster and the network. Package plugin has one.
@@ -57,7 +58,7 @@ func (w *walker) lookupFor(k *kustomization, wanted key) (_ *entry, isCertain bo
 	if cluster == nil || w.set.decides(e) {
 		return e, cluster != nil
 	}
-	live, err := getLive(w.ctx, cluster, wanted, "v1")
+	live, err := read.One(w.ctx, cluster, wanted.WithVersion("v1"), wanted.namespacedName())
 	if k.failure = cmp.Or(k.failure, err); live != nil {
 		return &entry{object: live}, true
 	}
@@ -137,7 +138,7 @@ func (e *entry) decrypt(decrypt builder.Decrypt) error {
 	case e.key().Kind == "Secret":
 		data := jsontree.Get[map[string]any](e.object.Object, "data")
 		for name, value := range data {
-			if file, err := base64.StdEncoding.DecodeString(fmt.Sprint(value)); err == nil && bytes.Contains(file, []byte(sopsMark)) {
+			if file, err := base64.StdEncoding.DecodeString(fmt.Sprint(value)); err == nil && bytes.Contains(file, []byte(fluxobject.SOPSMark)) {
 				if file, err = decrypt(name, file); err != nil {
 					return fmt.Errorf("the key %s of %s cannot be decrypted: %w", name, e.key().ref(), err)
 				}

@@ -17,6 +17,7 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/flux/deployed"
+	"github.com/argobridge/argobridge/mapping/internal/flux/fluxobject"
 )
 
 // withheld is a variable whose value is unknown or must not be used. A marker
@@ -131,7 +132,7 @@ func (w *walker) loadVariables(s *scope, k *kustomization, ref kustomizev1.Subst
 				value = string(decoded)
 			}
 			switch {
-			case strings.Contains(value, sopsMark):
+			case strings.Contains(value, fluxobject.SOPSMark):
 				value = w.withhold(name, finding.UnresolvedVariable,
 					"${%s} comes from %s, which is encrypted. Give its value, or add a decrypted copy to the input.",
 					name, from.ref())

@@ -18,6 +18,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/builder"
 	"github.com/argobridge/argobridge/mapping/fluxrepo/internal/source"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 const (
@@ -145,7 +146,7 @@ func (w *walker) lookupData(k key) *entry {
 		return e
 	}
 	if _, asked := w.live[k]; !asked {
-		object, err := getLive(w.ctx, w.opts.Cluster, k, "v1")
+		object, err := read.One(w.ctx, w.opts.Cluster, k.WithVersion("v1"), k.namespacedName())
 		w.live[k], w.clusterErr = nil, errors.Join(w.clusterErr, err)
 		if object != nil {
 			w.live[k] = &entry{object: object}

@@ -104,16 +104,7 @@ func placed(object *manifest.Object) *unstructured.Unstructured {
 
 // liveObject returns a rendered object as the cluster has it, in the same version, or nil.
 func (c *Cluster) liveObject(ctx context.Context, object *manifest.Object) (*unstructured.Unstructured, error) {
-	live := &unstructured.Unstructured{}
-	live.SetGroupVersionKind(object.GVK())
-	err := c.client.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, live)
-	switch {
-	case read.IsAbsent(err):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	}
-	return live, nil
+	return read.One(ctx, c.client, object.GVK(), client.ObjectKey{Namespace: object.Namespace, Name: object.Name})
 }
 
 // reportRefusedDryRun gives only the server's reason, since its message can quote the object.

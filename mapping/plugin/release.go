@@ -41,10 +41,7 @@ func (p *Plugin) projectWith(
 	ctx context.Context, helmRelease *unstructured.Unstructured, existing []*unstructured.Unstructured,
 	objects getter, originOf func(*unstructured.Unstructured) fluxobject.Origin,
 ) (*helmrelease.Projection, error) {
-	get := func(ctx context.Context, key types.NamespacedName, into *unstructured.Unstructured) error {
-		return objects.Get(ctx, key, into)
-	}
-	store := &fluxobject.Store{OriginOf: originOf, Get: get}
+	store := &fluxobject.Store{Objects: objects, OriginOf: originOf}
 	input := helmrelease.Input{HelmReleases: []*unstructured.Unstructured{helmRelease}, Applications: existing, Store: store, Alone: true}
 	projections, err := helmrelease.ProjectAll(ctx, input, p.settings)
 	if err != nil {

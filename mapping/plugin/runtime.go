@@ -128,9 +128,7 @@ func (w *walk) Open(ctx context.Context, source *unstructured.Unstructured, obje
 	if kind := source.GetKind(); kind != sourcev1.GitRepositoryKind && kind != sourcev1.OCIRepositoryKind {
 		return nil, errors.New("the plugin reads only Git repositories and OCI artifacts")
 	}
-	store := &fluxobject.Store{Get: func(ctx context.Context, key types.NamespacedName, into *unstructured.Unstructured) error {
-		return objects.Get(ctx, key, into)
-	}}
+	store := &fluxobject.Store{Objects: objects}
 	object := fluxobject.Object{Unstructured: source, Origin: fluxobject.Origin{Complete: w.cluster != nil}}
 	whole, err := helmrelease.ReadWholeSource(ctx, object, store, w.settings)
 	if err = cmp.Or(err, failure(whole.Findings)); err != nil {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/test/testkit"
@@ -17,14 +17,20 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
+// oneRepository has a HelmRepository under every name, and nothing else.
+type oneRepository struct{}
+
+func (oneRepository) Get(_ context.Context, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	object, isUnstructured := into.(*unstructured.Unstructured)
+	if !isUnstructured || object.GetKind() != "HelmRepository" {
+		return apierrors.NewNotFound(schema.GroupResource{}, "")
+	}
+	object.Object["spec"] = map[string]any{"url": "https://charts.example.com"}
+	return nil
+}
+
 func TestWhatAFieldOfTheSpecBecomes(t *testing.T) {
-	store := &fluxobject.Store{Get: func(_ context.Context, _ types.NamespacedName, into *unstructured.Unstructured) error {
-		if into.GetKind() != "HelmRepository" {
-			return apierrors.NewNotFound(schema.GroupResource{}, "")
-		}
-		into.Object["spec"] = map[string]any{"url": "https://charts.example.com"}
-		return nil
-	}}
+	store := &fluxobject.Store{Objects: oneRepository{}}
 	for fields, want := range map[string]struct{ pointer, value, code string }{
 		"targetNamespace: other":                                         {pointer: "/source/helm/releaseName", value: `"other-web"`},
 		"targetNamespace: a, install: {createNamespace: true}":           {pointer: "/syncPolicy/syncOptions/0", value: `"CreateNamespace=true"`},

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/parallel"
@@ -115,9 +114,7 @@ func newConversion(input Input) (*conversion, error) {
 	}
 	set := input.Source
 	c := &conversion{Input: input, settings: settings, builds: set.Builds(), store: &fluxobject.Store{
-		Get: func(ctx context.Context, key types.NamespacedName, object *unstructured.Unstructured) error {
-			return set.Get(ctx, key, object)
-		},
+		Objects: set,
 		OriginOf: func(object *unstructured.Unstructured) fluxobject.Origin {
 			return fluxobject.Origin(set.Origin(object))
 		},

@@ -20,6 +20,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/read"
 )
 
 // SOPSMark starts every value that SOPS has encrypted.
@@ -64,10 +65,9 @@ func (o Object) At(field string) report.Place {
 	return report.Place{Object: finding.ObjectOf(o), Field: field, File: o.Origin.File, LineOf: o.Origin.LineOf}
 }
 
-// Store looks objects up. It is safe for concurrent use, even if its functions are not.
+// Store looks objects up. It is safe for concurrent use, even if its fields are not.
 type Store struct {
-	// Get fills in an object that has its kind set.
-	Get func(ctx context.Context, key types.NamespacedName, object *unstructured.Unstructured) error
+	Objects read.Getter
 	// OriginOf is nil if the objects come straight from a cluster.
 	OriginOf func(*unstructured.Unstructured) Origin
 
@@ -97,7 +97,7 @@ func (s *Store) Find(ctx context.Context, kind string, key types.NamespacedName)
 	defer s.mu.Unlock()
 	for _, apiVersion := range apiVersions {
 		object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind}}
-		err := s.Get(ctx, key, object)
+		err := s.Objects.Get(ctx, key, object)
 		switch {
 		case err == nil:
 			return s.Wrap(object), true, nil
