@@ -44,7 +44,6 @@ func TestFinishDeletesOnlyTheChartThatFluxHasMade(t *testing.T) {
 }
 
 func TestFinishRefuses(t *testing.T) {
-	patching := func(object, fields string) func(*world) { return func(w *world) { w.patch(object, fields) } }
 	creating := func(object string) func(*world) { return func(w *world) { w.create(object) } }
 	const anotherRelease = "apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: shop, name: other}"
 	for name, test := range map[string]struct {
@@ -73,6 +72,9 @@ func TestFinishRefuses(t *testing.T) {
 			creating(anotherRelease + ", status: {storageNamespace: shop, history: [{name: web, namespace: shop, version: 1, status: deployed}]}"),
 			finding.SharedOwnership,
 		},
+		"while it is not Healthy": {
+			func(w *world) { w.argoReports = func(s *argov1.ApplicationStatus) { s.Health.Status = "Degraded" } }, finding.NotHealthy,
+		},
 		"while it is not Synced": {
 			patching(theSettings, "metadata: {annotations: {argocd.argoproj.io/tracking-id: null}}"), finding.NotSynced,
 		},
@@ -84,6 +86,16 @@ func TestFinishRefuses(t *testing.T) {
 			w.expectFenced()
 		})
 	}
+}
+
+func TestFinishRefusesWhileAKustomizationThatHasGoneCouldComeBack(t *testing.T) {
+	w := newWorld(t, worldOptions{movesKustomizations: true})
+	w.stepOfAll(Cutover.Start)
+	w.remove(theKustomization)
+	w.create("apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {namespace: shop, name: above}, " +
+		"status: {inventory: {entries: [{id: shop_apps_kustomize.toolkit.fluxcd.io_Kustomization, v: v1}]}}")
+	testkit.Equal(t, "finish", standing{StateStarted, []string{finding.StillApplied}}, w.stepOfAll(Cutover.Finish)["web"])
+	w.expectFenced()
 }
 
 func TestFinishNeedsTheListOfObjectsWhateverIsAccepted(t *testing.T) {

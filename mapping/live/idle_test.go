@@ -1,7 +1,6 @@
 package live
 
 import (
-	"context"
 	"testing"
 
 	"github.com/argobridge/argobridge/internal/test/testkit"
@@ -10,24 +9,10 @@ import (
 
 const withSettings = "status: {inventory: {entries: [{id: shop_settings__ConfigMap, v: v1}]}}"
 
-// stepOfAll takes a step, and returns the state and the errors of each kind.
-func (w *world) stepOfAll(step func(Cutover, context.Context) ([]Result, error)) map[string][]string {
-	outcomes := map[string][]string{}
-	for _, result := range testkit.Must(step(w.cutover, w.t.Context())) {
-		outcomes[result.Kind] = []string{string(result.State)}
-		for _, f := range result.Findings {
-			if f.Severity == finding.Error {
-				outcomes[result.Kind] = append(outcomes[result.Kind], f.Code)
-			}
-		}
-	}
-	return outcomes
-}
-
 func TestAnIdleKustomizationLeavesWithItsReleases(t *testing.T) {
 	w := newWorld(t, worldOptions{movesKustomizations: true})
-	testkit.Equal(t, "start", map[string][]string{"HelmRelease": {"started"}, "Kustomization": {"started"}}, w.stepOfAll(Cutover.Start))
-	testkit.Equal(t, "finish", map[string][]string{"HelmRelease": {"finished"}, "Kustomization": {"finished"}}, w.stepOfAll(Cutover.Finish))
+	testkit.Equal(t, "start", map[string]standing{"web": {State: StateStarted}, "apps": {State: StateStarted}}, w.stepOfAll(Cutover.Start))
+	testkit.Equal(t, "finish", map[string]standing{"web": {State: StateFinished}, "apps": {State: StateFinished}}, w.stepOfAll(Cutover.Finish))
 	testkit.Equal(t, "the workload stays", true, w.get(theSettings) != nil)
 	testkit.Equal(t, "what needs Flux", nil, testkit.Must(w.cutover.Flux.NeedingFlux(t.Context())))
 }
@@ -35,16 +20,16 @@ func TestAnIdleKustomizationLeavesWithItsReleases(t *testing.T) {
 func TestAnIdleKustomizationRunsWhileAReleaseInItDoes(t *testing.T) {
 	w := newWorld(t, worldOptions{movesKustomizations: true})
 	w.patch(theSettings, "data: {size: large}")
-	want := map[string][]string{"HelmRelease": {"flux", finding.ManifestDiffers}, "Kustomization": {"flux"}}
+	want := map[string]standing{"web": {StateFlux, []string{finding.ManifestDiffers}}, "apps": {State: StateFlux}}
 	testkit.Equal(t, "start", want, w.stepOfAll(Cutover.Start))
 }
 
 func TestAKustomizationThatAppliesMoreIsNotIdle(t *testing.T) {
 	w := newWorld(t, worldOptions{movesKustomizations: true})
 	w.patch(theKustomization, withSettings)
-	want := []string{"flux", finding.InventoryDiffers}
-	testkit.Equal(t, "verify", want, w.stepOfAll(Cutover.Verify)["Kustomization"])
-	testkit.Equal(t, "start", want, w.stepOfAll(Cutover.Start)["Kustomization"])
+	want := standing{StateFlux, []string{finding.InventoryDiffers}}
+	testkit.Equal(t, "verify", want, w.stepOfAll(Cutover.Verify)["apps"])
+	testkit.Equal(t, "start", want, w.stepOfAll(Cutover.Start)["apps"])
 }
 
 func TestNeedingFlux(t *testing.T) {

@@ -8,8 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/test/testkit"
+	"github.com/argobridge/argobridge/mapping/cutover"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/helmrelease"
 	"github.com/argobridge/argobridge/mapping/internal/outdir"
 )
 
@@ -45,11 +48,13 @@ func TestStartRefuses(t *testing.T) {
 		"an object that only Flux has": {
 			theRelease, "status: {inventory: {entries: [{id: shop_more__Secret, v: v1}]}}", finding.InventoryDiffers,
 		},
-		"a change by hand":       {theSettings, "data: {size: large}", finding.ManifestDiffers},
-		"another cluster's path": {theKustomization, "spec: {path: ./east}", finding.WrongCluster},
-		"a forbidden repository": {theProject, "spec: {sourceRepos: ['https://other.example.com']}", finding.ForbiddenByProject},
-		"a forbidden namespace":  {theProject, "spec: {destinations: [{namespace: other, server: '*'}]}", finding.ForbiddenByProject},
-		"a forbidden kind":       {theProject, "spec: {namespaceResourceBlacklist: [{group: '', kind: ConfigMap}]}", finding.ForbiddenByProject},
+		"a release that runs other values":    {theRelease, running("1.0.0", map[string]any{"size": "large"}), finding.ValuesDiffer},
+		"a release that runs another version": {theRelease, running("0.9.0", map[string]any{}), finding.VersionDiffers},
+		"a change by hand":                    {theSettings, "data: {size: large}", finding.ManifestDiffers},
+		"another cluster's path":              {theKustomization, "spec: {path: ./east}", finding.WrongCluster},
+		"a forbidden repository":              {theProject, "spec: {sourceRepos: ['https://other.example.com']}", finding.ForbiddenByProject},
+		"a forbidden namespace":               {theProject, "spec: {destinations: [{namespace: other, server: '*'}]}", finding.ForbiddenByProject},
+		"a forbidden kind":                    {theProject, "spec: {namespaceResourceBlacklist: [{group: '', kind: ConfigMap}]}", finding.ForbiddenByProject},
 		"a Namespace that Git wants pruned": {
 			theNamespace, "metadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: enabled}}", finding.KeepPolicy,
 		},
@@ -65,6 +70,78 @@ func TestStartRefuses(t *testing.T) {
 			w.expectUntouched()
 		})
 	}
+}
+
+func TestStartRefusesRulesThatWereMadeForAnotherCluster(t *testing.T) {
+	for name, convert := range map[string]func(*cutover.Options){
+		"another Kubernetes":            func(opts *cutover.Options) { opts.KubeVersion = "1.31.0" },
+		"an API that the cluster lacks": func(opts *cutover.Options) { opts.APIVersions = []string{"example.com/v1"} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, worldOptions{convert: convert})
+			w.expect(Cutover.Start, StateFlux, finding.ClusterDiffers)
+			w.expectUntouched()
+		})
+	}
+}
+
+func TestStartRefusesWhatTheConversionHasHeld(t *testing.T) {
+	const hook = `
+---
+{apiVersion: v1, kind: Secret, metadata: {name: s, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}, stringData: {key: "{{ uuidv4 }}"}}`
+	w := newWorld(t, worldOptions{recorded: settingsChart, chart: settingsChart + hook})
+	w.expect(Cutover.Start, StateFlux, finding.UnstableHook)
+	w.expectUntouched()
+}
+
+func TestStartRefusesAReleaseThatNobodyHasRendered(t *testing.T) {
+	w := newWorld(t, worldOptions{convert: func(opts *cutover.Options) { opts.NoRender = true }})
+	w.cutover.ChartsDir, w.cutover.Fetcher = "", fetch.New(fetch.Options{Offline: true})
+	w.cutover.Accept = []string{finding.RenderFailed}
+	w.expect(Cutover.Start, StateFlux, finding.MissingRule)
+	w.expectUntouched()
+}
+
+func TestStartFencesNothingForAnApplicationThatArgoCDObjectsTo(t *testing.T) {
+	for condition, want := range map[string]string{
+		argov1.ApplicationConditionSharedResourceWarning: finding.SharedOwnership,
+		argov1.ApplicationConditionComparisonError:       finding.RenderFailed,
+	} {
+		w := newWorld(t, worldOptions{})
+		w.argoReports = func(status *argov1.ApplicationStatus) {
+			status.Conditions = []argov1.ApplicationCondition{{Type: condition}}
+		}
+		w.expect(Cutover.Start, StateStarting, want)
+		testkit.Equal(t, "the fence", "", w.field(theRelease, "spec", "suspend"))
+	}
+}
+
+func TestAFailedSyncNamesItsObjectAndCannotBeFinished(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.argoReports = func(status *argov1.ApplicationStatus) {
+		if state := status.OperationState; state != nil {
+			state.Phase = "Failed"
+			state.SyncResult = &argov1.SyncOperationResult{Resources: argov1.ResourceResults{
+				{Kind: "Service", Name: "fine", Status: "Synced"}, {Kind: "ConfigMap", Name: "settings", Status: "SyncFailed", Message: "denied"},
+			}}
+		}
+	}
+	failure := w.expect(Cutover.Start, StateStarting, finding.StepFailed).Findings[0].Message
+	if !strings.Contains(failure, "ConfigMap settings: denied") {
+		t.Errorf("the failure does not name the object: %s", failure)
+	}
+	w.removeFromGit()
+	w.expect(Cutover.Finish, StateStarting, finding.WrongState)
+}
+
+func TestStartWaitsUntilGitHasTheValuesFile(t *testing.T) {
+	w := newWorld(t, worldOptions{spec: "values: {unused: 1}", convert: func(opts *cutover.Options) { opts.ValuesFiles = true }})
+	w.patch(theRelease, running("1.0.0", map[string]any{"unused": 1}))
+	testkit.Write(w.cutover.Dir, map[string]string{helmrelease.ValuesFile("web"): "unused: 1 # An edit.\n"})
+	w.expect(Cutover.Start, StateFlux, finding.NotPushed)
+	w.expectUntouched()
+	w.git.Commit(nil)
+	w.expect(Cutover.Start, StateStarted)
 }
 
 func TestNamespaceOfAClusterScopedObjectIsNoDifference(t *testing.T) {

@@ -45,3 +45,19 @@ func TestUndoLetsFluxOnOnlyOnceArgoCDIsOff(t *testing.T) {
 	w.expect(Cutover.Undo, StateFlux)
 	w.expectUntouched()
 }
+
+func TestUndoSaysWhatFluxWillLack(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(*world)
+		want   []string
+	}{
+		"nothing":                    {func(*world) {}, nil},
+		"the release in Git":         {(*world).removeFromGit, []string{finding.NotInGit}},
+		"a dependency that has left": {patching(theRelease, "spec: {dependsOn: [{name: db}]}"), []string{finding.MissingDependency}},
+	} {
+		w := newWorld(t, worldOptions{})
+		w.expect(Cutover.Start, StateStarted)
+		test.change(w)
+		testkit.Equal(t, name, test.want, codesOf(w.expect(Cutover.Undo, StateFlux), finding.Warning))
+	}
+}

@@ -1,37 +1,19 @@
 package live
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"net/http/httptest"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	fluxmeta "github.com/fluxcd/pkg/apis/meta"
-	fluxvalues "github.com/fluxcd/pkg/chartutil"
-	"github.com/opencontainers/go-digest"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/version"
-	fakediscovery "k8s.io/client-go/discovery/fake"
-	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
-	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
@@ -58,6 +40,7 @@ const (
 	theRecord        = "apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: sh.helm.release.v1.web.v1}"
 
 	appliedByApps = "kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: shop"
+	readyFields   = `observedGeneration: 100, conditions: [{type: Ready, status: "True"}]`
 	settingsChart = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {size: small}}"
 )
 
@@ -67,8 +50,10 @@ type world struct {
 	t       *testing.T
 	store   client.WithWatch
 	cutover Cutover
-	// objects are those of the chart.
-	objects []*manifest.Object
+	// git is the repository, with the output directory in it. Flux and Argo CD get what is committed.
+	git *chartserver.Git
+	// objects are what each Application has, by its name.
+	objects map[string][]*manifest.Object
 
 	isFluxDown, isArgoDown bool
 	// dryRunFailure, if set, is the answer to each dry run.
@@ -77,6 +62,8 @@ type world struct {
 	beforeCreate func(client.Object)
 	// webhook, if set, edits each patch on its way to the cluster.
 	webhook func(patch string) string
+	// argoReports, if set, edits each status that Argo CD is about to write.
+	argoReports func(*argov1.ApplicationStatus)
 }
 
 // worldOptions say how a world differs from the plainest.
@@ -87,12 +74,21 @@ type worldOptions struct {
 	spec, source string
 	// movesKustomizations converts those too.
 	movesKustomizations bool
+	// applied is an object that the Kustomization applies beside the release.
+	applied string
+	// onPlugin moves everything to the plugin.
+	onPlugin bool
+	// convert, if set, edits the options of the conversion.
+	convert func(*cutover.Options)
 }
 
 func newWorld(t *testing.T, opts worldOptions) *world {
 	t.Helper()
 	opts.chart = cmp.Or(opts.chart, settingsChart)
-	w := &world{t: t, store: newStore(), objects: testkit.Must(manifest.NewParser("shop").Parse("", opts.chart))}
+	w := &world{t: t, store: newStore(), git: chartserver.NewGit(t.TempDir())}
+	w.objects = map[string][]*manifest.Object{"web": parse(opts.chart), "apps": parse(opts.applied)}
+	server := httptest.NewServer(w.git)
+	t.Cleanup(server.Close)
 	parent := theKustomization + ", spec: {path: ./apps, prune: true, sourceRef: {kind: GitRepository, name: fleet}}"
 	release := theRelease + ", spec: {chart: {spec: {chart: web, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}, " + opts.spec + "}"
 	for _, object := range []string{
@@ -103,142 +99,50 @@ func newWorld(t *testing.T, opts worldOptions) *world {
 		w.create(object)
 	}
 	w.patch(theNamespace, "metadata: {labels: {"+appliedByApps+"}}")
-	w.patch(theKustomization, "status: {inventory: {entries: [{id: shop_web_helm.toolkit.fluxcd.io_HelmRelease, v: v2}]}}")
+	w.applyAsKustomization(w.objects["apps"])
 	w.install(cmp.Or(opts.recorded, opts.chart))
 
-	repository := testkit.Folder(t, map[string]string{
+	files := map[string]string{
 		"cluster/apps.yaml": "{" + parent + "}",
 		"apps/web.yaml": "{" + release + "}\n---\n{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, " +
 			"metadata: {namespace: shop, name: charts}, spec: {url: 'http://127.0.0.1:1', " + opts.source + "}}",
-	})
+	}
+	if opts.applied != "" {
+		files["apps/applied.yaml"] = opts.applied
+	}
+	gitURL := server.URL + "/fleet.git"
+	if opts.onPlugin {
+		files["cluster/bootstrap.yaml"] = w.bootstrap(gitURL)
+	}
+	w.git.Commit(files)
 	charts := testkit.Folder(t, chartserver.Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"templates/all.yaml": opts.chart}}.Under("web/"))
-	w.cutover = Cutover{Dir: filepath.Join(t.TempDir(), "out"), Flux: w.connect(), ChartsDir: charts, Timeout: time.Millisecond}
-	convert := cutover.Options{Dir: w.cutover.Dir, Kustomizations: opts.movesKustomizations}
-	convert.Git = mapping.GitLocation{URL: "https://git.example.com/fleet.git", Revision: "main", Path: "out"}
-	convert.Sync, convert.ChartsDir, convert.KubeVersion = mapping.SyncAdopt, charts, "1.34.0"
-	source := testkit.Must(fluxrepo.Walk(t.Context(), repository, "cluster", fluxrepo.Options{}))
-	testkit.Must(testkit.Must(cutover.Convert(t.Context(), source, convert)).Write(t.Context(), w.cutover.Dir))
+	w.cutover = Cutover{Dir: filepath.Join(w.git.Dir, "out"), Flux: w.connect(), ChartsDir: charts, Timeout: time.Millisecond}
+	w.convert(opts, gitURL)
+	w.git.Commit(nil)
 	return w
 }
 
-func newStore(objects ...client.Object) client.WithWatch {
-	scheme, kinds := runtime.NewScheme(), []schema.GroupVersionKind{}
-	testkit.Check(errors.Join(corev1.AddToScheme(scheme), argov1.AddToScheme(scheme)))
-	var versions []schema.GroupVersion
-	for _, object := range []string{theRelease, theKustomization, theSource, theChart, theArtifact, theApplication, theSettings, theRecord} {
-		kind := testkit.Object(object).GroupVersionKind()
-		kinds, versions = append(kinds, kind), append(versions, kind.GroupVersion())
-	}
-	mapper := meta.NewDefaultRESTMapper(slices.Compact(versions))
-	for _, kind := range kinds {
-		mapper.Add(kind, meta.RESTScopeNamespace)
-	}
-	mapper.Add(testkit.Object(theNamespace).GroupVersionKind(), meta.RESTScopeRoot)
-	return fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithReturnManagedFields().WithObjects(objects...).
-		WithIndex(&corev1.Secret{}, "type", func(client.Object) []string { return []string{"helm.sh/release.v1"} }).Build()
+func parse(objects string) []*manifest.Object {
+	return testkit.Must(manifest.NewParser("shop").Parse("", objects))
 }
 
-// install leaves what helm-controller leaves.
-func (w *world) install(recorded string) {
-	var inventory []string
-	for _, object := range testkit.Must(manifest.NewParser("shop").Parse("", recorded)) {
-		live := placed(object)
-		live.SetLabels(map[string]string{"helm.toolkit.fluxcd.io/name": "web", "helm.toolkit.fluxcd.io/namespace": "shop"})
-		live.SetAnnotations(labels.Merge(live.GetAnnotations(), map[string]string{helmReleaseAnnotation: "web"}))
-		testkit.Check(w.store.Create(w.t.Context(), live, client.FieldOwner("helm-controller")))
-		inventory = append(inventory, fmt.Sprintf("{id: %s_%s__%s, v: v1}", object.Namespace, object.Name, object.Kind))
+// convert writes the output directory.
+func (w *world) convert(opts worldOptions, gitURL string) {
+	ctx := w.t.Context()
+	convert := cutover.Options{Dir: w.cutover.Dir, Checkout: w.git.Dir, Kustomizations: opts.movesKustomizations}
+	convert.Git = mapping.GitLocation{URL: gitURL, Revision: "master", Path: "out"}
+	convert.Sync, convert.ChartsDir, convert.KubeVersion = mapping.SyncAdopt, w.cutover.ChartsDir, "1.34.0"
+	if opts.convert != nil {
+		opts.convert(&convert)
 	}
-	var zipped bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	testkit.Check(errors.Join(json.NewEncoder(zipper).Encode(map[string]string{"manifest": recorded}), zipper.Close()))
-	encode := base64.StdEncoding.EncodeToString
-	w.create(theRecord + ", data: {release: " + encode([]byte(encode(zipped.Bytes()))) + "}")
-	w.patch(theRecord, "metadata: {labels: {owner: helm, name: web}}")
-	w.patch(theRelease, fmt.Sprintf(`metadata: {finalizers: [finalizers.fluxcd.io], labels: {%s}},
- status: {observedGeneration: 100, conditions: [{type: Ready, status: "True"}], inventory: {entries: [%s]},
-  history: [{name: web, namespace: shop, version: 1, status: deployed, chartName: web, chartVersion: 1.0.0, configDigest: %q}]}`,
-		appliedByApps, strings.Join(inventory, ", "), fluxvalues.DigestValues(digest.SHA256, map[string]any{})))
-}
-
-func (w *world) connect() *Cluster {
-	played := interceptor.NewClient(w.store, interceptor.Funcs{Create: w.serveCreate, Patch: w.servePatch, Apply: w.serveApply})
-	return &Cluster{
-		client:    client.WithFieldOwner(played, fieldManager),
-		discovery: &fakediscovery.FakeDiscovery{Fake: &clienttesting.Fake{}, FakedServerVersion: &version.Info{GitVersion: "v1.34.0"}},
-		host:      "memory",
+	var migration cutover.Migration
+	if opts.onPlugin {
+		convert.Root = "root"
+		migration = testkit.Must(cutover.ConvertToPlugin(ctx, convert, cutover.PluginOptions{Entry: "cluster", Image: "argobridge:3"}))
+	} else {
+		migration = testkit.Must(cutover.Convert(ctx, testkit.Must(fluxrepo.Walk(ctx, w.git.Dir, "cluster", fluxrepo.Options{})), convert))
 	}
-}
-
-// scratch returns a store with a copy of one object. The fake client answers a dry run with nothing, so one is made there.
-func (w *world) scratch(object client.Object) client.Client {
-	return newStore(w.get(fmt.Sprintf("apiVersion: v1, kind: %s, metadata: {namespace: %q, name: %q}",
-		object.GetObjectKind().GroupVersionKind().Kind, object.GetNamespace(), object.GetName())))
-}
-
-func (w *world) serveCreate(ctx context.Context, c client.WithWatch, object client.Object, opts ...client.CreateOption) error {
-	if w.beforeCreate != nil {
-		w.beforeCreate(object)
-	}
-	return c.Create(ctx, object, opts...)
-}
-
-func (w *world) servePatch(ctx context.Context, c client.WithWatch, object client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	options := new(client.PatchOptions).ApplyOptions(opts)
-	if len(options.DryRun) > 0 {
-		return cmp.Or(w.dryRunFailure, w.scratch(object).Patch(ctx, object, patch, client.FieldOwner(options.FieldManager)))
-	}
-	if w.webhook != nil {
-		patch = client.RawPatch(patch.Type(), []byte(w.webhook(string(testkit.Must(patch.Data(object))))))
-	}
-	if err := c.Patch(ctx, object, patch, opts...); err != nil {
-		return err
-	}
-	if application, isApplication := object.(*argov1.Application); isApplication && !w.isArgoDown {
-		w.playArgo(application.DeepCopy())
-	}
-	if request := object.GetAnnotations()[fluxmeta.ReconcileRequestAnnotation]; request != "" && !w.isFluxDown {
-		answer := `{"status": {"lastHandledReconcileAt": "` + request + `"}}`
-		if flux, _ := object.(*unstructured.Unstructured); readyStatus(flux) == "" {
-			answer = strings.Replace(answer, `"}}`, `", "conditions": [{"type": "Ready", "status": "True"}]}}`, 1)
-		}
-		return c.Patch(ctx, object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, []byte(answer)))
-	}
-	return nil
-}
-
-func (w *world) serveApply(ctx context.Context, c client.WithWatch, applied runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
-	options := new(client.ApplyOptions).ApplyOptions(opts)
-	if len(options.DryRun) == 0 {
-		return c.Apply(ctx, applied, opts...)
-	}
-	object, _ := applied.(client.Object)
-	return w.scratch(object).Apply(ctx, applied, client.FieldOwner(options.FieldManager), client.ForceOwnership)
-}
-
-// playArgo answers a refresh, and carries out a sync.
-func (w *world) playArgo(application *argov1.Application) {
-	delete(application.Annotations, argov1.AnnotationKeyRefresh)
-	status := &application.Status
-	status.Resources, status.Sync.Status, status.Health.Status = nil, argov1.SyncStatusCodeSynced, "Healthy"
-	for _, o := range w.objects {
-		status.Resources = append(status.Resources, argov1.ResourceStatus{Version: o.Version, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
-		live, mark := placed(o), fmt.Sprintf("web:/%s:%s/%s", o.Kind, o.Namespace, o.Name)
-		if application.Operation != nil {
-			patch := client.RawPatch(types.MergePatchType, []byte(jsontree.Canonical(annotationPatch(trackingAnnotation, mark))))
-			testkit.Check(w.store.Patch(w.t.Context(), live, patch, client.FieldOwner(argoManager)))
-		}
-		if w.store.Get(w.t.Context(), client.ObjectKeyFromObject(live), live) != nil {
-			// A missing object stands for whatever keeps Argo CD from comparing.
-			status.Sync.Status = argov1.SyncStatusCodeUnknown
-		} else if live.GetAnnotations()[trackingAnnotation] != mark {
-			status.Sync.Status = argov1.SyncStatusCodeOutOfSync
-		}
-	}
-	if application.Operation != nil {
-		status.OperationState = &argov1.OperationState{Operation: *application.Operation, Phase: "Succeeded"}
-		application.Operation = nil
-	}
-	testkit.Check(w.store.Update(w.t.Context(), application))
+	testkit.Must(migration.Write(ctx, w.cutover.Dir))
 }
 
 func (w *world) create(object string) {
@@ -280,17 +184,40 @@ func (w *world) remove(object string) {
 
 func (w *world) removeFromGit() { w.patch(theKustomization, "status: {inventory: {entries: []}}") }
 
+// codesOf returns the codes of the findings of one severity, each once in a row.
+func codesOf(result Result, severity finding.Severity) (codes []string) {
+	for _, f := range result.Findings {
+		if f.Severity == severity {
+			codes = append(codes, f.Code)
+		}
+	}
+	return slices.Compact(codes)
+}
+
+// standing is where a step has left a release or a Kustomization, and what it was refused for.
+type standing struct {
+	State    State
+	Refusals []string
+}
+
+// stepOfAll takes a step, and returns the standing of each Flux object by its name.
+func (w *world) stepOfAll(step func(Cutover, context.Context) ([]Result, error)) map[string]standing {
+	all := map[string]standing{}
+	for _, result := range testkit.Must(step(w.cutover, w.t.Context())) {
+		w.t.Logf("%s: %v", result.Name, result.Findings)
+		all[result.Name] = standing{result.State, codesOf(result, finding.Error)}
+	}
+	return all
+}
+
+// patching returns a change to a world, for a table.
+func patching(object, fields string) func(*world) { return func(w *world) { w.patch(object, fields) } }
+
 // expect takes a step, and fails the test unless it leaves the release in the state, refused for just these reasons.
 func (w *world) expect(step func(Cutover, context.Context) ([]Result, error), state State, refusals ...string) Result {
 	w.t.Helper()
 	result := testkit.Must(step(w.cutover, w.t.Context()))[0]
-	var codes []string
-	for _, f := range result.Findings {
-		if f.Severity == finding.Error {
-			codes = append(codes, f.Code)
-		}
-	}
-	if result.State != state || !slices.Equal(slices.Compact(codes), refusals) {
+	if codes := codesOf(result, finding.Error); result.State != state || !slices.Equal(codes, refusals) {
 		w.t.Fatalf("the release is %s and refused for %q, not %s and refused for %q: %v", result.State, codes, state, refusals, result.Findings)
 	}
 	return result
