@@ -32,9 +32,13 @@ func diffOf(t *testing.T, dir string, repository apprender.Repository) *appdiff.
 	return testkit.Must(appdiff.Diff(t.Context(), []string{dir}, appdiff.Options{Repository: repository, Base: "HEAD"}))
 }
 
-func errorsOfCheck(t *testing.T, dir string, repository apprender.Repository) (codes []string) {
+func errorsOfCheck(t *testing.T, dir string, repository apprender.Repository) []string {
 	t.Helper()
-	for _, f := range testkit.Must(appcheck.Check(t.Context(), []string{dir}, appcheck.Options{Repository: repository, Base: "HEAD"})).AllFindings() {
+	return errorsIn(testkit.Must(appcheck.Check(t.Context(), []string{dir}, appcheck.Options{Repository: repository, Base: "HEAD"})).AllFindings())
+}
+
+func errorsIn(findings []finding.Finding) (codes []string) {
+	for _, f := range findings {
 		if f.Severity == finding.Error {
 			codes = append(codes, f.Code)
 		}

@@ -125,6 +125,9 @@ var word = regexp.MustCompile(`[\w.-]+`)
 
 func headlineOf(report *appdiff.Report) string {
 	if len(report.Applications) == 0 && !finding.HasError(report.Findings) {
+		if finding.Has(report.Findings, finding.NotChecked) {
+			return "Nothing changes in what could be rendered."
+		}
 		return "Nothing changes in any cluster."
 	}
 	counts, restarts, pending := map[string]int{}, 0, 0

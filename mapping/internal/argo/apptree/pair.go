@@ -90,7 +90,15 @@ func (c *Comparison) Touches(app *Application) bool {
 
 // HasChangedFiles reports whether a file has changed that an Application of either tree may read.
 func (c *Comparison) HasChangedFiles(app *Application) bool {
-	return app.Footprint.IsOpen && len(c.changes.Paths()) > 0 || slices.ContainsFunc(app.Footprint.Paths, c.changes.HasChanged)
+	f := app.Footprint
+	return f.IsOpen && len(c.changes.Paths()) > 0 || slices.ContainsFunc(slices.Concat(f.Paths, f.Likely), c.changes.HasChanged)
+}
+
+// MaybeTouched returns the Applications of the head that no known file touches, and whose program could read one that has changed.
+func (c *Comparison) MaybeTouched() []*Application {
+	return slices.DeleteFunc(c.Head.Applications(), func(app *Application) bool {
+		return !slices.ContainsFunc(app.Footprint.Possible, c.changes.HasChanged) || c.Touches(app)
+	})
 }
 
 // Counterpart returns the set that a set of one tree is in the other, or nil. It prefers one under the same root.

@@ -24,20 +24,13 @@ import (
 // skipMark, anywhere in a file, makes Argo CD pass it over.
 const skipMark = "+argocd:skip-file-rendering"
 
-// readDirectory reads plain manifests. Like Argo CD, it follows links to files and not to directories.
+// readDirectory reads plain manifests.
 func (s *sourceReader) readDirectory() error {
-	options, dir := cmp.Or(s.Spec.Directory, &argov1.ApplicationSourceDirectory{}), folderOf(s.Spec)
-	takesAnyName := options.DisableExtensionFilter && s.Version.AtLeast(3, 6)
-	return fs.WalkDir(s.Checkout.Files, dir, func(name string, entry fs.DirEntry, err error) error {
-		isManifest := takesAnyName || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))
-		switch relative := strings.TrimPrefix(name, dir+"/"); {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != dir && (!options.Recurse || entry.Name() == ".git"):
-			return fs.SkipDir
-		case !isManifest, matches(options.Exclude, relative), options.Include != "" && !matches(options.Include, relative):
-			return nil
-		}
+	names, err := s.manifestFiles()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
 		objects, err := readManifests(s.Checkout.Files, name)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -47,9 +40,35 @@ func (s *sourceReader) readDirectory() error {
 				s.Objects = append(s.Objects, manifest.New(content, name, s.application.Spec.Destination.Namespace))
 			}
 		}
+	}
+	return nil
+}
+
+// manifestFiles lists those of a plain directory. Like Argo CD, it follows links to files and not to directories.
+func (s *sourceReader) manifestFiles() (names []string, err error) {
+	options, dir := cmp.Or(s.Spec.Directory, &argov1.ApplicationSourceDirectory{}), folderOf(s.Spec)
+	takesAnyName := options.DisableExtensionFilter && s.Version.AtLeast(3, 6)
+	err = fs.WalkDir(s.Checkout.Files, dir, func(name string, entry fs.DirEntry, err error) error {
+		isManifest := takesAnyName || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))
+		switch relative := strings.TrimPrefix(name, dir+"/"); {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != dir && (!options.Recurse || entry.Name() == ".git"):
+			return fs.SkipDir
+		case isManifest && !matches(options.Exclude, relative) && (options.Include == "" || matches(options.Include, relative)):
+			names = append(names, name)
+		}
 		return nil
 	})
+	return names, err
 }
+
+func (s *sourceReader) hasJsonnet() bool {
+	names, _ := s.manifestFiles() // The render reports a directory that cannot be read.
+	return slices.ContainsFunc(names, isJsonnet)
+}
+
+func isJsonnet(name string) bool { return path.Ext(name) == ".jsonnet" }
 
 func matches(pattern, name string) bool {
 	compiled, err := glob.Compile(pattern)
@@ -73,7 +92,7 @@ func readManifests(files fs.FS, name string) ([]*unstructured.Unstructured, erro
 		return nil, err
 	case strings.Contains(text, skipMark):
 		return nil, nil
-	case path.Ext(name) == ".jsonnet":
+	case isJsonnet(name):
 		return nil, unsupported("it is Jsonnet")
 	case path.Ext(name) == ".json":
 		return decodeJSON(text)

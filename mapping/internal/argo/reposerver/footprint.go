@@ -3,6 +3,7 @@ package reposerver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	argopath "github.com/argoproj/argo-cd/v3/util/app/path"
 	"github.com/bmatcuk/doublestar/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -31,6 +33,9 @@ type Footprint struct {
 	Copies []string
 	// IsOpen is set if the render may read any other file too, and IsRemote if some of its objects come from elsewhere.
 	IsOpen, IsRemote bool
+	// Likely and Possible are what a program may read that is not run here, which is Jsonnet or another plugin than ours.
+	// The Application or its directory names the first. Nothing keeps the program from the second.
+	Likely, Possible []string
 }
 
 // FootprintOf finds an Application's without a build, a render or a request.
@@ -40,6 +45,7 @@ func (e Environment) FootprintOf(ctx context.Context, application *argov1.Applic
 	sources := e.Resolve(ctx, application)
 	for _, s := range sources {
 		f.add(s)
+		f.addProgram(ctx, s)
 		// After an error, the further values files are not known.
 		f.IsOpen = f.IsOpen || s.Err != nil && s.Spec.Helm != nil && len(sources) > 1
 	}
@@ -69,6 +75,35 @@ func (f *Footprint) add(s *Source) {
 		isHere := func(remote kustomize.Remote) bool { return s.reader.Checkouts.Has(remote.URL) }
 		f.IsOpen = f.IsOpen || reach.HasPlugins || slices.ContainsFunc(reach.Remotes, isHere)
 		f.IsRemote = f.IsRemote || reach.HasCharts || len(reach.Remotes) > 0
+	}
+}
+
+// addProgram deals with a source that is rendered by a program.
+func (f *Footprint) addProgram(ctx context.Context, s *Source) {
+	isPlugin := s.Spec.Plugin != nil && errors.Is(s.Err, ErrUnsupported)
+	if !isPlugin && (s.Tool != argov1.ApplicationSourceTypeDirectory || !s.reader.hasJsonnet()) {
+		return
+	}
+	checkout, err := s.reader.Checkouts.Open(ctx, s.reader.locate(s.Spec))
+	if err != nil || checkout.Dir == "" {
+		return
+	}
+	// Most plugins wrap the tool that Argo CD would pick for the directory.
+	native := &Source{Spec: s.Spec, Checkout: checkout, Tool: *discover(checkout.Files, folderOf(s.Spec)), reader: s.reader}
+	names := append(native.reach().Paths, folderOf(s.Spec))
+	if s.Spec.Directory != nil {
+		names = append(names, s.Spec.Directory.Jsonnet.Libs...)
+	}
+	// With these, Argo CD renders nothing anew for a change to another file.
+	watched := argopath.GetSourceRefreshPaths(s.reader.application, s.Spec)
+	for _, name := range watched {
+		if (filePlace{name: name}).isPattern() {
+			name, _ = doublestar.SplitPattern(name)
+		}
+		names = append(names, name)
+	}
+	if f.Likely = append(f.Likely, native.onDisk(names...)...); len(watched) == 0 {
+		f.Possible = append(f.Possible, checkout.Dir)
 	}
 }
 

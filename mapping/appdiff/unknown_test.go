@@ -1,0 +1,106 @@
+package appdiff_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/argobridge/argobridge/internal/test/changecases"
+	"github.com/argobridge/argobridge/internal/test/testkit"
+	"github.com/argobridge/argobridge/mapping/appdiff"
+	"github.com/argobridge/argobridge/mapping/finding"
+)
+
+func application(name, source string) string {
+	return "---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: " + name + "}, " +
+		"spec: {project: default, destination: {name: prod, namespace: shop}, source: {repoURL: '" + ownURL + "', " + source + "}}}\n"
+}
+
+func TestWhatIsNotKnownHasNotPassed(t *testing.T) {
+	type files = map[string]string
+	const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"
+	plain := application("plain", "path: app")
+	set := func(policy string) string {
+		return "---\n{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: previews}, spec: {" + policy +
+			"generators: [{pullRequest: {}}], template: {metadata: {name: '{{number}}'}, spec: {project: default, " +
+			"destination: {name: prod, namespace: '{{number}}'}, source: {repoURL: '" + ownURL + "', path: app}}}}}\n"
+	}
+	chain := files{"app/a.yaml": settings}
+	for i := range 40 {
+		chain[fmt.Sprintf("level%d/a.yaml", i)] = application(fmt.Sprint("level", i), fmt.Sprint("path: level", i+1))
+	}
+	chain["level40/a.yaml"] = settings
+	const chart = "{apiVersion: v2, name: c, version: 1.0.0}"
+	for name, test := range map[string]struct {
+		before, after files
+		want          []string
+	}{
+		"no Application": {files{"a.yaml": settings}, files{"a.yaml": settings + "\n"}, []string{finding.NothingChecked}},
+		"only a plugin's": {
+			files{"root.yaml": application("a", "path: app, plugin: {name: other}"), "app/a.yaml": settings},
+			files{"app/a.yaml": settings + "\n"}, []string{finding.NothingChecked},
+		},
+		"a deleted set of unknown Applications": {
+			files{"root.yaml": plain + set(""), "app/a.yaml": settings}, files{"root.yaml": plain}, []string{finding.DataLoss},
+		},
+		"one that keeps their objects": {
+			files{"root.yaml": plain + set("syncPolicy: {preserveResourcesOnDeletion: true}, "), "app/a.yaml": settings}, files{"root.yaml": plain}, nil,
+		},
+		"a tree without an end in sight": {chain, files{"level40/a.yaml": settings + "\n"}, []string{finding.NothingChecked}},
+		"a root that renders no Application": {
+			files{"c/Chart.yaml": chart, "c/templates/a.yaml": settings}, files{".argobridge.yaml": "roots: [{path: c}]"}, []string{finding.NothingChecked},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, repository := checkout(t, "shop", changecases.Case{Before: test.before, After: test.after})
+			findings := diffOf(t, dir, repository).AllFindings()
+			testkit.Equal(t, fmt.Sprint(findings), test.want, errorsIn(findings))
+		})
+	}
+}
+
+func TestAChangeIsNeverHiddenBehindAProgramThatIsNotRun(t *testing.T) {
+	type outcome struct {
+		// IsUnknown is set if the Application is listed, as one that could not be compared.
+		IsUnknown bool
+		// IsWarned is set if it is not listed, but a finding says that the change may reach it.
+		IsWarned bool
+	}
+	const (
+		plugin  = "path: app, plugin: {name: other}"
+		jsonnet = "path: jsonnet, directory: {jsonnet: {libs: [vendor]}}"
+	)
+	watching := func(source, paths string) string {
+		return strings.Replace(application("a", source), "name: a", "name: a, annotations: {argocd.argoproj.io/manifest-generate-paths: '"+paths+"'}", 1)
+	}
+	unknown, warned := outcome{IsUnknown: true}, outcome{IsWarned: true}
+	for name, test := range map[string]struct {
+		application, changed string
+		want                 outcome
+	}{
+		"a plugin's directory":          {application("a", plugin), "app/settings.txt", unknown},
+		"a plugin that is discovered":   {application("a", "path: app, plugin: {}"), "app/settings.txt", unknown},
+		"the base of its kustomization": {application("a", plugin), "base/a.yaml", unknown},
+		"another file":                  {application("a", plugin), "values/a.yaml", warned},
+		"a file that it watches":        {watching(plugin, ".;/values/*.yaml"), "values/a.yaml", unknown},
+		"a file that it does not watch": {watching(plugin, "."), "values/a.yaml", outcome{}},
+		"a plugin of another repository": {
+			strings.Replace(application("a", plugin), ownURL, "https://git.example.com/other.git", 1), "app/settings.txt", outcome{},
+		},
+		"a library of Jsonnet":      {application("a", jsonnet), "vendor/a.libsonnet", unknown},
+		"what Jsonnet could import": {application("a", jsonnet), "values/a.yaml", warned},
+		"plain manifests":           {application("a", "path: base, directory: {recurse: true}"), "values/a.yaml", outcome{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			before := map[string]string{
+				"root.yaml": test.application, "jsonnet/main.jsonnet": "[]", "app/kustomization.yaml": "resources: [../base]",
+				"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
+			}
+			after := map[string]string{test.changed: before[test.changed] + "\n# A change.\n"}
+			dir, repository := checkout(t, "shop", changecases.Case{Before: before, After: after})
+			report := diffOf(t, dir, repository)
+			got := outcome{len(report.Applications) == 1 && report.Applications[0].Change == appdiff.Unknown, finding.Has(report.Findings, finding.NotChecked)}
+			testkit.Equal(t, fmt.Sprint(report.AllFindings()), test.want, got)
+		})
+	}
+}
