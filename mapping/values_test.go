@@ -13,7 +13,10 @@ import (
 func TestValues(t *testing.T) {
 	objects := repository + holder("ConfigMap", "c", `data: {values.yaml: "db: {host: h}", big: "1000000", text: x, list: "a,b", bad: "- a"}`) +
 		holder("Secret", "s", `data: {values.yaml: cDogaHVudGVyMg==}, stringData: {bad: "[hunter2", commas: "hunter2,hunter2", sops: "ENC[AES256_GCM,data:x]"}`)
-	for spec, test := range map[string]struct{ want, codes string }{
+	for spec, test := range map[string]struct {
+		want  string
+		codes []string
+	}{
 		"values: {big: 9007199254740993}": {want: `values: "big: 9007199254740993\n", parameters: null`},
 		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: big, targetPath: 'a\\.b[0]'}]": {
 			want: `values: "a.b:\n- 1000000\n", parameters: [{name: 'a\.b[0]', value: "1000000"}]`,
@@ -21,14 +24,14 @@ func TestValues(t *testing.T) {
 		"values: {a: inline}, valuesFrom: [{kind: ConfigMap, name: c, valuesKey: text, targetPath: a}]":               {want: `values: "a: inline\n"`},
 		"values: {a: [{p: inline}]}, valuesFrom: [{kind: ConfigMap, name: c, valuesKey: text, targetPath: 'a[0].p'}]": {want: `values: "a:\n- p: x\n"`},
 		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: list, targetPath: a, literal: true}]":                     {want: `values: "a: a,b\n"`},
-		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: gone, optional: true}]":                                   {want: "values: null", codes: "optional-values"},
+		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: gone, optional: true}]":                                   {want: "values: null", codes: []string{"optional-values"}},
 		"valuesFrom: [{kind: Secret, name: s}]":                                                                       {want: `values: "p: hunter2\n"`},
-		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: gone}]":                                                   {codes: "error:missing-values"},
-		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: bad}]":                                                    {codes: "error:invalid-values"},
-		"valuesFrom: [{kind: Secret, name: s, valuesKey: bad}]":                                                       {codes: "error:invalid-values"},
-		"valuesFrom: [{kind: Secret, name: s, valuesKey: commas, targetPath: a}]":                                     {codes: "error:invalid-values"},
-		"valuesFrom: [{kind: Secret, name: s, valuesKey: sops, targetPath: a}]":                                       {codes: "error:missing-values"},
-		"values: 'a: b'": {codes: "error:invalid-values"},
+		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: gone}]":                                                   {codes: []string{"error:missing-values"}},
+		"valuesFrom: [{kind: ConfigMap, name: c, valuesKey: bad}]":                                                    {codes: []string{"error:invalid-values"}},
+		"valuesFrom: [{kind: Secret, name: s, valuesKey: bad}]":                                                       {codes: []string{"error:invalid-values"}},
+		"valuesFrom: [{kind: Secret, name: s, valuesKey: commas, targetPath: a}]":                                     {codes: []string{"error:invalid-values"}},
+		"valuesFrom: [{kind: Secret, name: s, valuesKey: sops, targetPath: a}]":                                       {codes: []string{"error:missing-values"}},
+		"values: 'a: b'": {codes: []string{"error:invalid-values"}},
 	} {
 		t.Run(spec, func(t *testing.T) {
 			input := read(release("web", fromRepository+", "+spec) + objects)
@@ -36,7 +39,7 @@ func TestValues(t *testing.T) {
 			r := testkit.Must(mapping.Project(t.Context(), input.HelmReleases[0], input.Objects, mapping.Options{AllowSecretValues: true}))
 			r.Attach(mapping.Rendered{})
 			testkit.Equal(t, "the input", before, input.HelmReleases[0])
-			testkit.Equal(t, "codes", strings.Fields(test.codes), testkit.Codes(r.Findings))
+			testkit.Equal(t, "codes", test.codes, testkit.Codes(r.Findings))
 			testkit.Equal(t, "leaked", false, strings.Contains(string(testkit.Must(json.Marshal(r.Findings))), "hunter2"))
 			if test.want != "" {
 				check(t, r.Application.Spec.Source.Helm, test.want)

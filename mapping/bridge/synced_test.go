@@ -223,6 +223,10 @@ func TestWhatNeverSyncs(t *testing.T) {
 			lifeChart{template: document("networking.k8s.io/v1", "Ingress", "i", "") + postJob},
 			finding.HookWaits, finding.Informs,
 		},
+		"Pods that need a later wave": {
+			lifeChart{template: reader + document("v1", "ConfigMap", "h, annotations: {argocd.argoproj.io/sync-wave: '1'}", "")},
+			finding.MadeLater, finding.Holds,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			testkit.Equal(t, "effect", test.want, effectOf(test.chart.convert(t, nil, ""), test.code))
@@ -268,4 +272,12 @@ func TestLiveOnlyRuleAlsoMatchesAMaskedSecret(t *testing.T) {
 	rule := release.Application.Spec.IgnoreDifferences[0]
 	testkit.Equal(t, "expressions", []string{liveOnly + ".data.a", `.data.a | select(. == "++++++++")`}, rule.JQPathExpressions)
 	testkit.Equal(t, "pointers", []string{"/metadata/annotations/id"}, rule.JSONPointers)
+}
+
+func TestAnObjectThatIgnoresItsOwnFieldsHoldsOnceArgoCDHeedsThat(t *testing.T) {
+	template := document("v1", "ConfigMap", "c, annotations: {argocd.argoproj.io/ignore-differences: 'jsonPointers: [/data]'}", "data: {a: b}")
+	for version, want := range map[string]finding.Effect{"3.5": "", "3.6": finding.Holds} {
+		chart := lifeChart{template: template, opts: mapping.Options{ArgoVersion: version}}
+		testkit.Equal(t, version, want, effectOf(chart.convert(t, nil, ""), finding.BroadRule))
+	}
 }

@@ -117,6 +117,7 @@ func (f movedFleet) deployed() (lines []string) {
 func TestEditsAfterTheMove(t *testing.T) {
 	type edit struct{ file, old, replacement string }
 	stale, dead := []string{"error:stale-overlay"}, []string{"error:dead-edit"}
+	invalid := []string{"error:invalid-input"}
 	newDomain := edit{"cluster/variables.yaml", "old.example", "new.example"}
 	for name, test := range map[string]struct {
 		edits []edit
@@ -148,6 +149,7 @@ func TestEditsAfterTheMove(t *testing.T) {
 		"an edit that no longer fits": {
 			edits: []edit{newDomain, {siteOverlay, "old.example.com eu", "mine"}}, before: stale, after: stale, deployed: []string{"changed site mine"},
 		},
+		"broken variables": {edits: []edit{{"out/variables.yaml", "REGION: eu", "REGION: ["}}, before: invalid, after: invalid},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newMovedFleet(t)

@@ -6,12 +6,15 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping"
 	"github.com/argobridge/argobridge/mapping/cutover"
+	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/fluxrepo"
 )
 
@@ -68,4 +71,16 @@ func TestThePluginsDirectoryIsSafeToCommit(t *testing.T) {
 	testkit.Equal(t, "and the other way round", true, convert(opts) != nil)
 	opts.Dir, opts.DestinationName = filepath.Join(checkout, "east"), "east"
 	testkit.Equal(t, "another destination is refused", true, convert(opts) != nil)
+}
+
+func TestAReleaseThatThePluginCannotRenderIsAnError(t *testing.T) {
+	t.Parallel()
+	checkout := t.TempDir()
+	testkit.Check(os.CopyFS(checkout, os.DirFS("../../examples/convert/testdata/fleet")))
+	testkit.Write(checkout, map[string]string{"charts/db/templates/broken.yaml": `{{ fail "no" }}`})
+	opts := cutover.Options{Checkout: checkout, Dir: filepath.Join(checkout, "argocd"), Root: "prod"}
+	opts.Git.URL, opts.Git.Revision, opts.Fetcher = "https://git.example.com/fleet.git", "main", fetch.New(fetch.Options{Offline: true})
+	migration := testkit.Must(cutover.ConvertToPlugin(t.Context(), opts, cutover.PluginOptions{Entry: "clusters/prod", Image: "argobridge:3"}))
+	db := migration.Releases[slices.IndexFunc(migration.Releases, func(release *mapping.Release) bool { return release.Name == "db" })]
+	testkit.Equal(t, fmt.Sprint(db.Findings), true, slices.Contains(testkit.Codes(db.Findings), "error:"+finding.RenderFailed))
 }

@@ -181,12 +181,12 @@ func TestSharedFileIsReported(t *testing.T) {
 		"clusters/a/apps.yaml": apps, "clusters/b/apps.yaml": apps, "base/shop.yaml": oneShop(),
 	})
 	set := testkit.Must(fluxrepo.Walk(t.Context(), root, "clusters/a", fluxrepo.Options{FindOtherEntries: true}))
-	for clusterName, want := range map[string]string{
-		"": "not-rendered other-cluster shared-file", "a": "not-rendered shared-file",
+	for clusterName, want := range map[string][]string{
+		"": {"not-rendered", "other-cluster", "shared-file"}, "a": {"not-rendered", "shared-file"},
 	} {
 		var opts cutover.Options
 		opts.NoRender, opts.ClusterName = true, clusterName
 		release := testkit.Must(cutover.Convert(t.Context(), set, opts)).Releases[0]
-		testkit.Equal(t, "with the cluster name "+clusterName, strings.Fields(want), testkit.Codes(release.Findings))
+		testkit.Equal(t, "with the cluster name "+clusterName, want, testkit.Codes(release.Findings))
 	}
 }

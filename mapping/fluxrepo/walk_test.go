@@ -423,6 +423,20 @@ func TestWalk(t *testing.T) {
 			files: files{"a/web.yaml": web},
 			want:  []walked{{Name: "flux-system/web", Codes: []string{"approximate", "suspended-parent"}}},
 		},
+		"a field of the wrong type": {
+			entry: kustomization("a", "prune: [yes]") + kustomization("b", ""), files: files{"a/web.yaml": web, "b/api.yaml": release("api", "")},
+			want: []walked{{Name: "flux-system/api"}}, wantOfWalk: []string{"error:build-failed"},
+		},
+		"a suspended ResourceSet": {
+			entry: strings.Replace(resourceSet(resourcesTemplate(web)), "name: s,", "name: s, annotations: {fluxcd.controlplane.io/reconcile: disabled},", 1),
+			want:  []walked{{Name: "flux-system/web", Codes: []string{"suspended-parent"}}},
+		},
+		"a checksum that the operator adds": {
+			entry: resourceSet(resourcesTemplate(release("web", "values: {podAnnotations: {fluxcd.controlplane.io/checksumFrom: Secret/a/b}}"))),
+			want: []walked{{
+				Name: "flux-system/web", Values: "podAnnotations: fluxcd.controlplane.io/checksumFrom: Secret/a/b", Codes: []string{"no-equivalent"},
+			}},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())

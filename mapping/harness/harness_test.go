@@ -216,6 +216,13 @@ func TestWhatProjectsForbid(t *testing.T) {
 		},
 		"what a generator replaces": {objects: []string{project, set(
 			"{list: {elements: [{}], template: {spec: {source: {repoURL: 'https://ok.example.com/r'}}}}}", "https://no.example.com/r")}},
+		"a project with a field of the wrong type": {
+			objects: []string{strings.Replace(project, "sourceRepos: [", "sourceRepos: [{}, ", 1)}, wantError: "invalid-input",
+		},
+		"an Application in a namespace that the project does not list": {
+			objects:   []string{project, cluster, strings.Replace(deploys("https://ok.example.com/r", "team-a"), "name: a,", "name: a, namespace: team-a,", 1)},
+			wantError: "forbidden-by-project", wantText: "sourceNamespaces",
+		},
 		"a project's own source": {
 			objects: []string{project, cluster, ownRepository, deploys("https://no.example.com/r", "team-a")},
 		},
@@ -239,6 +246,10 @@ func TestSecretExpressions(t *testing.T) {
 		"in Helm values": {
 			objects:   []string{application("", `source: {helm: {values: 'a: <+secrets.getValue("db")>'}}`)},
 			wantError: "secret-expression",
+		},
+		"in a ConfigMap": {
+			objects:   []string{configMap("settings", `a: '<+secrets.getValue("db")>'`)},
+			wantError: "secret-expression", wantText: "only in Secrets",
 		},
 		"with an old agent": {
 			objects:   []string{valid},

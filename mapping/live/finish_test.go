@@ -98,6 +98,34 @@ func TestFinishRefusesWhileAKustomizationThatHasGoneCouldComeBack(t *testing.T) 
 	w.expectFenced()
 }
 
+func TestFinishRefusesAnApplicationThatHasNeverSynced(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.isArgoDown = true
+	w.expect(Cutover.Start, StateStarting, finding.StepFailed)
+	w.isArgoDown = false
+	w.removeFromGit()
+	w.remove(theRelease)
+	w.cutover.Accept = []string{finding.NotSynced}
+	w.expect(Cutover.Finish, StateFinishing, finding.WrongState)
+	testkit.Equal(t, "Helm's record is there", true, w.get(theRecord) != nil)
+}
+
+func TestFinishWaitsForAParentThatCouldStillBeUndone(t *testing.T) {
+	for name, opts := range map[string]worldOptions{"as plain Applications": {movesKustomizations: true}, "on the plugin": {onPlugin: true}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, opts)
+			w.cutover.Only = []string{"HelmRelease/shop/web"}
+			w.expect(Cutover.Start, StateStarted)
+			w.expect(Cutover.Finish, StateStarted, finding.StillApplied)
+			w.cutover.Only = nil
+			w.stepOfAll(Cutover.Start)
+			w.cutover.Only = []string{"HelmRelease/shop/web"}
+			w.expect(Cutover.Finish, StateStarted, finding.StillApplied)
+			w.expectFenced()
+		})
+	}
+}
+
 func TestFinishNeedsTheListOfObjectsWhateverIsAccepted(t *testing.T) {
 	w := started(t, worldOptions{})
 	w.remove(theSettings)

@@ -92,3 +92,12 @@ func TestARemoteReleaseNeedsTheClusterThatHasItsRevision(t *testing.T) {
 	remote.remove(theRecord)
 	w.expect(Cutover.Verify, StateFlux, finding.WrongCluster)
 }
+
+func TestAStartedRemoteReleaseGoesOnOnlyWithItsRemoteCluster(t *testing.T) {
+	w := started(t, worldOptions{})
+	w.patch(theRelease, "spec: {kubeConfig: {secretRef: {name: east}}}")
+	w.cutover.Remote = w.twin(worldOptions{}).cutover.Flux
+	w.expect(Cutover.Finish, StateStarted, finding.WrongCluster)
+	w.expect(Cutover.Undo, StateStarted, finding.WrongCluster)
+	w.expectFenced()
+}

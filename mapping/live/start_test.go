@@ -8,6 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"os"
+	"path/filepath"
+
 	"github.com/argobridge/argobridge/ignoregen/fetch"
 	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/cutover"
@@ -48,13 +51,14 @@ func TestStartRefuses(t *testing.T) {
 		"an object that only Flux has": {
 			theRelease, "status: {inventory: {entries: [{id: shop_more__Secret, v: v1}]}}", finding.InventoryDiffers,
 		},
-		"a release that runs other values":    {theRelease, running("1.0.0", map[string]any{"size": "large"}), finding.ValuesDiffer},
-		"a release that runs another version": {theRelease, running("0.9.0", map[string]any{}), finding.VersionDiffers},
-		"a change by hand":                    {theSettings, "data: {size: large}", finding.ManifestDiffers},
-		"another cluster's path":              {theKustomization, "spec: {path: ./east}", finding.WrongCluster},
-		"a forbidden repository":              {theProject, "spec: {sourceRepos: ['https://other.example.com']}", finding.ForbiddenByProject},
-		"a forbidden namespace":               {theProject, "spec: {destinations: [{namespace: other, server: '*'}]}", finding.ForbiddenByProject},
-		"a forbidden kind":                    {theProject, "spec: {namespaceResourceBlacklist: [{group: '', kind: ConfigMap}]}", finding.ForbiddenByProject},
+		"a release that runs other values":       {theRelease, running("1.0.0", map[string]any{"size": "large"}), finding.ValuesDiffer},
+		"a release that runs another version":    {theRelease, running("0.9.0", map[string]any{}), finding.VersionDiffers},
+		"a release that has never been deployed": {theRelease, "status: {history: null}", finding.NotCompared},
+		"a change by hand":                       {theSettings, "data: {size: large}", finding.ManifestDiffers},
+		"another cluster's path":                 {theKustomization, "spec: {path: ./east}", finding.WrongCluster},
+		"a forbidden repository":                 {theProject, "spec: {sourceRepos: ['https://other.example.com']}", finding.ForbiddenByProject},
+		"a forbidden namespace":                  {theProject, "spec: {destinations: [{namespace: other, server: '*'}]}", finding.ForbiddenByProject},
+		"a forbidden kind":                       {theProject, "spec: {namespaceResourceBlacklist: [{group: '', kind: ConfigMap}]}", finding.ForbiddenByProject},
 		"a Namespace that Git wants pruned": {
 			theNamespace, "metadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: enabled}}", finding.KeepPolicy,
 		},
@@ -67,6 +71,65 @@ func TestStartRefuses(t *testing.T) {
 			w.patch(test.object, test.patch)
 			w.expect(Cutover.Verify, StateFlux, test.want)
 			w.expect(Cutover.Start, StateFlux, test.want)
+			w.expectUntouched()
+		})
+	}
+}
+
+func TestStartRefusesWhatArgoCDIsNotPreparedFor(t *testing.T) {
+	for name, test := range map[string]struct {
+		world worldOptions
+		want  string
+	}{
+		"a project that does not exist": {worldOptions{convert: func(opts *cutover.Options) { opts.Project = "absent" }}, finding.ForbiddenByProject},
+		"a wrapper without Helm in kustomize": {
+			worldOptions{spec: "postRenderers: [{kustomize: {images: [{name: a, newTag: b}]}}]"}, finding.EnableHelm,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, test.world)
+			w.expect(Cutover.Start, StateFlux, test.want)
+			w.expectUntouched()
+		})
+	}
+}
+
+func TestStartRefusesARenderThatIsNotHelmsRecord(t *testing.T) {
+	w := newWorld(t, worldOptions{recorded: strings.Replace(settingsChart, "small", "large", 1)})
+	testkit.Equal(t, "the field", "/data/size", w.expect(Cutover.Start, StateFlux, finding.ManifestDiffers).Findings[0].Field)
+	w.expectUntouched()
+}
+
+func TestStartRefusesAReleaseThatHelmKnowsByAnotherName(t *testing.T) {
+	w := newWorld(t, worldOptions{spec: "releaseName: renamed"})
+	testkit.Equal(t, "the field", "/spec/releaseName", w.expect(Cutover.Start, StateFlux, finding.ValuesDiffer).Findings[0].Field)
+	w.expectUntouched()
+}
+
+func TestStartDoesNotSyncAReleaseThatFluxHasUpgradedMeanwhile(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.beforeCreate = func(client.Object) { w.patch(theRelease, running("1.1.0", map[string]any{})) }
+	w.expect(Cutover.Start, StateStarting, finding.WrongState)
+	testkit.Equal(t, "Argo CD's mark", "", w.annotation(theSettings, trackingAnnotation))
+}
+
+func TestStartTakesNoApplicationOfTheSameReleaseInAnotherCluster(t *testing.T) {
+	w := newWorld(t, worldOptions{})
+	w.create(theApplication + ", spec: {destination: {server: 'https://east.example.com'}}")
+	w.patch(theApplication, "metadata: {annotations: {argobridge.github.io/helmrelease: shop/web}}")
+	w.expect(Cutover.Start, StateFlux, finding.OtherCluster)
+	testkit.Equal(t, "its destination", "https://east.example.com", w.field(theApplication, "spec", "destination", "server"))
+}
+
+func TestStartNeedsTheRecordOfTheConversion(t *testing.T) {
+	for name, damage := range map[string]func(file string){
+		"removed": func(file string) { testkit.Check(os.Remove(file)) },
+		"broken":  func(file string) { testkit.Check(os.WriteFile(file, []byte("{"), 0o600)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, worldOptions{})
+			damage(filepath.Join(w.cutover.Dir, outdir.RecordFile("web")))
+			w.expect(Cutover.Start, StateFlux, finding.InvalidInput)
 			w.expectUntouched()
 		})
 	}

@@ -13,6 +13,8 @@ import (
 
 	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
+	"net/http"
+
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/test/encrypted"
 	"github.com/argobridge/argobridge/internal/test/testkit"
@@ -192,4 +194,26 @@ func TestATenantReadsAndDeclaresAsItsAccount(t *testing.T) {
 	w.expectError("team", "may not create a HelmRelease in shop")
 	testkit.Equal(t, "the root's children then", []string{"Application/apps", "Application/own", "Application/team"},
 		slices.Sorted(slices.Values(w.sync("root"))))
+}
+
+func TestASecretIsNeverDeployedEncrypted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, map[string]string{"apps/secret.yaml": encryptedSecret()})
+	w.sync("root")
+	w.expectError("apps", "no spec.decryption")
+}
+
+func TestAReleaseThatCannotBeLookedAtStaysInItsParentsRender(t *testing.T) {
+	t.Parallel()
+	for name, fail := range map[string]func(*world){
+		"its values cannot be read": func(w *world) { w.failing = "/configmaps/values" },
+		"its chart cannot be found": func(w *world) { w.charts = http.NotFoundHandler() },
+	} {
+		w := newWorld(t, map[string]string{"apps/web.yaml": helmRelease("shop", "web", "valuesFrom: [{kind: ConfigMap, name: values, optional: true}]")})
+		fail(w)
+		testkit.Equal(t, name, []string{"Application/web"}, w.sync("root", "apps"))
+		if _, err := w.render("web"); err == nil {
+			t.Errorf("%s, and it renders", name)
+		}
+	}
 }

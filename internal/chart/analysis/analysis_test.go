@@ -5,6 +5,10 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 
+	"fmt"
+	"slices"
+
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/test/testkit"
 )
 
@@ -48,5 +52,14 @@ func TestUpgrades(t *testing.T) {
 	} {
 		previous := Previous{Rules: before.Rules, Render: func() *Result { return before }}
 		testkit.Equal(t, after, want, testkit.Codes(analysed(t, secret(after), RuleOptions{}).AsUpgradeOf(previous).Findings))
+	}
+}
+
+func TestAnApplicationWhoseServerSideDiffWouldFailIsAnError(t *testing.T) {
+	template := secret(`immutable: true, data: {a: "{{ randAlpha 8 | b64enc }}"}`)
+	for isServerSide, want := range map[bool]bool{true: true, false: false} {
+		apply := Apply{Choice: FixedMode, Mode: rule.Mode{ServerSideApply: true, ServerSideDiff: isServerSide}}
+		codes := testkit.Codes(analysed(t, template, RuleOptions{Apply: apply}).Findings)
+		testkit.Equal(t, fmt.Sprint(codes), want, slices.Contains(codes, "error:no-server-side-diff"))
 	}
 }

@@ -21,6 +21,12 @@ func TestParse(t *testing.T) {
 		"a repeated key under Flux":      {file: File{Text: service + "kind: Pod", Named: true}, codes: []string{"error:invalid-input"}},
 		"a repeated key under kubectl":   {file: File{Text: service + "kind: Pod"}, opts: AsKubectl(), objects: 1, codes: []string{"invalid-input"}},
 		"a chart's template":             {file: File{Text: service + "spec: {a: '{{ .Values.a }}'}", InChart: true}, opts: AsKubectl()},
+		"a misspelled group": {
+			file: File{Text: "apiVersion: argoproj.oi/v1alpha1\nkind: Application\nmetadata: {name: a}"}, objects: 1, codes: []string{"error:invalid-input"},
+		},
+		"a version that Argo CD lacks": {
+			file: File{Text: "apiVersion: argoproj.io/v1\nkind: Application\nmetadata: {name: a}"}, objects: 1, codes: []string{"error:invalid-input"},
+		},
 	} {
 		objects, findings, err := Parse(t.Context(), []File{test.file}, test.opts)
 		testkit.Check(err)

@@ -14,6 +14,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
+	"github.com/argobridge/argobridge/mapping/internal/policy"
 )
 
 // These are Applications, as the fields of a YAML map.
@@ -106,6 +107,11 @@ func TestForecast(t *testing.T) {
 		"its Secret is renamed": {
 			state(keeping, secret("db")), state(keeping, secret("database")),
 			outcome{Changes: map[string]Change{"db": Deleted, "database": Added}, Errors: []string{finding.NewPassword}},
+		},
+		"pruning is switched on": {state(automated, info), state(pruning, info), outcome{Warnings: loss}},
+		"although it was off for an object that has left": {
+			state("metadata: {annotations: {"+policy.KeptAnnotation+": PersistentVolumeClaim/shop/data}}, "+automated, info), state(pruning, info),
+			outcome{Errors: loss, Warnings: loss},
 		},
 	} {
 		result := Sync{Before: test.before, After: test.after}.Forecast(t.Context())

@@ -9,6 +9,7 @@ import (
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/internal/test/testkit"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 )
 
 func object(fields string) *manifest.Object {
@@ -34,5 +35,19 @@ func TestSharedObjects(t *testing.T) {
 			inventories[i].Add(object("apiVersion: v1, kind: ConfigMap, metadata: {name: same}"))
 		}
 		testkit.Equal(t, cluster, want, finding.Has(SharedObjects(inventories)[1], finding.SharedObject))
+	}
+}
+
+func TestForbiddenObjects(t *testing.T) {
+	to := argov1.ApplicationDestination{Server: argocd.InClusterServer, Namespace: "ns"}
+	project := &argov1.AppProject{Spec: argov1.AppProjectSpec{Destinations: []argov1.ApplicationDestination{to}}}
+	for fields, want := range map[string]bool{
+		"kind: ConfigMap, metadata: {name: a}":                   false,
+		"kind: ConfigMap, metadata: {name: a, namespace: other}": true,
+		"kind: Namespace, metadata: {name: a}":                   true,
+	} {
+		var findings report.List
+		ForbiddenObjects(&findings, argocd.FromObjects(nil), project, to, []*manifest.Object{object("apiVersion: v1, " + fields)})
+		testkit.Equal(t, fields, want, finding.Has(findings, finding.ForbiddenByProject))
 	}
 }
