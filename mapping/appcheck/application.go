@@ -18,10 +18,8 @@ type application struct {
 	*apptree.Application
 	tree        *apptree.Tree
 	declaration *declaration
-	// isStandIn is set for the template of a set that is not expanded.
-	isStandIn bool
-	silence   silence
-	findings  []finding.Finding
+	silence     silence
+	findings    []finding.Finding
 	judged
 	// isTouched is set if the change since the base revision may bear on the Application.
 	isTouched bool
@@ -60,7 +58,7 @@ func (r *repository) newApplication(from *apptree.Application, d *declaration) *
 }
 
 func (a *application) name() string {
-	if a.isStandIn {
+	if a.IsStandIn() {
 		return a.Node.GetName()
 	}
 	return a.Typed.Name
@@ -83,7 +81,7 @@ func (a *application) sourceField(index int) string { return argocd.SourceField(
 func (a *application) addOwn(findings ...finding.Finding) {
 	for _, f := range findings {
 		field := f.Field
-		if a.isStandIn {
+		if a.IsStandIn() {
 			f.Object, f.Field = finding.ObjectOf(a.Node), traps.TemplateField+field
 		}
 		a.addAt(field, f)
@@ -100,7 +98,7 @@ func (a *application) addAt(field string, findings ...finding.Finding) {
 }
 
 func (a *application) addTraps(related *traps.Related) {
-	if a.isStandIn {
+	if a.IsStandIn() {
 		a.findings = append(a.findings, a.tree.Place(a.Node, traps.CheckTemplate(a.Node.Unstructured, related))...)
 		return
 	}

@@ -116,7 +116,7 @@ func (c *checker) check(ctx context.Context) (*repository, error) {
 // exploreHiddenParents adds the children and the settings that no look at the files could foresee, and reports whether there are any.
 func (r *repository) exploreHiddenParents(ctx context.Context) (hasGrown bool, err error) {
 	for _, app := range r.applications {
-		if !app.bearsOnTree || app.IsExplored() || app.isStandIn {
+		if !app.bearsOnTree || app.IsExplored() || app.IsStandIn() {
 			continue
 		}
 		hasGrown, err = true, r.Explore(ctx, app.Application)

@@ -22,7 +22,7 @@ func (r *repository) reportDangers(ctx context.Context, input *apptree.Input) er
 	for _, app := range r.applications {
 		byTree[app.Application] = app
 	}
-	r.findings = append(r.findings, dangersIn(general)...)
+	r.findings = slices.Concat(r.findings, dangersIn(general), r.comparison.SourcesInDoubt())
 	for _, outcome := range outcomes {
 		switch app := byTree[outcome.Later]; {
 		case app == nil:

@@ -81,7 +81,7 @@ func (r *repository) judge(ctx context.Context, app *application) {
 func (a *application) canBeRendered() bool {
 	var findings report.List
 	switch {
-	case !a.IsValid || a.isStandIn && !a.rendersAsItStands():
+	case !a.IsValid || a.NeedsGenerator():
 		// Another finding says so.
 		return false
 	case argocd.IsPatch(a.Typed.Spec):
@@ -185,7 +185,7 @@ func (j judgement) inspectObjects(related *traps.Related, kubeVersion string) {
 			findings = append(findings, traps.CheckConfig(object)...)
 		}
 	}
-	if project := related.Project(j.Typed.Spec.GetProject()); project != nil && !j.isStandIn {
+	if project := related.Project(j.Typed.Spec.GetProject()); project != nil && !j.IsStandIn() {
 		inspect.ForbiddenObjects(&findings, j.argo, project, j.Typed.Spec.Destination, j.rendered.Objects)
 		j.addOwn(inspect.ForbiddenNamespace(project, j.Typed, j.rendered.Objects, j.at(traps.SyncOptionsField))...)
 	}
@@ -196,7 +196,7 @@ func (j judgement) inspectObjects(related *traps.Related, kubeVersion string) {
 	if marks.Method == "" && !j.version.AtLeast(3, 0) {
 		marks.Method = tracking.Label
 	}
-	if !j.isStandIn {
+	if !j.IsStandIn() {
 		findings = append(findings, marks.CheckSelectors(client.ObjectKeyFromObject(j.Typed), objects)...)
 	}
 	j.addRendered(findings...)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"regexp"
 
-	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/finding"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/policy"
@@ -65,12 +64,12 @@ func (r *repository) judgeBase(ctx context.Context) *repository {
 	base := newRepository(r.comparison.Base, &checker{paths: r.paths})
 	twins := map[*apptree.Application]*application{}
 	for _, app := range r.applications {
-		app.isTouched = app.isStandIn || r.comparison.Touches(app.Application)
+		app.isTouched = r.comparison.Touches(app.Application)
 		twins[r.earlier(app)] = app
 	}
 	apptree.Each(ctx, base.applications, func(app *application) {
 		switch twin := twins[app.Application]; {
-		case app.isStandIn || twin != nil && twin.isTouched:
+		case twin != nil && twin.isTouched:
 			base.judge(ctx, app)
 		case twin != nil:
 			app.judged = twin.judged
@@ -82,22 +81,17 @@ func (r *repository) judgeBase(ctx context.Context) *repository {
 
 func (r *repository) markKnown(base *repository) {
 	r.known = knownOf(base.findings)
-	earlier, standIns := map[*apptree.Application]*application{}, map[finding.Object]*application{}
+	earlier := map[*apptree.Application]*application{}
 	for _, app := range base.applications {
-		if earlier[app.Application] = app; app.isStandIn {
-			standIns[finding.ObjectOf(app.Node)] = app
-		}
+		earlier[app.Application] = app
 	}
 	for _, app := range r.applications {
 		twin := earlier[r.earlier(app)]
-		if app.isStandIn {
-			twin = standIns[finding.ObjectOf(app.Node)]
-		}
 		switch {
 		case twin == nil:
 		case r.NewFieldsWritten && len(policy.Unwritten(app.Typed)) > 0:
 			// The user asks for the last step of an upgrade that was merged before the base.
-		case app.isStandIn && jsontree.Canonical(app.Node.Object) == jsontree.Canonical(twin.Node.Object) && app.verdict == nil, !app.isTouched:
+		case !app.isTouched:
 			app.known.isAll = true
 		default:
 			app.known = knownOf(twin.findings)

@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argobridge/argobridge/internal/chart/analysis"
 	"github.com/argobridge/argobridge/internal/chart/job"
-	"github.com/argobridge/argobridge/internal/object/jsontree"
-	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/charts"
 	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
@@ -41,18 +38,3 @@ func asksForKubeVersion(c *chart.Chart) bool {
 }
 
 func (a *application) hasOption(option string) bool { return argocd.HasOption(a.Typed, option) }
-
-// rendersAsItStands reports whether no placeholder bears on the objects of a set's template.
-func (a *application) rendersAsItStands() bool {
-	spec := a.Typed.Spec
-	bearing := []any{argocd.SourcesOf(&spec), spec.Destination.Namespace, spec.IgnoreDifferences}
-	for _, source := range argocd.SourcesOf(&spec) {
-		// Only the files would tell whether a directory is a chart, whose release gets the Application's name.
-		lendsFiles := source.Path == "" && source.Chart == ""
-		if !lendsFiles && (source.Helm == nil || source.Helm.ReleaseName == "") {
-			bearing = append(bearing, a.Typed.Name)
-		}
-	}
-	mayBeChanged := strings.Contains(appset.Additions(a.Node.Unstructured), "source")
-	return !mayBeChanged && !appset.HasPlaceholder(jsontree.Canonical(bearing))
-}

@@ -6,7 +6,6 @@ import (
 	"github.com/argobridge/argobridge/internal/object/input"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
-	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/inspect"
 	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
@@ -67,9 +66,9 @@ func (r *repository) add(node *apptree.Node, d *declaration) []*application {
 	problems := r.ProblemsOf(node)
 	isNotExpanded := func(f finding.Finding) bool { return f.Code == finding.NotChecked }
 	switch {
-	case slices.ContainsFunc(problems, isNotExpanded):
-		standIn := r.newApplication(apptree.NewApplication(node, appset.Template(node.Unstructured)), d)
-		standIn.isStandIn, applications = true, append(applications, standIn)
+	case node.StandIn != nil:
+		standIn := r.newApplication(node.StandIn, d)
+		applications = append(applications, standIn)
 		standIn.findings = slices.DeleteFunc(slices.Clone(problems), func(f finding.Finding) bool { return !isNotExpanded(f) })
 	case len(applications) == 0:
 		own = append(own, traps.CheckTemplate(node.Unstructured, r.related)...)
@@ -126,7 +125,7 @@ func (r *repository) reportSharedObjects(namesakes map[*apptree.Application]*app
 		if hasSeveral {
 			root = app.Node.Root()
 		}
-		if !app.isStandIn {
+		if !app.IsStandIn() {
 			groups[root] = append(groups[root], app)
 		}
 	}

@@ -42,7 +42,7 @@ func (a *application) hasIdleRule() bool {
 func (d *declaration) holdsForAll(test func(*application) bool) bool {
 	doubts := func(app *application) bool { return !app.isCertain || !test(app) }
 	// A template that renders as it stands gives the same objects for whichever Applications there are.
-	knowsAll := !d.mayHaveMore || slices.ContainsFunc(d.applications, func(app *application) bool { return app.isStandIn })
+	knowsAll := !d.mayHaveMore || slices.ContainsFunc(d.applications, func(app *application) bool { return app.IsStandIn() })
 	return len(d.applications) > 0 && knowsAll && d.ownsRules && !slices.ContainsFunc(d.applications, doubts)
 }
 

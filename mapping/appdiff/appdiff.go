@@ -12,8 +12,6 @@ import (
 	"errors"
 	"slices"
 
-	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/apprender"
 	"github.com/argobridge/argobridge/mapping/finding"
@@ -123,13 +121,8 @@ func Diff(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	}
 	isInfo := func(f finding.Finding) bool { return f.Severity == finding.Info }
 	findings = append(findings, slices.DeleteFunc(slices.Clone(head.Findings), isInfo)...)
-	for _, app := range input.Compare(head, base).MaybeTouched() {
-		var unknown report.List
-		unknown.Warn(finding.NotChecked, report.Place{Object: finding.ObjectOf(app.Object)},
-			"A plugin or Jsonnet renders it, and could read a changed file outside its directory, so it was not compared. "+
-				"To say which files it reads, give it the annotation %s.", argov1.AnnotationKeyManifestGeneratePaths)
-		findings = append(findings, head.Place(app.Node, unknown)...)
-	}
+	comparison := input.Compare(head, base)
+	findings = slices.Concat(findings, comparison.ProgramsInDoubt(), comparison.SourcesInDoubt())
 	isCompared := func(a Application) bool { return a.Change != Unknown }
 	switch at := report.File(paths[0], 0); {
 	case len(head.Nodes())+len(base.Nodes()) == 0:

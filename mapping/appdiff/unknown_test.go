@@ -59,11 +59,11 @@ func TestWhatIsNotKnownHasNotPassed(t *testing.T) {
 	}
 }
 
-func TestAChangeIsNeverHiddenBehindAProgramThatIsNotRun(t *testing.T) {
+func TestAChangeIsNeverHiddenBehindWhatIsNotRendered(t *testing.T) {
 	type outcome struct {
 		// IsUnknown is set if the Application is listed, as one that could not be compared.
 		IsUnknown bool
-		// IsWarned is set if it is not listed, but a finding says that the change may reach it.
+		// IsWarned is set if a finding of the report says that the change may reach it.
 		IsWarned bool
 	}
 	const (
@@ -73,23 +73,33 @@ func TestAChangeIsNeverHiddenBehindAProgramThatIsNotRun(t *testing.T) {
 	watching := func(source, paths string) string {
 		return strings.Replace(application("a", source), "name: a", "name: a, annotations: {argocd.argoproj.io/manifest-generate-paths: '"+paths+"'}", 1)
 	}
+	set := func(source string) string {
+		return "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s}, spec: {generators: [{clusters: {}}], " +
+			"template: {metadata: {name: '{{name}}'}, spec: {project: default, destination: {name: '{{name}}', namespace: shop}, " +
+			"source: {repoURL: '" + ownURL + "', " + source + "}}}}}"
+	}
+	elsewhere := func(text string) string { return strings.Replace(text, ownURL, "https://git.example.com/other.git", 1) }
 	unknown, warned := outcome{IsUnknown: true}, outcome{IsWarned: true}
 	for name, test := range map[string]struct {
 		application, changed string
 		want                 outcome
 	}{
-		"a plugin's directory":          {application("a", plugin), "app/settings.txt", unknown},
-		"a plugin that is discovered":   {application("a", "path: app, plugin: {}"), "app/settings.txt", unknown},
-		"the base of its kustomization": {application("a", plugin), "base/a.yaml", unknown},
-		"another file":                  {application("a", plugin), "values/a.yaml", warned},
-		"a file that it watches":        {watching(plugin, ".;/values/*.yaml"), "values/a.yaml", unknown},
-		"a file that it does not watch": {watching(plugin, "."), "values/a.yaml", outcome{}},
-		"a plugin of another repository": {
-			strings.Replace(application("a", plugin), ownURL, "https://git.example.com/other.git", 1), "app/settings.txt", outcome{},
-		},
-		"a library of Jsonnet":      {application("a", jsonnet), "vendor/a.libsonnet", unknown},
-		"what Jsonnet could import": {application("a", jsonnet), "values/a.yaml", warned},
-		"plain manifests":           {application("a", "path: base, directory: {recurse: true}"), "values/a.yaml", outcome{}},
+		"a plugin's directory":                   {application("a", plugin), "app/settings.txt", unknown},
+		"a plugin that is discovered":            {application("a", "path: app, plugin: {}"), "app/settings.txt", unknown},
+		"the base of its kustomization":          {application("a", plugin), "base/a.yaml", unknown},
+		"another file":                           {application("a", plugin), "values/a.yaml", warned},
+		"a file that it watches":                 {watching(plugin, ".;/values/*.yaml"), "values/a.yaml", unknown},
+		"a file that it does not watch":          {watching(plugin, "."), "values/a.yaml", outcome{}},
+		"a plugin of another repository":         {elsewhere(application("a", plugin)) + application("b", "path: base"), "app/settings.txt", outcome{}},
+		"a checkout that may be a fork":          {elsewhere(application("a", "path: base")), "base/a.yaml", warned},
+		"another directory of that":              {elsewhere(application("a", "path: base")), "values/a.yaml", outcome{}},
+		"the base of a set that is not expanded": {set("path: app"), "base/a.yaml", outcome{IsUnknown: true, IsWarned: true}},
+		"a file that the set does not read":      {set("path: app"), "values/a.yaml", outcome{}},
+		"the directory above a placeholder":      {set("path: 'values/{{name}}'"), "values/east/a.yaml", outcome{IsUnknown: true, IsWarned: true}},
+		"what that could read":                   {set("path: 'values/{{name}}'"), "base/a.yaml", warned},
+		"a library of Jsonnet":                   {application("a", jsonnet), "vendor/a.libsonnet", unknown},
+		"what Jsonnet could import":              {application("a", jsonnet), "values/a.yaml", warned},
+		"plain manifests":                        {application("a", "path: base, directory: {recurse: true}"), "values/a.yaml", outcome{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			before := map[string]string{
@@ -103,4 +113,18 @@ func TestAChangeIsNeverHiddenBehindAProgramThatIsNotRun(t *testing.T) {
 			testkit.Equal(t, fmt.Sprint(report.AllFindings()), test.want, got)
 		})
 	}
+}
+
+func TestTheTemplateOfASetThatIsNotExpandedIsCompared(t *testing.T) {
+	const claim = "---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}\n"
+	const settings = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}\n"
+	before := map[string]string{
+		"root.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s}, spec: {generators: [{clusters: {}}], " +
+			"template: {metadata: {name: '{{name}}-shop'}, spec: {project: default, destination: {name: '{{name}}', namespace: shop}, " +
+			"syncPolicy: {automated: {prune: true}}, source: {repoURL: '" + ownURL + "', path: c, helm: {releaseName: shop}}}}}}",
+		"c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "c/templates/all.yaml": claim + settings,
+	}
+	dir, repository := checkout(t, "shop", changecases.Case{Before: before, After: map[string]string{"c/templates/all.yaml": settings}})
+	testkit.Equal(t, "the errors of a diff", []string{finding.DataLoss}, errorsIn(diffOf(t, dir, repository).AllFindings()))
+	testkit.Equal(t, "those of a check", []string{finding.DataLoss}, errorsOfCheck(t, dir, repository))
 }

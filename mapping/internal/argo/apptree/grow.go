@@ -182,6 +182,7 @@ func (t *Tree) expand(ctx context.Context, set *Node) {
 		}
 		names[generated.GetName()] = true
 	}
+	t.addStandIn(ctx, set)
 }
 
 // settleCycles deals with a node that renders itself, as a root often does. Argo CD ends up with the rendered one.

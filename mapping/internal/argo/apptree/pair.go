@@ -44,7 +44,7 @@ func Pair(head, base *Tree) map[*Application]*Application {
 // Comparison tells which Applications a change can touch.
 type Comparison struct {
 	Head, Base *Tree
-	// Earlier is the result of [Pair].
+	// Earlier is the result of [Pair], and has the stand-ins of the sets that have one at both revisions.
 	Earlier map[*Application]*Application
 	// IsAccepted is the result of [Acceptance].
 	IsAccepted func(name string) bool
@@ -73,6 +73,11 @@ func (in *Input) Compare(head, base *Tree) *Comparison {
 			byName[set.GetName()] = append(byName[set.GetName()], set)
 		}
 	}
+	for _, standIn := range head.standIns() {
+		if earlier := c.Counterpart(standIn.Node, base); earlier != nil && earlier.StandIn != nil {
+			c.Earlier[standIn] = earlier.StandIn
+		}
+	}
 	return c
 }
 
@@ -83,7 +88,11 @@ func (c *Comparison) Touches(app *Application) bool {
 		return true
 	}
 	textOf := func(t *Tree, a *Application) string {
-		return jsontree.Canonical([]any{a.Object.Object, a.Node.GetAnnotations(), t.Server.Argo.Project(a.Typed.Spec.GetProject())})
+		declared := a.Object
+		if a.IsStandIn() {
+			declared = a.Node.Unstructured
+		}
+		return jsontree.Canonical([]any{declared.Object, a.Node.GetAnnotations(), t.Server.Argo.Project(a.Typed.Spec.GetProject())})
 	}
 	return c.HasChangedFiles(app) || c.HasChangedFiles(earlier) || textOf(c.Head, app) != textOf(c.Base, earlier)
 }
@@ -92,13 +101,6 @@ func (c *Comparison) Touches(app *Application) bool {
 func (c *Comparison) HasChangedFiles(app *Application) bool {
 	f := app.Footprint
 	return f.IsOpen && len(c.changes.Paths()) > 0 || slices.ContainsFunc(slices.Concat(f.Paths, f.Likely), c.changes.HasChanged)
-}
-
-// MaybeTouched returns the Applications of the head that no known file touches, and whose program could read one that has changed.
-func (c *Comparison) MaybeTouched() []*Application {
-	return slices.DeleteFunc(c.Head.Applications(), func(app *Application) bool {
-		return !slices.ContainsFunc(app.Footprint.Possible, c.changes.HasChanged) || c.Touches(app)
-	})
 }
 
 // Counterpart returns the set that a set of one tree is in the other, or nil. It prefers one under the same root.

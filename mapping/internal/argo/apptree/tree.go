@@ -49,6 +49,8 @@ type Node struct {
 	File string
 	// Applications has one for an Application, and those that are generated for a set.
 	Applications []*Application
+	// StandIn is nil unless the node is a set with a generator that needs what is not at hand.
+	StandIn *Application
 	// Problems and MayHaveMore are those of a set's expansion. Repeated has the names that it gives more than once.
 	Problems    []appset.Problem
 	MayHaveMore bool

@@ -92,6 +92,12 @@ func (s *Set) Has(url string) bool {
 	return s.folders[naming.CanonicalURL(url)] != "" || s.given[naming.CanonicalURL(url)] != nil
 }
 
+// IsAt reports whether a repository is read from a directory in the checkout at top.
+func (s *Set) IsAt(url, top string) bool {
+	folder := s.folders[naming.CanonicalURL(url)]
+	return folder != "" && worktree.Top(folder) == top
+}
+
 // New takes the paths of the input, and the directory for each URL that the user maps to one.
 func New(paths []string, folders map[string]string, fetcher *fetch.Fetcher) (*Set, error) {
 	s := Fetching(fetcher)

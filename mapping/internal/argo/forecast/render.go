@@ -67,6 +67,10 @@ func (f *forest) compare(ctx context.Context, app *Application) {
 	if isLeftAlone || !app.Either().CanBeRendered() {
 		return
 	}
+	if app.Either().NeedsGenerator() || app.Earlier != nil && app.Earlier.NeedsGenerator() {
+		app.isUnknown = true // The finding about its set says why.
+		return
+	}
 	var earlierProblems, laterProblems report.List
 	// Parsing schemas is most of the work on many charts, so it waits until a CRD turns out to change.
 	for _, withSchemas := range []bool{app.Earlier == nil, true} {

@@ -66,14 +66,15 @@ func (f *forest) changeInSet(app *Application, set *apptree.Node) Change {
 	return Deleted
 }
 
-// unknownSets reports the changed sets whose Applications are not all known.
+// unknownSets reports the sets that the change may reach, and whose Applications are not all known.
 func (f *forest) unknownSets() (findings report.List) {
 	for _, set := range f.Head.Nodes() {
 		if len(set.Problems) == 0 {
 			continue
 		}
 		earlier := f.Counterpart(set, f.Base)
-		if earlier == nil || len(earlier.Problems) != len(set.Problems) || !reflect.DeepEqual(earlier.Object, set.Object) {
+		hasChanged := earlier == nil || len(earlier.Problems) != len(set.Problems) || !reflect.DeepEqual(earlier.Object, set.Object)
+		if hasChanged || set.StandIn != nil && (f.Touches(set.StandIn) || f.MayTouch(set.StandIn)) {
 			findings = append(findings, f.Head.ProblemsOf(set)...)
 		}
 	}

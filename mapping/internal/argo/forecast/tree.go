@@ -80,7 +80,12 @@ func (f *forest) downFrom(ctx context.Context, nodes []*apptree.Node, into map[*
 		var level []*Application
 		var below []*apptree.Node
 		for _, node := range nodes {
-			for _, app := range node.Applications {
+			applications := node.Applications
+			// What becomes of a set that is new, gone or newly expanded is for unknownSets to say.
+			if f.Earlier[node.StandIn] != nil {
+				applications = append(slices.Clone(applications), node.StandIn)
+			}
+			for _, app := range applications {
 				if below = append(below, app.Children...); app.IsBootstrap {
 					continue
 				}

@@ -33,8 +33,8 @@ type Footprint struct {
 	Copies []string
 	// IsOpen is set if the render may read any other file too, and IsRemote if some of its objects come from elsewhere.
 	IsOpen, IsRemote bool
-	// Likely and Possible are what a program may read that is not run here, which is Jsonnet or another plugin than ours.
-	// The Application or its directory names the first. Nothing keeps the program from the second.
+	// Likely and Possible are for a source that is not rendered here: one of Jsonnet, of another plugin than ours, or with placeholders.
+	// The Application or its directory names the first. Nothing keeps Argo CD's render from the second.
 	Likely, Possible []string
 }
 
@@ -48,6 +48,24 @@ func (e Environment) FootprintOf(ctx context.Context, application *argov1.Applic
 		f.addProgram(ctx, s)
 		// After an error, the further values files are not known.
 		f.IsOpen = f.IsOpen || s.Err != nil && s.Spec.Helm != nil && len(sources) > 1
+	}
+	return f
+}
+
+// FootprintOfTemplate is [Environment.FootprintOf] for a set's template, whose sources its generators complete.
+func (e Environment) FootprintOfTemplate(ctx context.Context, template *argov1.Application) Footprint {
+	f := e.FootprintOf(ctx, template)
+	// A values file that cannot be resolved does not make each change likely to count.
+	f.IsOpen = false
+	for _, source := range argocd.SourcesOf(&template.Spec) {
+		checkout, err := e.Checkouts.OnDisk().Open(ctx, e.Locate(source, template.Spec.Project))
+		if err != nil || checkout.Dir == "" {
+			continue
+		}
+		f.Possible = append(f.Possible, checkout.Dir)
+		if fixed, _, isOpen := strings.Cut(source.Path, "{{"); isOpen && path.Dir(fixed) != "." {
+			f.Likely = append(f.Likely, filepath.Join(checkout.Dir, path.Dir(fixed)))
+		}
 	}
 	return f
 }
