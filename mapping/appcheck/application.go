@@ -1,7 +1,6 @@
 package appcheck
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/argobridge/argobridge/internal/report"
@@ -18,7 +17,7 @@ type application struct {
 	*apptree.Application
 	tree        *apptree.Tree
 	declaration *declaration
-	silence     silence
+	silence     apptree.Silence
 	findings    []finding.Finding
 	judged
 	// isTouched is set if the change since the base revision may bear on the Application.
@@ -49,9 +48,8 @@ type judged struct {
 
 func (r *repository) newApplication(from *apptree.Application, d *declaration) *application {
 	app := &application{Application: from, tree: r.Tree, declaration: d}
-	own, problems := silenceOf(from.Object)
-	app.silence, _ = silenceOf(from.Node.Unstructured)
-	maps.Copy(app.silence, own)
+	var problems report.List
+	app.silence, problems = from.Silence()
 	app.addOwn(problems...)
 	d.applications = append(d.applications, app)
 	return app
@@ -66,7 +64,7 @@ func (a *application) name() string {
 
 // reported returns the findings that are neither silenced nor known.
 func (a *application) reported() []finding.Finding {
-	findings, _ := a.silence.sort(a.findings)
+	findings, _ := sortOut(a.silence, a.findings)
 	return slices.DeleteFunc(findings, a.known.has)
 }
 

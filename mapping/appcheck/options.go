@@ -44,13 +44,3 @@ func (o Options) open(paths []string) (*apptree.Input, error) {
 	opts.Base, opts.NoRender, opts.Settings.Disable, opts.Settings.FailOn = o.Base, o.NoRender, o.Disable, o.FailOn
 	return apptree.Open(opts)
 }
-
-// graded returns the findings, sorted, as the settings want them reported.
-func (r *repository) graded(findings []finding.Finding) []finding.Finding {
-	graded := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return slices.Contains(r.Settings.Disable, f.Code) })
-	for i := range graded {
-		// Automated sync is not ours to switch off here.
-		graded[i].Effect = ""
-	}
-	return finding.Sorted(finding.FailOn(graded, r.Settings.FailOn))
-}

@@ -65,14 +65,14 @@ func (r *repository) report() *Report {
 		for parent := app.Node.Parent; parent != nil && !parent.IsBootstrap; parent = parent.Node.Parent {
 			entry.Depth++
 		}
-		findings, silenced := app.silence.sort(r.graded(app.findings))
+		findings, silenced := sortOut(app.silence, r.Settings.Graded(app.findings))
 		entry.Findings, entry.Known = app.known.split(findings)
-		others, alsoSilenced := app.silence.sort(r.graded(also[finding.ObjectOf(app.Object)]))
+		others, alsoSilenced := sortOut(app.silence, r.Settings.Graded(also[finding.ObjectOf(app.Object)]))
 		entry.Findings, entry.Silenced = finding.Sorted(append(entry.Findings, others...)), append(silenced, alsoSilenced...)
 		delete(also, finding.ObjectOf(app.Object))
 		report.Applications = append(report.Applications, entry)
 	}
-	report.Findings, report.Known = r.known.split(r.graded(r.findings))
-	report.Findings = finding.Sorted(append(report.Findings, r.graded(slices.Concat(slices.Collect(maps.Values(also))...))...))
+	report.Findings, report.Known = r.known.split(r.Settings.Graded(r.findings))
+	report.Findings = finding.Sorted(append(report.Findings, r.Settings.Graded(slices.Concat(slices.Collect(maps.Values(also))...))...))
 	return report
 }

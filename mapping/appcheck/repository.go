@@ -61,7 +61,7 @@ func (r *repository) add(node *apptree.Node, d *declaration) []*application {
 	if !node.IsSet() {
 		return applications
 	}
-	reasons, own := silenceOf(node.Unstructured)
+	reasons, own := apptree.SilenceOf(node.Unstructured)
 	own = append(own, traps.CheckSet(node.Unstructured)...)
 	problems := r.ProblemsOf(node)
 	isNotExpanded := func(f finding.Finding) bool { return f.Code == finding.NotChecked }
@@ -75,7 +75,7 @@ func (r *repository) add(node *apptree.Node, d *declaration) []*application {
 	default:
 		own = append(own, traps.UnknownInTemplate(node.Unstructured, r.related)...)
 	}
-	own, _ = reasons.sort(append(r.Place(node, own), slices.DeleteFunc(problems, isNotExpanded)...))
+	own, _ = sortOut(reasons, append(r.Place(node, own), slices.DeleteFunc(problems, isNotExpanded)...))
 	r.findings = append(r.findings, own...)
 	return applications
 }

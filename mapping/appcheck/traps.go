@@ -7,6 +7,7 @@ import (
 
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
 	"github.com/argobridge/argobridge/mapping/internal/argo/traps"
 )
@@ -29,8 +30,8 @@ func Traps(objects, related []*unstructured.Unstructured) []finding.Finding {
 		default:
 			continue
 		}
-		reasons, problems := silenceOf(object)
-		own, _ = reasons.sort(own)
+		reasons, problems := apptree.SilenceOf(object)
+		own, _ = sortOut(reasons, own)
 		findings = append(append(findings, own...), problems...)
 	}
 	return finding.Sorted(findings)

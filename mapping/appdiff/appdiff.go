@@ -115,24 +115,57 @@ func Diff(ctx context.Context, paths []string, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Report{Applications: []Application{}}
-	for _, outcome := range outcomes {
-		result.Applications = append(result.Applications, applicationOf(outcome))
-	}
 	isInfo := func(f finding.Finding) bool { return f.Severity == finding.Info }
-	findings = append(findings, slices.DeleteFunc(slices.Clone(head.Findings), isInfo)...)
 	comparison := input.Compare(head, base)
-	findings = slices.Concat(findings, comparison.ProgramsInDoubt(), comparison.SourcesInDoubt())
-	isCompared := func(a Application) bool { return a.Change != Unknown }
+	findings = slices.Concat(findings, slices.DeleteFunc(slices.Clone(head.Findings), isInfo),
+		comparison.ProgramsInDoubt(), comparison.SourcesInDoubt())
+	result := reportOf(head, outcomes, findings)
+
+	var verdict report.List
 	switch at := report.File(paths[0], 0); {
 	case len(head.Nodes())+len(base.Nodes()) == 0:
-		findings.Fail(finding.NothingChecked, at.See(finding.SetRoots),
+		verdict.Fail(finding.NothingChecked, at.See(finding.SetRoots),
 			"No Application was found. Add the files that have them, or name the chart or the kustomization that renders them as a root.")
-	case len(outcomes) > 0 && !slices.ContainsFunc(result.Applications, isCompared) && !finding.HasError(result.AllFindings()):
-		findings.Fail(finding.NothingChecked, at, "None of the Applications that the change touches could be compared.")
+	case isNothingCompared(head.Settings, outcomes) && !finding.HasError(result.AllFindings()):
+		verdict.Fail(finding.NothingChecked, at, "None of the Applications that the change touches could be compared. "+
+			"For one that never can be, silence %s with the annotation %s.", finding.NotChecked, apptree.SilenceAnnotation)
 	}
-	result.Findings = finding.Sorted(findings)
+	result.Findings = finding.Sorted(append(result.Findings, head.Settings.Graded(verdict)...))
 	return result, nil
+}
+
+// reportOf leaves out the findings that the settings switch off, or that an annotation silences.
+func reportOf(head *apptree.Tree, outcomes []*forecast.Application, general []finding.Finding) *Report {
+	silences := map[finding.Object]apptree.Silence{}
+	for _, node := range head.Nodes() {
+		silences[finding.ObjectOf(node)], _ = apptree.SilenceOf(node.Unstructured)
+		for _, app := range node.Applications {
+			silences[finding.ObjectOf(app.Object)], _ = app.Silence()
+		}
+	}
+	general = slices.DeleteFunc(general, func(f finding.Finding) bool { return silences[f.Object][f.Code] != "" })
+	result := &Report{Applications: []Application{}, Findings: head.Settings.Graded(general)}
+	for _, outcome := range outcomes {
+		application := applicationOf(outcome)
+		// As in a check, an Application that has left the tree silences nothing.
+		if outcome.Later != nil {
+			silence, _ := outcome.Later.Silence()
+			application.Findings = slices.DeleteFunc(application.Findings, func(f finding.Finding) bool { return silence[f.Code] != "" })
+		}
+		application.Findings = head.Settings.Graded(application.Findings)
+		result.Applications = append(result.Applications, application)
+	}
+	return result
+}
+
+// isNothingCompared reports whether all that the change touches is unknown, and the user has not put up with that.
+func isNothingCompared(settings apptree.Settings, outcomes []*forecast.Application) bool {
+	isCompared := func(outcome *forecast.Application) bool { return outcome.Change != Unknown }
+	isMissed := func(outcome *forecast.Application) bool {
+		silence, _ := outcome.Either().Silence()
+		return silence[finding.NotChecked] == "" && !slices.Contains(settings.Disable, finding.NotChecked)
+	}
+	return !slices.ContainsFunc(outcomes, isCompared) && slices.ContainsFunc(outcomes, isMissed)
 }
 
 func applicationOf(outcome *forecast.Application) Application {

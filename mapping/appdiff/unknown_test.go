@@ -128,3 +128,22 @@ func TestTheTemplateOfASetThatIsNotExpandedIsCompared(t *testing.T) {
 	testkit.Equal(t, "the errors of a diff", []string{finding.DataLoss}, errorsIn(diffOf(t, dir, repository).AllFindings()))
 	testkit.Equal(t, "those of a check", []string{finding.DataLoss}, errorsOfCheck(t, dir, repository))
 }
+
+func TestADiffHeedsWhatIsSwitchedOffOrSilenced(t *testing.T) {
+	plugin := application("a", "path: app, plugin: {name: other}")
+	silenced := strings.Replace(plugin, "name: a", "name: a, annotations: {argobridge.github.io/silence: 'not-checked: It is reviewed.'}", 1)
+	for name, test := range map[string]struct {
+		application, settings, changed string
+		want                           []string
+	}{
+		"nothing":                   {plugin, "", "app/a.txt", []string{"error:nothing-checked", "not-checked"}},
+		"an annotation":             {silenced, "", "app/a.txt", nil},
+		"an annotation, of a doubt": {silenced, "", "README.md", nil},
+		"a code that is off":        {plugin, "disable: [not-checked]", "app/a.txt", nil},
+		"a code that is an error":   {plugin, "failOn: [not-checked]", "README.md", []string{"error:not-checked"}},
+	} {
+		before := map[string]string{"root.yaml": test.application, ".argobridge.yaml": test.settings, "app/a.txt": "old"}
+		dir, repository := checkout(t, "shop", changecases.Case{Before: before, After: map[string]string{test.changed: "new"}})
+		testkit.Equal(t, name, test.want, testkit.Codes(diffOf(t, dir, repository).AllFindings()))
+	}
+}
