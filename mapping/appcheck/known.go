@@ -64,7 +64,7 @@ func (r *repository) judgeBase(ctx context.Context) *repository {
 	base := newRepository(r.comparison.Base, &checker{paths: r.paths})
 	twins := map[*apptree.Application]*application{}
 	for _, app := range r.applications {
-		app.isTouched = r.comparison.Touches(app.Application)
+		app.isTouched = r.comparison.Touches(app.Application) || r.comparison.MayTouch(app.Application)
 		twins[r.earlier(app)] = app
 	}
 	apptree.Each(ctx, base.applications, func(app *application) {

@@ -11,26 +11,13 @@ import (
 	"github.com/argobridge/argobridge/mapping/finding"
 )
 
-func application(name, source string) string {
-	return "---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: " + name + "}, " +
-		"spec: {project: default, destination: {name: prod, namespace: shop}, source: {repoURL: '" + ownURL + "', " + source + "}}}\n"
-}
-
 func TestWhatIsNotKnownHasNotPassed(t *testing.T) {
-	type files = map[string]string
-	const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"
 	plain := application("plain", "path: app")
-	set := func(policy string) string {
-		return "---\n{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: previews}, spec: {" + policy +
-			"generators: [{pullRequest: {}}], template: {metadata: {name: '{{number}}'}, spec: {project: default, " +
-			"destination: {name: prod, namespace: '{{number}}'}, source: {repoURL: '" + ownURL + "', path: app}}}}}\n"
-	}
 	chain := files{"app/a.yaml": settings}
 	for i := range 40 {
 		chain[fmt.Sprintf("level%d/a.yaml", i)] = application(fmt.Sprint("level", i), fmt.Sprint("path: level", i+1))
 	}
 	chain["level40/a.yaml"] = settings
-	const chart = "{apiVersion: v2, name: c, version: 1.0.0}"
 	for name, test := range map[string]struct {
 		before, after files
 		want          []string
@@ -40,15 +27,12 @@ func TestWhatIsNotKnownHasNotPassed(t *testing.T) {
 			files{"root.yaml": application("a", "path: app, plugin: {name: other}"), "app/a.yaml": settings},
 			files{"app/a.yaml": settings + "\n"}, []string{finding.NothingChecked},
 		},
-		"a deleted set of unknown Applications": {
-			files{"root.yaml": plain + set(""), "app/a.yaml": settings}, files{"root.yaml": plain}, []string{finding.DataLoss},
-		},
-		"one that keeps their objects": {
-			files{"root.yaml": plain + set("syncPolicy: {preserveResourcesOnDeletion: true}, "), "app/a.yaml": settings}, files{"root.yaml": plain}, nil,
+		"an Application that is not valid": {
+			files{"root.yaml": plain, "app/a.yaml": settings}, files{"root.yaml": application("plain", "path: [app]")}, []string{finding.InvalidInput},
 		},
 		"a tree without an end in sight": {chain, files{"level40/a.yaml": settings + "\n"}, []string{finding.NothingChecked}},
 		"a root that renders no Application": {
-			files{"c/Chart.yaml": chart, "c/templates/a.yaml": settings}, files{".argobridge.yaml": "roots: [{path: c}]"}, []string{finding.NothingChecked},
+			files{"c/Chart.yaml": chartFile, "c/templates/a.yaml": settings}, files{".argobridge.yaml": "roots: [{path: c}]"}, []string{finding.NothingChecked},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -73,37 +57,37 @@ func TestAChangeIsNeverHiddenBehindWhatIsNotRendered(t *testing.T) {
 	watching := func(source, paths string) string {
 		return strings.Replace(application("a", source), "name: a", "name: a, annotations: {argocd.argoproj.io/manifest-generate-paths: '"+paths+"'}", 1)
 	}
-	set := func(source string) string {
-		return "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s}, spec: {generators: [{clusters: {}}], " +
-			"template: {metadata: {name: '{{name}}'}, spec: {project: default, destination: {name: '{{name}}', namespace: shop}, " +
-			"source: {repoURL: '" + ownURL + "', " + source + "}}}}}"
-	}
+	set := func(source string) string { return applicationSet{generators: clusters, source: source}.String() }
 	elsewhere := func(text string) string { return strings.Replace(text, ownURL, "https://git.example.com/other.git", 1) }
 	unknown, warned := outcome{IsUnknown: true}, outcome{IsWarned: true}
 	for name, test := range map[string]struct {
 		application, changed string
 		want                 outcome
 	}{
-		"a plugin's directory":                   {application("a", plugin), "app/settings.txt", unknown},
-		"a plugin that is discovered":            {application("a", "path: app, plugin: {}"), "app/settings.txt", unknown},
-		"the base of its kustomization":          {application("a", plugin), "base/a.yaml", unknown},
-		"another file":                           {application("a", plugin), "values/a.yaml", warned},
-		"a file that it watches":                 {watching(plugin, ".;/values/*.yaml"), "values/a.yaml", unknown},
-		"a file that it does not watch":          {watching(plugin, "."), "values/a.yaml", outcome{}},
-		"a plugin of another repository":         {elsewhere(application("a", plugin)) + application("b", "path: base"), "app/settings.txt", outcome{}},
-		"a checkout that may be a fork":          {elsewhere(application("a", "path: base")), "base/a.yaml", warned},
-		"another directory of that":              {elsewhere(application("a", "path: base")), "values/a.yaml", outcome{}},
-		"the base of a set that is not expanded": {set("path: app"), "base/a.yaml", outcome{IsUnknown: true, IsWarned: true}},
-		"a file that the set does not read":      {set("path: app"), "values/a.yaml", outcome{}},
-		"the directory above a placeholder":      {set("path: 'values/{{name}}'"), "values/east/a.yaml", outcome{IsUnknown: true, IsWarned: true}},
-		"what that could read":                   {set("path: 'values/{{name}}'"), "base/a.yaml", warned},
-		"a library of Jsonnet":                   {application("a", jsonnet), "vendor/a.libsonnet", unknown},
-		"what Jsonnet could import":              {application("a", jsonnet), "values/a.yaml", warned},
-		"plain manifests":                        {application("a", "path: base, directory: {recurse: true}"), "values/a.yaml", outcome{}},
+		"a plugin's directory":                         {application("a", plugin), "app/settings.txt", unknown},
+		"a plugin that is discovered":                  {application("a", "path: app, plugin: {}"), "app/settings.txt", unknown},
+		"the base of its kustomization":                {application("a", plugin), "base/a.yaml", unknown},
+		"another file":                                 {application("a", plugin), "values/a.yaml", warned},
+		"a file that it watches":                       {watching(plugin, ".;/values/*.yaml"), "values/a.yaml", unknown},
+		"a file that it does not watch":                {watching(plugin, "."), "values/a.yaml", outcome{}},
+		"a plugin of another repository":               {elsewhere(application("a", plugin)) + application("b", "path: base"), "app/settings.txt", outcome{}},
+		"a checkout that may be a fork":                {elsewhere(application("a", "path: base")), "base/a.yaml", warned},
+		"another directory of that":                    {elsewhere(application("a", "path: base")), "values/a.yaml", outcome{}},
+		"the base of a set that is not expanded":       {set("path: app"), "base/a.yaml", warned},
+		"its chart, which gets the Application's name": {set("path: c"), "c/values.yaml", outcome{IsUnknown: true, IsWarned: true}},
+		"a values file with a placeholder": {
+			set("path: c, helm: {valueFiles: ['/values/{{name}}.yaml']}"), "values/east.yaml", outcome{IsUnknown: true, IsWarned: true},
+		},
+		"a file that the set does not read": {set("path: app"), "values/a.yaml", outcome{}},
+		"the directory above a placeholder": {set("path: 'values/{{name}}'"), "values/east/a.yaml", outcome{IsUnknown: true, IsWarned: true}},
+		"what that could read":              {set("path: 'values/{{name}}'"), "base/a.yaml", warned},
+		"a library of Jsonnet":              {application("a", jsonnet), "vendor/a.libsonnet", unknown},
+		"what Jsonnet could import":         {application("a", jsonnet), "values/a.yaml", warned},
+		"plain manifests":                   {application("a", "path: base, directory: {recurse: true}"), "values/a.yaml", outcome{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			before := map[string]string{
-				"root.yaml": test.application, "jsonnet/main.jsonnet": "[]", "app/kustomization.yaml": "resources: [../base]",
+				"root.yaml": test.application, "c/Chart.yaml": chartFile, "jsonnet/main.jsonnet": "[]", "app/kustomization.yaml": "resources: [../base]",
 				"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
 			}
 			after := map[string]string{test.changed: before[test.changed] + "\n# A change.\n"}
@@ -113,20 +97,6 @@ func TestAChangeIsNeverHiddenBehindWhatIsNotRendered(t *testing.T) {
 			testkit.Equal(t, fmt.Sprint(report.AllFindings()), test.want, got)
 		})
 	}
-}
-
-func TestTheTemplateOfASetThatIsNotExpandedIsCompared(t *testing.T) {
-	const claim = "---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}\n"
-	const settings = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}\n"
-	before := map[string]string{
-		"root.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s}, spec: {generators: [{clusters: {}}], " +
-			"template: {metadata: {name: '{{name}}-shop'}, spec: {project: default, destination: {name: '{{name}}', namespace: shop}, " +
-			"syncPolicy: {automated: {prune: true}}, source: {repoURL: '" + ownURL + "', path: c, helm: {releaseName: shop}}}}}}",
-		"c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "c/templates/all.yaml": claim + settings,
-	}
-	dir, repository := checkout(t, "shop", changecases.Case{Before: before, After: map[string]string{"c/templates/all.yaml": settings}})
-	testkit.Equal(t, "the errors of a diff", []string{finding.DataLoss}, errorsIn(diffOf(t, dir, repository).AllFindings()))
-	testkit.Equal(t, "those of a check", []string{finding.DataLoss}, errorsOfCheck(t, dir, repository))
 }
 
 func TestADiffHeedsWhatIsSwitchedOffOrSilenced(t *testing.T) {

@@ -2,12 +2,20 @@ package apptree
 
 import (
 	"context"
+	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	argov1 "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argo/argocd"
+	"github.com/argobridge/argobridge/mapping/internal/argo/checkouts"
+	"github.com/argobridge/argobridge/mapping/internal/argo/reposerver"
 )
 
 // This file is about the set whose generator needs what is not at hand. Its template then stands in for its Applications.
@@ -29,6 +37,48 @@ func (t *Tree) addStandIn(ctx context.Context, set *Node) {
 	default:
 		standIn.Footprint = t.Server.FootprintOf(ctx, standIn.Typed)
 	}
+	t.addSearches(ctx, set, &set.StandIn.Footprint)
+}
+
+// addSearches adds what the Git generators of a set read, where they are not expanded.
+func (t *Tree) addSearches(ctx context.Context, set *Node, footprint *reposerver.Footprint) {
+	for _, search := range appset.UnexpandedSearches(set.Unstructured, set.Problems) {
+		dir := t.checkoutOf(ctx, search.Repository).Dir
+		if dir == "" {
+			continue
+		}
+		footprint.Possible = append(footprint.Possible, dir)
+		for _, entry := range search.Entries {
+			if above, _ := doublestar.SplitPattern(entry.Path); above != "." {
+				footprint.Likely = append(footprint.Likely, filepath.Join(dir, above))
+			}
+		}
+	}
+}
+
+// checkoutOf returns a generator's repository. It has no directory unless it is read from one.
+func (t *Tree) checkoutOf(ctx context.Context, from appset.Repository) checkouts.Checkout {
+	source := argov1.ApplicationSource{RepoURL: from.URL, TargetRevision: from.Revision}
+	checkout, _ := t.Server.Checkouts.OnDisk().Open(ctx, t.Server.Locate(source, "")) // No change here reaches one that is elsewhere.
+	return checkout
+}
+
+// LostGeneratorPath returns a file or a directory that the change removes, and that an unexpanded generator of a set found, or "".
+func (c *Comparison) LostGeneratorPath(ctx context.Context, set *Node) string {
+	for _, search := range appset.UnexpandedSearches(set.Unstructured, set.Problems) {
+		checkout := c.Head.checkoutOf(ctx, search.Repository)
+		if checkout.Dir != c.changes.Top {
+			continue
+		}
+		for _, name := range c.changes.Paths() {
+			for ; name != "."; name = path.Dir(name) {
+				if _, err := fs.Stat(checkout.Files, name); err != nil && search.Finds(name) {
+					return name
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // hasOpenSources reports whether a generator has a say in the sources of a stand-in.
@@ -44,12 +94,8 @@ func (a *Application) NeedsGenerator() bool {
 	}
 	spec := a.Typed.Spec
 	bearing := []any{spec.Destination.Namespace, spec.IgnoreDifferences}
-	for _, source := range argocd.SourcesOf(&spec) {
-		// Only the files would tell whether a directory is a chart, whose release gets the Application's name.
-		lendsFiles := source.Path == "" && source.Chart == ""
-		if !lendsFiles && (source.Helm == nil || source.Helm.ReleaseName == "") {
-			bearing = append(bearing, a.Typed.Name)
-		}
+	if a.Footprint.MayUseName {
+		bearing = append(bearing, a.Typed.Name)
 	}
 	return a.hasOpenSources() || appset.HasPlaceholder(jsontree.Canonical(bearing))
 }

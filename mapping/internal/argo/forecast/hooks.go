@@ -30,6 +30,7 @@ func (r *run) runHooks(ctx context.Context, syncs bool) {
 		old := r.earlierHook(one)
 		if !syncs {
 			r.reportHookOnly(old, one)
+			r.reportBecomingHook(old, one)
 			continue
 		}
 		r.Hooks = append(r.Hooks, finding.Object{Kind: one.Kind, Namespace: one.Namespace, Name: nameOf(one)})
@@ -38,6 +39,7 @@ func (r *run) runHooks(ctx context.Context, syncs bool) {
 		}
 		switch {
 		case !staysAfterSync(one):
+			r.reportBecomingHook(old, one)
 		case old == nil || old.isHook() && !staysAfterSync(old):
 			r.create(ctx, one)
 		default:
@@ -45,6 +47,16 @@ func (r *run) runHooks(ctx context.Context, syncs bool) {
 		}
 	}
 }
+
+// reportBecomingHook is for a live object that the next sync deletes, since it is a hook from now on.
+func (r *run) reportBecomingHook(old, one *item) {
+	isRecreated := slices.Contains(hook.DeletePolicies(one.Placed()), common.HookDeletePolicyBeforeHookCreation)
+	if old != nil && !old.isHook() && (isRecreated || !staysAfterSync(one)) {
+		r.reportLoss(old, hookRemedy)
+	}
+}
+
+const hookRemedy = "It is a hook, which each sync deletes and makes anew. Make it no hook."
 
 func nameOf(one *item) string { return cmp.Or(one.Name, one.Placed().GetGenerateName()) }
 
@@ -80,7 +92,7 @@ func (r *run) rerun(ctx context.Context, old, one *item) {
 		r.reportRefused(one, u.refusals, correctIt)
 	}
 	r.reportRenewed(u)
-	r.reportLoss(old, "It is a hook, which each sync deletes and makes anew. Make it no hook.")
+	r.reportLoss(old, hookRemedy)
 	r.Objects = append(r.Objects, object)
 }
 

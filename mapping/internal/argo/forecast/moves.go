@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/argobridge/argobridge/internal/object/manifest"
+	"github.com/argobridge/argobridge/mapping/finding"
 )
 
 // place is an object in one cluster.
@@ -35,6 +36,24 @@ func (f *forest) followMoves(ctx context.Context) {
 		}
 	}
 	f.reportPasswordsOfRenamed()
+	f.reportPasswordsOfMoved()
+}
+
+// reportPasswordsOfMoved finds the passwords that go with an Application, which another parent or set then makes anew.
+func (f *forest) reportPasswordsOfMoved() {
+	for _, app := range f.all {
+		if app.Later != nil || f.later[app.Earlier] == nil {
+			continue
+		}
+		for _, old := range passwordsIn(app.left...) {
+			if app.changeOf(old.Key) == Deleted {
+				app.Findings.Add(finding.NewPassword, app.severity(), old.place(old.field.Field),
+					"This value is generated anew if the Application is deleted before it has moved. Whatever has stored the old one, "+
+						"such as a database, will refuse it. First deploy the Application without its finalizer, "+
+						"or its set with preserveResourcesOnDeletion: true.")
+			}
+		}
+	}
 }
 
 // reportPasswordsOfRenamed finds the passwords that one Application gives up, and another makes anew in that namespace.

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -64,11 +65,7 @@ func crdsOf(s *State) (crds []map[string]any) {
 // compare renders both revisions of an Application, and forecasts its sync.
 func (f *forest) compare(ctx context.Context, app *Application) {
 	isLeftAlone := app.Change == Orphaned && !f.HasChangedFiles(app.Earlier)
-	if isLeftAlone || !app.Either().CanBeRendered() {
-		return
-	}
-	if app.Either().NeedsGenerator() || app.Earlier != nil && app.Earlier.NeedsGenerator() {
-		app.isUnknown = true // The finding about its set says why.
+	if isLeftAlone || !app.canBeCompared() {
 		return
 	}
 	var earlierProblems, laterProblems report.List
@@ -95,6 +92,27 @@ func (f *forest) compare(ctx context.Context, app *Application) {
 	default:
 		f.forecast(ctx, app)
 	}
+}
+
+// canBeCompared marks the Application as unknown if its renders would not show what Argo CD does.
+func (a *Application) canBeCompared() bool {
+	switch at := placeOf(a.Either().Typed); {
+	case a.Either().NeedsGenerator() || a.Earlier != nil && a.Earlier.NeedsGenerator():
+		// The finding about its set says why.
+	case a.Later != nil && !a.Later.IsValid:
+		a.Findings.Fail(finding.InvalidInput, at, "A field of its spec has the wrong type, so nothing is compared. A check names the field.")
+	case !a.Either().CanBeRendered():
+		return false
+	case a.Later != nil && a.Earlier != nil && !slices.Equal(a.Earlier.Footprint.OtherBranches, a.Later.Footprint.OtherBranches):
+		a.WaitsFor = cmp.Or(a.heldUp, (&State{Application: a.after}).waitsFor())
+		a.Findings.Add(finding.UnknownUpgrade, a.severity(), at,
+			"It changes to another branch of this repository, and only the working directory is read, so nothing is compared. "+
+				"Name a tag or a commit, or compare the two branches yourself.")
+	default:
+		return true
+	}
+	a.isUnknown = true
+	return false
 }
 
 func (f *forest) forecast(ctx context.Context, app *Application) {

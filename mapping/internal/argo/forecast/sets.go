@@ -2,8 +2,10 @@ package forecast
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strconv"
 
 	setutils "github.com/argoproj/argo-cd/v3/applicationset/utils"
@@ -14,6 +16,7 @@ import (
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/report"
 	"github.com/argobridge/argobridge/mapping/finding"
+	"github.com/argobridge/argobridge/mapping/internal/argo/appset"
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 )
 
@@ -53,8 +56,12 @@ func (f *forest) updatedBySet(later, earlier *apptree.Application) *unstructured
 
 // changeInSet returns what happens to an Application whose set stays. A set with a failing generator deletes nothing.
 func (f *forest) changeInSet(app *Application, set *apptree.Node) Change {
-	if later := f.later[app.Earlier]; later != nil && later.Node == set || len(set.Problems) > 0 {
+	fails := func(problem appset.Problem) bool { return !problem.LacksInput }
+	if later := f.later[app.Earlier]; later != nil && later.Node == set || slices.ContainsFunc(set.Problems, fails) {
 		return ""
+	}
+	if set.StandIn != nil {
+		app.Reason = "none of the generators that could be expanded gives it any more"
 	}
 	if parent := f.staying[set.Parent]; parent != nil && parent.WaitsFor != "" && parent.changeOf(keyOf(set)) != "" {
 		app.heldUp = "a sync of " + parent.Either().Typed.Name
@@ -67,7 +74,7 @@ func (f *forest) changeInSet(app *Application, set *apptree.Node) Change {
 }
 
 // unknownSets reports the sets that the change may reach, and whose Applications are not all known.
-func (f *forest) unknownSets() (findings report.List) {
+func (f *forest) unknownSets(ctx context.Context) (findings report.List) {
 	for _, set := range f.Head.Nodes() {
 		if len(set.Problems) == 0 {
 			continue
@@ -79,14 +86,39 @@ func (f *forest) unknownSets() (findings report.List) {
 		}
 	}
 	for _, set := range f.Base.Nodes() {
-		if set.IsSet() && len(set.Problems) > 0 && f.sameSet(set) == nil && !f.Head.HasUnknownRoot() &&
-			jsontree.At(set.Object, "/spec/syncPolicy/preserveResourcesOnDeletion") != true {
+		if cause := f.whyUnknownApplicationsGo(ctx, set); cause != "" {
 			var lost report.List
 			lost.Fail(finding.DataLoss, report.Place{Object: finding.ObjectOf(set)},
-				"The set is deleted, and with it Applications and objects that are not known here. To keep the objects, first deploy it "+
-					"with preserveResourcesOnDeletion: true.")
+				"%s Applications and objects that are not known here. To keep the objects, first deploy the set "+
+					"with preserveResourcesOnDeletion: true.", cause)
 			findings = append(findings, f.Base.Place(set, Accept(lost, f.IsAccepted))...)
 		}
 	}
 	return findings
+}
+
+// whyUnknownApplicationsGo returns the start of a sentence if a set of the base may delete objects that no render shows.
+func (f *forest) whyUnknownApplicationsGo(ctx context.Context, set *apptree.Node) string {
+	const name = "/spec/template/metadata/name"
+	later := f.sameSet(set)
+	switch {
+	case len(set.Problems) == 0 || jsontree.At(set.Object, "/spec/syncPolicy/preserveResourcesOnDeletion") == true:
+		return ""
+	case later == nil && !f.Head.HasUnknownRoot():
+		return "The set is deleted, and with it"
+	case later == nil || set.StandIn == nil || !f.policyOf(later).AllowDelete():
+		return ""
+	case !reflect.DeepEqual(jsontree.At(set.Object, name), jsontree.At(later.Object, name)):
+		return "The name in its template changes, so the set deletes"
+	}
+	for _, problem := range set.Problems {
+		isSame := func(generator any) bool { return reflect.DeepEqual(generator, jsontree.At(set.Object, problem.Field)) }
+		if problem.LacksInput && !slices.ContainsFunc(jsontree.Get[[]any](later.Object, "spec", "generators"), isSame) {
+			return "A generator that is not expanded changes or goes, so the set may delete"
+		}
+	}
+	if lost := f.LostGeneratorPath(ctx, set); lost != "" {
+		return "A generator that is not expanded loses " + lost + ", so the set may delete"
+	}
+	return ""
 }

@@ -69,7 +69,7 @@ func Between(ctx context.Context, input *apptree.Input, head, base *apptree.Tree
 			return nil, nil, err
 		case !hasGrown:
 			f.followMoves(ctx)
-			return f.conclude(), f.unknownSets(), ctx.Err()
+			return f.conclude(), f.unknownSets(ctx), ctx.Err()
 		}
 	}
 }

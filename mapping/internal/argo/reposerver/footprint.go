@@ -36,6 +36,10 @@ type Footprint struct {
 	// Likely and Possible are for a source that is not rendered here: one of Jsonnet, of another plugin than ours, or with placeholders.
 	// The Application or its directory names the first. Nothing keeps Argo CD's render from the second.
 	Likely, Possible []string
+	// OtherBranches are those for which the working directory stands in, although it is not likely to be merged into them.
+	OtherBranches []string
+	// MayUseName is set unless the objects are known to be the same whatever the Application is called.
+	MayUseName bool
 }
 
 // FootprintOf finds an Application's without a build, a render or a request.
@@ -46,6 +50,10 @@ func (e Environment) FootprintOf(ctx context.Context, application *argov1.Applic
 	for _, s := range sources {
 		f.add(s)
 		f.addProgram(ctx, s)
+		f.MayUseName = f.MayUseName || s.mayUseName()
+		if s.Checkout.IsOtherBranch {
+			f.OtherBranches = slices.Compact(slices.Sorted(slices.Values(append(f.OtherBranches, s.Spec.TargetRevision))))
+		}
 		// After an error, the further values files are not known.
 		f.IsOpen = f.IsOpen || s.Err != nil && s.Spec.Helm != nil && len(sources) > 1
 	}
@@ -58,16 +66,23 @@ func (e Environment) FootprintOfTemplate(ctx context.Context, template *argov1.A
 	// A values file that cannot be resolved does not make each change likely to count.
 	f.IsOpen = false
 	for _, source := range argocd.SourcesOf(&template.Spec) {
-		checkout, err := e.Checkouts.OnDisk().Open(ctx, e.Locate(source, template.Spec.Project))
-		if err != nil || checkout.Dir == "" {
-			continue
+		if checkout, err := e.Checkouts.OnDisk().Open(ctx, e.Locate(source, template.Spec.Project)); err == nil && checkout.Dir != "" {
+			f.Possible = append(f.Possible, checkout.Dir)
 		}
-		f.Possible = append(f.Possible, checkout.Dir)
-		if fixed, _, isOpen := strings.Cut(source.Path, "{{"); isOpen && path.Dir(fixed) != "." {
-			f.Likely = append(f.Likely, filepath.Join(checkout.Dir, path.Dir(fixed)))
+	}
+	for _, name := range f.Paths {
+		if fixed, _, isOpen := strings.Cut(name, "{{"); isOpen && !slices.Contains(f.Possible, filepath.Dir(fixed)) {
+			f.Likely = append(f.Likely, filepath.Dir(fixed))
 		}
 	}
 	return f
+}
+
+// mayUseName reports whether a source is, or may be, a chart whose release gets the Application's name.
+func (s *Source) mayUseName() bool {
+	lendsFiles := s.Spec.Path == "" && s.Spec.Chart == ""
+	isNoChart := s.Tool == argov1.ApplicationSourceTypeDirectory || s.Tool == argov1.ApplicationSourceTypeKustomize
+	return !lendsFiles && !isNoChart && (s.Spec.Helm == nil || s.Spec.Helm.ReleaseName == "")
 }
 
 func (f *Footprint) add(s *Source) {
