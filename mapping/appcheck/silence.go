@@ -5,7 +5,7 @@ import (
 	"github.com/argobridge/argobridge/mapping/internal/argo/apptree"
 )
 
-// SilenceAnnotation, which is argobridge.github.io/silence, is for an Application or an ApplicationSet.
+// SilenceAnnotation is argobridge.github.io/silence, for an Application or an ApplicationSet.
 // It has a line "CODE: REASON" for each kind of finding that is not to be reported for it, nor fixed.
 const SilenceAnnotation = apptree.SilenceAnnotation
 

@@ -95,6 +95,7 @@ func TestASetThatIsNotExpandedLosesNoDataUnasked(t *testing.T) {
 		"it gains a generator":         {with(clusters), with(east, clusters), nil},
 		"another generator changes":    {with(east, clusters), with(west, clusters), loss},
 		"its Applications' name does":  {with(clusters), root(applicationSet{generators: clusters, applicationName: "{{name}}-store"}), loss},
+		"only its spelling does":       {with(clusters), root(applicationSet{generators: clusters, applicationName: "{{ .name }}-shop"}), nil},
 		"a directory of a matrix goes": {teams, files{"teams/blue/a.txt": ""}, loss},
 		"a file in such a directory":   {teams, files{"teams/red/a.txt": ""}, nil},
 		"a directory that it excludes": {teams, files{"teams/old/a.txt": ""}, nil},

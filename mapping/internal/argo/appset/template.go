@@ -26,6 +26,15 @@ type parameters = map[string]any
 // HasPlaceholder reports whether a string of a template is filled in.
 func HasPlaceholder(text string) bool { return strings.Contains(text, "{{") }
 
+// plainPlaceholder matches one that only names a parameter, in either template language.
+var plainPlaceholder = regexp.MustCompile(`{{\s*\.?([\w.]+)\s*}}`)
+
+// MeanTheSame reports whether two parts of sets are equal, but for how they spell a plain placeholder.
+func MeanTheSame(a, b any) bool {
+	respelt := func(part any) string { return plainPlaceholder.ReplaceAllString(jsontree.Canonical(part), "{{$1}}") }
+	return respelt(a) == respelt(b)
+}
+
 // Template returns a set's template as an Application, with its placeholders. It shares the set's spec.
 func Template(set *unstructured.Unstructured) *unstructured.Unstructured {
 	identity := map[string]any{

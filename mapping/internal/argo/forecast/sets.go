@@ -108,11 +108,11 @@ func (f *forest) whyUnknownApplicationsGo(ctx context.Context, set *apptree.Node
 		return "The set is deleted, and with it"
 	case later == nil || set.StandIn == nil || !f.policyOf(later).AllowDelete():
 		return ""
-	case !reflect.DeepEqual(jsontree.At(set.Object, name), jsontree.At(later.Object, name)):
+	case !appset.MeanTheSame(jsontree.At(set.Object, name), jsontree.At(later.Object, name)):
 		return "The name in its template changes, so the set deletes"
 	}
 	for _, problem := range set.Problems {
-		isSame := func(generator any) bool { return reflect.DeepEqual(generator, jsontree.At(set.Object, problem.Field)) }
+		isSame := func(generator any) bool { return appset.MeanTheSame(generator, jsontree.At(set.Object, problem.Field)) }
 		if problem.LacksInput && !slices.ContainsFunc(jsontree.Get[[]any](later.Object, "spec", "generators"), isSame) {
 			return "A generator that is not expanded changes or goes, so the set may delete"
 		}
