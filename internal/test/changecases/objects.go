@@ -85,6 +85,9 @@ func deletions() map[string]Case {
 		"pruned": removing(prunes, claim("data")).gives(deleted).fails("data-loss"),
 		"pruned-kept": removing(prunes, note("old, annotations: {helm.sh/resource-policy: keep} ", "a")).
 			gives("deleted ConfigMap/old").fails("data-loss"),
+		"made-a-hook": edit(prunes, note("note", "one")+note("old, annotations: {helm.sh/resource-policy: keep} ", "a"), "one", "two",
+			"helm.sh/resource-policy: keep", "argocd.argoproj.io/hook: PreSync, argocd.argoproj.io/hook-delete-policy: HookSucceeded").
+			gives("changed ConfigMap/note", "deleted ConfigMap/old").fails("data-loss"),
 		"not-pruned":   removing("automated: {}", claim("data")),
 		"prune-false":  removing(prunes, claim("data"+options("Prune=false"))),
 		"delete-false": removing(prunes, claim("data"+options("Delete=false"))).gives(deleted).fails("data-loss"),

@@ -8,6 +8,7 @@ import (
 	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/sync/common"
 	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/sync/hook"
 
+	"github.com/argobridge/argobridge/ignoregen/rule"
 	"github.com/argobridge/argobridge/internal/object/jsontree"
 	"github.com/argobridge/argobridge/internal/object/manifest"
 	"github.com/argobridge/argobridge/internal/report"
@@ -38,8 +39,12 @@ func (r *run) runHooks(ctx context.Context, syncs bool) {
 			r.Findings.Add(finding.HookReruns, r.severity(), one.place(""), "%s", manifest.InstallHookWarning)
 		}
 		switch {
+		case !staysAfterSync(one) && old != nil && !old.isHook():
+			object := objectOf(old, Deleted)
+			object.Reason, object.Diff = "it becomes a hook that is deleted once it has run", textOf(rule.AsLive(old.Placed()), nil, old)
+			r.Objects = append(r.Objects, object)
+			r.reportLoss(old, hookRemedy)
 		case !staysAfterSync(one):
-			r.reportBecomingHook(old, one)
 		case old == nil || old.isHook() && !staysAfterSync(old):
 			r.create(ctx, one)
 		default:
@@ -48,7 +53,7 @@ func (r *run) runHooks(ctx context.Context, syncs bool) {
 	}
 }
 
-// reportBecomingHook is for a live object that the next sync deletes, since it is a hook from now on.
+// reportBecomingHook is for a live object that a later sync deletes, since it is a hook from now on.
 func (r *run) reportBecomingHook(old, one *item) {
 	isRecreated := slices.Contains(hook.DeletePolicies(one.Placed()), common.HookDeletePolicyBeforeHookCreation)
 	if old != nil && !old.isHook() && (isRecreated || !staysAfterSync(one)) {
